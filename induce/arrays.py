@@ -1,0 +1,74 @@
+"""Ragged and grouped data in flat NumPy arrays."""
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+# Widths vary with the size of what is stored, so these names tell the reader only the kind of number.
+Ints: TypeAlias = NDArray[Any]
+Floats: TypeAlias = NDArray[Any]
+Mask: TypeAlias = NDArray[np.bool_]
+
+
+def offsets_of(sizes: Ints) -> Ints:
+    """Where each of some consecutive runs starts, followed by where the last one ends."""
+    offsets = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Ints | int, sizes: Ints) -> tuple[Ints, Ints]:
+    """Concatenate `range(start, start + size)` for each item. Returns each value's item, and the values."""
+    items = np.arange(len(sizes)).repeat(sizes)
+    return items, np.arange(len(items)) + (starts + sizes - sizes.cumsum()).take(items)
+
+
+def run_starts(keys: Ints) -> Mask:
+    """Mark each key that differs from the one before it."""
+    starts = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=starts[1:])
+    return starts
+
+
+def ranks_in_runs(keys: Ints) -> Ints:
+    """Count 0, 1, 2, ... along each run of equal keys."""
+    places = np.arange(len(keys))
+    ranks: Ints = places - np.maximum.accumulate(places * run_starts(keys))
+    return ranks
+
+
+def group_rows(columns: Iterable[Ints]) -> tuple[Ints, Ints]:
+    """Number the distinct rows of non-negative columns, in sorted order.
+
+    Returns the group of each row, and the first row of each group.
+    """
+    keys: Ints = np.zeros(1, np.int64)
+    capacity = 1
+    for column in columns:
+        size = int(column.max(initial=0)) + 1
+        if capacity * size >= 2**63:
+            distinct, keys = np.unique(keys, return_inverse=True)
+            capacity = len(distinct)
+        keys = keys * size + column
+        capacity *= size
+    _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
+    return groups, first
+
+
+def find_sorted(table: Ints, keys: Ints) -> Ints:
+    """The place of each key in a sorted table, or -1."""
+    if not len(table):
+        return np.full(keys.shape, -1)
+    places = table.searchsorted(keys)
+    return np.where(table.take(places, mode="clip") == keys, places, -1)
+
+
+def scramble(values: Ints) -> Ints:
+    """Map integers one to one onto uint64 values that look random (SplitMix64's finaliser)."""
+    mixed: Ints = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    mixed ^= mixed >> np.uint64(31)
+    return mixed

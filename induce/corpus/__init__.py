@@ -1,0 +1,1 @@
+"""Sentence pairs, links, trees and phrase occurrences."""

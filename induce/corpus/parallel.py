@@ -1,0 +1,43 @@
+"""Word-aligned sentence pairs."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from induce.arrays import Ints
+from induce.corpus.text import Text
+from induce.formats.archive import Arrays
+from induce.formats.links import Link
+
+
+@dataclass(frozen=True, eq=False)
+class ParallelCorpus:
+    """A skipped pair keeps its number, and has no words."""
+
+    source: Text
+    target: Text
+    links: Ints  # [links, 2]: a position in `source` and one in `target`
+
+    @classmethod
+    def of(
+        cls,
+        sources: Iterable[Sequence[str]],
+        targets: Iterable[Sequence[str]],
+        links: Sequence[Sequence[Link]],
+    ) -> "ParallelCorpus":
+        source, target = Text.of(sources), Text.of(targets)
+        within = np.fromiter(chain.from_iterable(chain.from_iterable(links)), np.int64).reshape(-1, 2)
+        starts = np.stack([source.offsets[:-1], target.offsets[:-1]], axis=1)
+        return cls(source, target, within + starts.repeat([len(pair) for pair in links], axis=0))
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def to_arrays(self) -> Arrays:
+        return self.source.to_arrays("source") | self.target.to_arrays("target") | {"links": self.links}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "ParallelCorpus":
+        return cls(Text.from_arrays(arrays, "source"), Text.from_arrays(arrays, "target"), arrays["links"])

@@ -1,0 +1,1 @@
+"""Chart parsing, cube pruning and k-best lists."""

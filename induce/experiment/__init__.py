@@ -1,0 +1,1 @@
+"""Configuration, and the stages behind the commands."""

@@ -1,0 +1,17 @@
+"""Words that look like the markup of grammars, language models and concordances.
+
+Such a word gains one leading backslash in those files, as does one that already looks escaped. All other
+words stay as they are, so files from other tools read unchanged.
+"""
+
+import re
+
+_MARKUP = re.compile(r"\\*(\|\|\||\[.+\]|</?s>|<unk>|<PHRASE>|<SPLIT>)")
+
+
+def escape(word: str) -> str:
+    return "\\" + word if _MARKUP.fullmatch(word) else word
+
+
+def unescape(word: str) -> str:
+    return word[1:] if word.startswith("\\") and _MARKUP.fullmatch(word) else word

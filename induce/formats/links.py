@@ -1,0 +1,43 @@
+"""Pharaoh word links: `0-1 2-0`, source position first."""
+
+import re
+from collections.abc import Iterable
+
+from induce.errors import InputError, excerpt
+from induce.formats.text import split_tokens
+
+Link = tuple[int, int]
+
+_LINK = re.compile(r"([0-9]{1,9})[-?p]([0-9]{1,9})")
+
+
+def parse_links(line: str) -> list[Link]:
+    """The distinct links of a line, sorted. Possible links (`i?j`, `ipj`) count like sure ones."""
+    links = set()
+    for token in split_tokens(line):
+        match = _LINK.fullmatch(token)
+        if not match:
+            raise InputError(f"{excerpt(token)} is not a link. Write links as i-j, counting words from 0")
+        links.add((int(match[1]), int(match[2])))
+    return sorted(links)
+
+
+def format_links(links: Iterable[Link]) -> str:
+    return " ".join(f"{source}-{target}" for source, target in links)
+
+
+def check_links(links: list[Link], source_length: int, target_length: int) -> None:
+    """Refuse a link past the end of a sentence, with the likely cause."""
+    for source, target in links:
+        if source < source_length and target < target_length:
+            continue
+        if all(j < source_length and i < target_length for i, j in links):
+            cause = "The links would fit if swapped: check that they are written source-target"
+        elif all(0 < i <= source_length and 0 < j <= target_length for i, j in links):
+            cause = "The links may count words from 1, not from 0, or come from another tokenisation"
+        else:
+            cause = "The links may come from another tokenisation of the text, or be in swapped direction"
+        raise InputError(
+            f"link {source}-{target} is out of range for {source_length} source and "
+            f"{target_length} target words. {cause}"
+        )

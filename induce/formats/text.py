@@ -1,0 +1,88 @@
+"""Lines and tokens of text files. Line N of one file belongs to line N of another, so none may shift."""
+
+import gzip
+import io
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterable, Iterator, Sized
+from itertools import count, islice
+from pathlib import Path
+from typing import IO
+
+from induce.errors import InputError
+from induce.formats.atomic import replacing
+
+MEGABYTE = 2**20
+
+# ASCII white space only, as in the aligners and parsers whose token positions we must match.
+_TOKEN = re.compile(r"[^ \t\n\r\f\v]+")
+
+
+def split_tokens(line: str) -> list[str]:
+    return _TOKEN.findall(line)
+
+
+def decode_lines(
+    stream: IO[bytes] | gzip.GzipFile,
+    name: str | Path,
+    encoding: str = "utf-8",
+    encoding_key: str | None = None,
+    limit: int = MEGABYTE,
+) -> Iterator[str]:
+    """Yield lines in NFC, without BOM or line end. `encoding_key` is the setting that names the encoding."""
+    remedy = "Save the file as UTF-8" + (
+        f", or name its encoding with {encoding_key}=" if encoding_key else ""
+    )
+    undecodable = f"this is not {encoding} text. {remedy}"
+    # Bad bytes become lone surrogates, which tie the fault to its line rather than to a buffer.
+    text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
+    for number in count(1):
+        try:
+            raw = text.readline(limit + 3)
+            line = raw.removesuffix("\n").removesuffix("\r")
+            size = len(line.encode())
+        except UnicodeError:
+            raise InputError.at(name, number, undecodable) from None
+        if not raw:
+            text.detach()
+            return
+        if "\0" in line:
+            raise InputError.at(name, number, undecodable)
+        if size > limit:
+            raise InputError.at(
+                name, number, f"the line is over the limit of {limit // MEGABYTE} MB. Split it"
+            )
+        yield unicodedata.normalize("NFC", line.removeprefix("\ufeff"))
+
+
+def read_lines(
+    path: Path, encoding: str = "utf-8", encoding_key: str | None = None, limit: int = MEGABYTE
+) -> Iterator[str]:
+    """Yield the lines of a plain or `.gz` file."""
+    try:
+        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
+            yield from decode_lines(stream, path, encoding, encoding_key, limit)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path} is not a whole gzip file ({error}). Copy or compress it again") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}. Check the path") from None
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    """Write a plain or `.gz` UTF-8 file, all or nothing. Equal lines give equal bytes."""
+    pending = iter(lines)
+    with (
+        replacing(path) as file,
+        gzip.GzipFile("", "wb", 3, file, mtime=0) if path.suffix == ".gz" else file as stream,
+    ):
+        while batch := list(islice(pending, 10_000)):
+            stream.write(("\n".join(batch) + "\n").encode())
+
+
+def require_same_length(path: Path, lines: Sized, other_path: Path, other_lines: Sized) -> None:
+    if len(lines) != len(other_lines):
+        raise InputError(
+            f"{path} has {len(lines):,} lines but {other_path} has {len(other_lines):,}. "
+            "Line N of one must belong to line N of the other"
+        )

@@ -1,0 +1,1 @@
+"""Synchronous rules: their extraction, features and text format."""
