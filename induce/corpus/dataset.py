@@ -53,6 +53,7 @@ class Dataset:
     dev: HeldOut | None
     test: HeldOut | None
     codec: Codec
+    aligned_links: list[str] | None = None  # a Pharaoh line for each training pair, if we aligned them
 
 
 def held_out(source: Lines, references: list[Lines]) -> HeldOut:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
 
@@ -15,24 +16,36 @@ from induce.experiment.data_config import DataConfig
 from induce.formats.text import read_lines
 
 
-def load_dataset(
-    config: DataConfig, seed: int, workers: int, need_held_out: bool, saved_links: Path | None = None
-) -> tuple[Dataset, dict[str, str]]:
-    """Read the corpus. Also returns a checksum of the text of each input, by its role."""
+@dataclass(frozen=True)
+class Inputs:
+    files: TrainingFiles
+    held_out: dict[str, HeldOut]
+    checksums: dict[str, str]  # of the text of each input, by its role
+
+
+def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
+    """Read and check the files."""
     if config.name == "sample":
         files, parts = _sample()
     else:
         if config.name == "tanaka" and config.dir:
             tanaka.download_missing(Path(config.dir).expanduser(), config.url or tanaka.ORIGIN)
         files, parts = _from_files(config, need_held_out)
-    train, syntax = training_corpus(files, config.limit, config.max_length)
     roles = {"source": files.source, "target": files.target, "links": files.links, "trees": files.trees}
     texts = {f"train.{role}": file.lines for role, file in roles.items() if file}
     for name, part in parts.items():
         texts[f"{name}.source"] = part.sources
         texts[f"{name}.references"] = [line for row in part.references for line in row]
     checksums = {role: hashlib.sha256("\n".join(lines).encode()).hexdigest() for role, lines in texts.items()}
-    return Dataset(train, syntax, parts.get("dev"), parts.get("test"), Codec()), checksums
+    return Inputs(files, parts, checksums)
+
+
+def prepare_dataset(
+    inputs: Inputs, config: DataConfig, seed: int, workers: int, saved_links: Path | None = None
+) -> Dataset:
+    """Tokenise and align."""
+    train, syntax = training_corpus(inputs.files, config.limit, config.max_length)
+    return Dataset(train, syntax, inputs.held_out.get("dev"), inputs.held_out.get("test"), Codec())
 
 
 def _sample() -> tuple[TrainingFiles, dict[str, HeldOut]]:
