@@ -1,112 +1,134 @@
 """The data stage: from the `data` keys to a checked corpus."""
 
+import gc
 import hashlib
-import io
+import logging
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count, takewhile
 from pathlib import Path
 
 from induce.corpus import tanaka
-from induce.corpus.codec import Codec
-from induce.corpus.dataset import Dataset, HeldOut, Lines, TrainingFiles, held_out, training_corpus
+from induce.corpus.align import align, check_aligner
+from induce.corpus.dataset import Dataset, HeldOut, Lines, TrainingFiles
 from induce.corpus.sample import sample_corpus
+from induce.corpus.split import split_off
+from induce.corpus.training import Sentences, tokenise, training_corpus
 from induce.errors import InputError
 from induce.experiment.data_config import DataConfig
+from induce.experiment.data_files import CorpusFiles, languages
+from induce.formats.links import Link, check_links, parse_links
 from induce.formats.text import read_lines
+
+log = logging.getLogger(__name__)
+
+_PARTS = ("dev", "test")
 
 
 @dataclass(frozen=True)
 class Inputs:
-    files: TrainingFiles
+    corpora: list[TrainingFiles]
     held_out: dict[str, HeldOut]
+    withheld: frozenset[int]  # the training pairs that went to dev or test, counted through all corpora
+    tokenized: bool
     checksums: dict[str, str]  # of the text of each input, by its role
 
 
 def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
-    """Read and check the files."""
+    """Read and check the files. A dev or test set that is needed and missing is split off."""
+    check_aligner(config.aligner)
+    for key, value in (("limit", config.limit), ("max_length", config.max_length)):
+        if value is not None and value < 1:
+            raise InputError(f"data.{key}={value} leaves nothing to train on. Make it 1 or more")
     if config.name == "sample":
-        files, parts = _sample()
+        corpora, parts = _sample(with_links=config.alignment != "auto")
     else:
         if config.name == "tanaka" and config.dir:
             tanaka.download_missing(Path(config.dir).expanduser(), config.url or tanaka.ORIGIN)
-        files, parts = _from_files(config, need_held_out)
-    roles = {"source": files.source, "target": files.target, "links": files.links, "trees": files.trees}
-    texts = {f"train.{role}": file.lines for role, file in roles.items() if file}
-    for name, part in parts.items():
-        texts[f"{name}.source"] = part.sources
-        texts[f"{name}.references"] = [line for row in part.references for line in row]
+        files = CorpusFiles(config)
+        corpora = files.training()
+        parts = {name: part for name in _PARTS if (part := files.held_out(name))}
+    texts = _texts(corpora, parts)
+    withheld: frozenset[int] = frozenset()
+    if need_held_out and (missing := [name for name in _PARTS if name not in parts]):
+        drawn, withheld = split_off(
+            texts["train.source"], texts["train.target"], missing, seed, config.max_length
+        )
+        parts |= drawn
+        # What was learned before the split has seen dev and test, and must not pass for the same inputs.
+        texts["train.withheld"] = list(map(str, sorted(withheld)))
+        sizes = " and ".join(f"{len(part.sources):,} {name}" for name, part in drawn.items())
+        log.info("Split off %s sentences by seed %d; training keeps none of their sources", sizes, seed)
+    tokenized = config.tokenized
+    if tokenized is None:
+        tokenized = any(corpus.links or corpus.trees for corpus in corpora)
     checksums = {role: hashlib.sha256("\n".join(lines).encode()).hexdigest() for role, lines in texts.items()}
-    return Inputs(files, parts, checksums)
+    return Inputs(corpora, parts, withheld, tokenized, checksums)
 
 
 def prepare_dataset(
     inputs: Inputs, config: DataConfig, seed: int, workers: int, saved_links: Path | None = None
 ) -> Dataset:
-    """Tokenise and align."""
-    train, syntax = training_corpus(inputs.files, config.limit, config.max_length)
-    return Dataset(train, syntax, inputs.held_out.get("dev"), inputs.held_out.get("test"), Codec())
+    """Tokenise and align. If `saved_links` exists, it holds what an earlier call aligned."""
+
+    def aligner(sources: Sentences, targets: Sentences) -> list[list[Link]]:
+        if saved_links and saved_links.exists():
+            return _saved_links(saved_links, sources, targets)
+        log.info("Aligning words with %s", config.aligner)
+        return align(sources, targets, config.aligner, seed, workers)
+
+    with _collector_paused():
+        raw_languages = None if inputs.tokenized else languages(config)
+        pairs = tokenise(inputs.corpora, raw_languages, config.limit, inputs.withheld)
+        train, syntax, links = training_corpus(pairs, config.max_length, aligner)
+    return Dataset(train, syntax, inputs.held_out.get("dev"), inputs.held_out.get("test"), pairs.codec, links)
 
 
-def _sample() -> tuple[TrainingFiles, dict[str, HeldOut]]:
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Millions of small lists without cycles would set off one fruitless collection after another."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _saved_links(path: Path, sources: Sentences, targets: Sentences) -> list[list[Link]]:
+    lines = list(read_lines(path))
+    try:
+        links = list(map(parse_links, lines))
+        for pair, source, target in zip(links, sources, targets, strict=True):
+            check_links(pair, len(source), len(target))
+    except ValueError:
+        raise InputError(f"{path} does not hold the links of this corpus. Delete it to align again") from None
+    return links
+
+
+def _texts(corpora: list[TrainingFiles], parts: dict[str, HeldOut]) -> dict[str, list[str]]:
+    texts: dict[str, list[str]] = {}
+    for files in corpora:
+        links = "swapped_links" if files.links_swapped else "links"
+        roles = {"source": files.source, "target": files.target, links: files.links, "trees": files.trees}
+        for role, file in roles.items():
+            if file:
+                texts.setdefault(f"train.{role}", []).extend(file.lines)
+    for name, part in parts.items():
+        texts[f"{name}.source"] = part.sources
+        texts[f"{name}.references"] = [line for row in part.references for line in row]
+    return texts
+
+
+def _sample(with_links: bool) -> tuple[list[TrainingFiles], dict[str, HeldOut]]:
     parts = sample_corpus()
     train = parts.pop("train")
     source, target, links, trees = (
         Lines(Path("sample"), [getattr(pair, role) for pair in train])
         for role in ("source", "target", "links", "tree")
     )
-    return TrainingFiles(source, target, links, False, trees), {
+    return [TrainingFiles(source, target, links if with_links else None, False, trees)], {
         name: HeldOut([pair.source for pair in pairs], [[pair.target] for pair in pairs])
         for name, pairs in parts.items()
     }
-
-
-def _from_files(config: DataConfig, need_held_out: bool) -> tuple[TrainingFiles, dict[str, HeldOut]]:
-    source, target = config.source, config.target
-    if not (source and target and (config.dir or config.train)):
-        raise InputError("name the corpus with data.dir=FOLDER data.source=CODE data.target=CODE")
-    try:
-        io.TextIOWrapper(io.BytesIO(), config.encoding)
-    except LookupError:
-        raise InputError(f"data.encoding={config.encoding} is unknown. Try utf-8, utf-16 or cp1252") from None
-
-    def read(name: str) -> Lines:
-        path = _find(name) or Path(name)
-        lines = list(read_lines(path, config.encoding, "data.encoding"))
-        if not lines:
-            raise InputError(f"{path} is empty")
-        return Lines(path, lines)
-
-    def prefix(part: str) -> str:
-        return str(getattr(config, part) or Path(config.dir or "") / part)
-
-    train = prefix("train")
-    texts = read(f"{train}.{source}"), read(f"{train}.{target}")
-    forward, backward = f"{train}.{source}-{target}.align", f"{train}.{target}-{source}.align"
-    swapped = not config.alignment and not _find(forward) and bool(_find(backward))
-    trees = config.trees or _find(f"{train}.{target}.trees")
-    links = read(config.alignment or (backward if swapped else forward))
-    parts = {
-        part: held_out(
-            read(f"{prefix(part)}.{source}"), list(map(read, _references(f"{prefix(part)}.{target}")))
-        )
-        for part in ("dev", "test")
-        if need_held_out or _find(f"{prefix(part)}.{source}")
-    }
-    return TrainingFiles(*texts, links, swapped, read(str(trees)) if trees else None), parts
-
-
-def _find(name: str) -> Path | None:
-    """The file of that name, plain or `.gz`."""
-    return next(
-        (path for path in (Path(name).expanduser(), Path(f"{name}.gz").expanduser()) if path.exists()), None
-    )
-
-
-def _references(name: str) -> Iterator[str]:
-    """`test.en`, `test.en0`, `test.en1`, ..., as far as they exist."""
-    names = [
-        *filter(_find, (name, f"{name}0")),
-        *takewhile(_find, (f"{name}{number}" for number in count(1))),
-    ]
-    yield from names or [name]

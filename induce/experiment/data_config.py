@@ -10,11 +10,13 @@ class DataConfig:
     source: str | None = None
     target: str | None = None
     dir: str | None = None
-    train: Any = None  # a prefix
+    train: Any = None  # a prefix or a bilingual file, or a list of them
     dev: str | None = None
     test: str | None = None
     tokenized: bool | None = None
-    alignment: str | None = None
+    columns: Any = None  # of a table: [SOURCE, TARGET], as headings or as numbers from 1
+    alignment: Any = None  # a file of links, GIZA++'s two A3.final files, or "auto" to align regardless
+    aligner: str = "eflomal"  # or fast_align, hmm
     trees: str | None = None
     encoding: str = "utf-8"
     limit: int | None = None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from induce.errors import InputError, excerpt
 from induce.formats.text import split_tokens
@@ -11,15 +12,17 @@ Link = tuple[int, int]
 _LINK = re.compile(r"([0-9]{1,9})[-?p]([0-9]{1,9})")
 
 
+@lru_cache(maxsize=2**15)  # a corpus has millions of links, but few distinct ones
+def _link(token: str) -> Link:
+    match = _LINK.fullmatch(token)
+    if not match:
+        raise InputError(f"{excerpt(token)} is not a link. Write links as i-j, counting words from 0")
+    return int(match[1]), int(match[2])
+
+
 def parse_links(line: str) -> list[Link]:
     """The distinct links of a line, sorted. Possible links (`i?j`, `ipj`) count like sure ones."""
-    links = set()
-    for token in split_tokens(line):
-        match = _LINK.fullmatch(token)
-        if not match:
-            raise InputError(f"{excerpt(token)} is not a link. Write links as i-j, counting words from 0")
-        links.add((int(match[1]), int(match[2])))
-    return sorted(links)
+    return sorted(set(map(_link, split_tokens(line))))
 
 
 def format_links(links: Iterable[Link]) -> str:

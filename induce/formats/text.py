@@ -6,6 +6,7 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager
 from itertools import count, islice
 from pathlib import Path
 from typing import IO
@@ -56,17 +57,24 @@ def decode_lines(
         yield unicodedata.normalize("NFC", line.removeprefix("\ufeff"))
 
 
-def read_lines(
-    path: Path, encoding: str = "utf-8", encoding_key: str | None = None, limit: int = MEGABYTE
-) -> Iterator[str]:
-    """Yield the lines of a plain or `.gz` file."""
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
+    """Open a plain or `.gz` file. A failure to read it is the user's to mend."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
-            yield from decode_lines(stream, path, encoding, encoding_key, limit)
+            yield stream
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} is not a whole gzip file ({error}). Copy or compress it again") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}. Check the path") from None
+
+
+def read_lines(
+    path: Path, encoding: str = "utf-8", encoding_key: str | None = None, limit: int = MEGABYTE
+) -> Iterator[str]:
+    """Yield the lines of a plain or `.gz` file."""
+    with open_bytes(path) as stream:
+        yield from decode_lines(stream, path, encoding, encoding_key, limit)
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -1,0 +1,99 @@
+"""Word alignment with sil-thot."""
+
+import importlib.util
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from loky import ProcessPoolExecutor
+
+from induce.arrays import Ints
+from induce.corpus.symmetrize import grow_diag_final_and
+from induce.corpus.text import Text
+from induce.corpus.tokens import GLUE
+from induce.errors import InputError
+from induce.formats.links import Link
+
+# The longest sentence that each model takes.
+ALIGNERS = {"eflomal": 1024, "fast_align": 1024, "hmm": 200}
+
+
+def check_aligner(aligner: str) -> None:
+    if aligner not in ALIGNERS:
+        raise InputError(f"there is no aligner {aligner!r}. Set data.aligner to one of {', '.join(ALIGNERS)}")
+
+
+def align(
+    sources: Sequence[Sequence[str]], targets: Sequence[Sequence[str]], aligner: str, seed: int, workers: int
+) -> list[list[Link]]:
+    """Symmetrised links for each pair. One with an empty side, or too long for the model, gets none."""
+    check_aligner(aligner)
+    if not importlib.util.find_spec("thot"):
+        raise InputError(
+            "aligning needs the package sil-thot. Install it, or bring links with data.alignment"
+        )
+    sides = enumerate(zip(sources, targets, strict=True))
+    usable = [pair for pair, both in sides if all(0 < len(side) <= ALIGNERS[aligner] for side in both)]
+    links: list[list[Link]] = [[] for _ in sources]
+    if not usable:
+        return links
+    source, target = (_numbered(Text.of(side[pair] for pair in usable)) for side in (sources, targets))
+    # Threads would sum in a varying order, and only a new process can be told not to use them.
+    with ProcessPoolExecutor(min(workers, 2), env={"OMP_NUM_THREADS": "1"}) as pool:
+        jobs = [
+            pool.submit(_best_links, *texts, aligner, seed) for texts in ((source, target), (target, source))
+        ]
+        try:
+            forward, backward = (job.result().tolist() for job in jobs)
+        except BaseException:
+            pool.shutdown(kill_workers=True)
+            raise
+    source_offsets, target_offsets = source.offsets.tolist(), target.offsets.tolist()
+    for place, pair in enumerate(usable):
+        of_targets = forward[target_offsets[place] : target_offsets[place + 1]]
+        of_sources = backward[source_offsets[place] : source_offsets[place + 1]]
+        links[pair] = grow_diag_final_and(
+            [(i, j) for j, i in enumerate(of_targets) if i >= 0],
+            [(i, j) for i, j in enumerate(of_sources) if j >= 0],
+        )
+    return links
+
+
+def _numbered(text: Text) -> Text:
+    """Spell words as numbers, since thot reserves some such as NULL. Case and spacing make no difference."""
+    numbers: dict[str, int] = {}
+    names = [str(numbers.setdefault(word.strip(GLUE).casefold(), len(numbers))) for word in text.vocabulary]
+    return Text(names, text.tokens, text.offsets)
+
+
+def _best_links(source: Text, target: Text, aligner: str, seed: int) -> Ints:
+    """For each target token, the place of its source word in the sentence, or -1."""
+    from thot import alignment
+
+    model: Any
+    if aligner == "eflomal":
+        model = alignment.EflomalAlignmentModel()
+        model.seed = seed % 2**31
+        model.deterministic = True
+        model.num_samplers = 1  # each further one takes as long again
+    else:
+        model = alignment.FastAlignModel() if aligner == "fast_align" else alignment.Ibm1AlignmentModel()
+    for sentences in zip(source, target, strict=True):
+        model.add_sentence_pair(*sentences)
+    if aligner == "hmm":
+        _train(model, aligner)
+        model = alignment.HmmAlignmentModel(model)
+    model.emit_training_alignments = True
+    _train(model, aligner)
+    places = np.zeros(len(target.tokens), np.int32)
+    for pair, start in enumerate(target.offsets[:-1].tolist()):
+        found = model.get_training_alignment(pair)[1].to_list()  # counted from 1, with 0 for no word
+        places[start : start + len(found)] = found
+    return places - 1
+
+
+def _train(model: Any, aligner: str) -> None:
+    model.start_training()
+    for _ in range(model.scheduled_iterations if aligner == "eflomal" else 4):
+        model.train()
+    model.end_training()

@@ -1,0 +1,49 @@
+"""Dev and test sets for a corpus that comes without them."""
+
+import random
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from induce.corpus.dataset import HeldOut
+from induce.errors import InputError
+
+SIZES = {"dev": 500, "test": 1000}  # at most; each takes no more than a twentieth of the sources
+
+_IGNORED = re.compile(r"[\W_]+")
+
+
+def split_off(
+    sources: Sequence[str], targets: Sequence[str], names: Sequence[str], seed: int, max_length: int
+) -> tuple[dict[str, HeldOut], frozenset[int]]:
+    """Draw the named sets. Also returns the pairs that must leave training.
+
+    Sources that differ only in case, spacing or punctuation go together, so that none is on both sides.
+    """
+    groups = defaultdict(list)
+    for pair, source in enumerate(sources):
+        groups[_IGNORED.sub("", source.casefold()) or source.strip()].append(pair)
+    candidates = []
+    for group in groups.values():
+        usable = [
+            p for p in group if all(0 < len(side[p].split()) <= max_length for side in (sources, targets))
+        ]
+        if usable:
+            candidates.append((usable, group))
+    if len(candidates) <= len(names):
+        raise InputError(
+            f"{len(candidates)} distinct training sentences are too few to split off {' and '.join(names)}. "
+            "Add more, or set data.dev and data.test"
+        )
+    random.Random(seed).shuffle(candidates)
+    share = max(1, len(candidates) // 20)
+    parts = {}
+    taken: set[int] = set()
+    for name in names:
+        part = parts[name] = HeldOut([], [])
+        for usable, group in sorted(candidates.pop() for _ in range(min(SIZES[name], share))):
+            source = sources[usable[0]]
+            part.sources.append(source)
+            part.references.append(list(dict.fromkeys(targets[p] for p in usable if sources[p] == source)))
+            taken.update(group)
+    return parts, frozenset(taken)

@@ -1,0 +1,54 @@
+"""Sentence pairs from one bilingual file, and the simplest such file: `source ||| target`."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from induce.errors import InputError
+from induce.formats.text import MEGABYTE, read_lines
+
+# A longer run of bars, or one after a backslash, is a word.
+_SEPARATOR = re.compile(r"(?<![|\\])\|\|\|(?!\|)")
+_ESCAPED_SEPARATOR = re.compile(r"(?<!\S)\\(\\*\|\|\|)(?!\S)")
+_BREAKS = re.compile(r"[\r\n]")
+
+
+@dataclass
+class Bitext:
+    path: Path
+    sources: list[str] = field(default_factory=list)
+    targets: list[str] = field(default_factory=list)
+    links: list[str] | None = None
+    left_out: Counter[str] = field(default_factory=Counter)  # what is no pair, by its description
+
+    def add(self, line: int, source: str, target: str) -> None:
+        for side, text in ((self.sources, source), (self.targets, target)):
+            if len(text.encode()) > MEGABYTE:
+                raise InputError.at(self.path, line, "the segment is over the limit of 1 MB. Split it")
+            side.append(unicodedata.normalize("NFC", _BREAKS.sub(" ", text).strip(" \t")))
+
+
+def read_bars(path: Path, encoding: str = "utf-8") -> Bitext:
+    """Lines of `source ||| target`, or of `source ||| target ||| links`. A blank line is an empty pair."""
+    bitext = Bitext(path)
+    links = []
+    for number, line in enumerate(read_lines(path, encoding, "data.encoding"), 1):
+        fields = _SEPARATOR.split(line) if line.strip() else ["", ""]
+        if len(fields) == 1:
+            raise InputError.at(
+                path,
+                number,
+                "there is no ||| between source and target. Other bilingual files must be named "
+                ".tsv, .csv, .xlsx, .tmx or .po, and two parallel files are given by their common prefix",
+            )
+        if len(fields) > 3 or (len(fields) == 3 and re.search(r"[^-?p0-9\s]", fields[2])):
+            raise InputError.at(
+                path, number, r"only links may follow a second |||. Write a ||| in the text as \|||"
+            )
+        source, target = (_ESCAPED_SEPARATOR.sub(r"\1", text) for text in fields[:2])
+        bitext.add(number, source, target)
+        links.append(fields[2].strip() if len(fields) == 3 else "")
+    bitext.links = links if any(links) else None
+    return bitext

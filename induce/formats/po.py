@@ -1,0 +1,56 @@
+"""gettext catalogues."""
+
+import re
+from pathlib import Path
+
+import polib
+
+from induce.errors import InputError
+from induce.formats.bitext import Bitext
+from induce.formats.languages import base_language
+from induce.formats.text import read_lines
+
+# polib would end a line at each of these.
+_FALSE_BREAKS = re.compile("[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+# polib drops the first and last character of a string without checking that they are quotes.
+_WELL_QUOTED = re.compile(r'#.*|(?:msg[a-z_]++(?:\[\d\])?\s*+)?"(?:[^"\\]|\\.)*+"|')
+# After this, polib neither loses the last entry to a trailing comment nor accepts one that is cut off.
+_LAST_ENTRY = ['msgid ""', 'msgstr ""']
+_INVALID = "this is not valid PO. Check the file with msgfmt"
+
+
+def read_po(path: Path, source: str, target: str, encoding: str = "utf-8") -> Bitext:
+    """Messages are the source, unless the header says that their translations are."""
+    lines = [_FALSE_BREAKS.sub(" ", line).strip() for line in read_lines(path, encoding, "data.encoding")]
+    for number, line in enumerate(lines, 1):
+        if not _WELL_QUOTED.fullmatch(line):
+            raise InputError.at(path, number, _INVALID)
+    try:
+        catalogue = polib.pofile("\n".join(lines + _LAST_ENTRY), encoding="utf-8")
+    except OSError as error:
+        place = re.search(r"\(line (\d+)\)", str(error))
+        raise InputError.at(path, min(int(place[1]), len(lines)) if place else 1, _INVALID) from None
+    bitext = Bitext(path)
+    for entry in catalogue:
+        if not entry.msgid:
+            continue
+        if entry.obsolete or entry.fuzzy:
+            bitext.left_out["obsolete entries" if entry.obsolete else "fuzzy entries"] += 1
+            continue
+        forms = [form for _, form in sorted(entry.msgstr_plural.items())] or [entry.msgstr]
+        # Languages with more than three plural forms mostly have a dual, so their plural is not the second.
+        forms = forms if len(forms) <= 3 else forms[:1]
+        for message, form in zip((entry.msgid, entry.msgid_plural), forms, strict=False):
+            if form:
+                bitext.add(entry.linenum or 1, message, form)
+            else:
+                bitext.left_out["untranslated entries"] += 1
+    language = catalogue.metadata.get("Language", "")
+    if language and base_language(language) != base_language(target):
+        if base_language(language) != base_language(source):
+            raise InputError(
+                f"{path} holds translations into {language}, which is neither {source} nor {target}. "
+                "Check data.source, data.target and the file's Language header"
+            )
+        bitext.sources, bitext.targets = bitext.targets, bitext.sources
+    return bitext
