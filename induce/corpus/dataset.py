@@ -27,6 +27,7 @@ class TrainingFiles:
     links: Lines | None = None
     links_swapped: bool = False  # the file gives the target position first
     trees: Lines | None = None
+    tokenized: bool = False  # the text comes with links or trees, whether or not they are used
 
     def __post_init__(self) -> None:
         for other in filter(None, (self.target, self.links, self.trees)):

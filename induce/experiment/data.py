@@ -61,7 +61,7 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
         log.info("Split off %s sentences by seed %d; training keeps none of their sources", sizes, seed)
     tokenized = config.tokenized
     if tokenized is None:
-        tokenized = any(corpus.links or corpus.trees for corpus in corpora)
+        tokenized = any(corpus.tokenized for corpus in corpora)
     checksums = {role: hashlib.sha256("\n".join(lines).encode()).hexdigest() for role, lines in texts.items()}
     return Inputs(corpora, parts, withheld, tokenized, checksums)
 
@@ -128,7 +128,7 @@ def _sample(with_links: bool) -> tuple[list[TrainingFiles], dict[str, HeldOut]]:
         Lines(Path("sample"), [getattr(pair, role) for pair in train])
         for role in ("source", "target", "links", "tree")
     )
-    return [TrainingFiles(source, target, links if with_links else None, False, trees)], {
+    return [TrainingFiles(source, target, links if with_links else None, False, trees, True)], {
         name: HeldOut([pair.source for pair in pairs], [[pair.target] for pair in pairs])
         for name, pairs in parts.items()
     }

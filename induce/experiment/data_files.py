@@ -17,7 +17,7 @@ from induce.formats.delimited import read_csv, read_tsv
 from induce.formats.giza import read_giza
 from induce.formats.links import format_links
 from induce.formats.po import read_po
-from induce.formats.text import read_lines, split_tokens
+from induce.formats.text import read_corpus_lines, read_lines, split_tokens
 from induce.formats.tmx import read_tmx
 from induce.formats.xlsx import read_xlsx
 
@@ -107,8 +107,8 @@ class CorpusFiles:
         if not given and not links and (_find(forward) or _find(backward)):
             swapped = not _find(forward)
             given = [backward if swapped else forward]
-        brings_links = bool(links or (given and given != ["auto"]))
-        if config.tokenized is False and (brings_links or trees) and (given != ["auto"] or config.trees):
+        tokenized = bool(links or trees or given not in ([], ["auto"]) or _find(forward) or _find(backward))
+        if config.tokenized is False and tokenized and (given != ["auto"] or config.trees):
             raise InputError(
                 f"{source.path} comes with links or trees, whose positions need its own tokens. "
                 "Unset data.tokenized, or set data.alignment=auto to do without them"
@@ -119,7 +119,8 @@ class CorpusFiles:
             links = self._lines(given[0])
         elif given:
             links = self._giza(given, source, target)
-        files = TrainingFiles(source, target, links, swapped, self._lines(str(trees)) if trees else None)
+        parses = self._lines(str(trees)) if trees else None
+        files = TrainingFiles(source, target, links, swapped, parses, tokenized)
         for role, file in (("links", files.links), ("trees", files.trees)):
             if file:
                 log.info("Read %s from %s", role, file.path)
@@ -127,7 +128,7 @@ class CorpusFiles:
 
     def _lines(self, name: str) -> Lines:
         path = _find(name) or Path(name)
-        lines = list(read_lines(path, self._config.encoding, "data.encoding"))
+        lines = read_corpus_lines(path, self._config.encoding)
         if not lines:
             raise InputError(f"{path} is empty. Check that it is the right file")
         return Lines(path, lines)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from induce.errors import InputError
-from induce.formats.text import MEGABYTE, read_lines
+from induce.formats.text import MEGABYTE, read_corpus_lines
 
 # A longer run of bars, or one after a backslash, is a word.
 _SEPARATOR = re.compile(r"(?<![|\\])\|\|\|(?!\|)")
@@ -34,7 +34,7 @@ def read_bars(path: Path, encoding: str = "utf-8") -> Bitext:
     """Lines of `source ||| target`, or of `source ||| target ||| links`. A blank line is an empty pair."""
     bitext = Bitext(path)
     links = []
-    for number, line in enumerate(read_lines(path, encoding, "data.encoding"), 1):
+    for number, line in enumerate(read_corpus_lines(path, encoding), 1):
         fields = _SEPARATOR.split(line) if line.strip() else ["", ""]
         if len(fields) == 1:
             raise InputError.at(

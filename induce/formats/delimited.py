@@ -10,21 +10,17 @@ from pathlib import Path
 from induce.errors import InputError
 from induce.formats.bitext import Bitext
 from induce.formats.columns import Columns, Row, width
-from induce.formats.text import MEGABYTE, read_lines
+from induce.formats.text import MEGABYTE, read_corpus_lines
 
+_OPEN = re.compile(r'"(?:[^"]|"")*+')
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 def read_tsv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
     """A row is a line, and quotes are text, unless a spreadsheet has put them around cells."""
-    lines = read_lines(path, encoding, "data.encoding")
+    lines = read_corpus_lines(path, encoding)
     rows = [(number, line.split("\t")) for number, line in enumerate(lines, 1)]
-    for (number, cells), (_, following) in pairwise(rows):
-        opened = cells[-1].startswith('"') and cells[-1].count('"') % 2
-        if opened and len(cells) + len(following) < 2 * max(len(cells), len(following)):
-            raise InputError.at(
-                path, number, "a quoted cell runs over the end of the line. Save the table as CSV or XLSX"
-            )
+    _refuse_broken_cells(path, rows)
     quoted = [cell for _, cells in rows for cell in cells if '"' in cell]
     if all(map(_QUOTED.fullmatch, quoted)) and (
         any('""' in cell for cell in quoted) or len(quoted) == sum(sum(map(bool, cells)) for _, cells in rows)
@@ -36,8 +32,24 @@ def read_tsv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
     return bitext
 
 
+def _refuse_broken_cells(path: Path, rows: list[Row]) -> None:
+    """A spreadsheet quotes a cell with a tab or a line break in it, which here would shift the others."""
+    sizes = Counter(len(cells) for _, cells in rows)
+    usual = max(sizes, key=lambda size: (size > 1, sizes[size], -size), default=0)
+    for (number, cells), (_, following) in pairwise([*rows, (0, [""])]):
+        if _OPEN.fullmatch(cells[-1]) and (len(cells) < usual or (any(following) and len(following) < usual)):
+            problem = "runs over the end of the line"
+        elif len(cells) > usual and any(
+            _OPEN.fullmatch(a) and _QUOTED.fullmatch(a + b) for a, b in pairwise(cells)
+        ):
+            problem = "holds a tab"
+        else:
+            continue
+        raise InputError.at(path, number, f"a quoted cell {problem}. Save the table as CSV or XLSX")
+
+
 def read_csv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
-    lines = [line.replace("\r", " ") + "\n" for line in read_lines(path, encoding, "data.encoding")]
+    lines = [line.replace("\r", " ") + "\n" for line in read_corpus_lines(path, encoding)]
     if lines and re.fullmatch("sep=[,;\t|]\n", lines[0]):  # Excel's way to name the delimiter
         delimiter, lines[0] = lines[0][4], "\n"
     else:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from induce.errors import InputError
 from induce.formats.links import Link
-from induce.formats.text import read_lines, split_tokens
+from induce.formats.text import read_corpus_lines, split_tokens
 
 _NUMBER = re.compile(r"# Sentence pair \(([0-9]{1,9})\)")
 _PLACE = re.compile("[0-9]{1,9}")
@@ -57,7 +57,7 @@ def read_giza(
 
 
 def _records(path: Path, encoding: str) -> Iterator[tuple[int, int, list[str], list[str], list[Link]]]:
-    lines = list(read_lines(path, encoding, "data.encoding"))
+    lines = read_corpus_lines(path, encoding)
     while lines and not lines[-1].strip():
         lines.pop()
     for start in range(0, max(len(lines), 1), 3):

@@ -8,20 +8,20 @@ import polib
 from induce.errors import InputError
 from induce.formats.bitext import Bitext
 from induce.formats.languages import base_language
-from induce.formats.text import read_lines
+from induce.formats.text import read_corpus_lines
 
 # polib would end a line at each of these.
 _FALSE_BREAKS = re.compile("[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 # polib drops the first and last character of a string without checking that they are quotes.
 _WELL_QUOTED = re.compile(r'#.*|(?:msg[a-z_]++(?:\[\d\])?\s*+)?"(?:[^"\\]|\\.)*+"|')
 # After this, polib neither loses the last entry to a trailing comment nor accepts one that is cut off.
-_LAST_ENTRY = ['msgid ""', 'msgstr ""']
+_LAST_ENTRY = ['msgid "\0"', 'msgstr ""']
 _INVALID = "this is not valid PO. Check the file with msgfmt"
 
 
 def read_po(path: Path, source: str, target: str, encoding: str = "utf-8") -> Bitext:
     """Messages are the source, unless the header says that their translations are."""
-    lines = [_FALSE_BREAKS.sub(" ", line).strip() for line in read_lines(path, encoding, "data.encoding")]
+    lines = [_FALSE_BREAKS.sub(" ", line).strip() for line in read_corpus_lines(path, encoding)]
     for number, line in enumerate(lines, 1):
         if not _WELL_QUOTED.fullmatch(line):
             raise InputError.at(path, number, _INVALID)
@@ -32,7 +32,7 @@ def read_po(path: Path, source: str, target: str, encoding: str = "utf-8") -> Bi
         raise InputError.at(path, min(int(place[1]), len(lines)) if place else 1, _INVALID) from None
     bitext = Bitext(path)
     for entry in catalogue:
-        if not entry.msgid:
+        if entry.msgid in ("", "\0"):
             continue
         if entry.obsolete or entry.fuzzy:
             bitext.left_out["obsolete entries" if entry.obsolete else "fuzzy entries"] += 1

@@ -77,6 +77,14 @@ def read_lines(
         yield from decode_lines(stream, path, encoding, encoding_key, limit)
 
 
+def read_corpus_lines(path: Path, encoding: str) -> list[str]:
+    """All lines of a file that the `data` keys name."""
+    lines = list(read_lines(path, encoding, "data.encoding"))
+    if len(lines) == 1 and "\r" in lines[0]:
+        raise InputError(f"{path} seems to end its lines with CR alone. Save it with LF or CRLF line ends")
+    return lines
+
+
 def write_lines(path: Path, lines: Iterable[str]) -> None:
     """Write a plain or `.gz` UTF-8 file, all or nothing. Equal lines give equal bytes."""
     pending = iter(lines)

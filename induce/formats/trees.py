@@ -10,7 +10,7 @@ from induce.errors import InputError, excerpt
 MAX_DEPTH = 1000
 
 _ROOTS = {"", "ROOT", "TOP", "S1"}
-_FAILED = re.compile(r"\s*(\(\s*(ROOT|TOP)?\s*(\(\s*\))?\s*\))?\s*", re.ASCII)
+_FAILED = re.compile(r"\s*+(\(\s*+(ROOT|TOP)?\s*+(\(\s*+\))?\s*+\))?\s*+", re.ASCII)
 _PART = re.compile(
     r"""\(\s*+([^\s()]++)\s++([^\s()]++\s*+|[()])\)  # a tag and its word, which may be a bare bracket
       | (\()\s*+([^\s()]*+)                         # a phrase opens

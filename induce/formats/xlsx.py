@@ -60,7 +60,7 @@ def _rows(path: Path, sheet: Any) -> list[Row]:
 
     sheet.reset_dimensions()  # some programs declare too few rows, and openpyxl would stop there
     rows = []
-    for number, cells in enumerate(sheet.iter_rows(max_col=MAX_COLUMNS), 1):
+    for number, cells in enumerate(sheet.iter_rows(), 1):
         if number > MAX_ROWS:
             raise InputError(f"{path} has a sheet over the limit of {MAX_ROWS:,} rows. Save it as CSV")
         filled = {
@@ -68,6 +68,8 @@ def _rows(path: Path, sheet: Any) -> list[Row]:
             for place, cell in enumerate(cells)
             if cell.value is not None and cell.data_type != "e"  # an error such as #N/A is no text
         }
+        if filled and max(filled) >= MAX_COLUMNS:
+            raise InputError.at(path, number, f"a cell is past the limit of {MAX_COLUMNS} columns. Delete it")
         if any(map(str.strip, filled.values())):
             rows.append((number, [filled.get(place, "") for place in range(max(filled) + 1)]))
     return rows

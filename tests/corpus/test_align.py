@@ -1,0 +1,30 @@
+import pytest
+
+from induce.corpus.align import ALIGNERS, align
+from induce.corpus.sample import sample_corpus
+from induce.corpus.symmetrize import grow_diag_final_and
+from induce.formats.links import parse_links
+
+PAIRS = sample_corpus()["train"][:400]
+# The library keeps this word for itself.
+SOURCES = [["NULL" if word == "ka" else word for word in pair.source.split()] for pair in PAIRS]
+TARGETS = [pair.target.split() for pair in PAIRS]
+
+
+def test_grow_diag_final_and():
+    forward, backward = [(0, 0), (1, 1), (4, 4), (0, 6)], [(0, 0), (2, 1), (4, 5), (7, 7)]
+    assert grow_diag_final_and(forward, backward) == [(0, 0), (1, 1), (2, 1), (4, 4), (7, 7)]
+
+
+@pytest.mark.parametrize("aligner", ALIGNERS)
+def test_links_are_mostly_right_and_stay_on_their_lines(aligner):
+    found = align([[], ["a"] * 2000, *SOURCES], [["a"], ["a"], *TARGETS], aligner, seed=1, workers=1)
+    assert found[:2] == [[], []]
+    true = [parse_links(pair.links) for pair in PAIRS]
+    right = sum(len(set(a) & set(b)) for a, b in zip(found[2:], true, strict=True))
+    assert 2 * right / sum(map(len, found + true)) > 0.6
+
+
+def test_links_depend_on_the_seed_and_not_on_workers():
+    first, second, other = (align(SOURCES, TARGETS, "eflomal", *how) for how in ((1, 1), (1, 2), (2, 1)))
+    assert first == second != other

@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from induce.errors import InputError
+from induce.formats.trees import check_leaves, parse_tree
+
+
+@pytest.mark.parametrize("root", ["", "ROOT", "TOP"])
+def test_treebank_conventions(root):
+    tree = parse_tree(f"({root} (S (NP-SBJ=1 (-NONE- *)) (VP (VB go) (NP-TMP (-LRB- -LRB-) (CD 1\u00a00)))))")
+    assert tree.tags == ["VB", "-LRB-", "CD"]
+    assert tree.categories == {(0, 1): "VB", (1, 2): "-LRB-", (2, 3): "CD", (1, 3): "NP", (0, 3): "S"}
+    check_leaves(tree, ["go", "(", "1\u00a00"])
+    with pytest.raises(InputError, match=r"word 1 is 'go' .* tokenisation"):
+        check_leaves(tree, ["Go", "(", "1\u00a00"])
+
+
+@pytest.mark.parametrize("line", ["(())", "", "()", "(ROOT ())"])
+def test_a_failed_parse_is_no_tree(line):
+    assert parse_tree(line) is None
+
+
+@pytest.mark.parametrize("line", ["(S (A a)", "(S (A a)))", "(A a) (B b)", "a b", "(S a (B b))"])
+def test_malformed_trees_are_refused(line):
+    with pytest.raises(InputError, match="tree"):
+        parse_tree(line)
+
+
+@given(st.lists(st.sampled_from(["(", ")", " ", "(S ", "(A a)", "(-NONE- *)", "-", "=", "a", "\u00a0"])))
+def test_any_line_gives_a_tree_or_an_input_error(parts):
+    try:
+        tree = parse_tree("".join(parts))
+    except InputError as error:
+        assert "tree" in str(error)
+    else:
+        assert tree is None or all(0 <= start < end <= len(tree.leaves) for start, end in tree.categories)
