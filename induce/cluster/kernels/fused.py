@@ -1,0 +1,88 @@
+"""The E-step on a CPU in one pass, which never stores an edge-by-cluster table."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from induce.arrays import Floats
+from induce.cluster.kernels.interface import Edges, Expectation, Posterior
+from induce.cluster.kernels.lanes import WIDTH
+from induce.cluster.kernels.loops import describe_block, expect_block
+
+_BLOCK_EDGES = 2**14  # fixed, so that the order of sums does not depend on the number of threads
+
+
+class FusedKernel:
+    def __init__(self, edges: Edges, restarts: int, clusters: int, workers: int = 1) -> None:
+        # Blocks start where phrases do, so that each phrase belongs to one thread.
+        cuts = np.unique(np.append(edges.phrase.searchsorted(edges.phrase[::_BLOCK_EDGES]), len(edges.phrase)))
+        lanes = -(-clusters // WIDTH)
+        self._blocks = list(pairwise(cuts.tolist()))
+        self._shape = ((0,) * lanes, (0,) * edges.rows.shape[1])
+        self._edges = (
+            edges.phrase.astype(np.int64),
+            edges.rows.astype(np.int32),
+            edges.count.astype(np.float64),
+        )
+        self._grain = 2.0 ** np.ceil(np.log2(edges.row_counts()) + 0.01)
+        self._phrases = int(edges.phrase[-1]) + 1
+        self._restarts, self._clusters, self._width = restarts, clusters, lanes * WIDTH
+        # Each thread has its own row sums. More threads than this would spend longer merging than working.
+        self._threads = max(1, min(workers, len(self._blocks), edges.rows.size // (2 * len(self._grain))))
+        # torch aligns its tables to cache lines; NumPy does not.
+        self._row_factors = torch.zeros(restarts, len(self._grain), self._width)
+        self._row_sums = torch.zeros(self._threads, len(self._grain), self._width, dtype=torch.float64)
+        # Denormal numbers are up to a hundred times slower. The setting is the thread's own.
+        self._pool = ThreadPoolExecutor(self._threads, initializer=torch.set_flush_denormal, initargs=(True,))
+
+    def phrase_table(self) -> Tensor:
+        return torch.zeros(self._restarts, self._phrases, self._width)[..., : self._clusters]
+
+    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Expectation:
+        factors, rows = self._padded(phrase_factors, row_factors)
+        sums = self._row_sums.numpy()
+        totals = np.empty((self._restarts, len(self._blocks)))
+        row_sums = torch.empty(self._row_factors.shape, dtype=torch.float64)
+
+        def work(restart: int, thread: int, blocks: Iterator[int]) -> None:
+            sums[thread].fill(0)
+            tables = factors[restart], rows[restart], sums[thread], self._grain
+            for block in blocks:
+                totals[restart, block] = expect_block(self._shape, *self._blocks[block], *self._edges, *tables)
+
+        for restart in range(self._restarts):
+            self._share(work, restart)
+            torch.sum(self._row_sums, dim=0, out=row_sums[restart])
+        return Expectation(torch.from_numpy(totals.sum(axis=1)), phrase_factors, row_sums[..., : self._clusters])
+
+    def posterior(self, phrase_factors: Tensor, row_factors: Tensor) -> Posterior:
+        factors, rows = self._padded(phrase_factors, row_factors)
+        totals = np.empty((2, self._restarts, len(self._blocks)))
+        labels = np.empty((self._restarts, len(self._edges[1])), np.int32)
+
+        def work(restart: int, thread: int, blocks: Iterator[int]) -> None:
+            tables = factors[restart], rows[restart], labels[restart]
+            for block in blocks:
+                totals[:, restart, block] = describe_block(self._shape, *self._blocks[block], *self._edges, *tables)
+
+        for restart in range(self._restarts):
+            self._share(work, restart)
+        log_normaliser, entropy = torch.from_numpy(totals.sum(axis=2))
+        return Posterior(log_normaliser, entropy, torch.from_numpy(labels))
+
+    def _share(self, work: Callable[[int, int, Iterator[int]], None], restart: int) -> None:
+        """Run `work` in each thread. All draw from one iterator, so a slow thread takes fewer blocks."""
+        blocks = iter(range(len(self._blocks)))
+        for task in [self._pool.submit(work, restart, thread, blocks) for thread in range(self._threads)]:
+            task.result()
+
+    def _padded(self, phrase_factors: Tensor, row_factors: Tensor) -> tuple[Floats, Floats]:
+        shape = (self._restarts, self._phrases, self._width)
+        if phrase_factors.stride()[1:] != (self._width, 1) or phrase_factors.dtype != torch.float32:
+            raise ValueError("the phrase factors must be a table from phrase_table()")
+        self._row_factors[..., : self._clusters] = row_factors
+        return phrase_factors.as_strided(shape, phrase_factors.stride()).numpy(), self._row_factors.numpy()

@@ -1,0 +1,158 @@
+"""SIMD values for Numba: eight numbers that load, store and compute as one.
+
+Numba leaves short loops over clusters scalar, and vectorises sums only if it may reorder them. Explicit vectors
+are fast and add in one fixed order. LLVM lowers them for any processor.
+
+Numba's cache does not notice changes to this file: after editing it, delete `__pycache__` here.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.datamodel import models
+from numba.extending import intrinsic, overload, register_model
+
+WIDTH = 8
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: types.Type) -> None:
+        self.dtype = dtype
+        super().__init__(f"Lanes({dtype})")  # type: ignore[no-untyped-call]
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))
+
+
+def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Make a Numba function from `emit(context, builder, signature, arguments)` and its result's type."""
+
+    def define(emit: Callable[..., Any]) -> Any:
+        by_arity: list[Callable[..., Any]] = [
+            lambda _, a: (result(a)(a), emit),
+            lambda _, a, b: (result(a, b)(a, b), emit),
+            lambda _, a, b, c: (result(a, b, c)(a, b, c), emit),
+        ]
+        return intrinsic(by_arity[result.__code__.co_argcount - 1])
+
+    return define
+
+
+def _constant(kind: Any, value: float) -> Any:
+    return ir.Constant(ir.VectorType(kind, WIDTH), [value] * WIDTH)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Point at `WIDTH` items of a contiguous array from a flat index on. Nothing checks the bounds."""
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    vector = context.get_value_type(Lanes(signature.args[0].dtype))
+    index = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+
+
+@_primitive(lambda array, index: Lanes(array.dtype))
+def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.load(_address(context, builder, signature, arguments), align=4)
+
+
+@_primitive(lambda array, index, value: types.void)
+def store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+    return context.get_dummy_value()
+
+
+@_primitive(lambda array, index: array.dtype)
+def item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """One number at a flat index, without Numba's test for a negative one."""
+    kind = context.get_value_type(signature.return_type)
+    return builder.load(builder.bitcast(_address(context, builder, signature, arguments), kind.as_pointer()))
+
+
+@_primitive(lambda array, index: types.void)
+def prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Ask for a cache line early. An index past the array's end does no harm."""
+    pointer = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [pointer, *map(cgutils.int32_t, (0, 3, 1))])  # read, keep close, data
+    return context.get_dummy_value()
+
+
+@_primitive(lambda scalar: Lanes(scalar))
+def spread(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    empty = ir.Constant(context.get_value_type(signature.return_type), None)
+    first = builder.insert_element(empty, arguments[0], cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, _constant(cgutils.int32_t, 0))
+
+
+@_primitive(lambda value: Lanes(types.float64))
+def widen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.fpext(arguments[0], context.get_value_type(signature.return_type))
+
+
+@_primitive(lambda value: Lanes(types.float32))
+def narrow(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.fptrunc(arguments[0], context.get_value_type(signature.return_type))
+
+
+def _fold(builder: Any, value: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    for shift in (4, 2, 1):
+        order = ir.Constant(ir.VectorType(cgutils.int32_t, WIDTH), [lane ^ shift for lane in range(WIDTH)])
+        value = combine(value, builder.shuffle_vector(value, value, order))
+    return builder.extract_element(value, cgutils.int32_t(0))
+
+
+def _larger(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", first, second), first, second)
+
+
+@_primitive(lambda value: value.dtype)
+def total(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return _fold(builder, arguments[0], builder.fadd)
+
+
+@_primitive(lambda value: value.dtype)
+def largest(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return _fold(builder, arguments[0], lambda first, second: _larger(builder, first, second))
+
+
+@_primitive(lambda first, second: first)
+def maximum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return _larger(builder, *arguments)
+
+
+@_primitive(lambda value: value)
+def log(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """The logarithm of float32 lanes, to about 1e-7. Zero gives -88, so that 0 * log(0) is 0."""
+    whole, real = cgutils.int32_t, ir.FloatType()
+    # x = 2^exponent * mantissa, with the mantissa in [sqrt(1/2), sqrt(2)).
+    bits = builder.bitcast(arguments[0], ir.VectorType(whole, WIDTH))
+    exponent = builder.ashr(builder.sub(bits, _constant(whole, 0x3F3504F3)), _constant(whole, 23))
+    mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, _constant(whole, 23))), arguments[0].type)
+    # log m = 2 atanh(s) = 2 (s + s^3/3 + ...), for s = (m - 1) / (m + 1).
+    one = _constant(real, 1.0)
+    s = builder.fdiv(builder.fsub(mantissa, one), builder.fadd(mantissa, one))
+    square, series = builder.fmul(s, s), _constant(real, 2 / 7)
+    for power in (5, 3, 1):
+        series = builder.fadd(builder.fmul(series, square), _constant(real, 2 / power))
+    octaves = builder.fmul(builder.sitofp(exponent, arguments[0].type), _constant(real, 0.6931471805599453))
+    return builder.fadd(octaves, builder.fmul(series, s))
+
+
+def _define_operator(function: Callable[..., Any], instruction: str) -> None:
+    apply = _primitive(lambda first, second: first)(
+        lambda context, builder, signature, arguments: getattr(builder, instruction)(*arguments)
+    )
+    overload(function)(lambda a, b: (lambda a, b: apply(a, b)) if isinstance(a, Lanes) and a == b else None)
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")

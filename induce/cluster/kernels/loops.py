@@ -1,0 +1,217 @@
+"""The compiled loops of the fused kernel, for one restart and one block of edges.
+
+Rows of every table are padded with zeros to a whole number of lanes. The length of the tuple `shape[0]` is the
+number of lanes in a row, and that of `shape[1]` the number of slots: tuple lengths are part of a function's
+type, so the compiler sees both as constants and unrolls those loops.
+
+Edges go through in tiles that fit the first-level cache. Each step of the work is its own short loop over a
+tile, so the processor overlaps many edges instead of waiting for one edge's sum and division.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+
+from induce.arrays import Floats, Ints
+from induce.cluster.kernels.lanes import (
+    WIDTH,
+    item,
+    largest,
+    load,
+    log,
+    maximum,
+    narrow,
+    prefetch,
+    spread,
+    store,
+    total,
+    widen,
+)
+
+Shape = tuple[tuple[int, ...], tuple[int, ...]]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+TILE = 32
+_SMALLEST_SAFE, _LARGEST_SAFE = 1e-20, 1e30
+
+
+def compiled(function: Function) -> Function:
+    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile without reference counts, which would cost more than the arithmetic. It cannot allocate."""
+    options: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+    return cast(Function, njit(**options)(function))
+
+
+@compiled
+def aligned_zeros(size: int, dtype: Any) -> Floats:
+    """Zeros that start at a cache line."""
+    spare = np.zeros(size + 16, dtype)
+    start = (64 - spare.ctypes.data % 64) % 64 // spare.itemsize
+    return spare[np.int64(start) : np.int64(start) + size]
+
+
+@inlined
+def fill_tile(
+    shape: Shape,
+    start: int,
+    end: int,
+    phrase: Ints,
+    rows: Ints,
+    count: Floats,
+    factors: Floats,
+    row_factors: Floats,
+    joint: Floats,
+    normalisers: Floats,
+) -> float:
+    """Give edges [start, end) multiples of their posteriors, and the sums of those. Returns sum n log Z."""
+    size, slots = len(shape[0]) * WIDTH, len(shape[1])
+    unsafe = False
+    for edge in range(start, end):
+        ahead = min(edge + TILE // 2, len(phrase) - 1)
+        for at in range(0, size, 2 * WIDTH):
+            prefetch(factors, item(phrase, ahead) * size + at)
+            for slot in range(slots):
+                prefetch(row_factors, item(rows, ahead * slots + slot) * size + at)
+        sums, own = spread(np.float32(0)), item(phrase, edge) * size
+        for at in range(0, size, WIDTH):
+            product = load(factors, own + at)
+            for slot in range(slots):
+                product = product * load(row_factors, item(rows, edge * slots + slot) * size + at)
+            store(joint, (edge - start) * size + at, product)
+            sums = sums + product
+        normaliser = total(sums)
+        normalisers[np.uint64(edge - start)] = normaliser
+        unsafe |= not _SMALLEST_SAFE < normaliser < _LARGEST_SAFE
+    result = 0.0
+    for edge in range(start, end if unsafe else start):
+        if not _SMALLEST_SAFE < normalisers[edge - start] < _LARGEST_SAFE:
+            target = joint[(edge - start) * size : (edge - start + 1) * size]
+            result += count[edge] * _posterior_by_logs(factors[phrase[edge]], row_factors, rows[edge], target)
+            normalisers[edge - start] = 1
+    logs, whole = spread(0.0), end - (end - start) % WIDTH
+    for edge in range(start, whole, WIDTH):
+        logs = logs + widen(log(load(normalisers, edge - start))) * load(count, edge)
+    for edge in range(whole, end):
+        result += count[edge] * math.log(normalisers[edge - start])
+    return result + float(total(logs))
+
+
+@inlined
+def _posterior_by_logs(factors: Floats, row_factors: Floats, rows: Ints, posterior: Floats) -> float:
+    """For the rare edge whose product leaves float32's range. Returns log Z."""
+    peak = -np.inf
+    for cluster in range(len(factors)):
+        value = math.log(np.float64(factors[cluster]))
+        for row in rows:
+            value += math.log(np.float64(row_factors[row, cluster]))
+        posterior[cluster] = value
+        peak = max(peak, posterior[cluster])
+    normaliser = 0.0
+    for value in posterior:
+        normaliser += math.exp(value - peak)
+    for cluster in range(len(factors)):
+        posterior[cluster] = math.exp(posterior[cluster] - peak) / normaliser
+    return peak + math.log(normaliser)
+
+
+@inlined
+def add_to_row(shape: Shape, row: int, terms: Floats, row_sums: Floats, grain: Floats) -> None:
+    """Add float64 terms to a row, exactly.
+
+    `grain[row]` is a power of two above the row's total count. Adding and subtracting it rounds a term to a
+    multiple of 2^-52 of that. Sums of such terms are exact, so they do not depend on how threads share edges.
+    """
+    size, large = len(shape[0]) * WIDTH, spread(item(grain, row))
+    for at in range(0, size, WIDTH):
+        store(row_sums, row * size + at, load(row_sums, row * size + at) + ((load(terms, at) + large) - large))
+
+
+@compiled
+def expect_block(
+    shape: Shape,
+    first: int,
+    last: int,
+    phrase: Ints,
+    rows: Ints,
+    count: Floats,
+    factors: Floats,
+    row_factors: Floats,
+    row_sums: Floats,
+    grain: Floats,
+) -> float:
+    """Sum edges [first, last) into `factors`, which they replace, and `row_sums`. Returns sum n log Z."""
+    size, slots = len(shape[0]) * WIDTH, len(shape[1])
+    joint, normalisers = aligned_zeros(TILE * size, np.float32), aligned_zeros(TILE, np.float32)
+    terms, sums = aligned_zeros(size, np.float64), aligned_zeros(size, np.float64)
+    spared = aligned_zeros(size, np.float32)
+    log_normaliser, previous = 0.0, -1
+    for start in range(first, last, TILE):
+        end = min(start + TILE, last)
+        log_normaliser += fill_tile(shape, start, end, phrase, rows, count, factors, row_factors, joint, normalisers)
+        final = item(phrase, end - 1)
+        for at in range(0, size, WIDTH):
+            store(spared, at, load(factors, final * size + at))
+        for edge in range(start, end):
+            ahead = min(edge + 4, last - 1)
+            for slot in range(slots):
+                for at in range(0, size, WIDTH):
+                    prefetch(row_sums, item(rows, ahead * slots + slot) * size + at)
+            own = item(phrase, edge)
+            # A running sum that each new phrase resets; a branch here would be hard to predict.
+            scale, keep = (
+                spread(item(count, edge) / item(normalisers, edge - start)),
+                spread(np.float64(own == previous)),
+            )
+            previous = own
+            for at in range(0, size, WIDTH):
+                term = widen(load(joint, (edge - start) * size + at)) * scale
+                running = load(sums, at) * keep + term
+                store(terms, at, term)
+                store(sums, at, running)
+                store(factors, own * size + at, narrow(running))
+            for slot in range(slots):
+                add_to_row(shape, item(rows, edge * slots + slot), terms, row_sums, grain)
+        if end < last and item(phrase, end) == final:  # the next tile still needs this phrase's factors
+            for at in range(0, size, WIDTH):
+                store(factors, final * size + at, load(spared, at))
+    return log_normaliser
+
+
+@compiled
+def describe_block(
+    shape: Shape,
+    first: int,
+    last: int,
+    phrase: Ints,
+    rows: Ints,
+    count: Floats,
+    factors: Floats,
+    row_factors: Floats,
+    labels: Ints,
+) -> tuple[float, float]:
+    """Label edges [first, last). Returns sum n log Z and sum n H(q)."""
+    size = len(shape[0]) * WIDTH
+    joint, normalisers = aligned_zeros(TILE * size, np.float32), aligned_zeros(TILE, np.float32)
+    log_normaliser = entropy = 0.0
+    for start in range(first, last, TILE):
+        end = min(start + TILE, last)
+        log_normaliser += fill_tile(shape, start, end, phrase, rows, count, factors, row_factors, joint, normalisers)
+        for edge in range(start, end):
+            own, scale = (edge - start) * size, spread(np.float32(1) / item(normalisers, edge - start))
+            terms = peaks = spread(np.float32(0))
+            for at in range(own, own + size, WIDTH):
+                peaks = maximum(peaks, load(joint, at))
+                posterior = load(joint, at) * scale
+                terms = terms + posterior * log(posterior)
+            entropy -= item(count, edge) * min(total(terms), 0.0)
+            peak, label = largest(peaks), 0
+            while item(joint, own + label) < peak:
+                label += 1
+            labels[edge] = label
+    return log_normaliser, entropy

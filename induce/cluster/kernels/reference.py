@@ -1,0 +1,65 @@
+"""The E-step in plain torch, for any device."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from induce.cluster.kernels.interface import Edges, Expectation, Posterior
+
+# Edges are taken in blocks, so that an edge-by-cluster table has at most this many entries for each restart.
+_BLOCK_ENTRIES = {"cpu": 2**18, "cuda": 2**24}
+
+
+class ReferenceKernel:
+    def __init__(
+        self,
+        edges: Edges,
+        restarts: int,
+        clusters: int,
+        device: torch.device,
+        dtype: torch.dtype = torch.float32,
+    ) -> None:
+        self._phrase = torch.as_tensor(edges.phrase, device=device)
+        self._rows = torch.as_tensor(edges.rows.T.copy(), device=device)  # [slots, edges]
+        self._count = torch.as_tensor(edges.count, dtype=torch.float64, device=device)
+        self._shape = (restarts, int(edges.phrase[-1]) + 1, clusters)
+        self._block = max(1, _BLOCK_ENTRIES[device.type] // clusters)
+        self._dtype = dtype
+
+    def phrase_table(self) -> Tensor:
+        return torch.zeros(self._shape, dtype=self._dtype, device=self._phrase.device)
+
+    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Expectation:
+        # Sums are float64, because long float32 sums lose counts.
+        phrase_sums = torch.zeros_like(phrase_factors, dtype=torch.float64)
+        row_sums = torch.zeros_like(row_factors, dtype=torch.float64)
+        log_normaliser = self._count.new_zeros(len(phrase_factors))
+        for block, posterior, log_z in self._posteriors(phrase_factors, row_factors):
+            weighted = posterior * self._count[block, None]  # [restarts, edges, clusters]
+            for restart, weights in enumerate(weighted):  # index_add_ is fast only along the first dimension
+                phrase_sums[restart].index_add_(0, self._phrase[block], weights)
+                for rows in self._rows[:, block]:
+                    row_sums[restart].index_add_(0, rows, weights)
+            log_normaliser += (log_z * self._count[block]).sum(dim=1)
+        return Expectation(log_normaliser, phrase_factors.copy_(phrase_sums), row_sums)
+
+    def posterior(self, phrase_factors: Tensor, row_factors: Tensor) -> Posterior:
+        log_normaliser, entropy = self._count.new_zeros(2, len(phrase_factors))
+        labels = []
+        for block, posterior, log_z in self._posteriors(phrase_factors, row_factors):
+            log_normaliser += (log_z * self._count[block]).sum(dim=1)
+            entropy += (torch.special.entr(posterior).sum(dim=2) * self._count[block]).sum(dim=1)
+            labels.append(posterior.argmax(dim=2))
+        return Posterior(log_normaliser, entropy, torch.cat(labels, dim=1))
+
+    def _posteriors(self, phrase_factors: Tensor, row_factors: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
+        """Yield each block of edges with its q and its log Z. Logarithms keep many slots from underflowing."""
+        log_rows = row_factors.log().to(self._dtype)
+        for start in range(0, len(self._phrase), self._block):
+            block = slice(start, start + self._block)
+            joint = phrase_factors[:, self._phrase[block]].log()  # [restarts, edges, clusters]
+            for rows in self._rows[:, block]:
+                joint += log_rows[:, rows]
+            log_z = joint.logsumexp(dim=2)
+            yield block, joint.softmax(dim=2), log_z

@@ -1,0 +1,65 @@
+"""The bipartite graph of phrases and contexts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from induce.arrays import Floats, Ints, group_rows
+from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.phrases import Occurrences
+from induce.errors import InputError
+from induce.graph.view import View
+
+SIDES = {"target": ("target",), "source": ("source",), "both": ("source", "target")}
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Edges are the entries of `counts`, in its order: by phrase, then by context."""
+
+    counts: torch.Tensor  # coalesced sparse COO, float64, [phrases, contexts]
+    views: tuple[View, ...]  # the words of each phrase and context, in one language or in two
+
+    @property
+    def phrase(self) -> Ints:
+        return self.counts.indices()[0].numpy()
+
+    @property
+    def context(self) -> Ints:
+        return self.counts.indices()[1].numpy()
+
+    @property
+    def count(self) -> Floats:
+        return self.counts.values().numpy()
+
+    def context_slots(self) -> list[Ints]:
+        """For each place in the context, the word that each edge has there."""
+        return [column[self.context] for view in self.views for column in view.context.T]
+
+
+def merge_occurrences(views: Sequence[View], weights: Floats | None = None) -> tuple[Graph, Ints]:
+    """Sum occurrences into edges. Each view has a row for each occurrence; returns each one's edge too."""
+    phrase, phrase_rows = group_rows(view.phrase for view in views)
+    context, context_rows = group_rows(column for view in views for column in view.context.T)
+    edge, rows = group_rows([phrase, context])
+    counts = torch.sparse_coo_tensor(
+        torch.from_numpy(np.stack([phrase[rows], context[rows]])),
+        torch.from_numpy(np.bincount(edge, weights).astype(np.float64)),
+        (len(phrase_rows), len(context_rows)),
+        is_coalesced=True,
+        check_invariants=True,
+    )
+    return Graph(counts, tuple(view.select(phrase_rows, context_rows) for view in views)), edge
+
+
+def build_graph(
+    corpus: ParallelCorpus, occurrences: Occurrences, side: str = "target", window: int = 1
+) -> tuple[Graph, Ints]:
+    """The graph of a corpus, and the edge of each occurrence."""
+    if not len(occurrences):
+        raise InputError("the links allow no phrase pair. Check them, or raise graph.max_phrase_length")
+    texts = {"source": corpus.source, "target": corpus.target}
+    spans = {"source": occurrences.source, "target": occurrences.target}
+    return merge_occurrences([View.of(texts[name], texts[name], spans[name], window) for name in SIDES[side]])
