@@ -1,0 +1,112 @@
+"""ARPA language model files."""
+
+import logging
+import math
+import re
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from induce.arrays import group_rows
+from induce.errors import InputError, excerpt
+from induce.formats.escape import escape, unescape
+from induce.formats.text import read_lines, split_tokens, write_lines
+from induce.lm.model import END, MAX_ORDER, SPECIAL, START, UNKNOWN, LanguageModel, Ngrams
+from induce.progress import progress
+
+log = logging.getLogger(__name__)
+
+_IMPOSSIBLE = -100.0  # log10; stands for minus infinity, and for an unknown word where there is no <unk>
+_COUNT = re.compile(r"ngram ([0-9]{1,3}) ?= ?([0-9]{1,15})")
+
+
+def write_arpa(path: Path, model: LanguageModel) -> None:
+    write_lines(path, progress(_format(model), "Writing the language model", "lines"))
+
+
+def _format(model: LanguageModel) -> Iterator[str]:
+    names = np.array([*SPECIAL, *map(escape, model.vocabulary)], object)
+    yield "\\data\\"
+    yield from (f"ngram {n}={len(table.words)}" for n, table in enumerate(model.ngrams, 1))
+    for n, table in enumerate(model.ngrams, 1):
+        yield f"\n\\{n}-grams:"
+        line = "{:.7g}\t{}\t{:.7g}" if n < model.order else "{:.7g}\t{}"
+        words = map(" ".join, names[table.words].tolist())
+        yield from map(line.format, table.log_probability.tolist(), words, table.backoff.tolist())
+    yield "\n\\end\\"
+
+
+def read_arpa(path: Path) -> LanguageModel:
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(8) == b"mmap lm ":
+                raise InputError(f"{path} is a KenLM binary. Give the ARPA file that it was built from")
+    numbered = enumerate(progress(read_lines(path), "Reading the language model", "lines"), 1)
+    lines = ((number, fields) for number, line in numbered if (fields := split_tokens(line)))
+    if not any(fields == ["\\data\\"] for _, fields in lines):
+        raise InputError(f"{path} is not an ARPA language model: it has no \\data\\ line")
+    ids = {word: number for number, word in enumerate(SPECIAL)}
+    sizes: list[int] = []
+    sections: list[_Section] = []
+    for number, fields in lines:
+        try:
+            if fields == ["\\end\\"]:
+                break
+            if fields == [f"\\{len(sections) + 1}-grams:"] and len(sections) < len(sizes):
+                sections.append(_Section(len(sections) + 1))
+            elif sections:
+                sections[-1].add(fields, ids)
+            elif (match := _COUNT.fullmatch(" ".join(fields))) and int(match[1]) == len(sizes) + 1:
+                sizes.append(int(match[2]))
+                if len(sizes) > MAX_ORDER:
+                    raise InputError(f"the order is over the limit of {MAX_ORDER}")
+            else:
+                raise InputError(f"expected ngram {len(sizes) + 1}=COUNT or \\1-grams:")
+        except InputError as error:
+            raise InputError.at(path, number, error) from None
+    else:
+        raise InputError(f"{path} has no \\end\\ line, so it may be cut off. Copy it again")
+    found = [len(section.values) // 2 for section in sections]
+    if found != sizes or not sizes:
+        raise InputError(f"{path} announces {sizes} n-grams of each order, but holds {found}. Build it again")
+    for word, value in ((UNKNOWN, _IMPOSSIBLE), (START, _IMPOSSIBLE), (END, 0)):
+        if word not in sections[0].words:
+            log.warning("%s has no %s; giving it a log10 probability of %g", path, SPECIAL[word], value)
+            sections[0].add([str(value), SPECIAL[word]], ids)
+    return LanguageModel([unescape(word) for word in ids][len(SPECIAL) :], [s.ngrams() for s in sections])
+
+
+class _Section:
+    """Collects the n-grams of one order."""
+
+    def __init__(self, n: int) -> None:
+        self.n, self.words, self.values = n, array("i"), array("d")
+
+    def add(self, fields: list[str], ids: dict[str, int]) -> None:
+        n = self.n
+        try:
+            probability, backoff = float(fields[0]), float(fields[n + 1]) if len(fields) > n + 1 else 0.0
+        except ValueError:
+            probability = backoff = math.nan
+        if not (n < len(fields) < n + 3 and probability < 1e-3 and backoff < -_IMPOSSIBLE):
+            raise InputError(
+                f"expected a log10 probability, {n} word(s) and at most a backoff, "
+                f"but found {excerpt(' '.join(fields))}"
+            )
+        if n == 1:
+            ids.setdefault(fields[1], len(ids))
+        try:
+            self.words.extend([ids[word] for word in fields[1 : n + 1]])
+        except KeyError as error:
+            raise InputError(f"the word {excerpt(error.args[0])} is not among the 1-grams") from None
+        self.values.extend((probability, backoff))
+
+    def ngrams(self) -> Ngrams:
+        words = np.array(self.words).reshape(-1, self.n)
+        values = np.array(self.values).reshape(-1, 2).clip(min=_IMPOSSIBLE)
+        # Composed and decomposed spellings read as one word, so an n-gram can come twice. The likelier stays.
+        order = np.argsort(-values[:, 0], kind="stable")
+        rows = order[group_rows(words[order].T)[1]]
+        return Ngrams(words[rows], values[rows, 0], values[rows, 1])
