@@ -1,0 +1,70 @@
+"""Synchronous rules with up to two gaps, as columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from induce.arrays import Floats, Ints, offsets_of, ranges
+
+MAX_GAPS = 2
+GAP = -1  # in a pattern. On a target side, -1 is the source's first gap and -2 its second.
+NO_LABEL = -1
+
+Pattern = tuple[int, ...]  # a source side without labels: words and GAPs
+
+
+@dataclass(frozen=True, eq=False)
+class Grammar:
+    """Rules are sorted by pattern, and within a pattern those with equal labels are together."""
+
+    source_words: list[str]
+    target_words: list[str]
+    label_names: list[str]
+    feature_names: list[str]
+    patterns: list[Pattern]
+    pattern: Ints  # for each rule, an index into `patterns`
+    labels: Ints  # [rules, 3]: the left-hand side, then each gap in source order, or NO_LABEL
+    target_symbols: Ints  # the target side of rule r is target_symbols[target_offsets[r]:target_offsets[r + 1]]
+    target_offsets: Ints
+    features: Floats  # float32 [rules, features]
+
+    def __len__(self) -> int:
+        return len(self.pattern)
+
+    def targets_of(self, rules: Ints) -> tuple[Ints, Ints]:
+        """The `target_symbols` and `target_offsets` of some rules."""
+        starts = self.target_offsets[rules]
+        lengths = self.target_offsets[rules + 1] - starts
+        return self.target_symbols[ranges(starts, lengths)[1]], offsets_of(lengths)
+
+    def select(self, rules: Ints) -> "Grammar":
+        return Grammar(
+            self.source_words,
+            self.target_words,
+            self.label_names,
+            self.feature_names,
+            self.patterns,
+            self.pattern[rules],
+            self.labels[rules],
+            *self.targets_of(rules),
+            self.features[rules],
+        )
+
+
+def concatenate(parts: Sequence[Grammar]) -> Grammar:
+    """Join grammars that have the same words, labels and features, and no pattern in common."""
+    first = parts[0]
+    pattern_starts = offsets_of(np.array([len(part.patterns) for part in parts]))
+    return Grammar(
+        first.source_words,
+        first.target_words,
+        first.label_names,
+        first.feature_names,
+        [pattern for part in parts for pattern in part.patterns],
+        np.concatenate([part.pattern + start for part, start in zip(parts, pattern_starts, strict=False)]),
+        np.concatenate([part.labels for part in parts]),
+        np.concatenate([part.target_symbols for part in parts]),
+        offsets_of(np.concatenate([np.diff(part.target_offsets) for part in parts])),
+        np.concatenate([part.features for part in parts]),
+    )
