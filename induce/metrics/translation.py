@@ -43,6 +43,9 @@ class Scorer:
         self._references = [[line for line in row if line.strip()] or [""] for row in references]
         self._words = [[self._split(line) for line in row] for row in self._references]
 
+    def __len__(self) -> int:
+        return len(self._words)
+
     def _split(self, line: str) -> list[str]:
         return str(self._bleu.tokenizer(line.rstrip())).split()
 

@@ -1,0 +1,94 @@
+"""Chart parsing: from a sentence's pattern matches to the hypergraph of its derivations."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from induce.arrays import Ints, ranges
+from induce.decode.matching import SentenceMatches
+from induce.decode.rule_table import RuleTable
+
+NO_NODE = 0  # the tail of a gap that a rule lacks
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """Nodes [first_node, first_node + len(cell)) with their hyperedges, whose tails are all on lower levels.
+
+    A node is a span with a label. A hyperedge stands for every rule of a group.
+    """
+
+    first_node: int
+    cell: Ints  # for each node: the same small number for the same span
+    head: Ints  # counted from `first_node`
+    group: Ints
+    tails: Ints  # [2, hyperedges], in source order
+
+
+@dataclass(frozen=True, eq=False)
+class Hypergraph:
+    """The last node is the goal."""
+
+    levels: list[Level]
+    node_count: int
+
+    def count_derivations(self, rules: RuleTable) -> float:
+        counts, sizes = np.ones(self.node_count), np.diff(rules.group_offsets)
+        for level in self.levels:
+            ways = sizes[level.group] * counts[level.tails].prod(axis=0)
+            counts[level.first_node : level.first_node + len(level.cell)] = np.bincount(level.head, ways)
+        return float(counts[-1])
+
+
+def parse(matches: SentenceMatches, rules: RuleTable) -> Hypergraph | None:
+    """Level w holds the spans of w words, and the glued first w - 1 words. None means there is no derivation."""
+    length, labels = matches.length, rules.label_count
+    start, end = matches.spans[0::2].astype(np.int64), matches.spans[1::2].astype(np.int64)
+    widths = end - start
+    widest = int(widths[0].max(initial=0))
+    bounds = widths[0].searchsorted(np.arange(length + 4))
+    # nodes[width, start, 1 + label]. A missing gap has width 0, start 0 and NO_LABEL, so it finds NO_NODE.
+    nodes = np.full((widest + 1, length + 1, labels + 1), -1, np.int32)
+    nodes[0, 0, 0] = NO_NODE
+    places = (widths * (length + 1) + start) * (labels + 1) + 1
+    glued = np.full(length + 1, -1)  # the node of each glued prefix
+    glued[0] = NO_NODE
+    levels, node_count = [], 1
+    for width in range(1, length + 3):
+        chosen = slice(bounds[width], bounds[width + 1])
+        pattern = matches.pattern[chosen]
+        first_group = rules.pattern_offsets.take(pattern)
+        match, group = ranges(first_group, rules.pattern_offsets.take(pattern + 1) - first_group)
+        place = places[:, chosen].take(match, axis=1) + rules.group_labels.take(group, axis=1)
+        tails = nodes.take(place[1:])
+        built = (tails.min(axis=0) >= 0).nonzero()[0]
+        heads, group, tails = place[0].take(built), group.take(built), tails.take(built, axis=1)
+        nodes.put(heads, 0)
+        cell, label = (nodes[width] == 0).nonzero() if width <= widest else (heads, heads)
+        nodes[min(width, widest), cell, label] = node_count + np.arange(len(cell))
+        head = nodes.take(heads).astype(np.int64) - node_count
+
+        glue_group, glue_tails = _glue(width - 1, nodes, glued, rules)
+        if len(glue_group):
+            if width <= length + 1:
+                glued[width - 1] = node_count + len(cell)
+            head = np.append(head, np.full(len(glue_group), len(cell)))
+            cell, group = np.append(cell, length), np.append(group, glue_group)
+            tails = np.hstack([tails, glue_tails])
+        if len(cell):
+            levels.append(Level(node_count, cell, head, group, tails))
+            node_count += len(cell)
+    return Hypergraph(levels, node_count) if glued[length] > NO_NODE else None
+
+
+def _glue(end: int, nodes: Ints, glued: Ints, rules: RuleTable) -> tuple[Ints, Ints]:
+    """The groups and tails that glue the first `end` words. One word past the sentence is the goal."""
+    if end == len(glued):
+        return np.array([rules.last_glue]), np.array([[glued[-1]], [NO_NODE]])
+    widths = np.arange(1, min(end, len(nodes) - 1) + 1)
+    widths = widths[glued[end - widths] >= 0]
+    last = nodes[widths, end - widths]
+    row, label = (last > NO_NODE).nonzero()
+    prefix, last = glued[end - widths[row]], last[row, label]
+    alone = prefix == NO_NODE
+    return np.where(alone, rules.first_glue, rules.next_glue), np.where(alone, [last, prefix], [prefix, last])

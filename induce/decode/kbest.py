@@ -1,0 +1,115 @@
+"""The best distinct translations of a forest, found lazily (Huang and Chiang, 2005, algorithm 3).
+
+Each hypothesis keeps only the best derivation of each string. Any other could be replaced by that one in
+whatever it is part of, so no translation is lost.
+"""
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from induce.decode.cube import Forest
+from induce.decode.rule_table import RuleTable
+
+
+class Derivation(NamedTuple):
+    score: float
+    words: tuple[int, ...]
+    rules: tuple[int, ...]
+    lm_gain: float
+
+
+@dataclass
+class _List:
+    """A hypothesis's derivations so far, and the frontier from which the next one comes."""
+
+    found: list[Derivation] = field(default_factory=list)
+    strings: set[tuple[int, ...]] = field(default_factory=set)
+    heap: list[tuple[float, int, int, int]] = field(default_factory=list)  # -score, edge, rank in each tail
+    popped: tuple[int, int, int] | None = None  # its successors are not on the heap yet
+
+
+class _Edge(NamedTuple):
+    score: float
+    rule: int
+    tails: list[int]
+    lm_gain: float
+    words: list[tuple[int, ...]]  # before, between and after the gaps
+
+
+class KBest:
+    def __init__(self, forest: Forest, rules: RuleTable) -> None:
+        self._forest, self._rules = forest, rules
+        self._lists = {0: _List([Derivation(0.0, (), (), 0.0)])}
+        self._edges: dict[int, _Edge] = {}
+
+    def best(self, count: int) -> list[Derivation]:
+        """Goal hypotheses differ in their states, and so in their strings."""
+        merged = heapq.merge(*map(self._all_of, self._forest.goals), key=lambda derivation: -derivation.score)
+        return list(islice(merged, count))
+
+    def _all_of(self, hypothesis: int) -> Iterator[Derivation]:
+        rank = 0
+        while derivation := self._nth(hypothesis, rank):
+            yield derivation
+            rank += 1
+
+    def _nth(self, hypothesis: int, rank: int) -> Derivation | None:
+        known = self._lists.get(hypothesis)
+        if known is None:
+            first = self._forest.edge_start.item(hypothesis)
+            known = self._lists[hypothesis] = _List(heap=[(-self._forest.score.item(first), first, 0, 0)])
+        while len(known.found) <= rank:
+            if known.popped:
+                self._push_successors(hypothesis, known.heap, *known.popped)
+                known.popped = None
+            if not known.heap:
+                return None
+            cost, number, left_rank, right_rank = heapq.heappop(known.heap)
+            known.popped = number, left_rank, right_rank
+            edge = self._edges.get(number) or self._load(number)
+            left, right = self._nth(edge.tails[0], left_rank), self._nth(edge.tails[1], right_rank)
+            assert left and right
+            before, between, after = edge.words
+            words = before + left.words + between + right.words + after
+            if words not in known.strings:
+                known.strings.add(words)
+                lm_gain = edge.lm_gain + left.lm_gain + right.lm_gain
+                known.found.append(Derivation(-cost, words, (edge.rule, *left.rules, *right.rules), lm_gain))
+        return known.found[rank]
+
+    def _push_successors(
+        self,
+        hypothesis: int,
+        heap: list[tuple[float, int, int, int]],
+        number: int,
+        left_rank: int,
+        right_rank: int,
+    ) -> None:
+        """Each candidate has one predecessor, so none is pushed twice."""
+        edge = self._edges[number]
+        lefts, rights = self._lists[edge.tails[0]].found, self._lists[edge.tails[1]].found
+        own = edge.score - lefts[0].score - rights[0].score
+        if edge.tails[1] and (right := self._nth(edge.tails[1], right_rank + 1)):
+            heapq.heappush(heap, (-own - lefts[left_rank].score - right.score, number, left_rank, right_rank + 1))
+        if right_rank == 0:
+            if edge.tails[0] and (left := self._nth(edge.tails[0], left_rank + 1)):
+                heapq.heappush(heap, (-own - left.score - rights[0].score, number, left_rank + 1, 0))
+            if left_rank == 0 and number + 1 < self._forest.edge_end.item(hypothesis):
+                heapq.heappush(heap, (-self._forest.score.item(number + 1), number + 1, 0, 0))
+
+    def _load(self, number: int) -> _Edge:
+        forest, rule = self._forest, self._forest.rule.item(number)
+        parts: list[list[int]] = [[], [], []]
+        gaps = 0
+        for symbol in self._rules.symbols[self._rules.offsets.item(rule) : self._rules.offsets.item(rule + 1)].tolist():
+            if symbol < 0:
+                gaps += 1
+            else:
+                parts[gaps].append(symbol)
+        tails = forest.tails[:, number].tolist()
+        edge = _Edge(forest.score.item(number), rule, tails, forest.lm_gain.item(number), list(map(tuple, parts)))
+        self._edges[number] = edge
+        return edge

@@ -1,0 +1,50 @@
+"""Batch k-best MIRA (Cherry and Foster, 2012).
+
+For each sentence in turn, the weights move just enough for a translation with a high score and high BLEU (hope)
+to beat one with a high score and low BLEU (fear) by their difference in BLEU. A translation's BLEU is that of
+the whole dev set with it in place of the sentence's present best, so that length is judged as in the final score.
+"""
+
+import numpy as np
+
+from induce.arrays import Floats
+from induce.metrics.translation import smoothed_bleu
+
+EPOCHS = 30
+MAX_STEP = 0.01
+
+
+def _scores(features: Floats, weights: Floats) -> Floats:
+    # Not a matrix product: BLAS sums in an order that depends on the processor and the number of threads.
+    scores: Floats = np.einsum("hf,f->h", features, weights)
+    return scores
+
+
+def _best_statistics(lists: list[tuple[Floats, Floats]], weights: Floats) -> Floats:
+    return np.array([statistics[_scores(features, weights).argmax()] for features, statistics in lists])
+
+
+def optimise(lists: list[tuple[Floats, Floats]], start: Floats, generator: np.random.Generator) -> Floats:
+    """The running average of the weights, at the epoch where it ranks the lists best."""
+    weights, summed, updates = start.copy(), np.zeros(len(start)), 0
+    chosen = _best_statistics(lists, start)
+    best, best_bleu = start, -1.0
+    for _ in range(EPOCHS):
+        corpus = chosen.sum(axis=0)
+        for sentence in generator.permutation(len(lists)).tolist():
+            features, statistics = lists[sentence]
+            # In matched words, roughly, so that steps do not depend on the size of the dev set.
+            gains = smoothed_bleu(corpus - chosen[sentence] + statistics) * (corpus[-1] / 100)
+            scores = _scores(features, weights)
+            hope, fear = (scores + gains).argmax(), (scores - gains).argmax()
+            loss = gains[hope] - gains[fear] - (scores[hope] - scores[fear])
+            direction = features[hope] - features[fear]
+            if loss > 0 and direction.any():
+                weights += min(MAX_STEP, loss / np.square(direction).sum()) * direction
+            summed += weights
+            updates += 1
+        chosen = _best_statistics(lists, summed / updates)
+        bleu = float(smoothed_bleu(chosen.sum(axis=0)))
+        if bleu > best_bleu:
+            best, best_bleu = summed / updates, bleu
+    return best
