@@ -49,9 +49,7 @@ def main() -> None:
             figures.append((seconds, megabytes))
             print(f"{tenths}/10 of the corpus: {seconds:.2f} s, {megabytes:.1f} MB")
     (small_time, small_memory), (large_time, large_memory) = figures
-    print(
-        f"time grows {large_time / small_time:.1f} times, and memory {large_memory / small_memory:.1f} times"
-    )
+    print(f"time grows {large_time / small_time:.1f} times, and memory {large_memory / small_memory:.1f} times")
 
 
 if __name__ == "__main__":

@@ -29,9 +29,7 @@ def align(
     """Symmetrised links for each pair. One with an empty side, or too long for the model, gets none."""
     check_aligner(aligner)
     if not importlib.util.find_spec("thot"):
-        raise InputError(
-            "aligning needs the package sil-thot. Install it, or bring links with data.alignment"
-        )
+        raise InputError("aligning needs the package sil-thot. Install it, or bring links with data.alignment")
     sides = enumerate(zip(sources, targets, strict=True))
     usable = [pair for pair, both in sides if all(0 < len(side) <= ALIGNERS[aligner] for side in both)]
     links: list[list[Link]] = [[] for _ in sources]
@@ -40,9 +38,7 @@ def align(
     source, target = (_numbered(Text.of(side[pair] for pair in usable)) for side in (sources, targets))
     # Threads would sum in a varying order, and only a new process can be told not to use them.
     with ProcessPoolExecutor(min(workers, 2), env={"OMP_NUM_THREADS": "1"}) as pool:
-        jobs = [
-            pool.submit(_best_links, *texts, aligner, seed) for texts in ((source, target), (target, source))
-        ]
+        jobs = [pool.submit(_best_links, *texts, aligner, seed) for texts in ((source, target), (target, source))]
         try:
             forward, backward = (job.result().tolist() for job in jobs)
         except BaseException:

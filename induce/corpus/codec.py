@@ -84,7 +84,5 @@ class Codec:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Codec":
-        source, target = (
-            Spelling.from_json(stored[name]) if name in stored else None for name in ("source", "target")
-        )
+        source, target = (Spelling.from_json(stored[name]) if name in stored else None for name in ("source", "target"))
         return cls(stored["bleu_tokenizer"], source, target)

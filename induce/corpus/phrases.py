@@ -7,6 +7,7 @@ import numpy as np
 
 from induce.arrays import Ints, offsets_of
 from induce.corpus.parallel import ParallelCorpus
+from induce.formats.archive import Arrays, pack_strings, unpack_strings
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,13 @@ class Occurrences:
 class Labelling:
     names: list[str]
     labels: Ints  # an index into `names` for each occurrence
+
+    def to_arrays(self) -> Arrays:
+        return {"names": pack_strings(self.names), "labels": self.labels.astype(np.int32)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Labelling":
+        return cls(unpack_strings(arrays["names"]), arrays["labels"])
 
 
 def find_occurrences(corpus: ParallelCorpus, max_length: int) -> Occurrences:

@@ -66,17 +66,13 @@ def sample_corpus() -> dict[str, list[SamplePair]]:
     return {part: [drawn.pop() for _ in range(size)] for part, size in SIZES.items()}
 
 
-def _expand(
-    symbol: str, target: list[str], generator: random.Random
-) -> tuple[str, list[tuple[str, int | None]]]:
+def _expand(symbol: str, target: list[str], generator: random.Random) -> tuple[str, list[tuple[str, int | None]]]:
     """Append a symbol's English words to `target`. Returns its tree, and its linked source words."""
     if symbol in _RULES:
         rules = _RULES[symbol]
         [(_, children, order)] = generator.choices(rules, [weight for weight, _, _ in rules])
         trees, parts = zip(*[_expand(child, target, generator) for child in children.split()], strict=True)
-        source = [
-            word for item in order for word in (parts[item] if isinstance(item, int) else [(item, None)])
-        ]
+        source = [word for item in order for word in (parts[item] if isinstance(item, int) else [(item, None)])]
         return f"({symbol.rstrip('+')} {' '.join(trees)})", source
     if symbol in _FIXED_WORDS:
         symbol, english, foreign = _FIXED_WORDS[symbol]

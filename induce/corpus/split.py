@@ -25,9 +25,7 @@ def split_off(
         groups[_IGNORED.sub("", source.casefold()) or source.strip()].append(pair)
     candidates = []
     for group in groups.values():
-        usable = [
-            p for p in group if all(0 < len(side[p].split()) <= max_length for side in (sources, targets))
-        ]
+        usable = [p for p in group if all(0 < len(side[p].split()) <= max_length for side in (sources, targets))]
         if usable:
             candidates.append((usable, group))
     if len(candidates) <= len(names):

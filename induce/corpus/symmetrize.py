@@ -24,9 +24,7 @@ def grow_diag_final_and(forward: Iterable[Link], backward: Iterable[Link]) -> li
     while size < len(links):
         size = len(links)
         for i, j in candidates:
-            if (i not in sources or j not in targets) and any(
-                (i + a, j + b) in links for a, b in _NEIGHBOURS
-            ):
+            if (i not in sources or j not in targets) and any((i + a, j + b) in links for a, b in _NEIGHBOURS):
                 add(i, j)
     for i, j in sorted(first - links) + sorted(second - links):
         if i not in sources and j not in targets:

@@ -100,9 +100,7 @@ def _report(places: list[Place], skipped: Counter[str]) -> None:
     if skipped.total() == paths.total():
         raise InputError(f"{', '.join(paths)} gives no training pair that can be used: {reasons}")
     if skipped:
-        log.warning(
-            "Skipped %s of %s training pairs: %s", f"{skipped.total():,}", f"{paths.total():,}", reasons
-        )
+        log.warning("Skipped %s of %s training pairs: %s", f"{skipped.total():,}", f"{paths.total():,}", reasons)
 
 
 def _links(files: TrainingFiles, index: int, source_length: int, target_length: int) -> list[Link] | None:

@@ -51,9 +51,7 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
     texts = _texts(corpora, parts)
     withheld: frozenset[int] = frozenset()
     if need_held_out and (missing := [name for name in _PARTS if name not in parts]):
-        drawn, withheld = split_off(
-            texts["train.source"], texts["train.target"], missing, seed, config.max_length
-        )
+        drawn, withheld = split_off(texts["train.source"], texts["train.target"], missing, seed, config.max_length)
         parts |= drawn
         # What was learned before the split has seen dev and test, and must not pass for the same inputs.
         texts["train.withheld"] = list(map(str, sorted(withheld)))
@@ -125,8 +123,7 @@ def _sample(with_links: bool) -> tuple[list[TrainingFiles], dict[str, HeldOut]]:
     parts = sample_corpus()
     train = parts.pop("train")
     source, target, links, trees = (
-        Lines(Path("sample"), [getattr(pair, role) for pair in train])
-        for role in ("source", "target", "links", "tree")
+        Lines(Path("sample"), [getattr(pair, role) for pair in train]) for role in ("source", "target", "links", "tree")
     )
     return [TrainingFiles(source, target, links if with_links else None, False, trees, True)], {
         name: HeldOut([pair.source for pair in pairs], [[pair.target] for pair in pairs])

@@ -53,16 +53,12 @@ class CorpusFiles:
         try:
             io.TextIOWrapper(io.BytesIO(), config.encoding)
         except LookupError:
-            raise InputError(
-                f"data.encoding={config.encoding} is unknown. Try utf-8, utf-16 or cp1252"
-            ) from None
+            raise InputError(f"data.encoding={config.encoding} is unknown. Try utf-8, utf-16 or cp1252") from None
         self._config = config
         self._source, self._target = languages(config)
         chosen = ["no" if column is False else column for column in _listed(config.columns)]
         if chosen and (len(chosen) != 2 or chosen[0] == chosen[1] or any(str(c)[:1] in "0-" for c in chosen)):
-            raise InputError(
-                "data.columns takes two headings, or two numbers from 1, as in data.columns=[2,3]"
-            )
+            raise InputError("data.columns takes two headings, or two numbers from 1, as in data.columns=[2,3]")
         self._columns = Columns(self._source, self._target, chosen or None)
 
     def training(self) -> list[TrainingFiles]:

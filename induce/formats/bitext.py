@@ -44,9 +44,7 @@ def read_bars(path: Path, encoding: str = "utf-8") -> Bitext:
                 ".tsv, .csv, .xlsx, .tmx or .po, and two parallel files are given by their common prefix",
             )
         if len(fields) > 3 or (len(fields) == 3 and re.search(r"[^-?p0-9\s]", fields[2])):
-            raise InputError.at(
-                path, number, r"only links may follow a second |||. Write a ||| in the text as \|||"
-            )
+            raise InputError.at(path, number, r"only links may follow a second |||. Write a ||| in the text as \|||")
         source, target = (_ESCAPED_SEPARATOR.sub(r"\1", text) for text in fields[:2])
         bitext.add(number, source, target)
         links.append(fields[2].strip() if len(fields) == 3 else "")

@@ -75,9 +75,7 @@ class Columns:
             elif header and cells == filled[header[0]][1]:
                 bitext.left_out["repeated headers"] += 1
             else:
-                bitext.add(
-                    line, *(cells[column] if column < len(cells) else "" for column in (first, second))
-                )
+                bitext.add(line, *(cells[column] if column < len(cells) else "" for column in (first, second)))
 
     def _without_header(self, bitext: Bitext, rows: Sequence[Row], further_columns: bool) -> tuple[int, int]:
         used = sorted({place for _, cells in rows for place, cell in enumerate(cells) if cell.strip()})

@@ -39,9 +39,7 @@ def _refuse_broken_cells(path: Path, rows: list[Row]) -> None:
     for (number, cells), (_, following) in pairwise([*rows, (0, [""])]):
         if _OPEN.fullmatch(cells[-1]) and (len(cells) < usual or (any(following) and len(following) < usual)):
             problem = "runs over the end of the line"
-        elif len(cells) > usual and any(
-            _OPEN.fullmatch(a) and _QUOTED.fullmatch(a + b) for a, b in pairwise(cells)
-        ):
+        elif len(cells) > usual and any(_OPEN.fullmatch(a) and _QUOTED.fullmatch(a + b) for a, b in pairwise(cells)):
             problem = "holds a tab"
         else:
             continue

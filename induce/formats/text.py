@@ -32,9 +32,7 @@ def decode_lines(
     limit: int = MEGABYTE,
 ) -> Iterator[str]:
     """Yield lines in NFC, without BOM or line end. `encoding_key` is the setting that names the encoding."""
-    remedy = "Save the file as UTF-8" + (
-        f", or name its encoding with {encoding_key}=" if encoding_key else ""
-    )
+    remedy = "Save the file as UTF-8" + (f", or name its encoding with {encoding_key}=" if encoding_key else "")
     undecodable = f"this is not {encoding} text. {remedy}"
     # Bad bytes become lone surrogates, which tie the fault to its line rather than to a buffer.
     text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
@@ -51,9 +49,7 @@ def decode_lines(
         if "\0" in line:
             raise InputError.at(name, number, undecodable)
         if size > limit:
-            raise InputError.at(
-                name, number, f"the line is over the limit of {limit // MEGABYTE} MB. Split it"
-            )
+            raise InputError.at(name, number, f"the line is over the limit of {limit // MEGABYTE} MB. Split it")
         yield unicodedata.normalize("NFC", line.removeprefix("\ufeff"))
 
 

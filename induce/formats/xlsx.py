@@ -41,9 +41,7 @@ def _sheets(path: Path) -> list[list[Row]]:
         try:
             # zipfile never unpacks more than a member declares.
             if sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > MAX_UNPACKED:
-                raise InputError(
-                    f"{path} unpacks to over the limit of {MAX_UNPACKED // MEGABYTE} MB. Save it as CSV"
-                )
+                raise InputError(f"{path} unpacks to over the limit of {MAX_UNPACKED // MEGABYTE} MB. Save it as CSV")
             with closing(openpyxl.load_workbook(stream, read_only=True, data_only=True)) as workbook:
                 return [rows for sheet in workbook.worksheets if (rows := _rows(path, sheet))]
         except InputError:

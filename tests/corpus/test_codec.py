@@ -80,8 +80,7 @@ def test_any_line_comes_back(spelling, line):
 def test_every_real_line_comes_back(shared, corpus, side):
     language = corpus.split("-")[side]
     train, dev, test = (
-        list(read_lines(shared / "data" / corpus / f"{part}.{language}.gz"))
-        for part in ("train", "dev", "test")
+        list(read_lines(shared / "data" / corpus / f"{part}.{language}.gz")) for part in ("train", "dev", "test")
     )
     spelling, sentences = Spelling.learn(language, train)
     sentences += map(spelling.tokens, dev + test)

@@ -88,9 +88,7 @@ def test_several_references(load):
 
 
 def test_ten_raw_lines_are_enough_and_saved_links_are_reused(load, tmp_path):
-    files = {
-        "tm.csv": ["en,fr", *(f"The cat {n} saw the dog.,Le chat {n} a vu le chien." for n in range(10))]
-    }
+    files = {"tm.csv": ["en,fr", *(f"The cat {n} saw the dog.,Le chat {n} a vu le chien." for n in range(10))]}
     dataset = load(files, True, train="tm.csv")
     assert len(dataset.dev.sources) == len(dataset.test.sources) == 1
     tokens = max(dataset.train.target)
@@ -135,9 +133,7 @@ def test_language_codes(load, code, suffix):
 def test_checksums_follow_the_text(tmp_path):
     def checksums(content):
         (tmp_path / "both").write_bytes(content)
-        return read_inputs(
-            DataConfig(train=str(tmp_path / "both"), source="en", target="fr"), 1, False
-        ).checksums
+        return read_inputs(DataConfig(train=str(tmp_path / "both"), source="en", target="fr"), 1, False).checksums
 
     assert checksums(b"a ||| b\n") == checksums(b"a|||b\r\n") != checksums(b"a ||| c\n")
 

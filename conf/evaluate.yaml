@@ -1,0 +1,13 @@
+defaults:
+  - evaluate_schema
+  - command
+  - _self_
+
+hydra:
+  help:
+    header: Score hypotheses=FILE against references=FILE or references=[A,B].
+    template: |
+      ${hydra.help.header}
+
+      $CONFIG
+      ${hydra.help.footer}

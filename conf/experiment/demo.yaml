@@ -1,0 +1,12 @@
+# @package _global_
+# The whole pipeline on the synthetic sample.
+defaults:
+  - override /data: sample
+  - override /model: em
+
+model:
+  clusters: 12
+  restarts: 4
+tune:
+  rounds: 2
+  nbest: 30

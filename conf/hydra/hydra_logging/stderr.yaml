@@ -1,0 +1,2 @@
+defaults:
+  - /hydra/job_logging@_here_: stderr

@@ -1,0 +1,16 @@
+defaults:
+  - train_schema
+  - command
+  - data: sample
+  - model: em
+  - _self_
+
+hydra:
+  # Microseconds keep apart the runs that start in the same second.
+  run:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+  help:
+    header: |
+      Induce labels from a parallel corpus, and translate with them. Start with +experiment=demo.

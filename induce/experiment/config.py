@@ -1,0 +1,133 @@
+"""The typed schema of each command's config. docs/config.md explains the keys."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from hydra.core.config_store import ConfigStore
+from omegaconf import MISSING
+
+from induce.errors import InputError
+from induce.experiment.checks import as_paths, require_choice, require_range
+from induce.experiment.data_config import DataConfig
+from induce.experiment.label_config import MODEL_SCHEMAS, GraphConfig, ModelConfig
+
+
+@dataclass
+class LanguageModelConfig:
+    order: int = 4
+    text: Any = None  # a file or a list of files
+    file: str | None = None
+
+
+@dataclass
+class GrammarConfig:
+    labels: str = "hard"
+    samples: int = 300
+
+
+@dataclass
+class DecoderConfig:
+    """For `induce.translate`, a key that is not set keeps the run's value, or else the usual default."""
+
+    pop_limit: int | None = None
+    span_limit: int | None = None
+    pass_through: bool | None = None
+
+    def check(self) -> None:
+        require_range("decoder.pop_limit", self.pop_limit, 0, 10**12)
+        require_range("decoder.span_limit", self.span_limit, 1, 10**6)
+
+    def given(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None}
+
+
+@dataclass
+class TuneConfig:
+    rounds: int = 5
+    nbest: int = 100
+    sentences: int | None = None
+
+
+@dataclass
+class TrainConfig:
+    data: DataConfig = field(default_factory=DataConfig)
+    graph: GraphConfig = field(default_factory=GraphConfig)
+    model: ModelConfig = MISSING
+    lm: LanguageModelConfig = field(default_factory=LanguageModelConfig)
+    system: str = "scfg"
+    grammar: GrammarConfig = field(default_factory=GrammarConfig)
+    decoder: DecoderConfig = field(default_factory=lambda: DecoderConfig(200, 15, True))
+    tune: TuneConfig = field(default_factory=TuneConfig)
+    stop_after: str | None = None
+    seed: int = 1
+    device: str = "auto"
+    kernel: str = "auto"
+    workers: int | None = None
+    cache_dir: str | None = None
+
+    def check(self) -> None:
+        for part in (self.graph, self.model, self.decoder):
+            part.check()
+        require_choice("system", self.system, ("scfg",))
+        require_choice("grammar.labels", self.grammar.labels, ("hard",))
+        require_choice("stop_after", self.stop_after, (None, "graph", "labels", "grammar"))
+        require_range("lm.order", self.lm.order, 1, 10)
+        require_range("grammar.samples", self.grammar.samples, 1, 10**12)
+        require_range("tune.rounds", self.tune.rounds, 0)
+        require_range("tune.nbest", self.tune.nbest, 1, 10**6)
+        require_range("tune.sentences", self.tune.sentences, 1)
+        require_range("seed", self.seed, 0, 2**31 - 1)
+        require_range("workers", self.workers, 1)
+        if self.lm.file and as_paths("lm.text", self.lm.text):
+            raise InputError("lm.file is a finished model, so lm.text cannot be added to it. Set only one")
+        if self.graph.file and self.stop_after == "grammar":
+            raise InputError("graph.file has no sentences to extract a grammar from. Leave stop_after unset")
+
+
+@dataclass
+class FileConfig:
+    file: str | None = None
+
+
+@dataclass
+class TranslateConfig:
+    run: str | None = None
+    grammar: FileConfig = field(default_factory=FileConfig)
+    weights: FileConfig = field(default_factory=FileConfig)
+    lm: FileConfig = field(default_factory=FileConfig)
+    input: str | None = None
+    output: str | None = None
+    nbest: int | None = None
+    decoder: DecoderConfig = field(default_factory=DecoderConfig)
+    workers: int | None = None
+
+    def check(self) -> None:
+        self.decoder.check()
+        require_range("nbest", self.nbest, 1, 10**6)
+        require_range("workers", self.workers, 1)
+        if not (self.run or (self.grammar.file and self.weights.file)):
+            raise InputError("name a run folder with run=FOLDER, or give grammar.file=FILE and weights.file=FILE")
+
+
+@dataclass
+class EvaluateConfig:
+    hypotheses: str | None = None
+    references: Any = None  # a file or a list of files
+    language: str | None = None
+    tokenize: str | None = None
+
+    def check(self) -> None:
+        if not (self.hypotheses and as_paths("references", self.references)):
+            raise InputError("give hypotheses=FILE and references=FILE, or references=[A,B]")
+
+
+def register_schemas() -> None:
+    store = ConfigStore.instance()
+    for name, schema in (
+        ("train", TrainConfig),
+        ("translate", TranslateConfig),
+        ("evaluate", EvaluateConfig),
+    ):
+        store.store(f"{name}_schema", schema)
+    for name, model_schema in MODEL_SCHEMAS.items():
+        store.store(name, model_schema, group="model")

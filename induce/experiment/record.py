@@ -1,0 +1,69 @@
+"""run.json, and whether a job may go on with the run that a folder already holds."""
+
+import hashlib
+import platform
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import induce
+from induce.cluster.backend import Backend
+from induce.errors import InputError
+from induce.experiment.checks import as_paths
+from induce.experiment.config import TrainConfig
+from induce.formats.text import open_bytes
+from induce.runs.folder import FORMAT
+
+_PACKAGES = ("torch", "numpy", "numba", "hydra-core", "sacrebleu")
+_MAY_DIFFER = {"device", "kernel", "workers", "stop_after", "cache_dir"}
+
+
+def make_record(config: TrainConfig, backend: Backend, checksums: dict[str, str]) -> dict[str, Any]:
+    settings = asdict(config)
+    del settings["model"]["_target_"]  # a run names its model as the config does, never by a Python path
+    files = {"graph.file": config.graph.file, "lm.file": config.lm.file}
+    files |= {f"lm.text.{number}": path for number, path in enumerate(as_paths("lm.text", config.lm.text))}
+    return {
+        "format": FORMAT,
+        "config": settings,
+        "versions": {"induce": induce.__version__, "python": platform.python_version()}
+        | {package: version(package) for package in _PACKAGES},
+        "device": str(backend.device),
+        "kernel": backend.kernel_name,
+        "seed": config.seed,
+        "checksums": checksums | {role: _checksum(Path(path).expanduser()) for role, path in files.items() if path},
+    }
+
+
+def _checksum(path: Path) -> str:
+    digest = hashlib.sha256()
+    with open_bytes(path) as stream:
+        while block := stream.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings by their dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in settings.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
+
+
+def require_same_run(folder: Path, earlier: dict[str, Any], record: dict[str, Any]) -> None:
+    """Keys that the earlier run's version did not have yet are not compared."""
+    before, now = flatten(earlier["config"]), flatten(record["config"])
+    changes = [
+        f"{key} was {value}, and is now {now[key]}"
+        for key, value in before.items()
+        if key not in _MAY_DIFFER and now.get(key, value) != value
+    ]
+    changes += [
+        f"the content of {role} has changed"
+        for role, checksum in earlier["checksums"].items()
+        if record["checksums"].get(role) != checksum
+    ]
+    if changes:
+        raise InputError(f"{folder} holds another run: {'; '.join(changes[:3])}. Choose another hydra.run.dir")

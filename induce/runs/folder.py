@@ -1,0 +1,107 @@
+"""A run folder: what identifies it, which stages are done, and who may write to it."""
+
+import json
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from induce.errors import InputError
+from induce.formats.atomic import PARTIAL_SUFFIX
+from induce.formats.text import write_lines
+
+FORMAT = 1
+
+RECORD, METRICS, FAILURE = "run.json", "metrics.json", "error.txt"
+CODEC, LINKS, CONCORDANCE = "codec.json", "links.txt.gz", "graph.txt.gz"
+LABELS, MODEL, SPANS, EDGES, CLUSTERS = (
+    "labels.npz",
+    "model.npz",
+    "spans.txt.gz",
+    "edges.txt.gz",
+    "clusters.tsv",
+)
+CORPUS, GRAMMAR, LANGUAGE_MODEL = "corpus.npz", "grammar.gz", "lm.arpa.gz"
+WEIGHTS, HYPOTHESES, TENSORBOARD = "weights.txt", "test.hyp", "tensorboard"
+
+_RESULTS = (
+    *(METRICS, CODEC, LINKS, CONCORDANCE, LABELS, MODEL, SPANS, EDGES, CLUSTERS),
+    *(CORPUS, GRAMMAR, LANGUAGE_MODEL, WEIGHTS, HYPOTHESES, TENSORBOARD),
+)
+
+
+class RunFolder:
+    """A stage is done once `time/STAGE` is in metrics.json, which is written after the stage's files."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def __truediv__(self, name: str) -> Path:
+        return self.path / name
+
+    def read_json(self, name: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self / name).read_bytes()))
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(f"cannot read {self / name}: {error}. Restore the file, or train again") from None
+
+    def write_json(self, name: str, content: Mapping[str, Any]) -> None:
+        write_lines(self / name, [json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)])
+
+    def record(self) -> dict[str, Any]:
+        if not (self / RECORD).exists():
+            raise InputError(f"{self.path} is not a run folder: it has no {RECORD}. Name one that induce.train made")
+        record = self.read_json(RECORD)
+        if record.get("format") != FORMAT:
+            raise InputError(
+                f"{self / RECORD} has format {record.get('format')}, and this version reads format {FORMAT}. "
+                "Upgrade induce"
+            )
+        return record
+
+    def metrics(self) -> dict[str, Any]:
+        return self.read_json(METRICS) if (self / METRICS).exists() else {}
+
+    def is_done(self, stage: str, *files: str) -> bool:
+        return f"time/{stage}" in self.metrics() and all((self / name).exists() for name in files)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[dict[str, Any]]:
+        """Time a stage. The metrics put into the yielded dictionary are stored when it ends."""
+        began, metrics = time.perf_counter(), dict[str, Any]()
+        yield metrics
+        metrics[f"time/{name}"] = round(time.perf_counter() - began, 3)
+        self.write_json(METRICS, self.metrics() | metrics)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the folder against other jobs. The system frees the lock however a job ends."""
+        lock = FileLock(self / ".lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"another job is writing to {self.path}. Wait, or choose another hydra.run.dir") from None
+        try:
+            for partial in self.path.glob(f".*{PARTIAL_SUFFIX}"):
+                partial.unlink()
+            yield
+        finally:
+            lock.release()
+
+    def record_failure(self, error: Exception) -> None:
+        with suppress(OSError):  # the disk may be the cause
+            write_lines(self / FAILURE, [f"{type(error).__name__}: {error}"])
+
+    def earlier_record(self) -> dict[str, Any] | None:
+        """The record of the run that is here, if there is one."""
+        if (self / RECORD).exists():
+            return self.record()
+        if taken := [name for name in _RESULTS if (self / name).exists()]:
+            raise InputError(
+                f"{self.path} is not a run folder, and a run would overwrite its {taken[0]}. "
+                "Choose another hydra.run.dir"
+            )
+        return None

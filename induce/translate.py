@@ -1,0 +1,16 @@
+"""Translate lines with a run folder, or with a grammar, weights and language model in cdec's formats."""
+
+from omegaconf import DictConfig
+
+from induce.experiment.command import run_command, typed
+
+
+def job(config: DictConfig) -> None:
+    checked = typed(config)
+    from induce.experiment.translating import translate  # --help should not wait for the decoder
+
+    translate(checked)
+
+
+if __name__ == "__main__":
+    run_command("translate", job)
