@@ -28,7 +28,8 @@ class Fragments:
         known = _KnownNgrams(model, order)
         size = known.size
         # [k - 1, n-gram]: its first, or last, k words; 0 where it has fewer.
-        self._prefixes, self._suffixes = np.zeros((2, order - 1, size), np.int32)
+        self._prefixes: Ints = np.zeros((order - 1, size), np.int32)
+        self._suffixes: Ints = np.zeros((order - 1, size), np.int32)
         for n, ids in enumerate(known.ids_by_order, 1):
             self._prefixes[:, ids] = self._prefixes[:, known.context[ids]]
             self._suffixes[:, ids] = self._suffixes[:, known.suffix[ids]]
@@ -82,8 +83,8 @@ class Fragments:
             opening.take(hits),
             right.take(hits),
         )
-        before: Ints = self._suffixes.take(ending, axis=1).take(self._before, axis=0)  # [crossings, hits]
-        after: Ints = self._prefixes.take(opening, axis=1).take(self._after, axis=0)
+        before = self._suffixes.take(ending, axis=1).take(self._before, axis=0)  # [crossings, hits]
+        after = self._prefixes.take(opening, axis=1).take(self._after, axis=0)
         crossing = np.zeros(before.shape, np.int64)
         crossing[0] = bigrams.take(hits)
         longer = np.logical_and(before[1:], after[1:]).ravel().nonzero()[0] + len(hits)

@@ -21,13 +21,13 @@ WIDTH = 8
 class Lanes(types.Type):
     def __init__(self, dtype: types.Type) -> None:
         self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")  # type: ignore[no-untyped-call]
+        super().__init__(f"Lanes({dtype})")
 
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))  # type: ignore[no-untyped-call]
 
 
 def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
