@@ -1,0 +1,167 @@
+import math
+import random
+from collections import Counter
+from functools import cache
+from itertools import product
+
+import numpy as np
+import pytest
+
+from induce.corpus.text import Text
+from induce.decode import decoder as decoder_module
+from induce.decode.batch import Batch
+from induce.decode.chart import parse
+from induce.decode.decoder import Decoder, SearchSettings
+from induce.grammar.text_format import read_grammar
+from induce.lm.fragments import Fragments
+from induce.lm.kneser_ney import estimate
+
+
+@pytest.fixture
+def grammar_of(tmp_path):
+    def read(lines):
+        (tmp_path / "grammar").write_text("\n".join(lines), encoding="utf-8")
+        return read_grammar(tmp_path / "grammar")
+
+    return read
+
+
+def translations(grammar, sentence, weights, lm=None, count=1000, **settings):
+    decoder = Decoder(grammar, lm, SearchSettings(**settings), sentence)
+    return decoder.search(decoder.match(sentence), weights, count)
+
+
+def random_rules(generator, labels):
+    rules = []
+    for _ in range(14):
+        gaps = generator.choices(labels, k=generator.choice([0, 0, 1, 2]))
+        source = generator.choices("ab", k=generator.randint(0 if len(gaps) == 2 else 1, 2)) + [None] * len(gaps)
+        target = generator.choices("wxyz", k=generator.randint(0, 3)) + list(range(len(gaps)))
+        generator.shuffle(source)
+        generator.shuffle(target)
+        rules.append((generator.choice(labels), source, gaps, target, round(generator.uniform(0, 2), 3)))
+    return rules
+
+
+def rule_line(label, source, gaps, target, cost):
+    names = iter(gaps)
+    source = " ".join(word or f"[{next(names)}]" for word in source)
+    target = " ".join(word if isinstance(word, str) else f"[{word + 1}]" for word in target)
+    return f"[{label}] ||| {source} ||| {target} ||| Cost={cost}"
+
+
+def enumerate_derivations(rules, sentence, weights, span_limit, pass_through):
+    """How many derivations give each pair of a string and a score without the language model."""
+
+    def splits(source, start, end):
+        if not source or start == end:
+            return [()] if not source and start == end else []
+        if source[0]:
+            return splits(source[1:], start + 1, end) if sentence[start] == source[0] else []
+        return [((start, cut), *rest) for cut in range(start + 1, end + 1) for rest in splits(source[1:], cut, end)]
+
+    @cache
+    def derive(label, start, end):
+        found = Counter()
+        if pass_through and label == "X" and end == start + 1:
+            found[(sentence[start],), weights["PassThrough"]] += 1
+        for parent, source, gaps, target, cost in rules:
+            for spans in splits(source, start, end) if parent == label and end - start <= span_limit else ():
+                for children in product(*(derive(gap, *span).items() for gap, span in zip(gaps, spans, strict=True))):
+                    words = sum(((word,) if isinstance(word, str) else children[word][0][0] for word in target), ())
+                    score = weights["Cost"] * cost + sum(score for (_, score), _ in children)
+                    found[words, round(score, 9)] += math.prod(ways for _, ways in children)
+        return found
+
+    @cache
+    def glued(end):
+        found = Counter({((), 0): 1} if end == 0 else {})
+        for cut, label in product(range(end), "XY"):
+            for ((before, a), m), ((after, b), n) in product(glued(cut).items(), derive(label, cut, end).items()):
+                found[before + after, round(a + b + weights["Glue"] * (cut > 0), 9)] += m * n
+        return found
+
+    return glued(len(sentence))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_without_pruning_search_equals_brute_force(grammar_of, seed):
+    generator = random.Random(seed)
+    rules = random_rules(generator, "XY" if seed % 2 else "X")
+    sentence = generator.choices("ab", k=generator.randint(2, 4))
+    text = Text.of(generator.choices("wxya", k=generator.randint(1, 6)) for _ in range(30))
+    model = estimate(text, generator.randint(1, 5))
+    names = ("Cost", "Glue", "PassThrough", "WordPenalty", "LanguageModel_OOV")
+    weights = {name: round(generator.uniform(-1, 0.5), 3) for name in names} | {"LanguageModel": 0.8}
+    settings = {"span_limit": generator.choice([2, 3, 15]), "pass_through": seed % 4 < 3}
+    derivations = enumerate_derivations(rules, sentence, weights, **settings)
+    best = {}
+    for words, score in derivations:
+        score += weights["LanguageModel"] * model.score(words) - weights["WordPenalty"] * len(words) / math.log(10)
+        score += weights["LanguageModel_OOV"] * sum(word not in model.ids for word in words)
+        best[words] = max(score, best.get(words, -math.inf))
+
+    grammar = grammar_of([rule_line(*rule) for rule in rules])
+    decoder = Decoder(grammar, Fragments(model), SearchSettings(pop_limit=0, **settings), sentence)
+    graph = parse(decoder.match(sentence)[0], decoder.rules)
+    assert (graph.count_derivations(decoder.rules) if graph else 0) == derivations.total()
+    found = decoder.search(decoder.match(sentence), weights, 300)
+    assert len(set(map(tuple, found.translations))) == len(found.translations) == min(300, len(best))
+    assert found.scores == pytest.approx(sorted(best.values(), reverse=True)[:300], abs=1e-4)
+    assert found.scores == pytest.approx([best[tuple(words)] for words in found.translations], abs=1e-4)
+    assert found.features @ [weights[name] for name in decoder.rules.feature_names] == pytest.approx(found.scores)
+
+    narrow = translations(grammar, sentence, weights, Fragments(model), pop_limit=1, **settings)
+    assert bool(narrow.translations) == bool(best), "pruning must not lose every parse"
+
+
+def test_labels_forbid_does_not_cat_and_hiero_allows_it(grammar_of):
+    rules = ["[VP] ||| ne [V,1] pas ||| does not [V,1]", "[N] ||| chat ||| cat", "[V] ||| mange ||| eat"]
+    labelled = grammar_of(rules)
+    hiero = grammar_of([rule.replace("VP", "X").replace("V", "X").replace("N", "X") for rule in rules])
+
+    def output(grammar, line):
+        return [" ".join(words) for words in translations(grammar, line.split(), {}, pass_through=False).translations]
+
+    assert output(labelled, "ne mange pas") == output(hiero, "ne mange pas") == ["does not eat"]
+    assert output(labelled, "ne chat pas") == []
+    assert output(hiero, "ne chat pas") == ["does not cat"]
+
+
+def test_unknown_and_markup_words_pass_through(grammar_of):
+    sentence = ["a", "<s>", "[X,1]", "|||", "</s>", "<unk>"]
+    lm = Fragments(estimate(Text.of([["x"]]), 3))
+    found = translations(grammar_of(["[S] ||| a ||| x"]), sentence, {"PassThrough": -1}, lm)
+    assert found.translations[0] == ["x", *sentence[1:]]
+
+
+def test_an_empty_sentence_gives_an_empty_translation(grammar_of):
+    assert translations(grammar_of(["[X] ||| a ||| x"]), [], {}).translations == [[]]
+
+
+def test_a_long_line_goes_in_bounded_pieces_cut_at_full_stops(grammar_of):
+    grammar = grammar_of(["[X] ||| a ||| x ||| Cost=1", "[X] ||| a ||| y ||| Cost=2"])
+    sentence = (["a"] * 69 + ["."]) * 3 + ["a"] * 250
+    decoder = Decoder(grammar, None, SearchSettings(), sentence)
+    pieces = decoder.match(sentence)
+    assert [piece.length for piece in pieces] == [70, 70, 70, decoder_module.MAX_PIECE, 100, 50]
+    found = decoder.search(pieces, {"Cost": -1, "PassThrough": -5}, 4)
+    assert found.translations[0] == [word.replace("a", "x") for word in sentence]
+    assert [words.count("y") for words in found.translations] == [0, 1, 1, 1]
+    assert found.scores.tolist() == [-457 - 15, -473, -473, -473]
+
+
+def test_workers_and_repeated_rounds_change_nothing(grammar_of):
+    generator = random.Random(1)
+    grammar = grammar_of([rule_line(*rule) for rule in random_rules(generator, "XY")])
+    lm = Fragments(estimate(Text.of(generator.choices("wxyz", k=5) for _ in range(30)), 3))
+    sentences = [generator.choices("ab", k=10) for _ in range(105)] + [[]]
+    weights = {"Cost": -1, "LanguageModel": 1, "PassThrough": -3}
+    with Batch(sentences, grammar, lm, SearchSettings(5), 1) as batch:
+        alone = list(batch.translate(weights, 3))
+    with Batch(sentences, grammar, lm, SearchSettings(5), 2) as batch:
+        other = list(batch.translate(weights | {"Cost": 1}, 3))
+        shared = list(batch.translate(weights, 3))
+    assert [best.translations for best in shared] == [best.translations for best in alone]
+    assert [best.translations for best in other] != [best.translations for best in alone]
+    assert all(np.array_equal(a.features, b.features) for a, b in zip(alone, shared, strict=True))

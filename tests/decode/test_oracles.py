@@ -1,0 +1,57 @@
+import csv
+
+import numpy as np
+import pytest
+
+from induce.decode.chart import parse
+from induce.decode.decoder import Decoder, SearchSettings
+from induce.formats.text import read_lines
+from induce.formats.weights import read_weights
+from induce.grammar.text_format import read_grammar
+from induce.lm.arpa import read_arpa
+from induce.lm.fragments import Fragments
+
+
+@pytest.fixture(scope="module")
+def oracle(shared):
+    folder = shared / "oracles/decoder"
+    sentences = [line.split() for line in read_lines(folder / "input.ja")]
+    rows = list(csv.DictReader(read_lines(folder / "expected.tsv"), delimiter="\t", quoting=csv.QUOTE_NONE))
+    weights, model = read_weights(folder / "weights.txt"), read_arpa(folder / "lm.arpa.gz")
+    return read_grammar(folder / "grammar.gz"), weights, model, sentences, rows
+
+
+def test_forests_and_best_scores_without_the_language_model(oracle):
+    grammar, weights, _, sentences, rows = oracle
+    decoder = Decoder(grammar, None, SearchSettings(), [word for sentence in sentences for word in sentence])
+    for sentence, row in zip(sentences, rows, strict=True):
+        pieces = decoder.match(sentence)
+        derivations = parse(pieces[0], decoder.rules).count_derivations(decoder.rules)
+        assert derivations == pytest.approx(float(row["derivations"]), rel=1e-5)
+        best = decoder.search(pieces, weights | {"WordPenalty": 0}).scores[0]
+        assert best == pytest.approx(float(row["best_without_lm"]), abs=1e-4)
+
+
+def test_search_is_as_good_as_cdec_at_pop_limit_200(oracle):
+    grammar, weights, model, sentences, rows = oracle
+    decoder = Decoder(grammar, Fragments(model), SearchSettings(200), [word for line in sentences for word in line])
+    found = [decoder.search(decoder.match(sentence), weights) for sentence in sentences]
+    assert np.mean([best.scores[0] for best in found]) >= np.mean([float(row["best_pop_200"]) for row in rows])
+    same = 0
+    for best, row in zip(found, rows, strict=True):
+        theirs = row["translation_pop_5000"].split()
+        assert model.score(theirs) == pytest.approx(float(row["lm_log10_pop_5000"]), abs=1e-4)
+        lm_value = best.features[0, decoder.rules.feature_names.index("LanguageModel")]
+        assert lm_value == pytest.approx(model.score(best.translations[0]), abs=1e-4)
+        same += best.translations[0] == theirs and abs(best.scores[0] - float(row["best_pop_5000"])) < 1e-4
+    assert same >= 15
+
+
+def test_australia(shared):
+    folder = shared / "oracles/australia"
+    decoder = Decoder(read_grammar(folder / "grammar.gz"), None, SearchSettings(200, 10, False), [])
+    pieces = decoder.match(next(read_lines(folder / "input.zh")).split())
+    weights = read_weights(folder / "weights.txt")
+    assert parse(pieces[0], decoder.rules).count_derivations(decoder.rules) == pytest.approx(3.79555e28, rel=1e-5)
+    assert decoder.search(pieces, weights | {"WordPenalty": 0}).scores[0] == pytest.approx(-12.7893, abs=1e-4)
+    assert decoder.search(pieces, weights).scores[0] == pytest.approx(5.53053, abs=1e-4)

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from induce.metrics.translation import Scorer
+from induce.tune.rounds import tune
+
+
+def task(length):
+    """Candidates with some wrong words. `Errors` counts those, `Noise` means nothing, and only 8 are listed."""
+    generator = np.random.default_rng(0)
+    references = [[f"w{sentence}_{place}" for place in range(length)] for sentence in range(40)]
+    candidates = []
+    for words in references:
+        wrong = generator.random((30, length)) < 0.4
+        wrong[0] = False
+        lines = [" ".join(np.where(row, "bad", words)) for row in wrong]
+        candidates.append((lines, np.stack([wrong.sum(axis=1), generator.normal(size=30)], axis=1)))
+
+    def translate(weights):
+        for lines, features in candidates:
+            best = np.argsort(-features @ list(weights.values()))[:8]
+            yield [lines[row] for row in best], features[best]
+
+    return translate, Scorer([[" ".join(words)] for words in references], "none")
+
+
+@pytest.mark.parametrize("length", [2, 8])
+def test_tuning_finds_the_feature_that_matters(length):
+    rounds = []
+    best = tune(*task(length), {"Errors": 0.1, "Noise": 0.5}, 6, 1, rounds.append)
+    assert rounds[0].bleu < 70
+    assert best.bleu == max(result.bleu for result in rounds) == pytest.approx(100)
+    assert best.weights["Errors"] < -abs(best.weights["Noise"])
+
+
+def test_one_seed_gives_one_result():
+    first, again, other = (tune(*task(8), {"Errors": 0.1, "Noise": 0.5}, 2, seed).weights for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_no_rounds_keeps_the_starting_weights():
+    assert tune(*task(8), {"Errors": 0.1, "Noise": 0.5}, 0, 1).weights == {"Errors": 0.1, "Noise": 0.5}
+
+
+def test_a_dev_set_with_no_derivation_keeps_them_too():
+    best = tune(lambda _: [([], np.zeros((0, 1)))], Scorer([["a"]], "none"), {"A": 1.0}, 3, 1)
+    assert (best.weights, best.translations) == ({"A": 1.0}, [""])
