@@ -1,5 +1,6 @@
 """Chart parsing: from a sentence's pattern matches to the hypergraph of its derivations."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ class Level:
     """
 
     first_node: int
-    cell: Ints  # for each node: the same small number for the same span
+    cell: Ints  # for each node: the same small number for the same span, in rising order
     head: Ints  # counted from `first_node`
     group: Ints
     tails: Ints  # [2, hyperedges], in source order
@@ -27,17 +28,16 @@ class Level:
 
 @dataclass(frozen=True, eq=False)
 class Hypergraph:
-    """The last node is the goal."""
-
     levels: list[Level]
     node_count: int
+    goals: list[int]  # a node for each sentence
 
     def count_derivations(self, rules: RuleTable) -> float:
         counts, sizes = np.ones(self.node_count), np.diff(rules.group_offsets)
         for level in self.levels:
             ways = sizes[level.group] * counts[level.tails].prod(axis=0)
             counts[level.first_node : level.first_node + len(level.cell)] = np.bincount(level.head, ways)
-        return float(counts[-1])
+        return float(counts[self.goals].sum())
 
 
 def parse(matches: SentenceMatches, rules: RuleTable) -> Hypergraph | None:
@@ -78,7 +78,25 @@ def parse(matches: SentenceMatches, rules: RuleTable) -> Hypergraph | None:
         if len(cell):
             levels.append(Level(node_count, cell, head, group, tails))
             node_count += len(cell)
-    return Hypergraph(levels, node_count) if glued[length] > NO_NODE else None
+    return Hypergraph(levels, node_count, [node_count - 1]) if glued[length] > NO_NODE else None
+
+
+def side_by_side(graphs: Sequence[Hypergraph]) -> Hypergraph:
+    """One hypergraph that holds several. Searching it takes fewer and larger array operations."""
+    renumbered = [np.zeros(graph.node_count, np.int64) for graph in graphs]
+    levels, node_count = [], 1
+    for depth in range(max(len(graph.levels) for graph in graphs)):
+        first_node, cell_count, parts = node_count, 0, []
+        for graph, nodes in zip(graphs, renumbered, strict=True):
+            for level in graph.levels[depth : depth + 1]:
+                size = len(level.cell)
+                nodes[level.first_node : level.first_node + size] = np.arange(node_count, node_count + size)
+                head = level.head + (node_count - first_node)
+                parts.append((level.cell + cell_count, head, level.group, nodes.take(level.tails)))
+                node_count, cell_count = node_count + size, cell_count + level.cell[-1] + 1
+        levels.append(Level(first_node, *(np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True))))
+    goals = [int(nodes[goal]) for graph, nodes in zip(graphs, renumbered, strict=True) for goal in graph.goals]
+    return Hypergraph(levels, node_count, goals)
 
 
 def _glue(end: int, nodes: Ints, glued: Ints, rules: RuleTable) -> tuple[Ints, Ints]:

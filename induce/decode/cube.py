@@ -30,7 +30,7 @@ class Forest:
     Hypothesis h has the edges [edge_start[h], edge_end[h]), best first. Hypothesis 0 fills a gap that a rule lacks.
     """
 
-    goals: range
+    goals: list[range]  # the hypotheses of each sentence
     edge_start: Ints
     edge_end: Ints
     rule: Ints
@@ -52,12 +52,12 @@ class _Candidates:
 
 def _best_first(groups: Ints, estimates: Floats) -> Ints:
     """Order by group, then by falling estimate, then by place."""
-    # Non-negative floats order as their bits do, and one sort of packed integers is the fastest there is.
-    keys: Ints = groups.astype(np.int64, copy=False) << 31 | (estimates.max() - estimates).astype(np.float32).view(
-        np.int32
-    )
+    # One sort of packed integers is the fastest there is. Floats order as their bits do, but for the sign.
+    costs = (-estimates).astype(np.float32).view(np.int32)
+    costs ^= costs >> 31 & (2**31 - 1)
+    keys: Ints = groups * np.int64(2**32) + costs
     bits = len(keys).bit_length()
-    if int(groups.max()).bit_length() + 31 + bits > 63:
+    if int(groups.max()).bit_length() + 32 + bits > 63:
         return keys.argsort(kind="stable")
     keys = keys << bits | np.arange(len(keys))
     keys.sort()
@@ -85,7 +85,7 @@ def _descend(starts: Ints, ends: Ints, ranks: Ints, limit: int) -> tuple[Ints, I
 
 
 class CubePruning:
-    """The search for one sentence."""
+    """The search of one hypergraph. A sentence gets the same result whichever others share it."""
 
     def __init__(self, rules: RuleTable, ranking: Ranking, lm: Fragments | None, pop_limit: int) -> None:
         self._rules, self._ranking, self._lm = rules, ranking, lm
@@ -98,7 +98,7 @@ class CubePruning:
     def search(self, graph: Hypergraph) -> Forest:
         parts = [self._recombine(self._candidates(level)) for level in graph.levels]
         edge_start, edge_end, *edges = (np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True))
-        goals = range(self._node_offsets[-2], self._node_offsets[-1])
+        goals = [range(*self._node_offsets[goal : goal + 2]) for goal in graph.goals]
         return Forest(goals, np.append(0, edge_start), np.append(0, edge_end), *edges)
 
     def _candidates(self, level: Level) -> _Candidates:

@@ -45,9 +45,9 @@ class KBest:
         self._lists = {0: _List([Derivation(0.0, (), (), 0.0)])}
         self._edges: dict[int, _Edge] = {}
 
-    def best(self, count: int) -> list[Derivation]:
+    def best(self, goals: range, count: int) -> list[Derivation]:
         """Goal hypotheses differ in their states, and so in their strings."""
-        merged = heapq.merge(*map(self._all_of, self._forest.goals), key=lambda derivation: -derivation.score)
+        merged = heapq.merge(*map(self._all_of, goals), key=lambda derivation: -derivation.score)
         return list(islice(merged, count))
 
     def _all_of(self, hypothesis: int) -> Iterator[Derivation]:

@@ -35,20 +35,22 @@ from induce.tune.rounds import Round, tune
 
 log = logging.getLogger(__name__)
 
-# Where tuning starts. Other features start at 0.
+# Where tuning starts, on the scale that MIRA's margins lead to. Other features start at 0.
 STARTING_WEIGHTS = {
-    "EgivenF": -0.3,
-    "FgivenE": -0.2,
-    "Coherence": -0.2,
-    "LexEgivenF": -0.2,
-    "LexFgivenE": -0.2,
-    "LabelsGivenEF": -0.1,
-    "IsSingletonFE": -0.1,
-    "LanguageModel": 0.7,
-    "LanguageModel_OOV": -1.0,
-    "WordPenalty": -1.5,
-    "PassThrough": -1.0,
-    "Glue": -0.1,
+    "EgivenF": -1.5,
+    "FgivenE": -1.0,
+    "Coherence": -1.0,
+    "LexEgivenF": -0.5,
+    "LexFgivenE": -1.5,
+    "LabelsGivenEF": -0.5,
+    "CountEF": 0.5,
+    "IsSingletonFE": -1.0,
+    "RuleCount": -1.0,
+    "LanguageModel": 3.5,
+    "LanguageModel_OOV": -2.0,
+    "WordPenalty": -5.0,
+    "PassThrough": -2.0,
+    "Glue": -2.0,
 }
 
 

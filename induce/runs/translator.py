@@ -8,7 +8,7 @@ from induce.corpus.codec import Codec
 from induce.corpus.phrases import Labelling
 from induce.corpus.text import Text
 from induce.decode.batch import Batch
-from induce.decode.decoder import NBest, SearchSettings
+from induce.decode.decoder import NBest, SearchSettings, in_groups
 from induce.formats.archive import read_arrays
 from induce.grammar.extract import Extractor
 from induce.grammar.rules import Grammar
@@ -55,17 +55,13 @@ class Translator:
     codec: Codec
 
     def translate(self, lines: Sequence[str], count: int = 1, workers: int = 1) -> Iterator[Translations]:
-        sentences = [self.codec.source_tokens(line) for line in lines]
-        start = words = 0
-        for end, sentence in enumerate(sentences, 1):
-            words += len(sentence)
-            if words < _BATCH_WORDS and end < len(sentences):
-                continue
-            chosen = sentences[start:end]
-            with Batch(chosen, self.grammar_for(Text.of(chosen)), self.lm, self.settings, workers) as batch:
-                found = translate_batch(batch, lines[start:end], self.codec, self.weights, count)
-                for number, translations in enumerate(found, start + 1):
-                    if not translations.lines:
+        number = 0
+        pairs = ((line, self.codec.source_tokens(line)) for line in lines)
+        for group in in_groups(pairs, lambda pair: len(pair[1]), _BATCH_WORDS):
+            texts, sentences = zip(*group, strict=True)
+            with Batch(sentences, self.grammar_for(Text.of(sentences)), self.lm, self.settings, workers) as batch:
+                for found in translate_batch(batch, texts, self.codec, self.weights, count):
+                    number += 1
+                    if not found.lines:
                         log.warning("Line %d has no derivation; decoder.pass_through=true would give it one", number)
-                    yield translations
-            start, words = end, 0
+                    yield found

@@ -28,7 +28,7 @@ def grammar_of(tmp_path):
 
 def translations(grammar, sentence, weights, lm=None, count=1000, **settings):
     decoder = Decoder(grammar, lm, SearchSettings(**settings), sentence)
-    return decoder.search(decoder.match(sentence), weights, count)
+    return decoder.search([decoder.match(sentence)], weights, count)[0]
 
 
 def random_rules(generator, labels):
@@ -105,7 +105,7 @@ def test_without_pruning_search_equals_brute_force(grammar_of, seed):
     decoder = Decoder(grammar, Fragments(model), SearchSettings(pop_limit=0, **settings), sentence)
     graph = parse(decoder.match(sentence)[0], decoder.rules)
     assert (graph.count_derivations(decoder.rules) if graph else 0) == derivations.total()
-    found = decoder.search(decoder.match(sentence), weights, 300)
+    found = decoder.search([decoder.match(sentence)], weights, 300)[0]
     assert len(set(map(tuple, found.translations))) == len(found.translations) == min(300, len(best))
     assert found.scores == pytest.approx(sorted(best.values(), reverse=True)[:300], abs=1e-4)
     assert found.scores == pytest.approx([best[tuple(words)] for words in found.translations], abs=1e-4)
@@ -145,7 +145,7 @@ def test_a_long_line_goes_in_bounded_pieces_cut_at_full_stops(grammar_of):
     decoder = Decoder(grammar, None, SearchSettings(), sentence)
     pieces = decoder.match(sentence)
     assert [piece.length for piece in pieces] == [70, 70, 70, decoder_module.MAX_PIECE, 100, 50]
-    found = decoder.search(pieces, {"Cost": -1, "PassThrough": -5}, 4)
+    found = decoder.search([pieces], {"Cost": -1, "PassThrough": -5}, 4)[0]
     assert found.translations[0] == [word.replace("a", "x") for word in sentence]
     assert [words.count("y") for words in found.translations] == [0, 1, 1, 1]
     assert found.scores.tolist() == [-457 - 15, -473, -473, -473]
