@@ -1,8 +1,17 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from hydra import compose, initialize_config_dir
 from hypothesis import HealthCheck, settings
+
+from induce.corpus.sample import sample_corpus
+from induce.experiment.command import CONF, quoted, typed
+from induce.experiment.config import register_schemas
+
+ROOT = Path(__file__).resolve().parents[1]
 
 # Seeded and quick by default; `pytest --hypothesis-profile=fuzz` searches for longer.
 common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.function_scoped_fixture]}
@@ -13,7 +22,55 @@ settings.load_profile("quick")
 
 @pytest.fixture(scope="session")
 def shared():
-    folder = Path(os.environ.get("INDUCE_SHARED", Path(__file__).parents[2] / "shared"))
+    folder = Path(os.environ.get("INDUCE_SHARED", ROOT.parent / "shared"))
     if not folder.is_dir():
         pytest.skip(f"the real corpora and oracles are not at {folder}; set INDUCE_SHARED")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def command():
+    """Run `python -m induce.NAME`. It must succeed, or with `fails` end in one message, which is returned."""
+
+    def run(name, *arguments, stdin="", fails=False, **options):
+        line = [sys.executable, "-m", f"induce.{name}", *map(str, arguments)]
+        options["env"] = os.environ | {"TQDM_DISABLE": "1", "PYTHONPATH": str(ROOT)} | options.get("env", {})
+        done = subprocess.run(line, input=stdin.encode(), capture_output=True, timeout=300, **options)
+        errors = done.stderr.decode()
+        assert "Traceback" not in errors
+        assert bool(done.returncode) == fails, errors
+        return errors.splitlines()[-1] if fails else done.stdout.decode()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def write_corpus():
+    """Save the first pairs of the sample as a user's files. Returns the overrides that name them."""
+
+    def write(folder, pairs=150, held_out=8):
+        folder.mkdir(parents=True, exist_ok=True)
+        for part, rows in sample_corpus().items():
+            files = {"xx": "source", "en": "target"}
+            files |= {"xx-en.align": "links", "en.trees": "tree"} if part == "train" else {}
+            for suffix, role in files.items():
+                lines = [getattr(row, role) + "\n" for row in rows[: pairs if part == "train" else held_out]]
+                (folder / f"{part}.{suffix}").write_text("".join(lines), encoding="utf-8")
+        return ["data=files", f"data.dir={folder}", "data.source=xx", "data.target=en"]
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def train_here():
+    """Run `induce.train` in this process, which has torch loaded already. Returns the metrics."""
+    from induce.experiment.training import train
+
+    def run(folder, *overrides):
+        register_schemas()
+        with initialize_config_dir(str(CONF), version_base="1.3"):
+            config = typed(compose("train", [quoted(override, False) for override in overrides]))
+        folder.mkdir(parents=True, exist_ok=True)
+        return train(config, folder)
+
+    return run

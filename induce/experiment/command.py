@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,19 @@ CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / 
 def typed(config: DictConfig) -> Any:
     """The config as its schema's dataclass, with its values checked."""
     instance: Any = OmegaConf.to_object(config)
+    _refuse_added_keys(instance, "")
     instance.check()
     return instance
+
+
+def _refuse_added_keys(section: Any, prefix: str) -> None:
+    """Hydra's `+key=value` adds a key that nothing would read."""
+    known = {field.name for field in fields(section)}
+    for key, value in vars(section).items():
+        if key not in known:
+            raise InputError(f"there is no key {prefix}{key}; see --help for the keys")
+        if is_dataclass(value):
+            _refuse_added_keys(value, f"{prefix}{key}.")
 
 
 def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:

@@ -9,11 +9,9 @@ tile, so the processor overlaps many edges instead of waiting for one edge's sum
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
 import numpy as np
-from numba import njit
 
 from induce.arrays import Floats, Ints
 from induce.cluster.kernels.lanes import (
@@ -30,22 +28,12 @@ from induce.cluster.kernels.lanes import (
     total,
     widen,
 )
+from induce.jit import compiled, inlined
 
 Shape = tuple[tuple[int, ...], tuple[int, ...]]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 TILE = 32
 _SMALLEST_SAFE, _LARGEST_SAFE = 1e-20, 1e30
-
-
-def compiled(function: Function) -> Function:
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
-
-
-def inlined(function: Function) -> Function:
-    """Compile without reference counts, which would cost more than the arithmetic. It cannot allocate."""
-    options: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
-    return cast(Function, njit(**options)(function))
 
 
 @compiled

@@ -55,11 +55,12 @@ class ReferenceKernel:
 
     def _posteriors(self, phrase_factors: Tensor, row_factors: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
         """Yield each block of edges with its q and its log Z. Logarithms keep many slots from underflowing."""
-        log_rows = row_factors.log().to(self._dtype)
+        peaks = row_factors.amax(dim=2, keepdim=True)  # taken out, since large logarithms lose digits
+        log_rows, log_peaks = (row_factors / peaks).log().to(self._dtype), peaks[..., 0].log()
         for start in range(0, len(self._phrase), self._block):
             block = slice(start, start + self._block)
             joint = phrase_factors[:, self._phrase[block]].log()  # [restarts, edges, clusters]
             for rows in self._rows[:, block]:
                 joint += log_rows[:, rows]
-            log_z = joint.logsumexp(dim=2)
+            log_z = joint.logsumexp(dim=2) + log_peaks[:, self._rows[:, block]].sum(dim=1)
             yield block, joint.softmax(dim=2), log_z

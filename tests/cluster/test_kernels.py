@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import torch
+from scipy.special import entr, logsumexp
+
+from induce.cluster.backend import Backend
+from induce.cluster.kernels.interface import Edges
+from induce.errors import InputError
+
+NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+KERNELS = [("cpu", "fused"), ("cpu", "reference"), pytest.param("cuda", "reference", marks=NO_GPU)]
+
+
+def random_edges(slots, rng):
+    """Phrases of one edge, phrases that cross tiles, and one that is longer than a block."""
+    sizes = np.concatenate([rng.choice([1, 1, 1, 2, 31, 32, 33, 70], 900), [17_000], np.ones(13, int)])
+    phrase = np.arange(len(sizes)).repeat(sizes)
+    return Edges.of(phrase, rng.integers(1, 9, len(phrase)) / 2, list(rng.integers(50, size=(slots, len(phrase)))))
+
+
+@pytest.mark.parametrize(("device", "name"), KERNELS)
+@pytest.mark.parametrize(
+    ("slots", "clusters", "scale"), [(2, 1, 1), (2, 25, 1), (4, 8, 1), (5, 3, 1), (4, 5, 1e-12), (2, 5, 1e-25)]
+)
+def test_a_kernel_equals_plain_float64(device, name, slots, clusters, scale):
+    """A small scale, on every other row, takes products below float32's range."""
+    rng = np.random.default_rng(slots)
+    edges = random_edges(slots, rng)
+    factors = rng.random((2, edges.phrase[-1] + 1, clusters), np.float32) + np.float32(0.01)
+    rows = rng.random((2, len(edges.row_values), clusters)) + 0.01
+    rows[:, ::2] *= scale
+    kernel = Backend.choose(device, name).kernel(edges, 2, clusters)
+    table = kernel.phrase_table().copy_(torch.from_numpy(factors))
+    described = kernel.posterior(table, torch.from_numpy(rows).to(device))
+    summed = kernel.expect(table, torch.from_numpy(rows).to(device))
+    for restart in range(2):
+        joint = np.log(factors[restart].astype(float))[edges.phrase] + np.log(rows[restart])[edges.rows].sum(axis=1)
+        log_z = logsumexp(joint, axis=1)
+        posterior = np.exp(joint - log_z[:, None])
+        phrase_sums, row_sums = np.zeros(factors.shape[1:]), np.zeros(rows.shape[1:])
+        np.add.at(phrase_sums, edges.phrase, edges.count[:, None] * posterior)
+        np.add.at(row_sums, edges.rows, (edges.count[:, None] * posterior)[:, None])
+        np.testing.assert_allclose(summed.phrase[restart].cpu(), phrase_sums, rtol=1e-5)
+        np.testing.assert_allclose(summed.rows[restart].cpu(), row_sums, rtol=1e-5)
+        for result in (summed, described):
+            assert result.log_normaliser[restart].item() == pytest.approx(edges.count @ log_z, rel=1e-5)
+        entropy = edges.count @ entr(posterior).sum(axis=1)
+        assert described.entropy[restart].item() == pytest.approx(entropy, rel=1e-5, abs=1e-7 * edges.count.sum())
+        chosen = posterior[np.arange(len(posterior)), described.labels[restart].cpu().numpy()]
+        np.testing.assert_allclose(chosen, posterior.max(axis=1), rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("device", "kernel", "message"),
+    [("gpu", "auto", "Choose auto, cpu"), ("cpu", "fast", "Choose auto, fused"), ("cuda:99", "auto", "device=cpu")],
+)
+def test_a_backend_that_is_not_there_is_refused(device, kernel, message):
+    with pytest.raises(InputError, match=message):
+        Backend.choose(device, kernel)
+
+
+def test_a_fit_too_large_for_memory_is_refused():
+    with pytest.raises(InputError, match="can be about"):
+        Backend.choose("cpu").require_room((10**9, 10**9), 100, 2000)
