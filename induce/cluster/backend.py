@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 import psutil
 import torch
+from torch import Tensor
 
+from induce.cluster.kernels import fused_projection, projection
 from induce.cluster.kernels.fused import FusedKernel
 from induce.cluster.kernels.interface import Edges, Kernel
 from induce.cluster.kernels.reference import ReferenceKernel
@@ -45,20 +47,24 @@ class Backend:
             return FusedKernel(edges, restarts, clusters, self.workers)
         return ReferenceKernel(edges, restarts, clusters, self.device, self.dtype)
 
+    def project(self, nodes: projection.Nodes, log_p: Tensor, shifts: Tensor, rounds: int) -> Tensor:
+        if self.kernel_name == "fused":
+            return fused_projection.project(nodes, log_p, shifts, rounds, self.workers)
+        return projection.project(nodes, log_p, shifts, rounds)
+
     def free_bytes(self) -> int:
         if self.device.type == "cuda":
             return torch.cuda.mem_get_info(self.device)[0]
         return int(psutil.virtual_memory().available)
 
-    def require_room(self, graph_shape: tuple[int, int], restarts: int, clusters: int) -> None:
-        """Refuse a fit whose tables over (phrases, edges) cannot be held, and say what could be."""
-        phrases, edges = graph_shape
+    def require_room(self, rows: int, edges: int, restarts: int, clusters: int) -> None:
+        """Refuse a fit whose tables, of so many float32 rows, cannot be held, and say what could be."""
         # The reference kernel keeps float64 sums beside the float32 phrase table.
-        per_cluster = phrases * (4 if self.kernel_name == "fused" else 12)
+        per_cluster = rows * (4 if self.kernel_name == "fused" else 12)
         free = self.free_bytes() - edges * (32 + 16 * restarts)
         if per_cluster * restarts * clusters > free:
             raise InputError(
-                f"{phrases:,} phrases with {restarts} x {clusters} restarts and clusters do not fit in the "
+                f"{edges:,} edges with {restarts} x {clusters} restarts and clusters do not fit in the "
                 f"{self.free_bytes() / 2**30:.1f} GB free on {self.device}. model.restarts times model.clusters "
                 f"can be about {max(free, 0) // per_cluster:,} at most; data.limit shrinks the graph"
             )

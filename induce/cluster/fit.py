@@ -4,15 +4,18 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import torch
+from torch import Tensor
 
 from induce.arrays import Floats, Ints
 from induce.cluster.backend import Backend
-from induce.formats.archive import Arrays
-from induce.graph.graph import Graph
+from induce.cluster.labeller import Labeller
 from induce.progress import progress
+
+Data = TypeVar("Data")
+Seeds = list[tuple[int, int]]  # one for each restart
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,24 @@ class Snapshot:
     log_likelihood: Floats
     posterior_entropy: Floats
     labels: Ints  # [restarts, edges]
+    duality_gap: Floats | None = None  # of an E-step that is solved roughly, as a share of its value
+
+    @classmethod
+    def of(
+        cls,
+        occurrences: float,
+        objective: Tensor,
+        likelihood: Tensor,
+        entropy: Tensor,
+        labels: Tensor,
+        gap: Tensor | None = None,
+    ) -> "Snapshot":
+        means = (torch.stack([objective, likelihood, entropy]) / occurrences).cpu().numpy()
+        return cls(means[0], means[1], means[2], labels.cpu().numpy(), None if gap is None else gap.cpu().numpy())
+
+    def figures(self, restart: int) -> dict[str, float]:
+        named = vars(self).items()
+        return {name: float(values[restart]) for name, values in named if name != "labels" and values is not None}
 
 
 class Model(Protocol):
@@ -34,19 +55,15 @@ class Model(Protocol):
     def snapshot(self) -> Snapshot:
         """Score the present parameters."""
 
-    def parameters(self, restart: int) -> Arrays:
+    def labeller(self, restart: int) -> Labeller:
         """One restart's parameters, as plain arrays."""
-
-
-# Starts a model from a graph, a number of clusters, a seed for each restart, and a backend.
-Starter = Callable[[Graph, int, list[tuple[int, int]], Backend], Model]
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
     last: Snapshot
     best: int  # the restart with the highest objective
-    parameters: Arrays
+    labeller: Labeller
     seconds_per_iteration: float  # the median, without scoring
 
     @property
@@ -56,8 +73,8 @@ class Fit:
 
 
 def fit(
-    start: Starter,
-    graph: Graph,
+    start: Callable[[Data, int, Seeds, Backend], Model],
+    data: Data,
     backend: Backend,
     clusters: int = 25,
     iterations: int = 50,
@@ -66,10 +83,9 @@ def fit(
     watch: Callable[[int, Snapshot], None] | None = None,
 ) -> Fit:
     """Fit a model. `watch` is given the number and the result of each iteration."""
-    backend.require_room((graph.counts.shape[0], len(graph.count)), restarts, clusters)
     seconds = []
     with backend.repeatable():
-        model = start(graph, clusters, [(seed, restart) for restart in range(restarts)], backend)
+        model = start(data, clusters, [(seed, restart) for restart in range(restarts)], backend)
         for iteration in progress(range(1, iterations + 1), "Clustering", "iterations"):
             began = time.perf_counter()
             model.step()
@@ -81,4 +97,4 @@ def fit(
             if watch:
                 watch(iteration, last)
         best = int(last.objective.argmax())
-        return Fit(last, best, model.parameters(best), statistics.median(seconds))
+        return Fit(last, best, model.labeller(best), statistics.median(seconds))

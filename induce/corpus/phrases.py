@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Ints, offsets_of
+from induce.arrays import Ints, offsets_of, ranges
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text import Text
 from induce.formats.archive import Arrays, pack_strings, unpack_strings
 
 
@@ -40,12 +41,26 @@ class Labelling:
     names: list[str]
     labels: Ints  # an index into `names` for each occurrence
 
+    @classmethod
+    def numbered(cls, labels: Ints, clusters: int) -> "Labelling":
+        return cls(list(map(label_name, range(clusters))), labels)
+
     def to_arrays(self) -> Arrays:
         return {"names": pack_strings(self.names), "labels": self.labels.astype(np.int32)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Labelling":
         return cls(unpack_strings(arrays["names"]), arrays["labels"])
+
+
+def label_name(cluster: int) -> str:
+    return f"X{cluster}"
+
+
+def all_spans(text: Text, max_length: int) -> Spans:
+    """By start, and then by end."""
+    start, length = ranges(1, text.room.clip(max=max_length).astype(np.int64))
+    return Spans(start, start + length)
 
 
 def find_occurrences(corpus: ParallelCorpus, max_length: int) -> Occurrences:

@@ -66,8 +66,9 @@ class TrainConfig:
     cache_dir: str | None = None
 
     def check(self) -> None:
-        for part in (self.graph, self.model, self.decoder):
-            part.check()
+        self.graph.check()
+        self.model.check(self.graph)
+        self.decoder.check()
         require_choice("system", self.system, ("scfg",))
         require_choice("grammar.labels", self.grammar.labels, ("hard",))
         require_choice("stop_after", self.stop_after, (None, "graph", "labels", "grammar"))
@@ -110,6 +111,21 @@ class TranslateConfig:
 
 
 @dataclass
+class LabelConfig:
+    run: str | None = None
+    input: str | None = None
+    output: str | None = None
+    format: str = "spans"
+    max_length: int | None = None
+
+    def check(self) -> None:
+        require_choice("format", self.format, ("spans", "table"))
+        require_range("max_length", self.max_length, 1, 100)
+        if not self.run:
+            raise InputError("name a run folder with run=FOLDER")
+
+
+@dataclass
 class EvaluateConfig:
     hypotheses: str | None = None
     references: Any = None  # a file or a list of files
@@ -126,6 +142,7 @@ def register_schemas() -> None:
     for name, schema in (
         ("train", TrainConfig),
         ("translate", TranslateConfig),
+        ("label", LabelConfig),
         ("evaluate", EvaluateConfig),
     ):
         store.store(f"{name}_schema", schema)

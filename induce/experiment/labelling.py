@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,22 +10,29 @@ from hydra.utils import get_object
 
 from induce.arrays import Ints
 from induce.cluster.backend import Backend
-from induce.cluster.fit import Fit, Snapshot, fit
+from induce.cluster.baselines import Target, pos, samt
+from induce.cluster.best_labels import BestLabels, Phrases
+from induce.cluster.fit import Snapshot, fit
 from induce.corpus.dataset import Dataset
 from induce.corpus.phrases import Labelling, find_occurrences, format_spans
+from induce.corpus.text import Text
 from induce.errors import InputError
 from induce.experiment.config import TrainConfig
 from induce.formats.archive import write_arrays
 from induce.formats.text import write_lines
 from induce.graph.concordance import format_graph
+from induce.graph.exchange import word_classes
 from induce.graph.graph import Graph, build_graph
-from induce.metrics.labels import conditional_entropy, contingency
+from induce.graph.units import WORDS, Units
+from induce.metrics.labels import conditional_entropy, contingency, many_to_one, v_measure
 from induce.report.board import Board
 from induce.report.clusters import Cluster, describe_clusters, format_clusters
 from induce.runs import folder
 from induce.runs.folder import RunFolder
 
 log = logging.getLogger(__name__)
+
+_ENTROPY = "cluster/conditional_entropy"
 
 
 @dataclass(frozen=True)
@@ -38,31 +46,38 @@ class LabelStages:
         corpus, settings = dataset.train, self.config.graph
         with self.run.stage("graph") as metrics:
             occurrences = find_occurrences(corpus, settings.max_phrase_length)
-            graph, edge = build_graph(corpus, occurrences, settings.side, settings.window)
+            graph, edge = build_graph(corpus, occurrences, settings.side, settings.window, self._units_of)
             self._report_graph(graph, metrics)
         if self.config.stop_after == "graph":
             return
         with self.run.stage("labels") as metrics:
             categories = dataset.syntax.category_of(occurrences.target) if dataset.syntax else np.zeros(0, int)
             scored = np.flatnonzero(categories >= 0)
-            model = get_object(self.config.model._target_)
-            if isinstance(model, type):
-                labelling = Labelling(
-                    self._names(), self._fit(graph, edge[scored], categories[scored], metrics).labels[edge]
-                )
+            model, clusters = get_object(self.config.model._target_), self.config.model.clusters
+            if not isinstance(model, type):
+                labelling = model(Target(corpus.target, occurrences.target, dataset.syntax), clusters, self.config.seed)
+            elif issubclass(model, BestLabels):
+                phrases = Phrases(getattr(corpus, settings.side), getattr(occurrences, settings.side), settings.window)
+                labelling = Labelling.numbered(self._fit(phrases, scored, categories[scored], metrics), clusters)
             else:
-                labelling = model(occurrences)
+                labels = self._fit(graph, edge[scored], categories[scored], metrics)[edge]
+                labelling = Labelling.numbered(labels, clusters)
             if len(scored):
-                entropy = conditional_entropy(contingency(categories[scored], labelling.labels[scored]))
-                metrics |= {"cluster/conditional_entropy": entropy, "cluster/scored_occurrences": len(scored)}
-                log.info("H(S|Z) = %.3f bits over %s occurrences", entropy, f"{len(scored):,}")
+                metrics |= _syntax_scores(categories[scored], labelling.labels[scored])
+                metrics["cluster/scored_occurrences"] = len(scored)
+                log.info("H(S|Z) = %.3f bits over %s occurrences", metrics[_ENTROPY], f"{len(scored):,}")
             write_arrays(self.run / folder.LABELS, labelling.to_arrays())
             write_lines(self.run / folder.SPANS, format_spans(corpus, occurrences, labelling))
             self._report_clusters(describe_clusters(graph, labelling.names, edge, labelling.labels, np.ones(len(edge))))
 
     def require_graph_model(self) -> None:
-        if not isinstance(get_object(self.config.model._target_), type):
+        model = get_object(self.config.model._target_)
+        if not isinstance(model, type) or issubclass(model, BestLabels):
             raise InputError(f"model={self.config.model.name} labels a corpus, not a graph.file. Try model=em")
+
+    def check_trees(self, given: bool) -> None:
+        if not given and get_object(self.config.model._target_) in (pos, samt):
+            raise InputError(f"model={self.config.model.name} takes its labels from parses. Give them as data.trees")
 
     def label_concordance(self, graph: Graph) -> None:
         with self.run.stage("graph") as metrics:
@@ -70,13 +85,19 @@ class LabelStages:
         if self.config.stop_after == "graph":
             return
         with self.run.stage("labels") as metrics:
-            nothing, names = np.zeros(0, int), self._names()
-            labels = self._fit(graph, nothing, nothing, metrics).labels
+            labels = self._fit(graph, np.zeros(0, int), np.zeros(0, int), metrics)
+            names = Labelling.numbered(labels, self.config.model.clusters).names
             write_lines(self.run / folder.EDGES, format_graph(graph, [names[label] for label in labels.tolist()]))
             self._report_clusters(describe_clusters(graph, names, np.arange(len(labels)), labels, graph.count))
 
-    def _names(self) -> list[str]:
-        return [f"X{number}" for number in range(self.config.model.clusters)]
+    def _units_of(self, text: Text) -> Units:
+        settings = self.config.graph
+        if not settings.uses_classes():
+            return WORDS
+        classes = dict(
+            zip(text.vocabulary, word_classes(text, settings.classes, self.config.seed).tolist(), strict=True)
+        )
+        return Units(classes, settings.phrase_units == "classes", settings.context_units == "classes")
 
     def _report_graph(self, graph: Graph, metrics: dict[str, Any]) -> None:
         total = float(graph.count.sum())
@@ -95,22 +116,16 @@ class LabelStages:
         write_lines(self.run / folder.CLUSTERS, format_clusters(clusters))
         self.board.clusters(clusters)
 
-    def _fit(self, graph: Graph, scored_edges: Ints, categories: Ints, metrics: dict[str, Any]) -> Fit:
+    def _fit(self, data: Graph | Phrases, scored: Ints, categories: Ints, metrics: dict[str, Any]) -> Ints:
         """The categories of the scored occurrences only draw a curve: they reach no model."""
         model = self.config.model
 
         def watch(iteration: int, snapshot: Snapshot) -> None:
             best = int(snapshot.objective.argmax())
             for restart, labels in enumerate(snapshot.labels):
-                values = {
-                    "cluster/objective": float(snapshot.objective[restart]),
-                    "cluster/log_likelihood": float(snapshot.log_likelihood[restart]),
-                    "cluster/posterior_entropy": float(snapshot.posterior_entropy[restart]),
-                }
+                values = {f"cluster/{name}": value for name, value in snapshot.figures(restart).items()}
                 if len(categories):
-                    values["cluster/conditional_entropy"] = conditional_entropy(
-                        contingency(categories, labels[scored_edges])
-                    )
+                    values |= _syntax_scores(categories, labels[scored])
                 if model.restarts > 1:
                     self.board.scalars(values, iteration, f"restart_{restart}")
                 if restart == best:
@@ -118,18 +133,20 @@ class LabelStages:
                     metrics.update(values)
 
         log.info("Fitting %s with the %s kernel on %s", model.name, self.backend.kernel_name, self.backend.device)
-        start = get_object(model._target_)
+        start = partial(get_object(model._target_), **model.options())
         result = fit(
-            start,
-            graph,
-            self.backend,
-            model.clusters,
-            model.iterations,
-            model.restarts,
-            self.config.seed,
-            watch,
+            start, data, self.backend, model.clusters, model.iterations, model.restarts, self.config.seed, watch
         )
         metrics["cluster/seconds_per_iteration"] = result.seconds_per_iteration
         log.info("Log-likelihood: %.4f for each occurrence", metrics["cluster/log_likelihood"])
-        write_arrays(self.run / folder.MODEL, result.parameters)
-        return result
+        write_arrays(self.run / folder.MODEL, result.labeller.to_arrays())
+        return result.labels
+
+
+def _syntax_scores(categories: Ints, labels: Ints) -> dict[str, float]:
+    table = contingency(categories, labels)
+    return {
+        _ENTROPY: conditional_entropy(table),
+        "cluster/many_to_one": many_to_one(table),
+        "cluster/v_measure": v_measure(table),
+    }

@@ -75,6 +75,7 @@ class _Job:
         translating = config.stop_after in (None, "grammar")
         was_split = bool(self.earlier and _SPLIT in self.earlier["checksums"])
         inputs = read_inputs(config.data, config.seed, translating or was_split)
+        self.labels.check_trees("train.trees" in inputs.checksums)
         record = self._record(inputs.checksums)
         lm_inputs = LanguageModelInputs.read(config) if translating else None
         if self.earlier and _SPLIT in inputs.checksums and not was_split:

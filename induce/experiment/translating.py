@@ -1,7 +1,6 @@
 """One job of `induce.translate`."""
 
 import logging
-import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,8 +12,8 @@ from induce.decode.decoder import SearchSettings
 from induce.decode.rule_table import LANGUAGE_MODEL
 from induce.errors import InputError
 from induce.experiment.config import TranslateConfig
+from induce.experiment.streams import check_output, input_lines, write_output
 from induce.formats.nbest import format_nbest
-from induce.formats.text import decode_lines, read_lines, write_lines
 from induce.formats.weights import read_weights
 from induce.grammar.text_format import read_grammar
 from induce.lm.arpa import read_arpa
@@ -27,22 +26,10 @@ log = logging.getLogger(__name__)
 
 
 def translate(config: TranslateConfig) -> None:
-    output = Path(config.output).expanduser() if config.output else None
-    if output and (output.is_dir() or not output.parent.is_dir()):
-        raise InputError(f"cannot write output={output}. Name a file in a folder that exists")
-    given = (config.input, config.grammar.file, config.weights.file, config.lm.file)
-    if output and output.resolve() in [Path(name).expanduser().resolve() for name in given if name]:
-        raise InputError(f"output={output} would overwrite an input. Name another file")
-    lines = list(read_lines(Path(config.input).expanduser())) if config.input else None
+    check_output(config.output, config.input, config.grammar.file, config.weights.file, config.lm.file)
+    lines = input_lines(config.input)
     translator = open_translator(config)
-    if lines is None:
-        lines = list(decode_lines(sys.stdin.buffer, "standard input"))
-    results = _results(translator, lines, config.nbest, config.workers or cpu_count())
-    if output:
-        write_lines(output, results)
-    else:
-        for result in results:
-            print(result, flush=True)
+    write_output(config.output, _results(translator, list(lines), config.nbest, config.workers or cpu_count()))
 
 
 def _results(translator: Translator, lines: list[str], nbest: int | None, workers: int) -> Iterator[str]:

@@ -29,7 +29,7 @@ def bigrams(text: Text) -> tuple[Ints, Ints, Ints]:
     return keys // (boundary + 1), keys % (boundary + 1), counts
 
 
-def word_classes(text: Text, classes: int, seed: int = 1) -> Ints:
+def word_classes(text: Text, classes: int, seed: int | tuple[int, ...] = 1) -> Ints:
     """The class of each word of the vocabulary. With few words, some classes stay empty."""
     left, right, counts = bigrams(text)
     words = len(text.vocabulary)

@@ -1,6 +1,6 @@
 """The bipartite graph of phrases and contexts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,9 @@ import torch
 from induce.arrays import Floats, Ints, group_rows
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.phrases import Occurrences
+from induce.corpus.text import Text
 from induce.errors import InputError
+from induce.graph.units import WORDS, Units
 from induce.graph.view import View
 
 SIDES = {"target": ("target",), "source": ("source",), "both": ("source", "target")}
@@ -34,10 +36,6 @@ class Graph:
     def count(self) -> Floats:
         return self.counts.values().numpy()
 
-    def context_slots(self) -> list[Ints]:
-        """For each place in the context, the word that each edge has there."""
-        return [column[self.context] for view in self.views for column in view.context.T]
-
 
 def merge_occurrences(views: Sequence[View], weights: Floats | None = None) -> tuple[Graph, Ints]:
     """Sum occurrences into edges. Each view has a row for each occurrence; returns each one's edge too."""
@@ -55,11 +53,14 @@ def merge_occurrences(views: Sequence[View], weights: Floats | None = None) -> t
 
 
 def build_graph(
-    corpus: ParallelCorpus, occurrences: Occurrences, side: str = "target", window: int = 1
+    corpus: ParallelCorpus,
+    occurrences: Occurrences,
+    side: str = "target",
+    window: int = 1,
+    units_of: Callable[[Text], Units] = lambda _: WORDS,
 ) -> tuple[Graph, Ints]:
     """The graph of a corpus, and the edge of each occurrence."""
     if not len(occurrences):
         raise InputError("the links allow no phrase pair. Check them, or raise graph.max_phrase_length")
-    texts = {"source": corpus.source, "target": corpus.target}
-    spans = {"source": occurrences.source, "target": occurrences.target}
-    return merge_occurrences([View.of(texts[name], texts[name], spans[name], window) for name in SIDES[side]])
+    sides = [(getattr(corpus, name), getattr(occurrences, name)) for name in SIDES[side]]
+    return merge_occurrences([View.of(text, spans, window, units_of(text)) for text, spans in sides])

@@ -1,13 +1,15 @@
 """Phrases and their contexts as one language shows them. Needs NumPy alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from hashlib import blake2b
 
 import numpy as np
 
-from induce.arrays import Ints, group_rows
+from induce.arrays import Ints, group_rows, ranges, scramble
 from induce.corpus.phrases import Spans
 from induce.corpus.text import Text
 from induce.formats.escape import escape
+from induce.graph.units import WORDS, Units
 
 # A context word is one of these two, or 2 + its index in the vocabulary.
 SENTENCE_START, SENTENCE_END = 0, 1
@@ -22,24 +24,53 @@ class View:
     phrase: Ints  # for each phrase, its index in `phrases`
     context_vocabulary: list[str]
     context: Ints  # [contexts, 2 * window]: the words on the left, then those on the right
+    units: Units = WORDS
 
     @classmethod
-    def of(cls, phrase_text: Text, context_text: Text, spans: Spans, window: int) -> "View":
-        """A phrase and a context for each span. The two texts differ only in their units."""
+    def of(cls, text: Text, spans: Spans, window: int, units: Units = WORDS) -> "View":
+        """A phrase and a context for each span."""
+        phrase_text, context_text = units.spell(text)
         starts, lengths = spans.start, spans.lengths
         phrase, first = group_rows(
             np.where(place < lengths, phrase_text.tokens.take(starts + place, mode="clip") + 1, 0)
             for place in range(lengths.max(initial=1))
         )
         phrases = phrase_text.slices(starts[first], lengths[first])
-        return cls(phrases, phrase, context_text.vocabulary, context_words(context_text, spans, window))
+        return cls(phrases, phrase, context_text.vocabulary, context_words(context_text, spans, window), units)
 
     def select(self, phrases: Ints, contexts: Ints) -> "View":
-        return View(self.phrases, self.phrase[phrases], self.context_vocabulary, self.context[contexts])
+        return replace(self, phrase=self.phrase[phrases], context=self.context[contexts])
+
+    def edge_words(self) -> dict[str, Ints]:
+        """The first and last word of each of `phrases`."""
+        tokens, offsets = self.phrases.tokens, self.phrases.offsets
+        return {"first": tokens[offsets[:-1]], "last": tokens[offsets[1:] - 1]}
+
+    def features(self, phrases: Ints, contexts: Ints) -> dict[str, Ints]:
+        """What a model can know of some edges, as 64-bit hashes. These depend on spelling, not on numbering."""
+        text, words = self.phrases, _hashes(self.phrases.vocabulary)
+        placed = scramble(words[text.tokens] + ranges(0, text.lengths)[1].astype(np.uint64))
+        by_phrase = {name: words[word] for name, word in self.edge_words().items()}
+        by_phrase["phrase"] = np.diff(np.append(np.uint64(0), placed.cumsum())[text.offsets])
+        by_phrase["length"] = text.lengths.clip(max=4).astype(np.uint64)
+        features = {name: keys[self.phrase[phrases]] for name, keys in by_phrase.items()}
+        features["context"] = np.zeros(len(contexts), np.uint64)
+        for place, keys in enumerate(_hashes(self.context_names())[self.context[contexts].T]):
+            features[word_feature(place)] = keys
+            features["context"] = scramble(features["context"]) + keys
+        return features
 
     def context_names(self) -> list[str]:
         """The text of each context word, escaped where it could be taken for padding."""
         return [*PADDING, *map(escape, self.context_vocabulary)]
+
+
+def word_feature(place: int) -> str:
+    return f"word{place}"
+
+
+def _hashes(names: list[str]) -> Ints:
+    return np.frombuffer(b"".join(blake2b(name.encode(), digest_size=8).digest() for name in names), "<u8")
 
 
 def context_words(text: Text, spans: Spans, window: int) -> Ints:

@@ -15,9 +15,21 @@ def contingency(categories: Ints, labels: Ints) -> Ints:
 
 def conditional_entropy(table: Ints) -> float:
     """H(S|Z) in bits, from a `contingency` table."""
-    return max(0.0, _entropy(table.ravel()) - _entropy(table.sum(axis=1)))
+    return max(0.0, entropy(table.ravel()) - entropy(table.sum(axis=1)))
 
 
-def _entropy(counts: Floats) -> float:
+def many_to_one(table: Ints) -> float:
+    """The percentage of occurrences whose category is the commonest one of their label."""
+    return float(100 * table.max(axis=1).sum() / table.sum())
+
+
+def v_measure(table: Ints) -> float:
+    """The harmonic mean of homogeneity and completeness (Rosenberg and Hirschberg, 2007), in percent."""
+    marginals = entropy(table.sum(axis=0)) + entropy(table.sum(axis=1))
+    return 200 * max(0.0, marginals - entropy(table.ravel())) / marginals if marginals else 100.0
+
+
+def entropy(counts: Floats) -> float:
+    """In bits."""
     shares = counts[counts > 0] / counts.sum()
     return float(-(shares * np.log2(shares)).sum())

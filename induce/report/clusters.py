@@ -1,13 +1,12 @@
 """What each label means: its share of the occurrences, and its typical phrases and contexts."""
 
-import csv
-import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from induce.arrays import Floats, Ints, group_rows, ranks_in_runs
+from induce.formats.tables import tsv_line
 from induce.graph.concordance import context_names, phrase_names
 from induce.graph.graph import Graph
 
@@ -46,18 +45,5 @@ def format_clusters(clusters: list[Cluster]) -> Iterator[str]:
     """The lines of clusters.tsv."""
     yield "label\tmass\tphrases\tcontexts"
     for cluster in clusters:
-        label, phrases, contexts = (
-            cluster.label,
-            _SEPARATOR.join(cluster.phrases),
-            _SEPARATOR.join(cluster.contexts),
-        )
-        line = io.StringIO()
-        csv.writer(line, "excel-tab", lineterminator="").writerow(
-            [_as_text(label), f"{cluster.mass:.6f}", _as_text(phrases), _as_text(contexts)]
-        )
-        yield line.getvalue()
-
-
-def _as_text(cell: str) -> str:
-    """A leading space keeps spreadsheets from taking a cell for a formula. No token starts with one."""
-    return " " + cell if cell.startswith(("=", "+", "-", "@")) else cell
+        examples = (_SEPARATOR.join(texts) for texts in (cluster.phrases, cluster.contexts))
+        yield tsv_line([cluster.label, f"{cluster.mass:.6f}", *examples])

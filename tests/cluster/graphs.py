@@ -1,6 +1,7 @@
 """Small graphs and backends for the tests. Most have at most 8 clusters, so that they share compiled loops."""
 
 import numpy as np
+import pytest
 import torch
 
 from induce.cluster.backend import Backend
@@ -10,6 +11,12 @@ from induce.graph.view import View
 
 FUSED = Backend.choose("cpu")
 EXACT = Backend(torch.device("cpu"), "reference", dtype=torch.float64)
+NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+BACKENDS = [
+    pytest.param(FUSED, id="fused"),
+    pytest.param(Backend.choose("cpu", "reference"), id="reference"),
+    pytest.param(Backend(torch.device("cuda"), "reference"), id="cuda", marks=NO_GPU),
+]
 
 
 def view_of(phrase, context):

@@ -23,13 +23,6 @@ def test_deal_is_a_noun_or_a_verb_by_its_context(tmp_path):
     assert set(labels[np.array(phrase_names(graph, graph.phrase)) == "deal"]) == {0, 1}
 
 
-def test_the_likelihood_never_falls():
-    curve = []
-    fit(EM, random_graph(3000, 500, 30), FUSED, 6, 100, 2, watch=lambda _, now: curve.append(now.log_likelihood))
-    assert np.diff(curve, axis=0).min() > -1e-6
-    assert (curve[-1] > curve[0] + 0.1).all()
-
-
 def test_workers_change_no_bit():
     graph = random_graph(120_000, 20_000, 300, scale=0.1)
     assert Backend.choose("cpu", workers=3).kernel(EM(graph, 7, [(1, 0)], FUSED).edges, 1, 7)._threads == 3

@@ -6,8 +6,8 @@ from scipy.special import entr, logsumexp
 from induce.cluster.backend import Backend
 from induce.cluster.kernels.interface import Edges
 from induce.errors import InputError
+from tests.cluster.graphs import NO_GPU
 
-NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 KERNELS = [("cpu", "fused"), ("cpu", "reference"), pytest.param("cuda", "reference", marks=NO_GPU)]
 
 
@@ -61,4 +61,4 @@ def test_a_backend_that_is_not_there_is_refused(device, kernel, message):
 
 def test_a_fit_too_large_for_memory_is_refused():
     with pytest.raises(InputError, match="can be about"):
-        Backend.choose("cpu").require_room((10**9, 10**9), 100, 2000)
+        Backend.choose("cpu").require_room(10**9, 10**9, 100, 2000)

@@ -89,6 +89,13 @@ def test_the_runs_cdec_files_give_its_translations_as_k_best_lists(trained, comm
         )
 
 
+def test_label_takes_new_text(trained, command):
+    lines = command("label", f"run={trained}", stdin="\ufeffthe cat\r\n\r\nzebras =1+1 <s>").split("\n")
+    assert [re.sub(r":X\d+", "", line) for line in lines] == ["0-1 0-2 1-2", "", "0-1 0-2 0-3 1-2 1-3 2-3", ""]
+    table = command("label", f"run={trained}", "format=table", "max_length=1", stdin="zebras =1+1").splitlines()
+    assert [row.split("\t")[-1] for row in table] == ["phrase", "zebras", " =1+1"]
+
+
 def test_evaluate_gives_the_runs_scores(trained, command):
     references = f"references=[{trained.parent / 'test.en'}]"
     scores = json.loads(command("evaluate", f"hypotheses={trained / 'test.hyp'}", references, "tokenize=none"))
@@ -97,13 +104,14 @@ def test_evaluate_gives_the_runs_scores(trained, command):
 
 
 def test_translating_does_not_import_torch():
-    check = "import sys, induce.experiment.translating; sys.exit('torch' in sys.modules or 'numba' in sys.modules)"
+    check = "import sys, induce.experiment.translating, induce.experiment.new_labels;"
+    check += "sys.exit('torch' in sys.modules or 'numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
-@pytest.mark.parametrize("name", ["train", "translate", "evaluate"])
+@pytest.mark.parametrize("name", ["train", "translate", "label", "evaluate"])
 def test_help_and_cfg_write_nothing(command, tmp_path, name):
-    key = {"train": "stop_after", "translate": "nbest", "evaluate": "references"}[name]
+    key = {"train": "stop_after", "translate": "nbest", "label": "max_length", "evaluate": "references"}[name]
     assert key in command(name, "--help", cwd=tmp_path)
     assert key in command(name, "--cfg", "job", cwd=tmp_path)
     assert not list(tmp_path.iterdir())

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from induce.arrays import Floats
+from induce.cluster.kernels.dirichlet import dirichlet_block
 from induce.cluster.kernels.interface import Edges, Expectation, Posterior
 from induce.cluster.kernels.lanes import WIDTH
 from induce.cluster.kernels.loops import describe_block, expect_block
@@ -28,14 +29,15 @@ class FusedKernel:
             edges.rows.astype(np.int32),
             edges.count.astype(np.float64),
         )
-        self._grain = 2.0 ** np.ceil(np.log2(edges.row_counts()) + 0.01)
+        self._grain = 2.0 ** np.ceil(np.log2(edges.row_counts().clip(min=1e-300)) + 0.01)
         self._phrases = int(edges.phrase[-1]) + 1
         self._restarts, self._clusters, self._width = restarts, clusters, lanes * WIDTH
         # Each thread has its own row sums. More threads than this would spend longer merging than working.
         self._threads = max(1, min(workers, len(self._blocks), edges.rows.size // (2 * len(self._grain))))
         # torch aligns its tables to cache lines; NumPy does not.
         self._row_factors = torch.zeros(restarts, len(self._grain), self._width)
-        self._row_sums = torch.zeros(self._threads, len(self._grain), self._width, dtype=torch.float64)
+        sums = torch.zeros(restarts + self._threads - 1, len(self._grain), self._width, dtype=torch.float64)
+        self._row_sums, self._other_threads_sums = sums[:restarts], sums[restarts:]
         # Denormal numbers are up to a hundred times slower. The setting is the thread's own.
         self._pool = ThreadPoolExecutor(self._threads, initializer=torch.set_flush_denormal, initargs=(True,))
 
@@ -44,20 +46,20 @@ class FusedKernel:
 
     def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Expectation:
         factors, rows = self._padded(phrase_factors, row_factors)
-        sums = self._row_sums.numpy()
         totals = np.empty((self._restarts, len(self._blocks)))
-        row_sums = torch.empty(self._row_factors.shape, dtype=torch.float64)
 
         def work(restart: int, thread: int, blocks: Iterator[int]) -> None:
-            sums[thread].fill(0)
-            tables = factors[restart], rows[restart], sums[thread], self._grain
+            sums = (self._other_threads_sums[thread - 1] if thread else self._row_sums[restart]).numpy()
+            sums.fill(0)
+            tables = factors[restart], rows[restart], sums, self._grain
             for block in blocks:
                 totals[restart, block] = expect_block(self._shape, *self._blocks[block], *self._edges, *tables)
 
         for restart in range(self._restarts):
             self._share(work, restart)
-            torch.sum(self._row_sums, dim=0, out=row_sums[restart])
-        return Expectation(torch.from_numpy(totals.sum(axis=1)), phrase_factors, row_sums[..., : self._clusters])
+            for sums in self._other_threads_sums:
+                self._row_sums[restart] += sums
+        return Expectation(torch.from_numpy(totals.sum(axis=1)), phrase_factors, self._row_sums[..., : self._clusters])
 
     def posterior(self, phrase_factors: Tensor, row_factors: Tensor) -> Posterior:
         factors, rows = self._padded(phrase_factors, row_factors)
@@ -74,6 +76,20 @@ class FusedKernel:
         log_normaliser, entropy = torch.from_numpy(totals.sum(axis=2))
         return Posterior(log_normaliser, entropy, torch.from_numpy(labels))
 
+    def dirichlet(self, counts: Tensor, prior: float, factors: Tensor) -> Tensor:
+        given, made = self._widened(counts), self._widened(factors)
+        totals, phrase = np.empty((self._restarts, len(self._blocks))), self._edges[0]
+
+        def work(restart: int, thread: int, blocks: Iterator[int]) -> None:
+            for block in blocks:
+                first, last = self._blocks[block]
+                rows = phrase[first], phrase[last - 1] + 1
+                totals[restart, block] = dirichlet_block(*rows, given[restart], float(prior), made[restart])
+
+        for restart in range(self._restarts):
+            self._share(work, restart)
+        return torch.from_numpy(totals.sum(axis=1))
+
     def _share(self, work: Callable[[int, int, Iterator[int]], None], restart: int) -> None:
         """Run `work` in each thread. All draw from one iterator, so a slow thread takes fewer blocks."""
         blocks = iter(range(len(self._blocks)))
@@ -81,8 +97,10 @@ class FusedKernel:
             task.result()
 
     def _padded(self, phrase_factors: Tensor, row_factors: Tensor) -> tuple[Floats, Floats]:
-        shape = (self._restarts, self._phrases, self._width)
-        if phrase_factors.stride()[1:] != (self._width, 1) or phrase_factors.dtype != torch.float32:
-            raise ValueError("the phrase factors must be a table from phrase_table()")
         self._row_factors[..., : self._clusters] = row_factors
-        return phrase_factors.as_strided(shape, phrase_factors.stride()).numpy(), self._row_factors.numpy()
+        return self._widened(phrase_factors), self._row_factors.numpy()
+
+    def _widened(self, table: Tensor) -> Floats:
+        if table.stride()[1:] != (self._width, 1) or table.dtype != torch.float32:
+            raise ValueError("the phrase factors must be a table from phrase_table()")
+        return table.as_strided((self._restarts, self._phrases, self._width), table.stride()).numpy()

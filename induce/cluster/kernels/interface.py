@@ -10,7 +10,7 @@ dimension of every table.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -37,6 +37,9 @@ class Edges:
         ]
         return cls(phrase, count, np.stack(rows, axis=1), offsets, np.concatenate(values))
 
+    def reweighted(self, count: Floats) -> "Edges":
+        return replace(self, count=count)
+
     def phrase_counts(self) -> Floats:
         return np.bincount(self.phrase, self.count)
 
@@ -48,7 +51,7 @@ class Edges:
 class Expectation:
     log_normaliser: Tensor  # float64 [restarts]: sum of n log Z
     phrase: Tensor  # [restarts, phrases, clusters]
-    rows: Tensor  # float64 [restarts, rows, clusters]
+    rows: Tensor  # float64 [restarts, rows, clusters]; the next E-step may overwrite it
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,3 +75,10 @@ class Kernel(Protocol):
 
     def posterior(self, phrase_factors: Tensor, row_factors: Tensor) -> Posterior:
         """Describe the posteriors, and change nothing."""
+
+    def dirichlet(self, counts: Tensor, prior: float, factors: Tensor) -> Tensor:
+        """With a = prior + counts, fill `factors` with exp(digamma(a)), each row scaled to a largest value of 1.
+
+        Both are tables from `phrase_table`. Returns the float64 sum, for each restart, of
+        lgamma(a) - lgamma(prior) - counts * log(factors).
+        """

@@ -1,5 +1,6 @@
 """The E-step in plain torch, for any device."""
 
+import math
 from collections.abc import Iterator
 
 import torch
@@ -52,6 +53,17 @@ class ReferenceKernel:
             entropy += (torch.special.entr(posterior).sum(dim=2) * self._count[block]).sum(dim=1)
             labels.append(posterior.argmax(dim=2))
         return Posterior(log_normaliser, entropy, torch.cat(labels, dim=1))
+
+    def dirichlet(self, counts: Tensor, prior: float, factors: Tensor) -> Tensor:
+        total = self._count.new_zeros(len(counts))
+        for start in range(0, counts.shape[1], self._block):
+            part, target = (table[:, start : start + self._block] for table in (counts, factors))
+            parameters = part.double() + prior
+            logs = parameters.digamma()
+            logs -= logs.amax(dim=2, keepdim=True)
+            target.copy_(logs.exp())
+            total += (parameters.lgamma() - math.lgamma(prior) - part * logs).sum(dim=(1, 2))
+        return total
 
     def _posteriors(self, phrase_factors: Tensor, row_factors: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
         """Yield each block of edges with its q and its log Z. Logarithms keep many slots from underflowing."""

@@ -1,0 +1,110 @@
+"""What the models of a graph share: a posterior that is a product of one factor for each feature of an edge."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from induce.arrays import Ints
+from induce.cluster.backend import Backend
+from induce.cluster.fit import Seeds
+from induce.cluster.kernels.interface import Edges, Posterior
+from induce.cluster.labeller import FactorLabeller
+from induce.graph.graph import Graph
+from induce.graph.view import word_feature
+
+# Added to each expected count, so that an empty cluster has a distribution and no word is ruled out.
+SMOOTHING = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    values: Ints  # for each edge
+    feature: str | None = None  # its name among `View.features` of the last view, if that language alone shows it
+    given: bool = False  # its table is P(z | value), not P(value | z)
+
+
+def context_slots(graph: Graph) -> list[Slot]:
+    """For each place in the context, the word that each edge has there."""
+    return [
+        Slot(column[graph.context], word_feature(place) if view is graph.views[-1] else None)
+        for view in graph.views
+        for place, column in enumerate(view.context.T)
+    ]
+
+
+class Factored:
+    """Holds the expected counts, from which a subclass makes its factors F and G."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        clusters: int,
+        seeds: Seeds,
+        backend: Backend,
+        slots: list[Slot] | None = None,
+        phrase: Ints | None = None,
+        tables: int = 1,
+    ) -> None:
+        """`phrase` is each edge's row of F. `tables` is how many of that size the model will hold."""
+        self.graph, self.slots = graph, slots or context_slots(graph)
+        self.edges = Edges.of(graph.phrase if phrase is None else phrase, graph.count, [s.values for s in self.slots])
+        rows = len(self.edges.row_values)
+        backend.require_room(tables * graph.counts.shape[0] + 8 * rows, len(graph.count), len(seeds), clusters)
+        self.kernel = backend.kernel(self.edges, len(seeds), clusters)
+        self.phrase_counts = torch.as_tensor(self.edges.phrase_counts(), device=backend.device)
+        self.row_counts = torch.as_tensor(self.edges.row_counts(), device=backend.device)
+        self.occurrences = float(graph.count.sum())
+        self.phrase_sums = self.kernel.phrase_table()  # [restarts, phrases, clusters]
+        self.phrase_sums[:] = self.phrase_counts[:, None] / clusters
+        noise = [np.random.default_rng(seed).random((rows, clusters)) for seed in seeds]
+        # Close to uniform: clusters then part along the strongest structure first.
+        self.row_sums = torch.as_tensor(10 + np.stack(noise), device=backend.device)  # [restarts, rows, clusters]
+
+    def by_slot(self, table: Tensor) -> Iterator[tuple[Slot, Tensor]]:
+        for slot, (start, end) in zip(self.slots, pairwise(self.edges.row_offsets.tolist()), strict=True):
+            yield slot, table[:, start:end]
+
+    def probabilities(self, prior: float = SMOOTHING) -> Tensor:
+        """The distributions of all slots, as [restarts, rows, clusters]."""
+        table = self.row_sums + prior
+        for slot, part in self.by_slot(table):
+            part *= part.sum(dim=2 if slot.given else 1, keepdim=True).reciprocal()
+        return table
+
+    def score(self, phrase_factors: Tensor, row_factors: Tensor) -> tuple[Tensor, Posterior]:
+        """The sum of n log sum_z F prod G, and the posteriors."""
+        scales = row_factors.sum(dim=2)
+        posterior = self.kernel.posterior(phrase_factors, row_factors / scales[..., None])
+        return posterior.log_normaliser + (scales.log() * self.row_counts).sum(dim=1), posterior
+
+    def phrase_scaling(self) -> Tensor:
+        """What `score` gains when F is n_p P(z | p) in place of P(z | p)."""
+        return self.phrase_counts.xlogy(self.phrase_counts).sum()
+
+    def factors(self) -> tuple[Tensor, Tensor]:
+        """F, with a row for each phrase of the graph, and G. Each row may be scaled."""
+        raise NotImplementedError
+
+    def labeller(self, restart: int) -> FactorLabeller:
+        graph, view = self.graph, self.graph.views[-1]
+        phrase_factors, row_factors = self.factors()
+        shares = scaled(phrase_factors[restart : restart + 1].clone())[0].cpu()
+        if len(graph.views) > 1:  # one language's phrase takes the mean of the pairs that it is in
+            shares *= torch.from_numpy(np.bincount(graph.phrase, graph.count))[:, None]
+            summed = shares.new_zeros(1, len(view.phrases), shares.shape[1])
+            shares = scaled(summed.index_add_(1, torch.from_numpy(view.phrase), shares[None]))[0, view.phrase]
+        features = view.features(graph.phrase, graph.context)
+        tables = {"phrase": (graph.phrase, shares.numpy())}
+        for place, slot in enumerate(self.slots):
+            if slot.feature:
+                tables[slot.feature] = self.edges.rows[:, place], scaled(row_factors)[restart].cpu().numpy()
+        return FactorLabeller.of(view, features, tables)
+
+
+def scaled(table: Tensor) -> Tensor:
+    """Scale each row to a sum of 1, in place. That changes no posterior, and keeps products in float32's range."""
+    return table.mul_(table.sum(dim=2, keepdim=True).reciprocal())

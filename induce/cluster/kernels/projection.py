@@ -1,0 +1,74 @@
+"""The E-step of posterior regularisation, for one L1/L-infinity penalty, in plain torch.
+
+For each node, with edges e of count n and log-probabilities x, it minimises
+
+    sum_e n KL(q_e || exp x_e) + sigma * sum_z max_e q_e(z).
+
+The solution is log q_e(z) = min(x_ez + u_e, v_z): each cluster has a ceiling v. The dual variables are what the
+ceilings cut off, lambda_ez = n max(x_ez + u_e - v_z, 0). A round of ascent on the dual has two parts:
+
+1. given the shifts u, set each v_z so that sum_e lambda_ez = sigma. This is water-filling, by Newton's method;
+2. given those, change each u_e so that q_e sums to 1.
+
+Alone that creeps, so u moves with Nesterov's momentum, which a node drops when it overshoots. A node stops once
+step 2 would change all its shifts almost alike, which bounds its duality gap.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+TOLERANCE = 1e-5  # of the gap, for each occurrence
+NEWTON_STEPS, NEWTON_TOLERANCE = 50, 1e-9
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """Edges are sorted by node."""
+
+    node: Tensor  # for each edge
+    offsets: Tensor
+    count: Tensor  # float64, for each edge
+    sigma: float
+
+    def sum(self, values: Tensor) -> Tensor:
+        return values.new_zeros(len(self.offsets) - 1, *values.shape[1:]).index_add_(0, self.node, values)
+
+    def max(self, table: Tensor) -> Tensor:
+        """The largest of each node's rows."""
+        edges = torch.arange(len(table), device=table.device)
+        return torch.nn.functional.embedding_bag(edges, table, self.offsets, mode="max", include_last_offset=True)
+
+
+def project(nodes: Nodes, log_p: Tensor, shifts: Tensor, rounds: int) -> Tensor:
+    """Returns log q, [edges, clusters]. `shifts` holds u: a first guess, and then the result."""
+    count, x = nodes.count, log_p.double()
+    allowed = TOLERANCE * nodes.sum(count) / nodes.sigma
+    guess, age = shifts.clone(), torch.zeros_like(allowed)
+    for _ in range(rounds):
+        raised = x + guess[:, None]
+        capped = torch.minimum(raised, _ceilings(nodes, raised)[nodes.node])
+        excess = capped.logsumexp(dim=1)
+        moved = guess - excess - shifts
+        shifts += moved
+        active = nodes.max(torch.stack([excess, -excess], dim=1)).sum(dim=1) > allowed
+        if not active.any():
+            break
+        age *= nodes.sum(count * excess * moved) <= 0
+        guess = torch.where(active[nodes.node], shifts + (age / (age + 3))[nodes.node] * moved, guess)
+        age += 1
+    return (capped - excess[:, None]).to(log_p.dtype)
+
+
+def _ceilings(nodes: Nodes, raised: Tensor) -> Tensor:
+    """Newton's method climbs to the root from a level at which one edge alone has sigma cut off."""
+    count = nodes.count[:, None]
+    ceilings = nodes.max(raised - nodes.sigma / count)
+    for _ in range(NEWTON_STEPS):
+        above = raised - ceilings[nodes.node]
+        step = (nodes.sum(count * above.clamp(min=0)) - nodes.sigma) / nodes.sum(count * (above >= 0)).clamp(min=1e-300)
+        ceilings += step.clamp(min=0)
+        if step.max() < NEWTON_TOLERANCE:
+            break
+    return ceilings

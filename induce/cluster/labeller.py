@@ -1,0 +1,95 @@
+"""A fitted graph model as plain arrays, which label the spans of new text. Needs NumPy alone."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from induce.arrays import Floats, Ints, find_sorted
+from induce.corpus.phrases import Spans
+from induce.corpus.text import Text
+from induce.formats.archive import Arrays, pack_strings, unpack_strings
+from induce.graph.units import Units
+from induce.graph.view import View
+
+_CLUES = ("first", "last", "length")  # what an unseen phrase is judged by
+_TINY = 1e-37
+
+
+class Labeller(Protocol):
+    def label(self, text: Text, spans: Spans) -> tuple[Ints, Floats]:
+        """The cluster of each span, and its probability."""
+
+    def to_arrays(self) -> Arrays: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    keys: Ints  # sorted hashes of a feature's values
+    table: Floats  # float32 [keys, clusters]
+
+    def log_rows(self, keys: Ints) -> tuple[Floats, Ints]:
+        """The logarithms, which are 0 for an unknown key, and the places of the unknown keys."""
+        rows = find_sorted(self.keys, keys)
+        logs, unknown = np.log(self.table[rows].clip(min=_TINY)), np.flatnonzero(rows < 0)
+        logs[unknown] = 0
+        return logs, unknown
+
+
+@dataclass(frozen=True, eq=False)
+class FactorLabeller:
+    """A posterior is the product of the factors whose values were seen in training.
+
+    In place of its own factor, an unseen phrase takes those of the phrases that share a clue with it.
+    """
+
+    window: int
+    units: Units
+    factors: dict[str, Factor]  # by the name of the feature
+    clues: dict[str, Factor]  # P(z | clue) / P(z), over distinct phrases
+    prior: Floats
+
+    @classmethod
+    def of(cls, view: View, features: dict[str, Ints], tables: dict[str, tuple[Ints, Floats]]) -> "FactorLabeller":
+        """`features` has each edge's keys. `tables` has each edge's row, and the factors."""
+        factors, clues = {}, {}
+        for name, (rows, table) in tables.items():
+            keys, edges = np.unique(features[name], return_index=True)
+            factors[name] = Factor(keys, table[rows[edges]].astype(np.float32))
+        edges, shares = np.unique(features["phrase"], return_index=True)[1], factors["phrase"].table
+        prior = shares.mean(axis=0, dtype=np.float64) + _TINY
+        for name in _CLUES:
+            keys, value = np.unique(features[name][edges], return_inverse=True)
+            sums = np.stack([np.bincount(value, column) for column in shares.T], axis=1) + prior
+            clues[name] = Factor(keys, (sums / sums.sum(axis=1, keepdims=True) / prior).astype(np.float32))
+        return cls(view.context.shape[1] // 2, view.units, factors, clues, prior)
+
+    def label(self, text: Text, spans: Spans) -> tuple[Ints, Floats]:
+        rows = np.arange(len(spans.start))
+        features = View.of(text, spans, self.window, self.units).features(rows, rows)
+        scores, unseen = self.factors["phrase"].log_rows(features["phrase"])
+        scores[unseen] = np.log(self.prior)
+        for name, clue in self.clues.items():
+            scores[unseen] += clue.log_rows(features[name][unseen])[0] / 2  # clues overlap, so each counts half
+        for name in sorted(self.factors.keys() - {"phrase"}):
+            scores = scores + self.factors[name].log_rows(features[name])[0].astype(np.float64)
+        return scores.argmax(axis=1), 1 / np.exp(scores - scores.max(axis=1, keepdims=True)).sum(axis=1)
+
+    def to_arrays(self) -> Arrays:
+        arrays = {"window": np.array(self.window), "prior": self.prior, **self.units.to_arrays()}
+        for kind, factors in (("factor", self.factors), ("clue", self.clues)):
+            arrays[f"{kind}_names"] = pack_strings(list(factors))
+            for name, factor in factors.items():
+                arrays |= {f"{kind}_{name}_keys": factor.keys, f"{kind}_{name}_table": factor.table}
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "FactorLabeller":
+        factors, clues = (
+            {
+                name: Factor(arrays[f"{kind}_{name}_keys"], arrays[f"{kind}_{name}_table"])
+                for name in unpack_strings(arrays[f"{kind}_names"])
+            }
+            for kind in ("factor", "clue")
+        )
+        return cls(int(arrays["window"]), Units.from_arrays(arrays), factors, clues, arrays["prior"])

@@ -1,0 +1,83 @@
+"""A fitted `BestLabels` as plain arrays, which label the spans of new text. Needs NumPy alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from induce.arrays import Floats, Ints
+from induce.corpus.phrases import Spans
+from induce.corpus.text import Text
+from induce.formats.archive import Arrays, pack_strings, unpack_strings
+from induce.graph.spellings import Spellings
+
+WORD, PHRASE, SENTENCE = range(3)  # the kinds of span
+
+
+def span_kinds(text: Text, spans: Spans) -> Ints:
+    sentence = text.offsets.searchsorted(spans.start, side="right") - 1
+    return np.where(spans.lengths == 1, WORD, np.where(spans.lengths == text.lengths[sentence], SENTENCE, PHRASE))
+
+
+def blocks_of(text: Text, tokens: int) -> Iterator[Ints]:
+    """The positions of sentences of one length, as [length, sentences], in blocks of about so many tokens."""
+    lengths = text.lengths
+    for length in np.unique(lengths[lengths > 0]).tolist():
+        starts, step = text.offsets[:-1][lengths == length], max(1, tokens // length)
+        for first in range(0, len(starts), step):
+            yield np.arange(length)[:, None] + starts[first : first + step]
+
+
+def forward_backward(emitted: Any, transitions: Any) -> tuple[Any, list[Any], Any]:
+    """One block of an HMM, on NumPy arrays or on tensors.
+
+    `emitted` is [length, ..., sentences, states], and is overwritten with the posteriors of the states.
+    `transitions` is [..., states + 1, states + 1], where the last state is the sentence boundary.
+    Also returns numbers whose product is each sentence's probability, and the expected transitions between words.
+    """
+    inner, start, end = transitions[..., :-1, :-1], transitions[..., -1:, :-1], transitions[..., None, :-1, -1]
+    forward: list[Any] = []
+    scales = []
+    for row in emitted:
+        reached = row * (forward[-1] @ inner if forward else start)
+        scales.append(reached.sum(axis=-1, keepdims=True))
+        forward.append(reached / scales[-1])
+    scales.append((forward[-1] * end).sum(axis=-1, keepdims=True))
+    backward, pairs = end / scales[-1], 0 * inner
+    for place in range(len(emitted) - 1, -1, -1):
+        onward = backward * emitted[place] / scales[place]
+        emitted[place] = forward[place] * backward
+        if place:
+            pairs += forward[place - 1].swapaxes(-1, -2) @ onward
+            backward = onward @ inner.swapaxes(-1, -2)
+    return emitted, scales, pairs * inner
+
+
+@dataclass(frozen=True, eq=False)
+class Tagger:
+    """A span's label follows from its kind, and from the likeliest state of its first or last word."""
+
+    spellings: Spellings
+    emissions: Floats  # [spellings, states]; each row may be scaled
+    transitions: Floats
+    labels: Ints  # [kinds, states]
+    by_last_word: bool
+
+    def label(self, text: Text, spans: Spans) -> tuple[Ints, Floats]:
+        posteriors = self.emissions[self.spellings.spell(text).tokens].astype(np.float64)
+        for positions in blocks_of(text, 2**14):
+            posteriors[positions] = forward_backward(posteriors[positions], self.transitions)[0]
+        anchors = posteriors[spans.end - 1 if self.by_last_word else spans.start]
+        choices = self.labels[span_kinds(text, spans)]  # [spans, states]
+        labels = np.take_along_axis(choices, anchors.argmax(axis=1, keepdims=True), axis=1)
+        return labels[:, 0], (anchors * (choices == labels)).sum(axis=1)
+
+    def to_arrays(self) -> Arrays:
+        tables = {name: getattr(self, name) for name in ("emissions", "transitions", "labels")}
+        return {"spellings": pack_strings(self.spellings.names), "by_last_word": np.array(self.by_last_word), **tables}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Tagger":
+        tables = arrays["emissions"], arrays["transitions"], arrays["labels"]
+        return cls(Spellings(unpack_strings(arrays["spellings"])), *tables, bool(arrays["by_last_word"]))

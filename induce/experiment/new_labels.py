@@ -1,0 +1,30 @@
+"""One job of `induce.label`."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from induce.experiment.config import LabelConfig
+from induce.experiment.streams import check_output, input_lines, write_output
+from induce.formats.tables import tsv_line
+from induce.runs.folder import RunFolder
+from induce.runs.labels import LabelledSpan, RunLabeller
+
+
+def label(config: LabelConfig) -> None:
+    check_output(config.output, config.input)
+    lines = input_lines(config.input)
+    labeller = RunLabeller.open(RunFolder(Path(config.run or "").expanduser()))
+    found = labeller.label(lines, config.max_length)
+    write_output(config.output, _table(found) if config.format == "table" else _spans(found))
+
+
+def _spans(found: Iterable[list[LabelledSpan]]) -> Iterator[str]:
+    for spans in found:
+        yield " ".join(f"{span.start}-{span.end}:{span.label}" for span in spans)
+
+
+def _table(found: Iterable[list[LabelledSpan]]) -> Iterator[str]:
+    yield "line\tstart\tend\tlabel\tprobability\tphrase"
+    for number, spans in enumerate(found, 1):
+        for span in spans:
+            yield tsv_line([number, span.start, span.end, span.label, f"{span.probability:.4f}", span.phrase])

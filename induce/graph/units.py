@@ -1,0 +1,43 @@
+"""The units that phrases and contexts are spelled in: words, or their classes."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from induce.corpus.text import Text
+from induce.formats.archive import Arrays, pack_strings, unpack_strings
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """The default is words for both."""
+
+    classes: dict[str, int] = field(default_factory=dict)
+    in_phrases: bool = False
+    in_contexts: bool = False
+
+    def spell(self, text: Text) -> tuple[Text, Text]:
+        """The text as phrases show it, and as contexts do."""
+        classed = self.classed(text) if self.in_phrases or self.in_contexts else text
+        return classed if self.in_phrases else text, classed if self.in_contexts else text
+
+    def classed(self, text: Text) -> Text:
+        """Words that have no class share the last one, `C?`."""
+        names = [*(f"C{number}" for number in range(max(self.classes.values(), default=-1) + 1)), "C?"]
+        classes = np.array([self.classes.get(word, len(names) - 1) for word in text.vocabulary], np.int32)
+        return Text(names, classes[text.tokens], text.offsets)
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "classed_words": pack_strings(list(self.classes)),
+            "word_classes": np.array(list(self.classes.values()), np.int32),
+            "classes_in": np.array([self.in_phrases, self.in_contexts]),
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Units":
+        classes = dict(zip(unpack_strings(arrays["classed_words"]), arrays["word_classes"].tolist(), strict=True))
+        return cls(classes, *arrays["classes_in"].tolist())
+
+
+WORDS = Units()

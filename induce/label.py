@@ -1,0 +1,16 @@
+"""Label the phrases of new text with a run's fitted model."""
+
+from omegaconf import DictConfig
+
+from induce.experiment.command import run_command, typed
+
+
+def job(config: DictConfig) -> None:
+    checked = typed(config)
+    from induce.experiment.new_labels import label  # --help should not wait for NumPy
+
+    label(checked)
+
+
+if __name__ == "__main__":
+    run_command("label", job)
