@@ -54,10 +54,11 @@ class PR(EM):
         if shared.any():
             tied = np.flatnonzero(shared)
             self._tied = _TiedEdges(self.edges, tied, penalties, len(seeds), clusters, rounds, backend)
-        # Two penalties tie the whole graph together, and would flatten the small differences of a random start.
-        for _ in range(_WARM_UP if len(penalties) == 2 else 0):
-            super().step()
-        self.row_sums = self.row_sums.clone()
+        if len(penalties) == 2:  # they tie the whole graph together, and would flatten a random start
+            for _ in range(_WARM_UP):
+                super().step()
+            self.row_sums = self.row_sums.clone()
+            self.phrase_sums += self.phrase_counts[:, None] / (20 * clusters)  # so that no cluster is ruled out yet
         self._next_phrase_sums = self.kernel.phrase_table()
         self._expect()
 

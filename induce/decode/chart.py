@@ -29,8 +29,12 @@ class Level:
 @dataclass(frozen=True, eq=False)
 class Hypergraph:
     levels: list[Level]
-    node_count: int
+    spans: Ints  # [2, nodes]: start and end, counted through all the sentences
     goals: list[int]  # a node for each sentence
+
+    @property
+    def node_count(self) -> int:
+        return int(self.spans.shape[1])
 
     def count_derivations(self, rules: RuleTable) -> float:
         counts, sizes = np.ones(self.node_count), np.diff(rules.group_offsets)
@@ -53,7 +57,7 @@ def parse(matches: SentenceMatches, rules: RuleTable) -> Hypergraph | None:
     places = (widths * (length + 1) + start) * (labels + 1) + 1
     glued = np.full(length + 1, -1)  # the node of each glued prefix
     glued[0] = NO_NODE
-    levels, node_count = [], 1
+    levels, node_count, spans = [], 1, [np.zeros((2, 1), np.int64)]
     for width in range(1, length + 3):
         chosen = slice(bounds[width], bounds[width + 1])
         pattern = matches.pattern[chosen]
@@ -67,6 +71,7 @@ def parse(matches: SentenceMatches, rules: RuleTable) -> Hypergraph | None:
         cell, label = (nodes[width] == 0).nonzero() if width <= widest else (heads, heads)
         nodes[min(width, widest), cell, label] = node_count + np.arange(len(cell))
         head = nodes.take(heads).astype(np.int64) - node_count
+        spans.append(cell + np.array([[0], [width]]))
 
         glue_group, glue_tails = _glue(width - 1, nodes, glued, rules)
         if len(glue_group):
@@ -75,10 +80,11 @@ def parse(matches: SentenceMatches, rules: RuleTable) -> Hypergraph | None:
             head = np.append(head, np.full(len(glue_group), len(cell)))
             cell, group = np.append(cell, length), np.append(group, glue_group)
             tails = np.hstack([tails, glue_tails])
+            spans.append(np.array([[0], [min(width - 1, length)]]))
         if len(cell):
             levels.append(Level(node_count, cell, head, group, tails))
             node_count += len(cell)
-    return Hypergraph(levels, node_count, [node_count - 1]) if glued[length] > NO_NODE else None
+    return Hypergraph(levels, np.hstack(spans), [node_count - 1]) if glued[length] > NO_NODE else None
 
 
 def side_by_side(graphs: Sequence[Hypergraph]) -> Hypergraph:
@@ -96,7 +102,11 @@ def side_by_side(graphs: Sequence[Hypergraph]) -> Hypergraph:
                 node_count, cell_count = node_count + size, cell_count + level.cell[-1] + 1
         levels.append(Level(first_node, *(np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True))))
     goals = [int(nodes[goal]) for graph, nodes in zip(graphs, renumbered, strict=True) for goal in graph.goals]
-    return Hypergraph(levels, node_count, goals)
+    spans, words = np.zeros((2, node_count), np.int64), 0
+    for graph, nodes in zip(graphs, renumbered, strict=True):
+        spans[:, nodes[1:]] = graph.spans[:, 1:] + words
+        words += graph.spans[1, -1]
+    return Hypergraph(levels, spans, goals)
 
 
 def _glue(end: int, nodes: Ints, glued: Ints, rules: RuleTable) -> tuple[Ints, Ints]:

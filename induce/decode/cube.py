@@ -31,6 +31,7 @@ class Forest:
     """
 
     goals: list[range]  # the hypotheses of each sentence
+    spans: Ints  # [2, hypotheses]
     edge_start: Ints
     edge_end: Ints
     rule: Ints
@@ -99,7 +100,8 @@ class CubePruning:
         parts = [self._recombine(self._candidates(level)) for level in graph.levels]
         edge_start, edge_end, *edges = (np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True))
         goals = [range(*self._node_offsets[goal : goal + 2]) for goal in graph.goals]
-        return Forest(goals, np.append(0, edge_start), np.append(0, edge_end), *edges)
+        spans = graph.spans.repeat(np.diff(self._node_offsets), axis=1)
+        return Forest(goals, spans, np.append(0, edge_start), np.append(0, edge_end), *edges)
 
     def _candidates(self, level: Level) -> _Candidates:
         limit, ranking, offsets = self._limit, self._ranking, self._node_offsets

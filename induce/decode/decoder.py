@@ -9,7 +9,7 @@ import numpy as np
 
 from induce.arrays import Floats, offsets_of
 from induce.decode.chart import parse, side_by_side
-from induce.decode.cube import CubePruning
+from induce.decode.cube import CubePruning, Forest
 from induce.decode.kbest import Derivation, KBest
 from induce.decode.matching import PatternTrie, SentenceMatches
 from induce.decode.rule_table import LANGUAGE_MODEL, Ranking, RuleTable
@@ -81,16 +81,16 @@ class Decoder:
             search = CubePruning(self.rules, ranking, self._lm, self._settings.pop_limit)
             forest = search.search(side_by_side(list(parsed.values())))
             for number, goals in zip(parsed, forest.goals, strict=True):
-                lists[number] = self._described(KBest(forest, self.rules).best(goals, count))
+                lists[number] = self._described(forest, KBest(forest, self.rules).best(goals, count))
         return lists
 
-    def _described(self, best: list[Derivation]) -> NBest:
+    def _described(self, forest: Forest, best: list[Derivation]) -> NBest:
         rules = self.rules
-        used = rules.features[[rule for derivation in best for rule in derivation.rules]]
-        starts = offsets_of(np.array([len(derivation.rules) for derivation in best]))[:-1]
-        features = np.add.reduceat(used, starts, dtype=np.float64)
+        edges = np.array([edge for derivation in best for edge in derivation.edges])
+        starts = offsets_of(np.array([len(derivation.edges) for derivation in best]))[:-1]
+        features = np.add.reduceat(rules.features[forest.rule[edges]], starts, dtype=np.float64)
         if self._lm:
-            features[:, rules.feature_names.index(LANGUAGE_MODEL)] += [derivation.lm_gain for derivation in best]
+            features[:, rules.feature_names.index(LANGUAGE_MODEL)] += np.add.reduceat(forest.lm_gain[edges], starts)
         translations = [[rules.target_words[word] for word in derivation.words] for derivation in best]
         return NBest(translations, features, np.array([derivation.score for derivation in best]))
 

@@ -17,8 +17,7 @@ from induce.decode.rule_table import RuleTable
 class Derivation(NamedTuple):
     score: float
     words: tuple[int, ...]
-    rules: tuple[int, ...]
-    lm_gain: float
+    edges: tuple[int, ...]  # of the forest: each is followed by those of its first gap, then of its second
 
 
 @dataclass
@@ -33,16 +32,14 @@ class _List:
 
 class _Edge(NamedTuple):
     score: float
-    rule: int
     tails: list[int]
-    lm_gain: float
     words: list[tuple[int, ...]]  # before, between and after the gaps
 
 
 class KBest:
     def __init__(self, forest: Forest, rules: RuleTable) -> None:
         self._forest, self._rules = forest, rules
-        self._lists = {0: _List([Derivation(0.0, (), (), 0.0)])}
+        self._lists = {0: _List([Derivation(0.0, (), ())])}
         self._edges: dict[int, _Edge] = {}
 
     def best(self, goals: range, count: int) -> list[Derivation]:
@@ -76,8 +73,7 @@ class KBest:
             words = before + left.words + between + right.words + after
             if words not in known.strings:
                 known.strings.add(words)
-                lm_gain = edge.lm_gain + left.lm_gain + right.lm_gain
-                known.found.append(Derivation(-cost, words, (edge.rule, *left.rules, *right.rules), lm_gain))
+                known.found.append(Derivation(-cost, words, (number, *left.edges, *right.edges)))
         return known.found[rank]
 
     def _push_successors(
@@ -110,6 +106,6 @@ class KBest:
             else:
                 parts[gaps].append(symbol)
         tails = forest.tails[:, number].tolist()
-        edge = _Edge(forest.score.item(number), rule, tails, forest.lm_gain.item(number), list(map(tuple, parts)))
+        edge = _Edge(forest.score.item(number), tails, list(map(tuple, parts)))
         self._edges[number] = edge
         return edge

@@ -130,6 +130,9 @@ class Extractor:
         }
         features = np.stack([values[name] for name in FEATURES], axis=1).round(4).astype(np.float32)
 
+        positions = {
+            n: drawn.positions[row, instances.match[first]] for n, row in enumerate(instances.layout) if row != GAP
+        }
         words = self.corpus.source.tokens[drawn.positions[:, instances.match[pattern_firsts]]]
         sides = np.vstack([words, np.full(len(pattern_firsts), GAP)])[list(instances.layout)]
         return Grammar(
@@ -142,6 +145,6 @@ class Extractor:
             np.pad(labels[:, first].T, ((0, 0), (0, 1 + MAX_GAPS - len(labels))), constant_values=NO_LABEL).astype(
                 np.int32
             ),
-            *self._index.target_sides(instances.parent[first], instances.gaps[:, first]),
+            *self._index.target_sides(instances.parent[first], instances.gaps[:, first], positions),
             features,
         )

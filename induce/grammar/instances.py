@@ -47,6 +47,14 @@ class PhraseIndex:
         self._aligned = np.bincount(corpus.links[:, 0], minlength=size) > 0
 
         target = corpus.target.tokens
+        # Bit n says that a target word is linked to the source word n places after its first link.
+        linked_source, linked_target = corpus.links.T
+        self._first_link, self._link_bits = np.full(len(target), size), np.zeros(len(target), np.int64)
+        np.minimum.at(self._first_link, linked_target, linked_source)
+        np.bitwise_or.at(
+            self._link_bits, linked_target, 1 << (linked_source - self._first_link[linked_target]).clip(max=62)
+        )
+
         self._powers = np.append(np.uint64(1), np.full(len(target), _BASE).cumprod())
         self._inverse_powers = np.append(
             np.uint64(1), np.full(len(target), np.uint64(pow(int(_BASE), -1, 2**64))).cumprod()
@@ -119,14 +127,21 @@ class PhraseIndex:
                 order = symbol.astype(np.uint64)
         return keys + order, keys
 
-    def target_sides(self, parent: Ints, gaps: Ints) -> tuple[Ints, Ints]:
-        """Target sides, as a grammar's `target_symbols` and `target_offsets`."""
+    def target_sides(self, parent: Ints, gaps: Ints, words: dict[int, Ints]) -> tuple[Ints, Ints, Ints]:
+        """A grammar's `target_symbols`, `target_offsets` and `target_links`.
+
+        `words` has the position of each source symbol that is a word.
+        """
         pieces = list(self._target_pieces(parent, gaps))
         offsets = offsets_of(np.sum([end - start for start, end, _ in pieces], axis=0) + len(gaps))
         symbols, place = np.empty(offsets[-1], np.int32), offsets[:-1]
+        links = np.zeros(offsets[-1], np.uint8)
         for start, end, symbol in pieces:
-            symbols[ranges(place, end - start)[1]] = self.corpus.target.tokens[ranges(start, end - start)[1]]
+            rule, at = ranges(start, end - start)
+            places, bits, first = at + (place - start)[rule], self._link_bits[at], self._first_link[at]
+            symbols[places] = self.corpus.target.tokens[at]
+            links[places] = sum(((bits >> (word[rule] - first) & 1) << n) for n, word in words.items())
             place = place + end - start + 1
             if symbol is not None:
                 symbols[place - 1] = symbol
-        return symbols, offsets
+        return symbols, offsets, links

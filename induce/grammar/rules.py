@@ -27,18 +27,16 @@ class Grammar:
     labels: Ints  # [rules, 3]: the left-hand side, then each gap in source order, or NO_LABEL
     target_symbols: Ints  # the target side of rule r is target_symbols[target_offsets[r]:target_offsets[r + 1]]
     target_offsets: Ints
+    target_links: Ints  # unsigned, for each target symbol: bit s says that it is linked to source symbol s
     features: Floats  # float32 [rules, features]
 
     def __len__(self) -> int:
         return len(self.pattern)
 
-    def targets_of(self, rules: Ints) -> tuple[Ints, Ints]:
-        """The `target_symbols` and `target_offsets` of some rules."""
+    def select(self, rules: Ints) -> "Grammar":
         starts = self.target_offsets[rules]
         lengths = self.target_offsets[rules + 1] - starts
-        return self.target_symbols[ranges(starts, lengths)[1]], offsets_of(lengths)
-
-    def select(self, rules: Ints) -> "Grammar":
+        places = ranges(starts, lengths)[1]
         return Grammar(
             self.source_words,
             self.target_words,
@@ -47,7 +45,9 @@ class Grammar:
             self.patterns,
             self.pattern[rules],
             self.labels[rules],
-            *self.targets_of(rules),
+            self.target_symbols[places],
+            offsets_of(lengths),
+            self.target_links[places],
             self.features[rules],
         )
 
@@ -66,5 +66,6 @@ def concatenate(parts: Sequence[Grammar]) -> Grammar:
         np.concatenate([part.labels for part in parts]),
         np.concatenate([part.target_symbols for part in parts]),
         offsets_of(np.concatenate([np.diff(part.target_offsets) for part in parts])),
+        np.concatenate([part.target_links for part in parts]),
         np.concatenate([part.features for part in parts]),
     )

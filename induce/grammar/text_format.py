@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import count, pairwise
 from pathlib import Path
 
@@ -11,13 +12,14 @@ import numpy as np
 
 from induce.errors import InputError, excerpt
 from induce.formats.escape import escape, unescape
+from induce.formats.links import check_links, format_links, parse_links
 from induce.formats.text import read_lines, split_tokens, write_lines
 from induce.formats.weights import parse_number
 from induce.grammar.rules import GAP, MAX_GAPS, NO_LABEL, Grammar, Pattern
 from induce.progress import progress
 
 MAX_FEATURES = 256  # features are stored densely
-MAX_SYMBOLS = 100
+MAX_SYMBOLS = 64  # links are stored as bits
 
 _SOURCE_GAP = re.compile(r"\[(.+?)(?:,([0-9]{1,3}))?\]")
 _TARGET_GAP = re.compile(r"\[(?:(.+),)?([0-9]{1,3})\]")
@@ -63,6 +65,7 @@ def format_rules(grammar: Grammar) -> Iterator[str]:
         for name, column in zip(grammar.feature_names, block.features.T, strict=True):
             values, which = np.unique(column, return_inverse=True)
             columns.append(np.array([f" {name}={value!s}" if value else "" for value in values], object)[which])
+        columns.append(_link_fields(block))
         rows = zip(
             block.pattern.tolist(),
             block.labels.tolist(),
@@ -73,6 +76,16 @@ def format_rules(grammar: Grammar) -> Iterator[str]:
         for pattern, (parent, first, second), (low, high), *features in rows:
             sides = f"[{{0}}] ||| {sources[pattern]} ||| {' '.join(words[low:high])} |||"
             yield sides.format(labels[parent], labels[first], labels[second]) + "".join(features)
+
+
+def _link_fields(grammar: Grammar) -> list[str]:
+    @cache
+    def field(bits: tuple[int, ...]) -> str:
+        links = sorted((i, j) for j, each in enumerate(bits) for i in range(each.bit_length()) if each >> i & 1)
+        return f" ||| {format_links(links)}" if links else ""
+
+    bits = tuple(grammar.target_links.tolist())
+    return [field(bits[low:high]) for low, high in pairwise(grammar.target_offsets.tolist())]
 
 
 def read_grammar(path: Path) -> Grammar:
@@ -95,7 +108,7 @@ class _Reader:
         self.feature_names: dict[str, int] = defaultdict(count().__next__)
         self.patterns: dict[Pattern, int] = defaultdict(count().__next__)
         self.keys = array("i")  # for each rule: its pattern and its three labels
-        self.symbols, self.offsets = array("i"), array("q", [0])
+        self.symbols, self.offsets, self.links = array("i"), array("q", [0]), array("Q")
         self.feature_ids, self.feature_values, self.feature_counts = array("h"), array("f"), array("i")
 
     def add(self, tokens: list[str]) -> None:
@@ -109,6 +122,7 @@ class _Reader:
             raise InputError(f"a side of the rule is over the limit of {MAX_SYMBOLS} symbols")
         pattern, gaps = self._source(fields[1])
         self._target(fields[2], gaps)
+        self._links(fields[4] if len(fields) > 4 else [], len(fields[1]), len(fields[2]))
         self._features(fields[3] if len(fields) > 3 else [])
         labels = [self.label_names[label] for label in (tokens[0][1:-1], *gaps)]
         self.keys.extend([self.patterns[pattern], *labels, *[NO_LABEL] * (MAX_GAPS - len(gaps))])
@@ -141,6 +155,13 @@ class _Reader:
             raise InputError(f"the target side must use each of the {len(gaps)} gap(s) once, as [X,1] or [1]")
         self.offsets.append(len(self.symbols))
 
+    def _links(self, tokens: list[str], source_length: int, target_length: int) -> None:
+        links, bits = parse_links(" ".join(tokens)), [0] * target_length
+        check_links(links, source_length, target_length)
+        for source, target in links:
+            bits[target] |= 1 << source
+        self.links.extend(bits)
+
     def _features(self, tokens: list[str]) -> None:
         for place, token in enumerate(tokens):
             name, _, value = token.rpartition("=")
@@ -164,6 +185,7 @@ class _Reader:
             keys[:, 1:],
             np.array(self.symbols),
             np.array(self.offsets),
+            np.array(self.links),
             features,
         )
         return grammar.select(np.lexsort(keys.T[::-1]))

@@ -19,7 +19,7 @@ def read(tmp_path, text):
     "line",
     [
         "[S] ||| [A,1] de [B,2] ||| [B,2] of [A,1] ||| PhraseModel_0=0.5 PhraseModel_1=-2\n",
-        "[S] ||| [A] de [B] ||| [2] of [1] ||| 0.5 -2 ||| 1-1\n",
+        "[S] ||| [A] de [B] ||| [2] of [1] ||| 0.5 -2 |||\n",
         "\ufeff# a comment\r\n\r\n[S]  |||\t[A,1] de [B,2] ||| [2] of [1] ||| 5e-1 -2.0 ",
     ],
 )
