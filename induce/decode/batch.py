@@ -4,62 +4,65 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from types import TracebackType
+from typing import Any, Protocol
 
 from loky import ProcessPoolExecutor
 
-from induce.decode.decoder import SEARCHED_TOGETHER, Decoder, NBest, Pieces, SearchSettings, in_groups
-from induce.grammar.rules import Grammar
-from induce.lm.fragments import Fragments
+from induce.decode.decoder import SEARCHED_TOGETHER, NBest, Wanted, in_groups
 from induce.progress import progress
 
 _WORDS_PER_WORKER = 500  # a process takes about as long to start as this many words take to translate
 
-_decoder: Decoder  # of a worker process
+
+class Searcher(Protocol):
+    """A decoder of any system."""
+
+    feature_names: list[str]
+
+    def match(self, sentence: Sequence[str]) -> Any:
+        """The work that does not depend on the weights."""
+
+    def search(self, sentences: Sequence[Any], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]: ...
+
+
+_decoder: Searcher  # of a worker process
 
 
 @dataclass
 class _Job:
     sentences: list[Sequence[str]]
-    matches: list[Pieces]  # empty until the first translation
+    matches: list[Any]  # empty until the first translation
 
 
-def _start_worker(decoder: Decoder) -> None:
+def _start_worker(decoder: Searcher) -> None:
     global _decoder
     _decoder = decoder
 
 
 def _translate(
-    weights: Mapping[str, float], count: int, decoder: Decoder | None, job: _Job
-) -> tuple[list[NBest], list[Pieces]]:
+    weights: Mapping[str, float], wanted: Wanted, decoder: Searcher | None, job: _Job
+) -> tuple[list[NBest], list[Any]]:
     """Returns the matches too, if the job came without them."""
     decoder = decoder or _decoder
     matches = job.matches or [decoder.match(sentence) for sentence in job.sentences]
-    return decoder.search(matches, weights, count), [] if job.matches else matches
+    return decoder.search(matches, weights, wanted), [] if job.matches else matches
 
 
 class Batch:
     """No sentence affects another, so `workers` changes no result."""
 
-    def __init__(
-        self,
-        sentences: Sequence[Sequence[str]],
-        grammar: Grammar,
-        lm: Fragments | None,
-        settings: SearchSettings,
-        workers: int = 1,
-    ) -> None:
+    def __init__(self, sentences: Sequence[Sequence[str]], decoder: Searcher, workers: int = 1) -> None:
+        self.sentences, self.feature_names = sentences, decoder.feature_names
         self._jobs = [_Job(group, []) for group in in_groups(sentences, len, SEARCHED_TOGETHER)]
-        decoder = Decoder(grammar, lm, settings, (word for sentence in sentences for word in sentence))
-        self.feature_names = decoder.rules.feature_names
         workers = min(workers, len(self._jobs), sum(map(len, sentences)) // _WORDS_PER_WORKER)
         self._pool = (
             ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(decoder,)) if workers > 1 else None
         )
         self._decoder = None if self._pool else decoder
 
-    def translate(self, weights: Mapping[str, float], count: int = 1) -> Iterable[NBest]:
-        """The `count` best translations of each sentence, in order."""
-        work = partial(_translate, dict(weights), count, self._decoder)
+    def translate(self, weights: Mapping[str, float], wanted: Wanted) -> Iterable[NBest]:
+        """The best translations of each sentence, in order."""
+        work = partial(_translate, dict(weights), wanted, self._decoder)
         results = self._pool.map(work, self._jobs) if self._pool else map(work, self._jobs)
 
         def lists() -> Iterator[NBest]:
@@ -67,7 +70,7 @@ class Batch:
                 job.matches += matches
                 yield from found
 
-        return progress(lists(), "Translating", "sentences", sum(len(job.sentences) for job in self._jobs))
+        return progress(lists(), "Translating", "sentences", len(self.sentences))
 
     def __enter__(self) -> "Batch":
         return self

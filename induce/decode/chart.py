@@ -29,7 +29,8 @@ class Level:
 @dataclass(frozen=True, eq=False)
 class Hypergraph:
     levels: list[Level]
-    spans: Ints  # [2, nodes]: start and end, counted through all the sentences
+    spans: Ints  # [2, nodes]: start and end
+    span_labels: Ints  # for each node: the label that the input has there
     goals: list[int]  # a node for each sentence
 
     @property
@@ -63,6 +64,10 @@ def parse(matches: SentenceMatches, rules: RuleTable) -> Hypergraph | None:
         pattern = matches.pattern[chosen]
         first_group = rules.pattern_offsets.take(pattern)
         match, group = ranges(first_group, rules.pattern_offsets.take(pattern + 1) - first_group)
+        if rules.group_sees is not None and 1 < width <= widest:
+            label = matches.span_labels[start[0, chosen], width - 1]
+            seen = rules.group_sees[group, label.take(match)]
+            match, group = match[seen], group[seen]
         place = places[:, chosen].take(match, axis=1) + rules.group_labels.take(group, axis=1)
         tails = nodes.take(place[1:])
         built = (tails.min(axis=0) >= 0).nonzero()[0]
@@ -84,7 +89,11 @@ def parse(matches: SentenceMatches, rules: RuleTable) -> Hypergraph | None:
         if len(cell):
             levels.append(Level(node_count, cell, head, group, tails))
             node_count += len(cell)
-    return Hypergraph(levels, np.hstack(spans), [node_count - 1]) if glued[length] > NO_NODE else None
+    if glued[length] <= NO_NODE:
+        return None
+    first, last = np.hstack(spans)
+    span_labels = matches.span_labels[first, (last - first).clip(max=matches.span_labels.shape[1]) - 1]
+    return Hypergraph(levels, np.stack([first, last]), span_labels, [node_count - 1])
 
 
 def side_by_side(graphs: Sequence[Hypergraph]) -> Hypergraph:
@@ -102,11 +111,10 @@ def side_by_side(graphs: Sequence[Hypergraph]) -> Hypergraph:
                 node_count, cell_count = node_count + size, cell_count + level.cell[-1] + 1
         levels.append(Level(first_node, *(np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True))))
     goals = [int(nodes[goal]) for graph, nodes in zip(graphs, renumbered, strict=True) for goal in graph.goals]
-    spans, words = np.zeros((2, node_count), np.int64), 0
+    spans, span_labels = np.zeros((2, node_count), np.int64), np.zeros(node_count, np.int64)
     for graph, nodes in zip(graphs, renumbered, strict=True):
-        spans[:, nodes[1:]] = graph.spans[:, 1:] + words
-        words += graph.spans[1, -1]
-    return Hypergraph(levels, spans, goals)
+        spans[:, nodes], span_labels[nodes] = graph.spans, graph.span_labels
+    return Hypergraph(levels, spans, span_labels, goals)
 
 
 def _glue(end: int, nodes: Ints, glued: Ints, rules: RuleTable) -> tuple[Ints, Ints]:

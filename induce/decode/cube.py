@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, ranges, ranks_in_runs, run_starts
+from induce.arrays import Floats, Ints, ranges, ranks_in_runs, run_starts, scramble
 from induce.decode.chart import Hypergraph, Level
 from induce.decode.rule_table import Ranking, RuleTable
 from induce.lm.fragments import EMPTY, Fragments
@@ -25,15 +25,17 @@ _UNLIMITED = 2**62
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """The hypergraph that search built. Its nodes are hypotheses: a span, a label and a language model state.
+    """The hypergraph that search built. Its nodes are hypotheses: a span, a label, a language model state and an offer.
 
     Hypothesis h has the edges [edge_start[h], edge_end[h]), best first. Hypothesis 0 fills a gap that a rule lacks.
     """
 
     goals: list[range]  # the hypotheses of each sentence
     spans: Ints  # [2, hypotheses]
+    span_labels: Ints
     edge_start: Ints
     edge_end: Ints
+    head: Ints  # for each edge, its hypothesis
     rule: Ints
     tails: Ints  # [2, edges]: hypotheses, in target order
     lm_gain: Floats  # of the n-grams that cross the ends of the gaps
@@ -94,14 +96,19 @@ class CubePruning:
         # By hypothesis. Those of node v are [_node_offsets[v], _node_offsets[v + 1]), best first.
         self._score, self._estimate, self._state = np.zeros(1), np.zeros(1), np.full(1, EMPTY, np.int64)
         self._node_offsets = np.arange(2)
+        self._offer, self._span_label = np.zeros((2, 1), np.int64)
         self._edge_count = 0
+        self._fitting = bool(ranking.label_weights.any())  # if not, search is exactly as without labels
 
     def search(self, graph: Hypergraph) -> Forest:
-        parts = [self._recombine(self._candidates(level)) for level in graph.levels]
+        parts = []
+        for level in graph.levels:
+            self._level_labels = graph.span_labels[level.first_node :]
+            parts.append(self._recombine(self._candidates(level)))
         edge_start, edge_end, *edges = (np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True))
         goals = [range(*self._node_offsets[goal : goal + 2]) for goal in graph.goals]
         spans = graph.spans.repeat(np.diff(self._node_offsets), axis=1)
-        return Forest(goals, spans, np.append(0, edge_start), np.append(0, edge_end), *edges)
+        return Forest(goals, spans, self._span_label, np.append(0, edge_start), np.append(0, edge_end), *edges)
 
     def _candidates(self, level: Level) -> _Candidates:
         limit, ranking, offsets = self._limit, self._ranking, self._node_offsets
@@ -116,10 +123,9 @@ class CubePruning:
         estimates = inside.take(edges) + ranking.estimates.take(places)
         kept, _ = _prune(level, level.head.take(edges), estimates, limit, labelled)
         edges, rule = edges.take(kept), ranking.rules.take(places.take(kept))
-        nodes = level.tails.take(edges, axis=1)
-        nodes = np.where(self._rules.swapped.take(rule), nodes[::-1], nodes)
+        nodes = self._rules.in_source_order(rule, level.tails.take(edges, axis=1))
         corners = self._scored(level.head.take(edges), rule, offsets.take(nodes))
-        if not self._lm:  # each node has one hypothesis
+        if not (self._lm or self._fitting):  # each node has one hypothesis
             return corners
 
         corner, estimates, tails = np.arange(len(rule)), corners.estimate, corners.tails
@@ -142,6 +148,12 @@ class CubePruning:
 
     def _scored(self, head: Ints, rule: Ints, tails: Ints) -> _Candidates:
         score = self._ranking.scores.take(rule) + self._score.take(tails).sum(axis=0)
+        if self._fitting:
+            children = self._rules.in_source_order(rule, tails)
+            span_labels = np.vstack([self._level_labels.take(head), self._span_label.take(children)])
+            features = self._rules.labels.features(rule, self._offer.take(children), span_labels)
+            for weight, values in zip(self._ranking.label_weights, features, strict=True):
+                score += weight * values
         if not self._lm:
             return _Candidates(head, rule, tails, np.zeros(len(rule)), score, score, np.zeros(len(rule), np.int64))
         # A target side is words, gap, words, gap, words: join the first pair and the second in one call.
@@ -158,20 +170,32 @@ class CubePruning:
         return _Candidates(head, rule, tails, gain, score, score + self._ranking.lm_weight * correction, state)
 
     def _recombine(self, found: _Candidates) -> tuple[Ints, ...]:
-        """Make a hypothesis of each node and state. Returns the level's part of each array of a `Forest`."""
+        """Make a hypothesis of each node, state and offer. Returns the level's part of each array of a `Forest`."""
         ranked = _best_first(found.head, found.estimate)
-        places = found.state.take(ranked).argsort(kind="stable")
+        offers = self._rules.offers.take(found.rule)
+        # A hash of the two, one to one for each offer.
+        keys = found.state + scramble(offers).view(np.int64) if self._fitting else found.state
+        places = keys.take(ranked).argsort(kind="stable")
         edges = ranked.take(places)
-        starts = (run_starts(found.state.take(edges)) | run_starts(found.head.take(edges))).nonzero()[0]
+        first = run_starts(keys.take(edges)) | run_starts(found.head.take(edges))
+        starts = first.nonzero()[0]
         order = places.take(starts).argsort()
         starts, ends = starts.take(order), np.append(starts[1:], len(edges)).take(order)
-        best = edges.take(starts)
+        best, hypotheses = edges.take(starts), np.empty_like(order)
+        hypotheses[order] = len(self._score) + np.arange(len(order))
         self._node_offsets = np.append(
             self._node_offsets, len(self._score) + np.bincount(found.head.take(best)).cumsum()
         )
         self._score = np.append(self._score, found.score.take(best))
         self._estimate = np.append(self._estimate, found.estimate.take(best))
         self._state = np.append(self._state, found.state.take(best))
+        self._offer = np.append(self._offer, offers.take(best))
+        self._span_label = np.append(self._span_label, self._level_labels.take(found.head.take(best)))
         before, self._edge_count = self._edge_count, self._edge_count + len(edges)
         columns = (found.rule, found.tails, found.lm_gain, found.score)
-        return (before + starts, before + ends, *(column.take(edges, axis=-1) for column in columns))
+        return (
+            before + starts,
+            before + ends,
+            hypotheses.take(first.cumsum() - 1),
+            *(column.take(edges, axis=-1) for column in columns),
+        )

@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
+from operator import add
 from typing import TypeVar
 
 import numpy as np
 
-from induce.arrays import Floats, offsets_of
+from induce.arrays import Floats
 from induce.decode.chart import parse, side_by_side
-from induce.decode.cube import CubePruning, Forest
-from induce.decode.kbest import Derivation, KBest
+from induce.decode.cube import CubePruning
+from induce.decode.derivations import Explainer, Sources, features_of
+from induce.decode.kbest import KBest
+from induce.decode.labels import LabelUse
 from induce.decode.matching import PatternTrie, SentenceMatches
-from induce.decode.rule_table import LANGUAGE_MODEL, Ranking, RuleTable
+from induce.decode.rule_table import Ranking, RuleTable
 from induce.grammar.rules import Grammar
 from induce.lm.fragments import Fragments
 
@@ -31,6 +34,15 @@ class SearchSettings:
     pass_through: bool = True
 
 
+@dataclass(frozen=True)
+class Wanted:
+    """What to return for each sentence."""
+
+    count: int = 1
+    links: bool = False
+    trees: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class NBest:
     """Distinct translations, best first. It is empty where the grammar has no derivation."""
@@ -38,67 +50,88 @@ class NBest:
     translations: list[list[str]]
     features: Floats  # [translations, features]
     scores: Floats
+    sources: list[Sources]  # these two are blank unless they were wanted
+    trees: list[str]
+
+    def select(self, rows: list[int]) -> "NBest":
+        translations, sources, trees = self.translations, self.sources, self.trees
+        words, links = [translations[row] for row in rows], [sources[row] for row in rows]
+        return NBest(words, self.features[rows], self.scores[rows], links, [trees[row] for row in rows])
 
     def followed_by(self, other: "NBest", count: int) -> "NBest":
         """The best concatenations of a translation from each list."""
-        scores = self.scores[:, None] + other.scores
         pairs: dict[tuple[str, ...], tuple[int, int]] = {}
-        for place in (-scores).argsort(axis=None, kind="stable").tolist():
+        for place in (-(self.scores[:, None] + other.scores)).argsort(axis=None, kind="stable").tolist():
             first, second = divmod(place, len(other.scores))
             pairs.setdefault((*self.translations[first], *other.translations[second]), (first, second))
             if len(pairs) == count:
                 break
-        firsts, seconds = np.array(list(pairs.values()), np.int64).reshape(-1, 2).T
-        return NBest(list(map(list, pairs)), self.features[firsts] + other.features[seconds], scores[firsts, seconds])
+        one, two = self.select([pair[0] for pair in pairs.values()]), other.select([pair[1] for pair in pairs.values()])
+        sources = list(map(add, one.sources, two.sources))
+        trees = [f"{first} {second}".strip() for first, second in zip(one.trees, two.trees, strict=True)]
+        return NBest(list(map(list, pairs)), one.features + two.features, one.scores + two.scores, sources, trees)
 
 
 class Decoder:
     """Translates sentences made of `words`, which get the pass-through rules."""
 
-    def __init__(self, grammar: Grammar, lm: Fragments | None, settings: SearchSettings, words: Iterable[str]) -> None:
-        self.rules = RuleTable(grammar, lm, words if settings.pass_through else ())
+    def __init__(
+        self,
+        grammar: Grammar,
+        lm: Fragments | None,
+        settings: SearchSettings,
+        words: Iterable[str],
+        use: LabelUse | None = None,
+    ) -> None:
+        self._lm, self._settings, self._use = lm, settings, use or LabelUse()
+        self.rules = RuleTable(grammar, lm, words if settings.pass_through else (), self._use)
+        self.feature_names = self.rules.feature_names
         self._trie = PatternTrie(grammar, self.rules.pass_through)
-        self._lm, self._settings = lm, settings
         self._ranked: tuple[dict[str, float], Ranking] | None = None
 
     def match(self, sentence: Sequence[str]) -> Pieces:
         """The work that does not depend on the weights, for each piece of a sentence."""
-        return [self._trie.match(piece, self._settings.span_limit) for piece in _pieces(sentence)]
+        limit = min(self._settings.span_limit, MAX_PIECE)
+        return [self._trie.match(piece, limit, self._use.span_labels(piece, limit)) for piece in _pieces(sentence)]
 
-    def search(self, sentences: Sequence[Pieces], weights: Mapping[str, float], count: int = 1) -> list[NBest]:
-        """The `count` best translations of each matched sentence."""
+    def search(self, sentences: Sequence[Pieces], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]:
         if self._ranked is None or self._ranked[0] != weights:
             self._ranked = dict(weights), self.rules.ranking(weights)
-        ranking, pieces = self._ranked[1], [piece for sentence in sentences for piece in sentence]
-        groups = in_groups(pieces, lambda piece: piece.length, SEARCHED_TOGETHER)
-        found = chain.from_iterable(self._search_together(group, ranking, count) for group in groups)
-        return [self._joined(list(islice(found, len(sentence))), count) for sentence in sentences]
+        ranking, pieces = self._ranked[1], []
+        for sentence in sentences:
+            pieces += zip(sentence, accumulate((piece.length for piece in sentence), initial=0), strict=False)
+        groups = in_groups(pieces, lambda piece: piece[0].length, SEARCHED_TOGETHER)
+        found = chain.from_iterable(self._search_together(group, ranking, wanted) for group in groups)
+        return [self._joined(list(islice(found, len(sentence))), wanted.count) for sentence in sentences]
 
-    def _search_together(self, pieces: Pieces, ranking: Ranking, count: int) -> list[NBest]:
-        graphs = [parse(piece, self.rules) for piece in pieces]
-        lists = [NBest([], np.zeros((0, len(self.rules.feature_names))), np.zeros(0))] * len(pieces)
+    def _search_together(
+        self, pieces: list[tuple[SentenceMatches, int]], ranking: Ranking, wanted: Wanted
+    ) -> list[NBest]:
+        """Each piece comes with the place of its first word."""
+        graphs, rules = [parse(piece, self.rules) for piece, _ in pieces], self.rules
+        lists = [self._joined([], 1).select([])] * len(pieces)
         if parsed := {number: graph for number, graph in enumerate(graphs) if graph}:
-            search = CubePruning(self.rules, ranking, self._lm, self._settings.pop_limit)
+            search = CubePruning(rules, ranking, self._lm, self._settings.pop_limit)
             forest = search.search(side_by_side(list(parsed.values())))
             for number, goals in zip(parsed, forest.goals, strict=True):
-                lists[number] = self._described(forest, KBest(forest, self.rules).best(goals, count))
+                best, explain = (
+                    KBest(forest, rules).best(goals, wanted.count),
+                    Explainer(forest, rules, pieces[number][1]),
+                )
+                lists[number] = NBest(
+                    [[rules.target_words[word] for word in derivation.words] for derivation in best],
+                    features_of(best, forest, rules),
+                    np.array([derivation.score for derivation in best]),
+                    [explain.sources(derivation) if wanted.links else () for derivation in best],
+                    [explain.tree(derivation) if wanted.trees else "" for derivation in best],
+                )
         return lists
-
-    def _described(self, forest: Forest, best: list[Derivation]) -> NBest:
-        rules = self.rules
-        edges = np.array([edge for derivation in best for edge in derivation.edges])
-        starts = offsets_of(np.array([len(derivation.edges) for derivation in best]))[:-1]
-        features = np.add.reduceat(rules.features[forest.rule[edges]], starts, dtype=np.float64)
-        if self._lm:
-            features[:, rules.feature_names.index(LANGUAGE_MODEL)] += np.add.reduceat(forest.lm_gain[edges], starts)
-        translations = [[rules.target_words[word] for word in derivation.words] for derivation in best]
-        return NBest(translations, features, np.array([derivation.score for derivation in best]))
 
     def _joined(self, lists: list[NBest], count: int) -> NBest:
         while len(lists) > 1:  # in pairs, so that long translations are copied few times
             odd = lists[len(lists) // 2 * 2 :]
             lists = [one.followed_by(two, count) for one, two in zip(lists[::2], lists[1::2], strict=False)] + odd
-        return lists[0] if lists else NBest([[]], np.zeros((1, len(self.rules.feature_names))), np.zeros(1))
+        return lists[0] if lists else NBest([[]], np.zeros((1, len(self.rules.feature_names))), np.zeros(1), [()], [""])
 
 
 def in_groups(items: Iterable[Item], words_in: Callable[[Item], int], words: int) -> Iterator[list[Item]]:

@@ -17,7 +17,8 @@ from induce.decode.rule_table import RuleTable
 class Derivation(NamedTuple):
     score: float
     words: tuple[int, ...]
-    edges: tuple[int, ...]  # of the forest: each is followed by those of its first gap, then of its second
+    steps: tuple[int, ...]  # for each rule, the top one first: its edge, and those of its children or -1
+    children: tuple["Derivation", ...]  # in target order
 
 
 @dataclass
@@ -39,11 +40,11 @@ class _Edge(NamedTuple):
 class KBest:
     def __init__(self, forest: Forest, rules: RuleTable) -> None:
         self._forest, self._rules = forest, rules
-        self._lists = {0: _List([Derivation(0.0, (), ())])}
+        self._lists = {0: _List([Derivation(0.0, (), (), ())])}
         self._edges: dict[int, _Edge] = {}
 
     def best(self, goals: range, count: int) -> list[Derivation]:
-        """Goal hypotheses differ in their states, and so in their strings."""
+        """Goal hypotheses all make one offer, so they differ in their states, and so in their strings."""
         merged = heapq.merge(*map(self._all_of, goals), key=lambda derivation: -derivation.score)
         return list(islice(merged, count))
 
@@ -73,7 +74,8 @@ class KBest:
             words = before + left.words + between + right.words + after
             if words not in known.strings:
                 known.strings.add(words)
-                known.found.append(Derivation(-cost, words, (number, *left.edges, *right.edges)))
+                steps = (number, left.steps[0] if left.steps else -1, right.steps[0] if right.steps else -1)
+                known.found.append(Derivation(-cost, words, steps + left.steps + right.steps, (left, right)))
         return known.found[rank]
 
     def _push_successors(

@@ -1,4 +1,4 @@
-"""Where a grammar's patterns match a sentence. Labels and weights play no part, so once is enough."""
+"""Where a grammar's patterns match a sentence. Weights play no part, so once is enough."""
 
 from array import array
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,7 @@ class SentenceMatches:
     length: int
     pattern: Ints
     spans: Ints  # uint8 [6, matches]: start and end of the match and of each gap; 0, 0 for a gap it lacks
+    span_labels: Ints  # [start, width - 1]
 
 
 class PatternTrie:
@@ -34,7 +35,7 @@ class PatternTrie:
                 node = node.setdefault(symbol, {})
             node[_ENDS_HERE] = number
 
-    def match(self, sentence: Sequence[str], span_limit: int) -> SentenceMatches:
+    def match(self, sentence: Sequence[str], span_limit: int, span_labels: Ints) -> SentenceMatches:
         words = [self._ids.get(word, _NO_WORD) for word in sentence]
         found = array("i")
         for start, word in enumerate(sentence):
@@ -56,4 +57,4 @@ class PatternTrie:
                         pending += [(after, end, (*gaps, at, end)) for end in ends[:-1] if words[end] in after]
         table = np.array(found).reshape(-1, 7)
         table = table[(table[:, 2] - table[:, 1]).argsort(kind="stable")]
-        return SentenceMatches(len(words), table[:, 0].copy(), table[:, 1:].T.astype(np.uint8, order="C"))
+        return SentenceMatches(len(words), table[:, 0].copy(), table[:, 1:].T.astype(np.uint8, order="C"), span_labels)

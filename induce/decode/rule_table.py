@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from induce.arrays import Floats, Ints, offsets_of, ranges, run_starts
-from induce.grammar.rules import NO_LABEL, Grammar
+from induce.decode.labels import LabelFeatures, LabelUse
+from induce.grammar.rules import GAP, NO_LABEL, Grammar
 from induce.lm.fragments import EMPTY, Fragments
 from induce.lm.model import END, START, UNKNOWN
 
@@ -26,6 +27,7 @@ class Ranking:
     estimates: Floats  # in the order of `rules`
     scores: Floats  # by rule
     lm_weight: float
+    label_weights: Floats
 
 
 class RuleTable:
@@ -35,28 +37,40 @@ class RuleTable:
     pass-through rule for each given word. Each of these is a group, and a pattern, of its own.
     """
 
-    def __init__(self, grammar: Grammar, lm: Fragments | None, pass_through: Iterable[str]) -> None:
+    def __init__(self, grammar: Grammar, lm: Fragments | None, pass_through: Iterable[str], use: LabelUse) -> None:
         target_ids = {word: number for number, word in enumerate(grammar.target_words)}
         passed = {word: target_ids.setdefault(word, len(target_ids)) for word in pass_through}
         self.target_words = list(target_ids)
         self.symbols = np.append(grammar.target_symbols, [-1, -1, -2, -1, *passed.values()]).astype(np.int32)
         lengths = np.append(np.diff(grammar.target_offsets), [1, 2, 1] + [1] * len(passed))
         self.offsets = offsets_of(lengths)
+        self.links = np.append(grammar.target_links, np.array([0] * 4 + [1] * len(passed), np.uint8))
         size, added = len(grammar), 3 + len(passed)
+        self._patterns, self._pattern = grammar.patterns, grammar.pattern
+        self._label_names, self._label = grammar.label_names, grammar.labels[:, 0]
+        if use.mode == "soft" and grammar.preferences:  # a tree shows each rule's likeliest label
+            self._label_names, self._label = grammar.preferences.likeliest()
+        self.labels = LabelFeatures(grammar, use, size + added)
+        self.offers = self.labels.gaps.offers if self.labels.gaps else np.zeros(size + added, np.int8)
 
-        labels = list(dict.fromkeys([*grammar.label_names, PASS_THROUGH_LABEL]))
+        hard = use.mode == "hard"
+        labels = list(dict.fromkeys([*(grammar.label_names if hard else []), PASS_THROUGH_LABEL]))
+        parsed_labels = grammar.labels if hard else grammar.labels.clip(max=0)
         self.label_count = len(labels)
         changes = run_starts(grammar.pattern)
-        for column in grammar.labels.T:
+        for column in parsed_labels.T:
             changes |= run_starts(column)
         starts = np.flatnonzero(changes)
         self.group_offsets = np.append(starts, size + np.arange(added + 1))
         added_labels = np.tile([labels.index(PASS_THROUGH_LABEL), NO_LABEL, NO_LABEL], (added, 1))
-        self.group_labels = np.vstack([grammar.labels[starts], added_labels]).T.copy()  # [3, groups]
+        self.group_labels = np.vstack([parsed_labels[starts], added_labels]).T.copy()  # [3, groups]
         groups = np.bincount(grammar.pattern[starts], minlength=len(grammar.patterns))
         self.pattern_offsets = offsets_of(np.append(groups, np.ones(added, np.int64)))  # into the groups
         self.first_glue, self.next_glue, self.last_glue = range(len(starts), len(starts) + 3)  # groups
         self.pass_through = {word: number for number, word in enumerate(passed, len(grammar.patterns) + 3)}
+        self.group_sees = (
+            self.labels.input.seen_by_group(self.group_offsets) if use.prune and self.labels.input else None
+        )
 
         owner = np.arange(len(lengths)).repeat(lengths)
         is_word = self.symbols >= 0
@@ -78,6 +92,23 @@ class RuleTable:
             lm_words = np.array([lm.ids.get(word, UNKNOWN) for word in self.target_words] + [-1, -1])[self.symbols]
             self.features[:, column(UNKNOWN_WORDS)] += np.bincount(owner, lm_words == UNKNOWN)
             self.features[:, column(LANGUAGE_MODEL)] += self._score_words(lm, lm_words, size)
+        self.feature_names += self.labels.names  # these depend on more than the rule, so `features` lacks them
+
+    def in_source_order(self, rule: Ints, gaps: Ints) -> Ints:
+        """Swap the two rows from target order to source order, or back."""
+        return np.where(self.swapped.take(rule), gaps[::-1], gaps)
+
+    def source_layout(self, rule: int) -> list[bool]:
+        """Whether each source symbol is a word. Glue is given none."""
+        if rule < len(self._pattern):
+            return [symbol != GAP for symbol in self._patterns[self._pattern.item(rule)]]
+        return [True] * (rule >= len(self._pattern) + 3)
+
+    def label_of(self, rule: int) -> str | None:
+        """None for glue."""
+        if rule < len(self._pattern):
+            return self._label_names[self._label.item(rule)]
+        return PASS_THROUGH_LABEL if self.source_layout(rule) else None
 
     def _score_words(self, lm: Fragments, lm_words: Ints, first_glue: int) -> Floats:
         """Fill `fragments`, and return each rule's score."""
@@ -100,9 +131,10 @@ class RuleTable:
     def ranking(self, weights: Mapping[str, float]) -> Ranking:
         # Column by column, so that a rule's score does not depend on its place in the table.
         scores = np.zeros(len(self.features))
-        for name, values in zip(self.feature_names, self.features.T, strict=True):
+        for name, values in zip(self.feature_names, self.features.T, strict=False):
             scores += values * np.float64(weights.get(name, 0))
         lm_weight = weights.get(LANGUAGE_MODEL, 0.0)
         estimates = scores + lm_weight * self._lm_correction
         rules = np.lexsort((-estimates, ranges(0, np.diff(self.group_offsets))[0]))
-        return Ranking(rules, estimates[rules], scores, lm_weight)
+        label_weights = np.array([weights.get(name, 0.0) for name in self.labels.names])
+        return Ranking(rules, estimates[rules], scores, lm_weight, label_weights)

@@ -22,7 +22,26 @@ class LanguageModelConfig:
 @dataclass
 class GrammarConfig:
     labels: str = "hard"
+    input_labels: str = "none"
     samples: int = 300
+
+    def check(self, graph: GraphConfig, model: ModelConfig) -> None:
+        require_choice("grammar.labels", self.labels, ("hard", "backoff", "soft"))
+        require_choice("grammar.input_labels", self.input_labels, ("none", "features", "pruning"))
+        require_range("grammar.samples", self.samples, 1, 10**12)
+        if self.input_labels != "none" and (graph.side != "source" or model.is_baseline()):
+            raise InputError("grammar.input_labels needs a model fitted on the input's language: graph.side=source")
+
+
+@dataclass
+class RescoringConfig:
+    models: list[str] = field(default_factory=lambda: ["lexicon"])
+    depth: int = 50
+
+    def check(self) -> None:
+        for name in self.models:
+            require_choice("rescoring.models", name, ("lexicon", "class_lm", "order", "context"))
+        require_range("rescoring.depth", self.depth, 2, 10**4)
 
 
 @dataclass
@@ -43,7 +62,7 @@ class DecoderConfig:
 
 @dataclass
 class TuneConfig:
-    rounds: int = 5
+    rounds: int = 4
     nbest: int = 100
     sentences: int | None = None
 
@@ -58,6 +77,7 @@ class TrainConfig:
     grammar: GrammarConfig = field(default_factory=GrammarConfig)
     decoder: DecoderConfig = field(default_factory=lambda: DecoderConfig(200, 15, True))
     tune: TuneConfig = field(default_factory=TuneConfig)
+    rescoring: RescoringConfig = field(default_factory=RescoringConfig)
     stop_after: str | None = None
     seed: int = 1
     device: str = "auto"
@@ -70,10 +90,10 @@ class TrainConfig:
         self.model.check(self.graph)
         self.decoder.check()
         require_choice("system", self.system, ("scfg",))
-        require_choice("grammar.labels", self.grammar.labels, ("hard",))
+        self.grammar.check(self.graph, self.model)
+        self.rescoring.check()
         require_choice("stop_after", self.stop_after, (None, "graph", "labels", "grammar"))
         require_range("lm.order", self.lm.order, 1, 10)
-        require_range("grammar.samples", self.grammar.samples, 1, 10**12)
         require_range("tune.rounds", self.tune.rounds, 0)
         require_range("tune.nbest", self.tune.nbest, 1, 10**6)
         require_range("tune.sentences", self.tune.sentences, 1)
@@ -99,6 +119,7 @@ class TranslateConfig:
     input: str | None = None
     output: str | None = None
     nbest: int | None = None
+    derivations: bool = False
     decoder: DecoderConfig = field(default_factory=DecoderConfig)
     workers: int | None = None
 

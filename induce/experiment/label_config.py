@@ -46,6 +46,10 @@ class ModelConfig:
         require_range("model.iterations", self.iterations, 1)
         require_range("model.restarts", self.restarts, 1)
 
+    def is_baseline(self) -> bool:
+        """Whether it fits nothing."""
+        return self._target_.startswith("induce.cluster.baselines.")
+
     def options(self) -> dict[str, Any]:
         """The keys that are this model's own."""
         common = {field.name for field in fields(ModelConfig)}

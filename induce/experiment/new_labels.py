@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from induce.experiment.config import LabelConfig
-from induce.experiment.streams import check_output, input_lines, write_output
+from induce.experiment.streams import check_output, input_groups, write_output
 from induce.formats.tables import tsv_line
 from induce.runs.folder import RunFolder
 from induce.runs.labels import LabelledSpan, RunLabeller
@@ -12,9 +12,9 @@ from induce.runs.labels import LabelledSpan, RunLabeller
 
 def label(config: LabelConfig) -> None:
     check_output(config.output, config.input)
-    lines = input_lines(config.input)
+    groups = input_groups(config.input)
     labeller = RunLabeller.open(RunFolder(Path(config.run or "").expanduser()))
-    found = labeller.label(lines, config.max_length)
+    found = (spans for lines in groups for spans in labeller.label(lines, config.max_length))
     write_output(config.output, _table(found) if config.format == "table" else _spans(found))
 
 

@@ -93,9 +93,7 @@ class _Job:
             if self._labels_wanted(folder.LABELS, folder.SPANS):
                 self.labels.label_corpus(dataset)
             if lm_inputs and dataset.dev and dataset.test:
-                stages = TranslationStages(
-                    config, dataset, dataset.dev, dataset.test, run, self.board, self.backend.workers
-                )
+                stages = TranslationStages(config, dataset, dataset.dev, dataset.test, run, self.board, self.backend)
                 stages.run_all(lm_inputs)
 
     def _record(self, checksums: dict[str, str]) -> dict[str, Any]:

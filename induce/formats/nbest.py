@@ -6,8 +6,14 @@ from collections.abc import Iterable
 _FIELD_MARK = re.compile(r"(?<![^ ])(?=\\*\|\|\|(?![^ ]))")
 
 
-def format_nbest(sentence: int, translation: str, features: Iterable[tuple[str, float]], score: float) -> str:
-    """Features of value 0 are left out. A word `|||` gains a backslash, as in grammars."""
+def format_nbest(
+    sentence: int, translation: str, features: Iterable[tuple[str, float]], score: float, more: Iterable[str] = ()
+) -> str:
+    """Features of value 0 are left out."""
     values = " ".join(f"{name}={value:.7g}" for name, value in features if value)
-    escaped = _FIELD_MARK.sub(r"\\", translation)
-    return f"{sentence} ||| {escaped} ||| {values} ||| {score:.7g}"
+    return join_fields([str(sentence), translation, values, f"{score:.7g}", *more])
+
+
+def join_fields(fields: Iterable[str]) -> str:
+    """A word `|||` gains a backslash, as in grammars."""
+    return " ||| ".join(_FIELD_MARK.sub(r"\\", field) for field in fields)

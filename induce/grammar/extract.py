@@ -17,6 +17,7 @@ from induce.formats.archive import Arrays
 from induce.grammar.instances import Instances, PhraseIndex
 from induce.grammar.lexical import LexicalCosts
 from induce.grammar.matches import Matches, find_matches, sample
+from induce.grammar.preferences import Preferences
 from induce.grammar.rules import GAP, MAX_GAPS, NO_LABEL, Grammar, concatenate
 from induce.grammar.totals import Totals, estimate_totals
 from induce.progress import progress
@@ -49,6 +50,11 @@ class Extractor:
     samples: int
     seed: int
     stored_totals: Totals | None = None
+    counted: Labelling | None = None  # whose labels the rules keep counts of, as their `preferences`
+
+    @cached_property
+    def _preferences(self) -> Preferences | None:
+        return self.counted and Preferences.of_corpus(self.counted)
 
     @cached_property
     def _index(self) -> PhraseIndex:
@@ -65,7 +71,7 @@ class Extractor:
         )
 
     def to_arrays(self) -> Arrays:
-        """Everything but the labelling."""
+        """Everything but the labellings."""
         return {
             **self.corpus.to_arrays(),
             **self._totals.to_arrays(),
@@ -73,10 +79,10 @@ class Extractor:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, labelling: Labelling) -> "Extractor":
+    def from_arrays(cls, arrays: Arrays, labelling: Labelling, counted: Labelling | None = None) -> "Extractor":
         max_phrase_length, samples, seed = arrays["settings"].tolist()
         corpus, totals = ParallelCorpus.from_arrays(arrays), Totals.from_arrays(arrays)
-        return cls(corpus, labelling, max_phrase_length, samples, seed, totals)
+        return cls(corpus, labelling, max_phrase_length, samples, seed, totals, counted)
 
     def extract(self, sentences: Text, span_limit: int) -> Grammar:
         """The rules whose words occur in `sentences` within `span_limit` words."""
@@ -94,7 +100,8 @@ class Extractor:
         """Count instances into rules. `in_corpus` is the number of matches of each skeleton before sampling."""
         skeleton, shares = drawn.skeleton[instances.match], instances.shares()
         numbered, unnumbered = self._index.target_keys(instances)
-        labels = self.labelling.labels[np.vstack([instances.parent, instances.gaps])]
+        rows = np.vstack([instances.parent, instances.gaps])
+        labels = self.labelling.labels[rows]
         # Each instance's pattern f, collapsed rule (f, e), and labelled rule; and the first instance of each.
         starts = run_starts(skeleton)
         pattern, pattern_firsts = starts.cumsum() - 1, np.flatnonzero(starts)
@@ -147,4 +154,7 @@ class Extractor:
             ),
             *self._index.target_sides(instances.parent[first], instances.gaps[:, first], positions),
             features,
+            self._preferences.counted(rule, self.counted.labels[rows], shares)
+            if self._preferences and self.counted
+            else None,
         )

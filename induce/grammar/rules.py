@@ -1,11 +1,12 @@
 """Synchronous rules with up to two gaps, as columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from induce.arrays import Floats, Ints, offsets_of, ranges
+from induce.grammar.preferences import Preferences
 
 MAX_GAPS = 2
 GAP = -1  # in a pattern. On a target side, -1 is the source's first gap and -2 its second.
@@ -29,6 +30,7 @@ class Grammar:
     target_offsets: Ints
     target_links: Ints  # unsigned, for each target symbol: bit s says that it is linked to source symbol s
     features: Floats  # float32 [rules, features]
+    preferences: Preferences | None = None
 
     def __len__(self) -> int:
         return len(self.pattern)
@@ -49,6 +51,7 @@ class Grammar:
             offsets_of(lengths),
             self.target_links[places],
             self.features[rules],
+            self.preferences and replace(self.preferences, rows=self.preferences.rows[rules]),
         )
 
 
@@ -68,4 +71,5 @@ def concatenate(parts: Sequence[Grammar]) -> Grammar:
         offsets_of(np.concatenate([np.diff(part.target_offsets) for part in parts])),
         np.concatenate([part.target_links for part in parts]),
         np.concatenate([part.features for part in parts]),
+        first.preferences and Preferences.joined([part.preferences for part in parts if part.preferences]),
     )

@@ -11,9 +11,10 @@ second, which are a fragment's state.
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, find_sorted
+from induce.arrays import Floats, Ints
+from induce.lm.known import KnownNgrams
 from induce.lm.lookup import Lookup
-from induce.lm.model import END, SPECIAL, START, LanguageModel
+from induce.lm.model import LanguageModel
 
 # A state is an int64: left << 32 | right << 1 | whole. `whole` says that the left n-gram is the whole fragment.
 # N-gram 0 is the empty one, so this is the state of a fragment with no words.
@@ -25,7 +26,7 @@ class Fragments:
     def __init__(self, model: LanguageModel) -> None:
         self.ids = model.ids
         self._order = order = max(model.order, 2)
-        known = _KnownNgrams(model, order)
+        known = KnownNgrams(model, order)
         size = known.size
         # [k - 1, n-gram]: its first, or last, k words; 0 where it has fewer.
         self._prefixes: Ints = np.zeros((order - 1, size), np.int32)
@@ -114,56 +115,3 @@ class Fragments:
         reduced = left << 32 | self._needed_right.take(right) << 1
         np.copyto(reduced, states, where=(states & 1).astype(bool))
         return -self._pending_backoff.take((reduced & _RIGHT_MASK) >> 1), reduced
-
-
-class _KnownNgrams:
-    """A model's n-grams and all their parts, numbered by order. Word w is n-gram w + 1.
-
-    A pruned model can lack a part of one of its n-grams. It is added with the probability that backoff gives.
-    """
-
-    def __init__(self, model: LanguageModel, order: int) -> None:
-        self._words = len(model.vocabulary) + len(SPECIAL)
-        tables = [table.words for table in model.ngrams] + [np.zeros((0, 2), np.int32)] * (order - model.order)
-        while (missing := self._number(tables)) is not None:
-            tables[missing.shape[1] - 1] = np.concatenate([tables[missing.shape[1] - 1], missing])
-        self.probability, self.backoff = np.full(self.size, np.nan), np.zeros(self.size)
-        for n, table in enumerate(model.ngrams, 1):
-            ids = self._find(table.words)
-            self.probability[ids] = table.log_probability
-            self.backoff[ids] = table.backoff * (table.words[:, -1] != END) * (n < model.order)
-        self.probability[[0, START + 1]] = 0
-
-    def _number(self, tables: list[Ints]) -> Ints | None:
-        """Number the n-grams. Stops at the first missing parts, and returns them."""
-        self._keys, self.ids_by_order = [np.arange(self._words)], [np.arange(self._words) + 1]
-        self.size = self._words + 1
-        contexts, suffixes = [np.zeros(self.size, np.int64)], [np.zeros(self.size, np.int64)]
-        for words in tables[1:]:
-            context, suffix = self._find(words[:, :-1]), self._find(words[:, 1:])
-            if not (context.all() and suffix.all()):
-                return np.concatenate([words[context == 0, :-1], words[suffix == 0, 1:]])
-            keys, first = np.unique(context * self._words + words[:, -1], return_index=True)
-            self._keys.append(keys)
-            self.ids_by_order.append(self.size + np.arange(len(keys)))
-            self.size += len(keys)
-            contexts.append(context[first])
-            suffixes.append(suffix[first])
-        self.context, self.suffix = np.concatenate(contexts), np.concatenate(suffixes)
-        self.length = np.arange(len(tables) + 1, dtype=np.int8).repeat([1, *map(len, self._keys)])
-        return None
-
-    def _find(self, words: Ints) -> Ints:
-        """The number of each n-gram, or 0."""
-        found: Ints = words[:, 0].astype(np.int64) + 1
-        for column, keys, ids in zip(words.T[1:], self._keys[1:], self.ids_by_order[1:], strict=False):
-            found = np.append(ids, 0)[find_sorted(keys, found * self._words + column)]
-        return found
-
-    def gains(self) -> Floats:
-        gains = np.zeros(self.size)
-        for ids in self.ids_by_order:
-            backed_off = self.backoff[self.context[ids]] + self.probability[self.suffix[ids]]
-            self.probability[ids] = np.where(np.isnan(self.probability[ids]), backed_off, self.probability[ids])
-            gains[ids] = self.probability[ids] - backed_off + self.backoff[ids]
-        return gains

@@ -30,7 +30,7 @@ class _Counts:
     suffix: Ints  # the (n-1)-gram without the first word
 
 
-def estimate(text: Text, order: int) -> LanguageModel:
+def estimate(text: Text, order: int, quiet: bool = False) -> LanguageModel:
     """Estimate from the non-empty sentences of a text."""
     counts = _count(text, order)
     probabilities, backoffs, fallbacks = [], [], []
@@ -52,7 +52,7 @@ def estimate(text: Text, order: int) -> LanguageModel:
         lower = (adjusted - discount) / totals[table.context] + backoff[table.context] * lower[table.suffix]
         probabilities.append(lower)
         backoffs.append(backoff)
-    if fallbacks:
+    if fallbacks and not quiet:
         log.warning(
             "The text gives no valid Kneser-Ney discounts at order %s; using the fixed discounts %s",
             ", ".join(fallbacks),

@@ -47,3 +47,15 @@ def tune(
         tuned = optimise(pool.lists(), np.array(list(weights.values())), generator)
         weights = dict(zip(weights, tuned.round(6).tolist(), strict=True))
     return max(history, key=lambda result: result.bleu)
+
+
+def tune_lists(
+    lists: list[tuple[list[str], Floats]], scorer: Scorer, start: Mapping[str, float], seed: int
+) -> tuple[dict[str, float], list[str]]:
+    """Weights for fixed lists, and the translation that they choose from each."""
+    pool = Pool(scorer, len(lists))
+    for sentence, (translations, features) in enumerate(lists):
+        pool.add(sentence, translations, features)
+    tuned = optimise(pool.lists(), np.array(list(start.values())), np.random.default_rng(seed)).round(6)
+    chosen = [lines[np.einsum("hf,f->h", features, tuned).argmax()] if lines else "" for lines, features in lists]
+    return dict(zip(start, tuned.tolist(), strict=True)), chosen

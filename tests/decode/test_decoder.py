@@ -11,54 +11,19 @@ from induce.corpus.text import Text
 from induce.decode import decoder as decoder_module
 from induce.decode.batch import Batch
 from induce.decode.chart import parse
-from induce.decode.decoder import Decoder, SearchSettings
-from induce.grammar.text_format import read_grammar
+from induce.decode.decoder import Decoder, SearchSettings, Wanted
 from induce.lm.fragments import Fragments
 from induce.lm.kneser_ney import estimate
-
-
-@pytest.fixture
-def grammar_of(tmp_path):
-    def read(lines):
-        (tmp_path / "grammar").write_text("\n".join(lines), encoding="utf-8")
-        return read_grammar(tmp_path / "grammar")
-
-    return read
+from tests.decode.grammars import random_rules, rule_line, splits
 
 
 def translations(grammar, sentence, weights, lm=None, count=1000, **settings):
     decoder = Decoder(grammar, lm, SearchSettings(**settings), sentence)
-    return decoder.search([decoder.match(sentence)], weights, count)[0]
-
-
-def random_rules(generator, labels):
-    rules = []
-    for _ in range(14):
-        gaps = generator.choices(labels, k=generator.choice([0, 0, 1, 2]))
-        source = generator.choices("ab", k=generator.randint(0 if len(gaps) == 2 else 1, 2)) + [None] * len(gaps)
-        target = generator.choices("wxyz", k=generator.randint(0, 3)) + list(range(len(gaps)))
-        generator.shuffle(source)
-        generator.shuffle(target)
-        rules.append((generator.choice(labels), source, gaps, target, round(generator.uniform(0, 2), 3)))
-    return rules
-
-
-def rule_line(label, source, gaps, target, cost):
-    names = iter(gaps)
-    source = " ".join(word or f"[{next(names)}]" for word in source)
-    target = " ".join(word if isinstance(word, str) else f"[{word + 1}]" for word in target)
-    return f"[{label}] ||| {source} ||| {target} ||| Cost={cost}"
+    return decoder.search([decoder.match(sentence)], weights, Wanted(count))[0]
 
 
 def enumerate_derivations(rules, sentence, weights, span_limit, pass_through):
     """How many derivations give each pair of a string and a score without the language model."""
-
-    def splits(source, start, end):
-        if not source or start == end:
-            return [()] if not source and start == end else []
-        if source[0]:
-            return splits(source[1:], start + 1, end) if sentence[start] == source[0] else []
-        return [((start, cut), *rest) for cut in range(start + 1, end + 1) for rest in splits(source[1:], cut, end)]
 
     @cache
     def derive(label, start, end):
@@ -66,7 +31,7 @@ def enumerate_derivations(rules, sentence, weights, span_limit, pass_through):
         if pass_through and label == "X" and end == start + 1:
             found[(sentence[start],), weights["PassThrough"]] += 1
         for parent, source, gaps, target, cost in rules:
-            for spans in splits(source, start, end) if parent == label and end - start <= span_limit else ():
+            for spans in splits(sentence, source, start, end) if parent == label and end - start <= span_limit else ():
                 for children in product(*(derive(gap, *span).items() for gap, span in zip(gaps, spans, strict=True))):
                     words = sum(((word,) if isinstance(word, str) else children[word][0][0] for word in target), ())
                     score = weights["Cost"] * cost + sum(score for (_, score), _ in children)
@@ -105,7 +70,7 @@ def test_without_pruning_search_equals_brute_force(grammar_of, seed):
     decoder = Decoder(grammar, Fragments(model), SearchSettings(pop_limit=0, **settings), sentence)
     graph = parse(decoder.match(sentence)[0], decoder.rules)
     assert (graph.count_derivations(decoder.rules) if graph else 0) == derivations.total()
-    found = decoder.search([decoder.match(sentence)], weights, 300)[0]
+    found = decoder.search([decoder.match(sentence)], weights, Wanted(300))[0]
     assert len(set(map(tuple, found.translations))) == len(found.translations) == min(300, len(best))
     assert found.scores == pytest.approx(sorted(best.values(), reverse=True)[:300], abs=1e-4)
     assert found.scores == pytest.approx([best[tuple(words)] for words in found.translations], abs=1e-4)
@@ -145,7 +110,7 @@ def test_a_long_line_goes_in_bounded_pieces_cut_at_full_stops(grammar_of):
     decoder = Decoder(grammar, None, SearchSettings(), sentence)
     pieces = decoder.match(sentence)
     assert [piece.length for piece in pieces] == [70, 70, 70, decoder_module.MAX_PIECE, 100, 50]
-    found = decoder.search([pieces], {"Cost": -1, "PassThrough": -5}, 4)[0]
+    found = decoder.search([pieces], {"Cost": -1, "PassThrough": -5}, Wanted(4))[0]
     assert found.translations[0] == [word.replace("a", "x") for word in sentence]
     assert [words.count("y") for words in found.translations] == [0, 1, 1, 1]
     assert found.scores.tolist() == [-457 - 15, -473, -473, -473]
@@ -157,11 +122,22 @@ def test_workers_and_repeated_rounds_change_nothing(grammar_of):
     lm = Fragments(estimate(Text.of(generator.choices("wxyz", k=5) for _ in range(30)), 3))
     sentences = [generator.choices("ab", k=10) for _ in range(105)] + [[]]
     weights = {"Cost": -1, "LanguageModel": 1, "PassThrough": -3}
-    with Batch(sentences, grammar, lm, SearchSettings(5), 1) as batch:
-        alone = list(batch.translate(weights, 3))
-    with Batch(sentences, grammar, lm, SearchSettings(5), 2) as batch:
-        other = list(batch.translate(weights | {"Cost": 1}, 3))
-        shared = list(batch.translate(weights, 3))
+    with Batch(sentences, Decoder(grammar, lm, SearchSettings(5), "ab"), 1) as batch:
+        alone = list(batch.translate(weights, Wanted(3)))
+    with Batch(sentences, Decoder(grammar, lm, SearchSettings(5), "ab"), 2) as batch:
+        other = list(batch.translate(weights | {"Cost": 1}, Wanted(3)))
+        shared = list(batch.translate(weights, Wanted(3)))
     assert [best.translations for best in shared] == [best.translations for best in alone]
     assert [best.translations for best in other] != [best.translations for best in alone]
     assert all(np.array_equal(a.features, b.features) for a, b in zip(alone, shared, strict=True))
+
+
+def test_a_derivation_shows_its_tree_and_links_in_a_line_of_several_pieces(grammar_of):
+    rules = ["[NP] ||| [N,1] de la [N,2] ||| [2] 's ( [1] ||| F=1 ||| 1-1 2-1", "[N] ||| a ||| x ||| F=1 ||| 0-0"]
+    grammar = grammar_of([*rules, "[N] ||| b c ||| z y ||| F=1 ||| 0-1 1-0"])
+    sentence = ["q"] * 100 + ["a", "de", "la", "b", "c", "."]
+    decoder = Decoder(grammar, None, SearchSettings(), sentence)
+    [found] = decoder.search([decoder.match(sentence)], {"F": 1}, Wanted(links=True, trees=True))
+    assert found.translations[0][99:] == ["q", "z", "y", "'s", "(", "x", "."]
+    assert found.sources[0][99:] == ((99,), (104,), (103,), (101, 102), (), (100,), (105,))
+    assert found.trees[0].endswith("(X:99-100 q) (NP:100-105 (N:103-105 z y) 's -LRB- (N:100-101 x)) (X:105-106 .)")

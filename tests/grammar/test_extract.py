@@ -1,6 +1,7 @@
 import math
 import random
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -163,6 +164,34 @@ def test_rules_and_features_equal_brute_force(seed):
     sentence = generator.choices("abcd", k=7)
     usable = {rule for rule in expected if count_matches(rule[0], sentence, 4)}
     assert rules_of(extractor.extract(Text.of([sentence]), 4)).keys() == usable
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_soft_rules_are_hieros_with_the_label_counts_of_the_hard_ones(seed):
+    generator = random.Random(seed)
+    pairs = random_pairs(generator, 10)
+    corpus = ParallelCorpus.of(*zip(*pairs, strict=True))
+    labels = np.array(generator.choices(range(3), k=len(find_occurrences(corpus, MAX_LENGTH))))
+    expected = defaultdict(lambda: np.zeros((3, 3)))
+    for (f, e, names), features in brute_force(pairs, labels).items():
+        expected[f, e][range(len(names)), names] += (10 ** features["CountEF"] - 1) * 10 ** -features["LabelsGivenEF"]
+    hiero = Extractor(corpus, Labelling(["X"], 0 * labels), MAX_LENGTH, 10**6, 1)
+    soft = replace(hiero, counted=Labelling(["A", "B", "C"], labels)).extract(corpus.source, 15)
+    assert rules_of(soft) == rules_of(hiero.extract(corpus.source, 15))
+    for (f, e, _), rows in zip(rules_of(soft), soft.preferences.rows, strict=True):
+        np.testing.assert_allclose(soft.preferences.counts[rows], expected[f, e], atol=1e-4)
+
+
+def test_rules_keep_their_word_links():
+    corpus = ParallelCorpus.of(
+        [["ne", "va", "pas", "ici"]], [["does", "not", "go"]], [[(0, 0), (0, 1), (1, 2), (2, 1)]]
+    )
+    labelling = Labelling(["X"], np.zeros(len(find_occurrences(corpus, 10)), int))
+    rules = [
+        line.split(" ||| ") for line in format_rules(Extractor(corpus, labelling, 10, 9, 1).extract(corpus.source, 9))
+    ]
+    links = {"va": "0-0", "ne va pas": "0-0 0-1 1-2 2-1", "ne [X,1] pas": "0-0 0-1 2-1"}
+    assert {rule[1]: rule[4] for rule in rules} == links
 
 
 @pytest.fixture(scope="module")

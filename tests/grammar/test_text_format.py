@@ -59,7 +59,8 @@ def test_words_and_labels_that_look_like_markup_come_back(tmp_path):
         ("[X] ||| a ||| b ||| F=0,5", "not a number"),
         ("[X] ||| a ||| b ||| F=inf", "not a number"),
         ("[X] ||| a ||| b ||| " + "1 " * 257, "limit of 256"),
-        ("[X] ||| " + "a " * 101 + "||| b", "limit of 100"),
+        ("[X] ||| " + "a " * 65 + "||| b", "limit of 64"),
+        ("[X] ||| a ||| b ||| 1 ||| 0-1", "link 0-1 is out of range"),
     ],
 )
 def test_refusals_name_the_line(tmp_path, line, message):

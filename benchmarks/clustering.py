@@ -1,0 +1,92 @@
+"""Clustering on Tanaka at K=25, against prjava and against plain torch.
+
+python benchmarks/clustering.py TANAKA_DIR --prjava CLASSPATH
+"""
+
+import argparse
+import gzip
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from itertools import pairwise
+from pathlib import Path
+
+from measure import induce, measure
+
+# Each model's switches for prjava, and the iterations to time it over.
+PEER = {
+    "em": ([], 20),
+    "vb": (["--variational-bayes"], 4),
+    "pr": (["--scale-phrase", "100"], 4),
+    "agree_direction": (["--agree-direction"], 8),
+}
+
+
+def prjava(classpath: str, concordance: Path, iterations: int) -> list[str]:
+    command = ["java", "-XX:+UseSerialGC", "-cp", classpath, "phrase.Trainer", "--in", str(concordance)]
+    command += ["--topics", "25", "--threads", "0", "--seed", "1", "--skip-large-phrases", "0"]
+    return [*command, "--convergence-threshold", "0", "--iterations", str(iterations)]
+
+
+def seconds_an_iteration(command: list[str]) -> float:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as peer:
+        times = [time.perf_counter() for line in peer.stdout if line.startswith("ITER")]
+    return statistics.median(later - earlier for earlier, later in pairwise(times))
+
+
+def plain_torch(concordance: Path) -> float:
+    """EM as anyone would first write it: gather, multiply and `index_add_`."""
+    import torch
+
+    from induce.graph.concordance import read_graph
+
+    torch.set_num_threads(1)
+    graph = read_graph(concordance)
+    slots = [graph.phrase, *graph.views[0].context[graph.context].T]
+    indices = [torch.tensor(slot, dtype=torch.int64) for slot in slots]
+    tables = [1 + torch.rand(int(index.max()) + 1, 25) for index in indices]
+    count, seconds = torch.tensor(graph.count, dtype=torch.float32)[:, None], []
+    for _ in range(10):
+        began = time.perf_counter()
+        joint = tables[0][indices[0]] * tables[1][indices[1]] * tables[2][indices[2]]
+        joint *= count / joint.sum(dim=1, keepdim=True)
+        for number, (table, index) in enumerate(zip(tables, indices, strict=True)):
+            table.fill_(1e-10).index_add_(0, index, joint)
+            table /= table.sum(dim=0 if number else 1, keepdim=True)
+        seconds.append(time.perf_counter() - began)
+    return statistics.median(seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus")
+    parser.add_argument("--prjava", required=True)
+    parser.add_argument("--models", nargs="+", choices=PEER, default=list(PEER))
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+
+        def train(*overrides: str) -> tuple[object, dict[str, float]]:
+            common = ["data=tanaka", f"data.dir={args.corpus}", "device=cpu", "cache_dir=null", "stop_after=labels"]
+            cost = induce("train", *common, f"hydra.run.dir={tempfile.mkdtemp(dir=folder)}", *overrides)
+            return cost, json.loads(cost.output)
+
+        concordance, key = Path(folder, "graph.txt"), "cluster/seconds_per_iteration"
+        train("stop_after=graph", f"hydra.run.dir={folder}/graph")
+        concordance.write_bytes(gzip.decompress(Path(folder, "graph/graph.txt.gz").read_bytes()))
+        train("model.iterations=1", "data.limit=100")  # compiles the kernel, which happens once for an installation
+        for model in args.models:
+            switches, iterations = PEER[model]
+            cost, metrics = train(f"model={model}", "workers=1")
+            peer = seconds_an_iteration(prjava(args.prjava, concordance, iterations) + switches)
+            print(f"{model}: {metrics[key]:.4f} s an iteration; prjava {peer:.2f} s, {peer / metrics[key]:.1f} times")
+            if model == "em":
+                print(f"  corpus to labels: {cost}; prjava's fit: {measure(*prjava(args.prjava, concordance, 50))}")
+                two, plain = train("workers=2")[1][key], plain_torch(concordance)
+                print(f"  two threads: {metrics[key] / two:.2f} times as fast as one")
+                print(f"  plain torch: {plain:.3f} s, {plain / metrics[key]:.1f} times", flush=True)
+
+
+if __name__ == "__main__":
+    main()

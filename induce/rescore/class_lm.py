@@ -1,0 +1,78 @@
+"""Language models over word classes. Few classes allow long n-grams, and several clusterings even out each other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from induce.arrays import Floats, Ints, find_sorted
+from induce.corpus.text import Text
+from induce.formats.archive import Arrays
+from induce.lm.kneser_ney import estimate
+from induce.lm.known import KnownNgrams
+from induce.lm.model import END, SPECIAL, START
+from induce.rescore.pairs import Pairs
+
+# For each pair of features, the classes and the order of the models that it is the mean of.
+_MODELS = (((40, 7), (70, 6)), ((150, 5), (300, 4)))
+
+
+@dataclass(frozen=True, eq=False)
+class ClassModel:
+    classes: Ints  # for each word
+    unigrams: Floats  # log10 P(class)
+    keys: Ints  # of all n-grams but the unigrams, as `KnownNgrams` makes and numbers them
+    gains: Floats
+
+    @classmethod
+    def fit(cls, text: Text, classes: Ints, order: int) -> "ClassModel":
+        used = np.unique(classes[text.tokens])  # the model has no place for a class that never occurs
+        classes = used.searchsorted(classes).clip(max=len(used) - 1)
+        classed = Text(list(map(str, range(len(used)))), classes[text.tokens], text.offsets)
+        known = KnownNgrams(estimate(classed, order, quiet=True), order)  # few classes never give valid discounts
+        counts = np.bincount(classed.tokens, minlength=len(classed.vocabulary)) + 1
+        return cls(classes, np.log10(counts / counts.sum()), np.concatenate(known.keys[1:]), known.gains().astype("f4"))
+
+    def scores(self, pairs: Pairs) -> Floats:
+        """log10 P(classes) of each translation, by this model and by unigrams."""
+        text, symbols = pairs.target, len(self.unigrams) + len(SPECIAL)
+        classes = self.classes[text.tokens]
+        tokens = np.insert(classes + len(SPECIAL), text.offsets.repeat(2)[1:-1], np.tile([START, END], len(text)))
+        last, ngram = np.arange(len(tokens)), tokens + 1
+        gains = self.gains[ngram].astype(np.float64)
+        while len(last):  # lengthen every known n-gram by a word
+            going = tokens[last] != END
+            last = last[going] + 1
+            found = find_sorted(self.keys, ngram[going] * symbols + tokens[last])
+            last, ngram = last[found >= 0], found[found >= 0] + symbols + 1
+            gains[last] += self.gains[ngram]
+        whole = pairs.total(np.arange(len(text)).repeat(text.lengths + 2), gains)
+        return np.stack([whole, pairs.total(pairs.translation, self.unigrams[classes])])
+
+
+@dataclass(frozen=True, eq=False)
+class ClassLanguageModels:
+    STARTING_WEIGHTS: ClassVar = {"CoarseLM": 1.2, "CoarseUnigrams": -0.3, "FineLM": 1.2, "FineUnigrams": -0.5}
+
+    models: list[ClassModel]
+
+    @classmethod
+    def fit(cls, pairs: Pairs, classes_of: Callable[[Text, int], Ints], seed: int) -> "ClassLanguageModels":
+        sizes = [size for group in _MODELS for size in group]
+        return cls([ClassModel.fit(pairs.target, classes_of(pairs.target, size), order) for size, order in sizes])
+
+    def features(self, pairs: Pairs) -> Floats:
+        scores = np.array([model.scores(pairs) for model in self.models]).reshape(
+            len(_MODELS), -1, 2, len(pairs.target)
+        )
+        features: Floats = scores.mean(axis=1).reshape(-1, len(pairs.target))
+        return features
+
+    def to_arrays(self) -> Arrays:
+        return {f"{n}_{name}": array for n, model in enumerate(self.models) for name, array in vars(model).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "ClassLanguageModels":
+        names = ("classes", "unigrams", "keys", "gains")
+        return cls([ClassModel(*(arrays[f"{n}_{name}"] for name in names)) for n in range(len(arrays) // len(names))])

@@ -1,0 +1,75 @@
+"""A translator from a run folder, or from cdec's files."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from induce.corpus.codec import Codec
+from induce.decode.decoder import Decoder, SearchSettings
+from induce.decode.rule_table import LANGUAGE_MODEL
+from induce.errors import InputError
+from induce.formats.archive import read_arrays
+from induce.formats.weights import read_weights
+from induce.grammar.text_format import read_grammar
+from induce.lm.arpa import read_arpa
+from induce.lm.fragments import Fragments
+from induce.rescore.rescorer import Rescorer
+from induce.runs import folder
+from induce.runs.folder import RunFolder
+from induce.runs.scfg import StoredGrammar
+from induce.runs.translator import SecondPass, Sentences, Translator
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Files:
+    """Each takes the place of the run's own."""
+
+    grammar: Path | None = None
+    weights: Path | None = None
+    lm: Path | None = None
+
+
+def open_translator(run: RunFolder | None, files: Files, settings: Mapping[str, Any]) -> Translator:
+    """`settings` are `decoder` keys. The second pass was tuned for the run's own files, and goes with any of them."""
+    codec, second, weights, lm = Codec(), None, files.weights, files.lm
+    if run:
+        settings = run.record()["config"]["decoder"] | dict(settings)
+        if not run.is_done("grammar" if files.weights else "rescoring"):
+            raise InputError(f"{run.path} stopped before it could translate. Train it again without stop_after")
+        codec = Codec.from_json(run.read_json(folder.CODEC))
+        weights, lm = weights or run / folder.WEIGHTS, lm or run / folder.LANGUAGE_MODEL
+        second = stored_second_pass(run) if files == Files() else None
+    assert weights
+    weighting, search = read_weights(weights), SearchSettings(**settings)
+    if bool(lm) != bool(weighting.get(LANGUAGE_MODEL)):
+        log.warning("The language model has no effect: it needs both lm.file and a weight for %s", LANGUAGE_MODEL)
+    fragments = Fragments(read_arpa(lm)) if lm else None
+    if not files.grammar:
+        assert run
+        return Translator(StoredGrammar.open(run, fragments, search).decoder, weighting, codec, second)
+    rules = read_grammar(files.grammar)
+    if not len(rules):
+        raise InputError(f"{files.grammar} holds no rules")
+    # Only the pass-through rules depend on the input, so a stream of known words needs no new decoder.
+    decoder, words = None, set[str]()
+
+    def decoder_for(sentences: Sentences) -> Decoder:
+        nonlocal decoder
+        if not decoder or not all(map(words.issuperset, sentences)):
+            words.update(rules.source_words, *sentences)
+            decoder = Decoder(rules, fragments, search, sorted(words))
+        return decoder
+
+    return Translator(decoder_for, weighting, codec)
+
+
+def stored_second_pass(run: RunFolder) -> SecondPass | None:
+    settings = run.record()["config"]["rescoring"]
+    if not settings["models"]:
+        return None
+    rescorer = Rescorer.from_arrays(read_arrays(run / folder.RESCORER))
+    return SecondPass(rescorer, settings["depth"], read_weights(run / folder.RESCORING_WEIGHTS))

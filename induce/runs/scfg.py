@@ -1,0 +1,49 @@
+"""The SCFG system of a run folder: its labelled corpus, and how it uses the labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from induce.corpus.phrases import Labelling
+from induce.corpus.text import Text
+from induce.decode.decoder import Decoder, SearchSettings
+from induce.decode.labels import LabelUse
+from induce.formats.archive import read_arrays
+from induce.grammar.extract import Extractor
+from induce.grammar.rules import Grammar
+from induce.lm.fragments import Fragments
+from induce.runs import folder
+from induce.runs.folder import RunFolder
+from induce.runs.labels import labeller_from
+from induce.runs.translator import Sentences
+
+
+def labellings(run: RunFolder, settings: dict[str, Any]) -> tuple[Labelling, Labelling | None]:
+    """The labels that rules have, and those that they keep counts of. `settings` are the `grammar` keys."""
+    labelling = Labelling.from_arrays(read_arrays(run / folder.LABELS))
+    if settings["labels"] == "soft":
+        return Labelling(["X"], np.zeros_like(labelling.labels)), labelling
+    return labelling, None if settings["input_labels"] == "none" else labelling
+
+
+@dataclass(frozen=True, eq=False)
+class StoredGrammar:
+    extractor: Extractor
+    use: LabelUse
+    lm: Fragments | None
+    settings: SearchSettings
+
+    @classmethod
+    def open(cls, run: RunFolder, lm: Fragments | None, search: SearchSettings) -> "StoredGrammar":
+        settings, arrays = run.record()["config"]["grammar"], read_arrays(run / folder.CORPUS)
+        labeller = None if settings["input_labels"] == "none" else labeller_from(read_arrays(run / folder.MODEL))
+        use = LabelUse(settings["labels"], arrays.get("hierarchy"), labeller, settings["input_labels"] == "pruning")
+        return cls(Extractor.from_arrays(arrays, *labellings(run, settings)), use, lm, search)
+
+    def rules(self, sentences: Sentences) -> Grammar:
+        return self.extractor.extract(Text.of(sentences), self.settings.span_limit)
+
+    def decoder(self, sentences: Sentences, rules: Grammar | None = None) -> Decoder:
+        words = (word for sentence in sentences for word in sentence)
+        return Decoder(self.rules(sentences) if rules is None else rules, self.lm, self.settings, words, self.use)
