@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from loky import ProcessPoolExecutor
 
+from induce.collector import collector_paused
 from induce.decode.decoder import SEARCHED_TOGETHER, NBest, Wanted, in_groups
 from induce.progress import progress
 
@@ -39,6 +40,7 @@ def _start_worker(decoder: Searcher) -> None:
     _decoder = decoder
 
 
+@collector_paused()
 def _translate(
     weights: Mapping[str, float], wanted: Wanted, decoder: Searcher | None, job: _Job
 ) -> tuple[list[NBest], list[Any]]:

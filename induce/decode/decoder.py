@@ -97,7 +97,7 @@ class Decoder:
     def search(self, sentences: Sequence[Pieces], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]:
         if self._ranked is None or self._ranked[0] != weights:
             self._ranked = dict(weights), self.rules.ranking(weights)
-        ranking, pieces = self._ranked[1], []
+        ranking, pieces = self._ranked[1], list[tuple[SentenceMatches, int]]()
         for sentence in sentences:
             pieces += zip(sentence, accumulate((piece.length for piece in sentence), initial=0), strict=False)
         groups = in_groups(pieces, lambda piece: piece[0].length, SEARCHED_TOGETHER)

@@ -6,12 +6,12 @@ whatever it is part of, so no translation is lost.
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from induce.decode.cube import Forest
-from induce.decode.rule_table import RuleTable
+from induce.decode.rule_table import RuleTable, Stretches
 
 
 class Derivation(NamedTuple):
@@ -21,26 +21,26 @@ class Derivation(NamedTuple):
     children: tuple["Derivation", ...]  # in target order
 
 
-@dataclass
+_NOTHING = Derivation(0.0, (), (), ())
+
+
+@dataclass(slots=True)
 class _List:
     """A hypothesis's derivations so far, and the frontier from which the next one comes."""
 
-    found: list[Derivation] = field(default_factory=list)
-    strings: set[tuple[int, ...]] = field(default_factory=set)
-    heap: list[tuple[float, int, int, int]] = field(default_factory=list)  # -score, edge, rank in each tail
+    found: list[Derivation]
+    strings: set[tuple[int, ...]]
+    heap: list[tuple[float, int, int, int]]  # -score, edge, rank in each tail
     popped: tuple[int, int, int] | None = None  # its successors are not on the heap yet
 
 
-class _Edge(NamedTuple):
-    score: float
-    tails: list[int]
-    words: list[tuple[int, ...]]  # before, between and after the gaps
+_Edge = tuple[float, tuple[int, int], Stretches]  # score, tails, words
 
 
 class KBest:
     def __init__(self, forest: Forest, rules: RuleTable) -> None:
         self._forest, self._rules = forest, rules
-        self._lists = {0: _List([Derivation(0.0, (), (), ())])}
+        self._lists = {0: _List([_NOTHING], set(), [])}
         self._edges: dict[int, _Edge] = {}
 
     def best(self, goals: range, count: int) -> list[Derivation]:
@@ -58,7 +58,7 @@ class KBest:
         known = self._lists.get(hypothesis)
         if known is None:
             first = self._forest.edge_start.item(hypothesis)
-            known = self._lists[hypothesis] = _List(heap=[(-self._forest.score.item(first), first, 0, 0)])
+            known = self._lists[hypothesis] = _List([], set(), [(-self._forest.score.item(first), first, 0, 0)])
         while len(known.found) <= rank:
             if known.popped:
                 self._push_successors(hypothesis, known.heap, *known.popped)
@@ -67,10 +67,10 @@ class KBest:
                 return None
             cost, number, left_rank, right_rank = heapq.heappop(known.heap)
             known.popped = number, left_rank, right_rank
-            edge = self._edges.get(number) or self._load(number)
-            left, right = self._nth(edge.tails[0], left_rank), self._nth(edge.tails[1], right_rank)
+            _, (first, second), (before, between, after) = self._edges.get(number) or self._load(number)
+            left = self._nth(first, left_rank) if first else _NOTHING
+            right = self._nth(second, right_rank) if second else _NOTHING
             assert left and right
-            before, between, after = edge.words
             words = before + left.words + between + right.words + after
             if words not in known.strings:
                 known.strings.add(words)
@@ -87,27 +87,19 @@ class KBest:
         right_rank: int,
     ) -> None:
         """Each candidate has one predecessor, so none is pushed twice."""
-        edge = self._edges[number]
-        lefts, rights = self._lists[edge.tails[0]].found, self._lists[edge.tails[1]].found
-        own = edge.score - lefts[0].score - rights[0].score
-        if edge.tails[1] and (right := self._nth(edge.tails[1], right_rank + 1)):
+        score, (first, second), _ = self._edges[number]
+        lefts, rights = self._lists[first].found, self._lists[second].found
+        own = score - lefts[0].score - rights[0].score
+        if second and (right := self._nth(second, right_rank + 1)):
             heapq.heappush(heap, (-own - lefts[left_rank].score - right.score, number, left_rank, right_rank + 1))
         if right_rank == 0:
-            if edge.tails[0] and (left := self._nth(edge.tails[0], left_rank + 1)):
+            if first and (left := self._nth(first, left_rank + 1)):
                 heapq.heappush(heap, (-own - left.score - rights[0].score, number, left_rank + 1, 0))
             if left_rank == 0 and number + 1 < self._forest.edge_end.item(hypothesis):
                 heapq.heappush(heap, (-self._forest.score.item(number + 1), number + 1, 0, 0))
 
     def _load(self, number: int) -> _Edge:
         forest, rule = self._forest, self._forest.rule.item(number)
-        parts: list[list[int]] = [[], [], []]
-        gaps = 0
-        for symbol in self._rules.symbols[self._rules.offsets.item(rule) : self._rules.offsets.item(rule + 1)].tolist():
-            if symbol < 0:
-                gaps += 1
-            else:
-                parts[gaps].append(symbol)
-        tails = forest.tails[:, number].tolist()
-        edge = _Edge(forest.score.item(number), tails, list(map(tuple, parts)))
-        self._edges[number] = edge
+        tails = forest.tails.item(0, number), forest.tails.item(1, number)
+        edge = self._edges[number] = forest.score.item(number), tails, self._rules.stretches(rule)
         return edge

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -17,6 +18,8 @@ GLUE, PASS_THROUGH, WORD_PENALTY = "Glue", "PassThrough", "WordPenalty"
 LANGUAGE_MODEL, UNKNOWN_WORDS = "LanguageModel", "LanguageModel_OOV"
 PASS_THROUGH_LABEL = "X"
 _PER_WORD = -1 / math.log(10)
+
+Stretches = list[tuple[int, ...]]  # a rule's target words before, between and after its gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,7 @@ class RuleTable:
         self.offsets = offsets_of(lengths)
         self.links = np.append(grammar.target_links, np.array([0] * 4 + [1] * len(passed), np.uint8))
         size, added = len(grammar), 3 + len(passed)
+        self._stretches: dict[int, Stretches] = {}
         self._patterns, self._pattern = grammar.patterns, grammar.pattern
         self._label_names, self._label = grammar.label_names, grammar.labels[:, 0]
         if use.mode == "soft" and grammar.preferences:  # a tree shows each rule's likeliest label
@@ -98,6 +102,13 @@ class RuleTable:
         """Swap the two rows from target order to source order, or back."""
         return np.where(self.swapped.take(rule), gaps[::-1], gaps)
 
+    def stretches(self, rule: int) -> Stretches:
+        if (known := self._stretches.get(rule)) is None:
+            symbols = self.symbols[self.offsets.item(rule) : self.offsets.item(rule + 1)].tolist()
+            cuts = [-1, *(place for place, symbol in enumerate(symbols) if symbol < 0), *[len(symbols)] * 3]
+            known = self._stretches[rule] = [tuple(symbols[low + 1 : high]) for low, high in pairwise(cuts[:4])]
+        return known
+
     def source_layout(self, rule: int) -> list[bool]:
         """Whether each source symbol is a word. Glue is given none."""
         if rule < len(self._pattern):
@@ -107,7 +118,7 @@ class RuleTable:
     def label_of(self, rule: int) -> str | None:
         """None for glue."""
         if rule < len(self._pattern):
-            return self._label_names[self._label.item(rule)]
+            return self._label_names[int(self._label[rule])]
         return PASS_THROUGH_LABEL if self.source_layout(rule) else None
 
     def _score_words(self, lm: Fragments, lm_words: Ints, first_glue: int) -> Floats:

@@ -1,13 +1,11 @@
 """The data stage: from the `data` keys to a checked corpus."""
 
-import gc
 import hashlib
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from induce.collector import collector_paused
 from induce.corpus import tanaka
 from induce.corpus.align import align, check_aligner
 from induce.corpus.dataset import Dataset, HeldOut, Lines, TrainingFiles
@@ -75,23 +73,11 @@ def prepare_dataset(
         log.info("Aligning words with %s", config.aligner)
         return align(sources, targets, config.aligner, seed, workers)
 
-    with _collector_paused():
+    with collector_paused():
         raw_languages = None if inputs.tokenized else languages(config)
         pairs = tokenise(inputs.corpora, raw_languages, config.limit, inputs.withheld)
         train, syntax, links = training_corpus(pairs, config.max_length, aligner)
     return Dataset(train, syntax, inputs.held_out.get("dev"), inputs.held_out.get("test"), pairs.codec, links)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Millions of small lists without cycles would set off one fruitless collection after another."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _saved_links(path: Path, sources: Sentences, targets: Sentences) -> list[list[Link]]:

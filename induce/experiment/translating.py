@@ -29,9 +29,8 @@ def translate(config: TranslateConfig) -> None:
 def _lines(results: Iterable[Translations], config: TranslateConfig) -> Iterator[str]:
     for number, found in enumerate(results):
         if config.nbest is None:
-            yield (
-                join_fields([found.best, *_derivation(found, 0)]) if config.derivations and found.lines else found.best
-            )
+            shown = config.derivations and found.lines and found.source
+            yield join_fields([found.best, *_derivation(found, 0)]) if shown else found.best
             continue
         # Different tokens can be the same text.
         for line, row in {line: found.lines.index(line) for line in found.lines}.items():

@@ -54,7 +54,7 @@ class Extractor:
 
     @cached_property
     def _preferences(self) -> Preferences | None:
-        return self.counted and Preferences.of_corpus(self.counted)
+        return Preferences.of_corpus(self.counted) if self.counted else None
 
     @cached_property
     def _index(self) -> PhraseIndex:

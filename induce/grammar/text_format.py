@@ -65,7 +65,7 @@ def format_rules(grammar: Grammar) -> Iterator[str]:
         for name, column in zip(grammar.feature_names, block.features.T, strict=True):
             values, which = np.unique(column, return_inverse=True)
             columns.append(np.array([f" {name}={value!s}" if value else "" for value in values], object)[which])
-        columns.append(_link_fields(block))
+        columns.append(np.array(_link_fields(block), object))
         rows = zip(
             block.pattern.tolist(),
             block.labels.tolist(),
