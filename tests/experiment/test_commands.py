@@ -5,11 +5,13 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from induce.experiment.command import quoted
+from induce.formats.links import check_links, parse_links
 from induce.formats.text import read_lines
 
 QUICK = ["model.iterations=8", "tune.rounds=1", "tune.nbest=10", "decoder.pop_limit=20", "device=cpu"]
@@ -17,7 +19,7 @@ METRICS = {
     *(f"graph/{name}" for name in ("occurrences", "phrases", "contexts", "edges")),
     *(f"cluster/{name}" for name in ("log_likelihood", "objective", "posterior_entropy", "conditional_entropy")),
     *(f"test/{name}" for name in ("bleu", "chrf", "precision", "recall", "wer", "ser", "signature")),
-    *(f"time/{stage}" for stage in ("data", "graph", "labels", "lm", "grammar", "tune", "test")),
+    *(f"time/{stage}" for stage in ("data", "graph", "labels", "lm", "grammar", "tune", "rescoring", "test")),
     *("cluster/seconds_per_iteration", "dev/bleu"),
 }
 
@@ -72,7 +74,7 @@ def test_a_sentence_alone_gives_its_line_of_the_test_output(trained, command):
     assert output.split("\n") == [*expected[::-1], "", "猫 <s>", ""]
 
 
-def test_the_runs_cdec_files_give_its_translations_as_k_best_lists(trained, command, tmp_path):
+def test_the_runs_cdec_files_give_its_first_pass_as_k_best_lists(trained, command, tmp_path):
     files = {"grammar.file": "grammar.gz", "weights.file": "weights.txt", "lm.file": "lm.arpa.gz"}
     arguments = [f"{key}={trained / name}" for key, name in files.items()]
     arguments += [f"input={trained.parent / 'test.xx'}", "output=k best", "nbest=5", "decoder.pop_limit=20"]
@@ -80,13 +82,33 @@ def test_the_runs_cdec_files_give_its_translations_as_k_best_lists(trained, comm
     assert [path.name for path in tmp_path.iterdir()] == ["k best"]
     rows = [line.split(" ||| ") for line in read_lines(tmp_path / "k best")]
     assert [row[0] for row in rows] == [str(number) for number in range(8) for _ in range(5)]
-    assert [row[1] for row in rows[::5]] == list(read_lines(trained / "test.hyp"))
+    first_pass = command("translate", f"run={trained}", arguments[1], arguments[3])
+    assert [row[1] for row in rows[::5]] == first_pass.splitlines()
     weights = dict(line.split() for line in read_lines(trained / "weights.txt"))
     for _, _, features, score in rows:
         values = [feature.split("=") for feature in features.split()]
         assert sum(float(weights[name]) * float(value) for name, value in values) == pytest.approx(
             float(score), abs=1e-3
         )
+
+
+def test_a_line_in_gives_a_line_out_before_the_input_ends(trained):
+    line = [sys.executable, "-m", "induce.translate", f"run={trained}", "derivations=true"]
+    with subprocess.Popen(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        watchdog = threading.Timer(120, process.kill)
+        watchdog.start()
+        for source, expected in zip(
+            read_lines(trained.parent / "test.xx"), read_lines(trained / "test.hyp"), strict=True
+        ):
+            process.stdin.write(f"{source}\n".encode())
+            process.stdin.flush()
+            translation, tokens, tree, links = process.stdout.readline().decode().split(" ||| ")
+            assert (translation, tokens) == (expected, source)
+            assert re.sub(r"\(\S+ |\)", "", tree) == expected
+            check_links(parse_links(links), len(source.split()), len(expected.split()))
+        errors = process.communicate(b"\xff\n")[1].decode()
+        watchdog.cancel()
+    assert process.returncode == 1 and "standard input, line 9" in errors and "Traceback" not in errors
 
 
 def test_label_takes_new_text(trained, command):

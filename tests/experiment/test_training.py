@@ -8,15 +8,19 @@ import pickle
 import numpy as np
 import pytest
 
+from induce.decode.decoder import Wanted
 from induce.errors import InputError
-from induce.experiment.config import TranslateConfig
-from induce.experiment.translating import open_translator
 from induce.formats.text import read_lines
 from induce.lm.arpa import read_arpa
 from induce.runs.folder import RunFolder
+from induce.runs.opening import Files, open_translator
 
 QUICK = ["model.iterations=5", "tune.rounds=1", "tune.nbest=10", "decoder.pop_limit=10", "device=cpu"]
-RESULTS = ["spans.txt.gz", "clusters.tsv", "grammar.gz", "lm.arpa.gz", "weights.txt", "test.hyp"]
+RESULTS = ["spans.txt.gz", "clusters.tsv", "grammar.gz", "lm.arpa.gz", "weights.txt", "rescoring.txt", "test.hyp"]
+
+
+def translator_of(run):
+    return open_translator(RunFolder(run), Files(), {})
 
 
 def contents(folder, names=None):
@@ -49,7 +53,7 @@ def test_stopping_after_each_stage_ends_as_an_unbroken_run(tmp_path, train_here,
         earlier = train_here(run, *corpus, f"stop_after={stage}")
         assert (run / made).exists() and not (run / not_made).exists()
         with pytest.raises(InputError, match="stopped before"):
-            open_translator(TranslateConfig(run=str(run)))
+            translator_of(run)
     assert train_here(run, *corpus, "workers=1").items() > earlier.items()
     assert contents(run, RESULTS) == contents(tmp_path / "whole", RESULTS)
 
@@ -164,7 +168,7 @@ def test_raw_text_alone_gives_a_run_that_takes_and_gives_raw_text(tmp_path, trai
     assert "tok:13a" in metrics["test/signature"] and metrics["test/bleu"] > 30
     assert metrics["graph/occurrences"] != unsplit["graph/occurrences"]
     assert len(list(read_lines(run / "links.txt.gz"))) == 400
-    [found] = open_translator(TranslateConfig(run=str(run))).translate(["Nyu ka wof ka o miru ra."])
+    [found] = translator_of(run).translate([["Nyu ka wof ka o miru ra."]], Wanted())
     assert found.best == "The cat will see the dog."
 
 
@@ -175,7 +179,34 @@ def test_a_damaged_or_newer_run_is_refused_and_never_unpickled(tmp_path, train_h
     for content in ((run / "corpus.npz").read_bytes(), pickle.dumps([1]), b""):
         (run / "corpus.npz").write_bytes(content)
         with pytest.raises(InputError, match=r"cannot read .*corpus\.npz"):
-            open_translator(TranslateConfig(run=str(run)))
+            translator_of(run)
     (run / "run.json").write_text('{"format": 2}')
     with pytest.raises(InputError, match="format 2"):
-        open_translator(TranslateConfig(run=str(run)))
+        translator_of(run)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        "+experiment=best",
+        "+experiment=best model=random",
+        "model=em grammar.labels=backoff rescoring.models=[]",
+        "model=samt grammar.labels=soft",
+        "model=samt grammar.labels=backoff",
+        "model=hiero grammar.labels=backoff",
+        "model=em graph.side=source grammar.input_labels=pruning",
+        "+experiment=best graph.side=source grammar.input_labels=features",
+    ],
+)
+def test_every_use_of_labels_translates_every_line_alone_as_in_the_test_set(tmp_path, train_here, corpus, settings):
+    assert train_here(tmp_path / "run", *corpus, *settings.split())["test/bleu"] > 20
+    lines = [*read_lines(tmp_path / "corpus/test.xx"), "", "zebra ( |||", "ka " * 150]
+    found = list(translator_of(tmp_path / "run").translate([[line] for line in lines], Wanted(1, True, True)))
+    assert [each.best for each in found[:-1]] == [*read_lines(tmp_path / "run/test.hyp"), "", "zebra ( |||"]
+    assert found[-1].best
+
+
+def test_input_labels_need_a_source_side_model(tmp_path, train_here, corpus):
+    for settings in (["model=em"], ["model=random", "graph.side=source"]):
+        with pytest.raises(InputError, match=r"graph\.side=source"):
+            train_here(tmp_path / "run", *corpus, *settings, "grammar.input_labels=features")
