@@ -6,4 +6,4 @@ defaults:
 grammar:
   labels: soft
 rescoring:
-  models: [lexicon, class_lm, order, context]
+  models: [lexicon, class_lexicon, class_lm, order, context]

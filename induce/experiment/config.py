@@ -40,7 +40,7 @@ class RescoringConfig:
 
     def check(self) -> None:
         for name in self.models:
-            require_choice("rescoring.models", name, ("lexicon", "class_lm", "order", "context"))
+            require_choice("rescoring.models", name, ("lexicon", "class_lexicon", "class_lm", "order", "context"))
         require_range("rescoring.depth", self.depth, 2, 10**4)
 
 

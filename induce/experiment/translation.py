@@ -62,7 +62,7 @@ STARTING_WEIGHTS = {
     "Backoff1": -0.5,
     "Backoff2": -1.0,
     "BackoffGeneric": -1.5,
-    "LabelFit": 0.8,
+    "LabelFit": 1.0,
     "SpanFit": 0.5,
     "GapFit": 0.3,
 }

@@ -35,6 +35,15 @@ def read_arrays(path: Path) -> Arrays:
         raise InputError(f"cannot read {path}: {error}. Restore the file, or train again") from None
 
 
+def prefixed(name: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:
+    return {f"{name}.{key}": array for key, array in arrays.items()}
+
+
+def under(name: str, arrays: Arrays) -> Arrays:
+    """The arrays that `prefixed` gave a name."""
+    return {key.removeprefix(f"{name}."): array for key, array in arrays.items() if key.startswith(f"{name}.")}
+
+
 def pack_strings(strings: Sequence[str]) -> NDArray[np.uint8]:
     """Strings as the bytes of a JSON list, since NumPy would pad each one to the longest."""
     return np.frombuffer(json.dumps(list(strings), ensure_ascii=False).encode(), np.uint8)

@@ -1,5 +1,6 @@
 """Language models over word classes. Few classes allow long n-grams, and several clusterings even out each other."""
 
+from collections import ChainMap
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
@@ -8,7 +9,7 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, find_sorted
 from induce.corpus.text import Text
-from induce.formats.archive import Arrays
+from induce.formats.archive import Arrays, prefixed, under
 from induce.lm.kneser_ney import estimate
 from induce.lm.known import KnownNgrams
 from induce.lm.model import END, SPECIAL, START
@@ -53,7 +54,7 @@ class ClassModel:
 
 @dataclass(frozen=True, eq=False)
 class ClassLanguageModels:
-    STARTING_WEIGHTS: ClassVar = {"CoarseLM": 1.2, "CoarseUnigrams": -0.3, "FineLM": 1.2, "FineUnigrams": -0.5}
+    STARTING_WEIGHTS: ClassVar = {"CoarseLM": 1.4, "CoarseUnigrams": -0.5, "FineLM": 1.5, "FineUnigrams": -0.8}
 
     models: list[ClassModel]
 
@@ -70,9 +71,8 @@ class ClassLanguageModels:
         return features
 
     def to_arrays(self) -> Arrays:
-        return {f"{n}_{name}": array for n, model in enumerate(self.models) for name, array in vars(model).items()}
+        return dict(ChainMap(*(prefixed(str(number), vars(model)) for number, model in enumerate(self.models))))
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "ClassLanguageModels":
-        names = ("classes", "unigrams", "keys", "gains")
-        return cls([ClassModel(*(arrays[f"{n}_{name}"] for name in names)) for n in range(len(arrays) // len(names))])
+        return cls([ClassModel(**under(str(number), arrays)) for number in range(sum(map(len, _MODELS)))])

@@ -11,17 +11,18 @@ from induce.arrays import Floats, Ints, offsets_of
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text import Text
 from induce.decode.decoder import NBest
-from induce.formats.archive import Arrays, pack_strings, unpack_strings
+from induce.formats.archive import Arrays, pack_strings, prefixed, under, unpack_strings
 from induce.graph.spellings import Spellings
 from induce.rescore.class_lm import ClassLanguageModels
 from induce.rescore.context import WordContext
-from induce.rescore.lexicon import Lexicon
+from induce.rescore.lexicon import ClassLexicon, Lexicon
 from induce.rescore.order import WordOrder
 from induce.rescore.pairs import Pairs
 
-Model = Lexicon | ClassLanguageModels | WordOrder | WordContext
+Model = Lexicon | ClassLexicon | ClassLanguageModels | WordOrder | WordContext
 MODELS: dict[str, type[Model]] = {
     "lexicon": Lexicon,
+    "class_lexicon": ClassLexicon,
     "class_lm": ClassLanguageModels,
     "order": WordOrder,
     "context": WordContext,
@@ -84,15 +85,12 @@ class Rescorer:
         named = {"source": self.source.names, "target": self.target.names, "models": list(self.models)}
         arrays = {name: pack_strings(strings) for name, strings in named.items()}
         for name, model in self.models.items():
-            arrays |= {f"{name}.{key}": array for key, array in model.to_arrays().items()}
+            arrays |= prefixed(name, model.to_arrays())
         return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Rescorer":
-        models = {}
-        for name in unpack_strings(arrays["models"]):
-            own = {key.partition(".")[2]: array for key, array in arrays.items() if key.startswith(f"{name}.")}
-            models[name] = MODELS[name].from_arrays(own)
+        models = {name: MODELS[name].from_arrays(under(name, arrays)) for name in unpack_strings(arrays["models"])}
         return cls(Spellings(unpack_strings(arrays["source"])), Spellings(unpack_strings(arrays["target"])), models)
 
 

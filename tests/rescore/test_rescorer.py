@@ -35,12 +35,14 @@ def rescorer():
     return Rescorer.from_arrays(fitted.to_arrays())
 
 
-@pytest.mark.parametrize("feature", ["LexiconGain", "LexiconOdds", "CoarseLM", "FineLM", "WordOrder"])
+@pytest.mark.parametrize(
+    "feature", ["WordGain", "WordOdds", "BigramGain", "ClassGain", "CoarseLM", "FineLM", "WordOrder"]
+)
 def test_each_model_prefers_the_truth_to_the_fault_that_it_is_for(rescorer, feature):
     lists = []
     for (_, words, links), (_, other, _) in pairwise(PAIRS[:41]):
         mirrored = words[::-1], [(i, len(words) - 1 - j) for i, j in links]
-        lists.append(nbest((words, links), (other, []) if "Lexicon" in feature else mirrored))
+        lists.append(nbest((words, links), (other, []) if feature.endswith(("Gain", "Odds")) else mirrored))
     found = rescorer.extended([source for source, _, _ in PAIRS[:40]], lists)
     column = list(rescorer.starting_weights).index(feature)
     assert np.mean([each.features[0, column] > each.features[1, column] for each in found]) > 0.9
