@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
 TORCH ?= torch==2.13.0
+TANAKA ?= data/tanaka-ja-en
 BIN := $(VENV)/bin
 
-.PHONY: setup demo test
+.PHONY: setup demo test bench-gpu
 
 setup: $(VENV)/installed
 
@@ -20,3 +21,6 @@ test: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest -n 2
+
+bench-gpu: setup
+	$(BIN)/python benchmarks/gpu.py $(TANAKA)

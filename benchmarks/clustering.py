@@ -37,26 +37,13 @@ def seconds_an_iteration(command: list[str]) -> float:
 
 
 def plain_torch(concordance: Path) -> float:
-    """EM as anyone would first write it: gather, multiply and `index_add_`."""
+    import plain_em  # late, since a child's peak memory starts at this process's
     import torch
 
     from induce.graph.concordance import read_graph
 
     torch.set_num_threads(1)
-    graph = read_graph(concordance)
-    slots = [graph.phrase, *graph.views[0].context[graph.context].T]
-    indices = [torch.tensor(slot, dtype=torch.int64) for slot in slots]
-    tables = [1 + torch.rand(int(index.max()) + 1, 25) for index in indices]
-    count, seconds = torch.tensor(graph.count, dtype=torch.float32)[:, None], []
-    for _ in range(10):
-        began = time.perf_counter()
-        joint = tables[0][indices[0]] * tables[1][indices[1]] * tables[2][indices[2]]
-        joint *= count / joint.sum(dim=1, keepdim=True)
-        for number, (table, index) in enumerate(zip(tables, indices, strict=True)):
-            table.fill_(1e-10).index_add_(0, index, joint)
-            table /= table.sum(dim=0 if number else 1, keepdim=True)
-        seconds.append(time.perf_counter() - began)
-    return statistics.median(seconds)
+    return plain_em.seconds_an_iteration(read_graph(concordance), torch.device("cpu"))
 
 
 def main() -> None:

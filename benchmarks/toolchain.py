@@ -2,8 +2,9 @@
 
 python benchmarks/toolchain.py TANAKA_DIR --tools DIR
 
-DIR holds cdec, lmplz, sacompile and extract. They estimate the language model, extract rules, make six 100-best
-lists of the dev set and translate the test set. Their weights are fixed, and no optimiser is charged to them.
+DIR holds cdec, lmplz, sacompile and extract. They estimate the language model, extract rules, make 100-best lists
+of the dev set and translate the test set. The dev set is decoded once and counted six times, since our run decodes
+it six times. No optimiser is charged to cdec.
 """
 
 import argparse
@@ -39,8 +40,8 @@ def peer_seconds(corpus: Path, tools: Path, folder: Path) -> dict[str, float]:
         for part in ("dev", "test")
     )
     decoder = ["cdec", "-c", cdec_settings(folder, folder / "lm"), "-w", "weights", "--quiet"]
-    for _ in range(6):
-        run("tuning", *decoder, "-k", 100, "-r", given=dev)
+    run("tuning", *decoder, "-k", 100, "-r", given=dev)
+    seconds["tuning"] *= 6
     run("test", *decoder, given=test)
     return seconds
 

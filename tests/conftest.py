@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from hydra import compose, initialize_config_dir
 from hypothesis import HealthCheck, settings
 
@@ -12,6 +13,8 @@ from induce.experiment.command import CONF, quoted, typed
 from induce.experiment.config import register_schemas
 
 ROOT = Path(__file__).resolve().parents[1]
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"  # read when Triton is imported
 
 # Seeded and quick by default; `pytest --hypothesis-profile=fuzz` searches for longer.
 common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.function_scoped_fixture]}
@@ -29,11 +32,12 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def command():
+def command(tmp_path_factory):
     """Run `python -m induce.NAME`. It must succeed, or with `fails` end in one message, which is returned."""
 
     def run(name, *arguments, stdin="", fails=False, **options):
         line = [sys.executable, "-m", f"induce.{name}", *map(str, arguments)]
+        options.setdefault("cwd", tmp_path_factory.mktemp("cwd"))
         options["env"] = os.environ | {"TQDM_DISABLE": "1", "PYTHONPATH": str(ROOT)} | options.get("env", {})
         done = subprocess.run(line, input=stdin.encode(), capture_output=True, timeout=300, **options)
         errors = done.stderr.decode()
@@ -67,6 +71,7 @@ def train_here():
     from induce.experiment.training import train
 
     def run(folder, *overrides):
+        overrides = ("cache_dir=null", *overrides)
         register_schemas()
         with initialize_config_dir(str(CONF), version_base="1.3"):
             config = typed(compose("train", [quoted(override, False) for override in overrides]))

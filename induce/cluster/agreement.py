@@ -26,7 +26,7 @@ class _Agreement(Factored):
     def _row_factors(self) -> Tensor:
         return self.phrase_sums.new_empty(self.row_sums.shape)
 
-    def _roots(self) -> tuple[Tensor, Tensor]:
+    def factors(self) -> tuple[Tensor, Tensor]:
         """F is sqrt(n_p P(z | p))."""
         return self.kernel.phrase_table().copy_(self.phrase_sums).sqrt_(), self.probabilities().sqrt_()
 
@@ -34,12 +34,12 @@ class _Agreement(Factored):
         for slot, part in self.by_slot(self._row_factors.copy_(self.row_sums).add_(SMOOTHING)):
             if not slot.given:  # the others are large, and normalising would only scale their rows
                 scaled(part.div_(part.sum(dim=1, keepdim=True)))
-        self.row_sums = self.kernel.expect(self.phrase_sums.sqrt_(), self._row_factors.sqrt_()).rows
+        self.expect(self.phrase_sums.sqrt_(), self._row_factors.sqrt_())
 
     def snapshot(self) -> Snapshot:
-        total, posterior = self.score(*self._roots())
+        total, posterior = self.score(*self.factors())
         objective = total - self.phrase_scaling() / 2
-        return Snapshot.of(self.occurrences, objective, self._log_likelihood(), posterior.entropy, posterior.labels)
+        return self.snapshot_of(objective, self._log_likelihood(), posterior)
 
     def _probabilities_of(self, slots: list[Slot]) -> Tensor:
         """The table of one of the two models: the other's factors are 1."""
@@ -64,9 +64,6 @@ class AgreeDirection(_Agreement):
                 reverse.append(Slot(words[view.phrase[graph.phrase]], name if view is graph.views[-1] else None))
         super().__init__(graph, clusters, seeds, backend, self._forward + reverse, tables=2)
 
-    def factors(self) -> tuple[Tensor, Tensor]:
-        return self._roots()
-
     def _log_likelihood(self) -> Tensor:
         return self.score(self.phrase_sums, self._probabilities_of(self._forward))[0] - self.phrase_scaling()
 
@@ -82,11 +79,10 @@ class AgreeLanguage(_Agreement):
         self._target = slots[graph.views[0].context.shape[1] :]
         super().__init__(graph, clusters, seeds, backend, slots, self._source_phrase[graph.phrase], tables=2)
 
-    def factors(self) -> tuple[Tensor, Tensor]:
-        source, rows = self._roots()
+    def by_graph_phrase(self, phrase_factors: Tensor, row_factors: Tensor) -> Tensor:
         first_edges = self.graph.phrase.searchsorted(np.arange(len(self._source_phrase)))
-        target = rows[:, torch.as_tensor(self.edges.rows[first_edges, -1], device=rows.device)]
-        return source[:, torch.as_tensor(self._source_phrase, device=rows.device)] * target, rows
+        target = row_factors[:, torch.from_numpy(self.all_edges.rows[first_edges, -1])]
+        return phrase_factors[:, torch.from_numpy(self._source_phrase)] * target
 
     def _log_likelihood(self) -> Tensor:
         return self.score(self.kernel.phrase_table().fill_(1), self._probabilities_of(self._target))[0]

@@ -1,9 +1,12 @@
 """Where a model is fitted: the device, and the kernel that runs on it."""
 
+import logging
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import psutil
 import torch
@@ -13,68 +16,133 @@ from induce.cluster.kernels import fused_projection, projection
 from induce.cluster.kernels.fused import FusedKernel
 from induce.cluster.kernels.interface import Edges, Kernel
 from induce.cluster.kernels.reference import ReferenceKernel
+from induce.cluster.kernels.streamed import StreamedKernel
+from induce.cluster.shard import Shard
 from induce.errors import InputError
+
+log = logging.getLogger(__name__)
+
+HOST = torch.device("cpu")
+MOST_TRITON_CLUSTERS = 1024  # a tile must fit in shared memory
+_LARGEST_BLOCK = 2**25
 
 
 @dataclass(frozen=True)
 class Backend:
     device: torch.device
-    kernel_name: str  # "fused" or "reference"
+    kernel_name: str  # "fused", "triton" or "reference"
     workers: int = 1
     dtype: torch.dtype = torch.float32  # of the reference kernel's tables
+    block_edges: int | None = None  # if set, the graph streams through the device
+    deterministic: bool = False
+    shard: Shard = field(default_factory=Shard)
 
     @classmethod
-    def choose(cls, device: str = "auto", kernel: str = "auto", workers: int = 1) -> "Backend":
+    def choose(cls, device: str = "auto", kernel: str = "auto", workers: int = 1, clusters: int = 25) -> "Backend":
         match = re.fullmatch(r"auto|cpu|cuda(?::(0|[1-9][0-9]*))?", device)
         if not match:
             raise InputError(f"device={device} is unknown. Choose auto, cpu, cuda or cuda:N")
         if kernel not in ("auto", "fused", "reference"):
             raise InputError(f"kernel={kernel} is unknown. Choose auto, fused or reference")
         gpus = torch.cuda.device_count() if device != "cpu" and torch.cuda.is_available() else 0
-        if device == "auto":
-            device = "cuda" if gpus and kernel != "fused" else "cpu"
-        if device != "cpu" and int(match[1] or 0) >= gpus:
+        if device == "cpu" or (device == "auto" and not gpus):
+            return cls(HOST, "reference" if kernel == "reference" else "fused", workers)
+        number = int(match[1] or os.environ.get("LOCAL_RANK", 0))  # torchrun gives each process its own
+        if number >= gpus:
             found = f"only {gpus} GPU(s), numbered from cuda:0" if gpus else "no GPU"
-            raise InputError(f"device={device}, but torch {torch.__version__} finds {found}. device=cpu would run")
-        if device != "cpu" and kernel == "fused":
-            raise InputError("kernel=fused runs on a CPU only. Use device=cpu or kernel=auto")
-        if kernel == "auto":
-            kernel = "fused" if device == "cpu" else "reference"
-        return cls(torch.device(device), kernel, workers)
+            raise InputError(
+                f"cuda:{number} is wanted, but torch {torch.__version__} finds {found}. device=cpu would run"
+            )
+        chosen = torch.device("cuda", number)
+        if kernel != "reference" and (problem := triton_problem(chosen, clusters)):
+            log.warning("Using the slower reference kernel on %s: %s", chosen, problem)
+            kernel = "reference"
+        return cls(chosen, "reference" if kernel == "reference" else "triton", workers)
+
+    @property
+    def home(self) -> torch.device:
+        """Where a model keeps its tables."""
+        return HOST if self.block_edges else self.device
 
     def kernel(self, edges: Edges, restarts: int, clusters: int) -> Kernel:
+        if self.block_edges:
+            make = partial(replace(self, block_edges=None).kernel, restarts=restarts, clusters=clusters)
+            return StreamedKernel(edges, self.block_edges, self.device, make)
         if self.kernel_name == "fused":
             return FusedKernel(edges, restarts, clusters, self.workers)
+        if self.kernel_name == "triton":
+            from induce.cluster.kernels.gpu import TritonKernel
+
+            return TritonKernel(edges, restarts, clusters, self.device)
         return ReferenceKernel(edges, restarts, clusters, self.device, self.dtype)
 
     def project(self, nodes: projection.Nodes, log_p: Tensor, shifts: Tensor, rounds: int) -> Tensor:
-        if self.kernel_name == "fused":
+        if self.kernel_name == "fused" or self.home != self.device:
             return fused_projection.project(nodes, log_p, shifts, rounds, self.workers)
         return projection.project(nodes, log_p, shifts, rounds)
 
-    def free_bytes(self) -> int:
-        if self.device.type == "cuda":
-            return torch.cuda.mem_get_info(self.device)[0]
-        return int(psutil.virtual_memory().available)
+    def with_room(self, phrase_rows: int, slot_rows: int, edges: int, slots: int, columns: int) -> "Backend":
+        """One that holds tables of so many float32 rows, with `columns` for all restarts and clusters together.
 
-    def require_room(self, rows: int, edges: int, restarts: int, clusters: int) -> None:
-        """Refuse a fit whose tables, of so many float32 rows, cannot be held, and say what could be."""
-        # The reference kernel keeps float64 sums beside the float32 phrase table.
-        per_cluster = rows * (4 if self.kernel_name == "fused" else 12)
-        free = self.free_bytes() - edges * (32 + 16 * restarts)
-        if per_cluster * restarts * clusters > free:
-            raise InputError(
-                f"{edges:,} edges with {restarts} x {clusters} restarts and clusters do not fit in the "
-                f"{self.free_bytes() / 2**30:.1f} GB free on {self.device}. model.restarts times model.clusters "
-                f"can be about {max(free, 0) // per_cluster:,} at most; data.limit shrinks the graph"
+        It streams if the device is too small. A fit that is too large even so is refused.
+        """
+        # The reference kernel keeps float64 sums beside its table, and Triton's a sorted copy of the edges a pass.
+        per_row = 12 if self.kernel_name == "reference" else 4
+        per_edge = 4 * (slots + 4) * (slots + 2) if self.kernel_name == "triton" else 16 * (slots + 2)
+
+        def most_columns(device: torch.device, rows: int, edges: int) -> int:
+            return max(free_bytes(device) - edges * per_edge, 0) // (rows * per_row)
+
+        most = most_columns(self.home, phrase_rows + slot_rows, edges)
+        if columns <= most:
+            return self
+        if self.device != HOST:
+            most = max(
+                most,
+                min(most_columns(HOST, phrase_rows + slot_rows, edges), most_columns(self.device, 2 * slot_rows, 0)),
             )
+            if columns <= most:
+                size = min(max(free_bytes(self.device) // 4 // (per_edge + 2 * per_row * columns), 1), _LARGEST_BLOCK)
+                log.info("The graph is larger than %s, and streams through it in blocks of %d edges", self.device, size)
+                return replace(self, block_edges=size)
+        free = " and ".join(
+            f"{free_bytes(each) / 2**30:.1f} GB on {each}" for each in dict.fromkeys([self.device, HOST])
+        )
+        raise InputError(
+            f"{edges:,} edges do not fit in the free memory, {free}. model.restarts times model.clusters is "
+            f"{columns:,}, and can be about {most:,} at most; data.limit shrinks the graph, and torchrun shares it out"
+        )
 
     @contextmanager
     def repeatable(self) -> Iterator[None]:
         """Keep torch to one thread, since its sums depend on their number. Kernels have their own threads."""
         threads = torch.get_num_threads()
+        switched = self.deterministic and not torch.are_deterministic_algorithms_enabled()
         torch.set_num_threads(1)
+        if switched:
+            torch.use_deterministic_algorithms(True)
         try:
             yield
         finally:
             torch.set_num_threads(threads)
+            if switched:
+                torch.use_deterministic_algorithms(False)
+
+
+def free_bytes(device: torch.device) -> int:
+    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else int(psutil.virtual_memory().available)
+
+
+def triton_problem(device: torch.device, clusters: int) -> str | None:
+    """Why the Triton kernel cannot be trusted here, after a brief trial."""
+    if clusters > MOST_TRITON_CLUSTERS:
+        return f"Triton's takes {MOST_TRITON_CLUSTERS} clusters at most"
+    try:
+        from induce.cluster.kernels.gpu import error_on
+
+        error = error_on(device, clusters)
+    except ImportError as missing:
+        return f"Triton is not installed ({missing})"
+    except Exception as failure:  # its compiler, the C compiler that it calls and the driver each have their own
+        return f"Triton's failed ({type(failure).__name__}: {str(failure)[:200]})"
+    return None if error < 1e-4 else f"Triton's differs from it by {error:.1g}"

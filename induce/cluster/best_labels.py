@@ -10,14 +10,17 @@ States are merged where their words fall into the same classes in a dozen separa
 makes arbitrary choices; what most of them agree on is seldom one.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from induce.arrays import Ints, offsets_of
-from induce.cluster.backend import Backend
+from induce.cluster.backend import MOST_TRITON_CLUSTERS, Backend
+from induce.cluster.checkpoint import State
 from induce.cluster.fit import Seeds, Snapshot
+from induce.cluster.kernels.interface import Edges
 from induce.cluster.merging import cross_counts, merge
 from induce.cluster.tagger import PHRASE, SENTENCE, WORD, Tagger, blocks_of, forward_backward, span_kinds
 from induce.corpus.phrases import Spans
@@ -44,26 +47,54 @@ class Phrases:
     window: int = 1
 
 
+class _Block:
+    """Sentences of one length, as [length, sentences]."""
+
+    def __init__(self, text: Text, positions: Ints, restarts: int, states: int, backend: Backend) -> None:
+        self.positions = torch.as_tensor(positions, device=backend.device)
+        self.words = torch.as_tensor(text.tokens[positions], dtype=torch.int64, device=backend.device)
+        self._kernel = None
+        # With a row of F for each token, and G all 1, the kernel sums by word without contention.
+        if backend.kernel_name == "triton" and states <= MOST_TRITON_CLUSTERS:
+            edges = Edges.of(np.arange(positions.size), np.ones(positions.size), [text.tokens[positions].ravel()])
+            self._kernel = replace(backend, block_edges=None).kernel(edges, restarts, states)
+            self._distinct = torch.as_tensor(edges.row_values, device=backend.device)
+
+    def add_to(self, emitted: Tensor, posteriors: Tensor) -> None:
+        """Sum [length, restarts, sentences, states] into [restarts, words, states]."""
+        if self._kernel:
+            table = self._kernel.phrase_table().copy_(posteriors.transpose(0, 1).flatten(1, 2))
+            ones = emitted.new_ones(len(emitted), len(self._distinct), emitted.shape[2])
+            emitted[:, self._distinct] += self._kernel.expect(table, ones).rows
+            return
+        for restart, counts in enumerate(emitted):
+            counts.index_add_(0, self.words.ravel(), posteriors[:, restart].double().flatten(0, 1))
+
+
 class BestLabels:
     """Labels are for each occurrence, and figures for each word of the text."""
 
     def __init__(self, phrases: Phrases, clusters: int, seeds: Seeds, backend: Backend, edge: str = "auto") -> None:
         self._spellings = Spellings.of(phrases.text)
-        self._text = text = self._spellings.spell(phrases.text)
+        text = self._spellings.spell(phrases.text)
         self._clusters, words, spans = clusters, len(text.vocabulary), phrases.spans
         self._states = states = min(max(_LEAST_STATES, 2 * clusters), words)
-        backend.require_room(16 * words, len(text.tokens), len(seeds), states)
-        self._kinds = span_kinds(text, spans)
+        # The text always goes through the device in blocks, so only tables by word need room there.
+        replace(backend, block_edges=None).with_room(0, 16 * words, len(text.tokens), 0, len(seeds) * states)
+        kinds = span_kinds(text, spans)
         self._by_last_word = ends_mark_phrases(phrases.text) if edge == "auto" else edge == "last"
-        self._anchors = spans.end - 1 if self._by_last_word else spans.start
+        anchors = spans.end - 1 if self._by_last_word else spans.start
         self._classes = [word_classes(text, size, (seeds[0][0], 0, n)) for n, size in enumerate(_CLUSTERINGS, 1)]
-        single = Spans(spans.start[self._kinds == WORD], spans.end[self._kinds == WORD])
+        single = Spans(spans.start[kinds == WORD], spans.end[kinds == WORD])
         classed = Text([], self._classes[4][text.tokens], text.offsets)
-        self._neighbours = list(context_words(classed, single, phrases.window).T)
+        arrays = kinds, anchors, context_words(classed, single, phrases.window).T, text.tokens
+        self._kinds, self._anchors, self._neighbours, self._tokens = (
+            torch.as_tensor(array, dtype=torch.int64, device=backend.device) for array in arrays
+        )
 
-        tokens = _BLOCK_ENTRIES[backend.device.type] // states
-        self._blocks = [torch.as_tensor(block, device=backend.device) for block in blocks_of(text, tokens)]
-        self._tokens = torch.as_tensor(text.tokens, dtype=torch.int64, device=backend.device)
+        blocks = list(blocks_of(text, backend.block_edges or _BLOCK_ENTRIES[backend.device.type] // states))
+        self._shard, blocks = backend.shard, blocks[backend.shard.rank :: backend.shard.size]
+        self._blocks = [_Block(text, positions, len(seeds), states, backend) for positions in blocks]
         self._dtype = backend.dtype
         frequency, (left, right, counts) = np.bincount(text.tokens, minlength=words), bigrams(text)
         emitted, followed = np.zeros((len(seeds), words, states)), np.ones((len(seeds), states + 1, states + 1))
@@ -83,46 +114,58 @@ class BestLabels:
         self._emissions = (emissions / peaks).to(self._dtype)
         self._transitions = (transitions / transitions.sum(dim=2, keepdim=True)).to(self._dtype)
         self._emitted, self._followed = torch.zeros_like(emissions), torch.zeros_like(transitions)
-        self._likelihood = peaks[:, self._tokens, 0].log().sum(dim=1)
-        self._entropy = torch.zeros_like(self._likelihood)
-        self._tags = self._tokens.new_empty(len(emissions), len(self._tokens))
-        for positions in self._blocks:
-            words = self._tokens[positions]
-            emitted = torch.stack([table[words] for table in self._emissions], dim=1)
+        self._likelihood, self._entropy = emissions.new_zeros(2, len(emissions))
+        self._tags = self._tokens.new_zeros(len(emissions), len(self._tokens))
+        for block in self._blocks:
+            emitted = torch.stack([table[block.words] for table in self._emissions], dim=1)
             posteriors, scales, pairs = forward_backward(emitted, self._transitions)  # [length, restarts, ...]
             self._likelihood += torch.stack(scales).log().sum(dim=(0, 2, 3), dtype=torch.float64)
             self._entropy -= (posteriors * posteriors.clamp_(min=1e-30).log()).sum(dim=3).sum(dim=(0, 2))
             self._followed[:, :-1, :-1] += pairs
             self._followed[:, -1, :-1] += posteriors[0].sum(dim=1)
             self._followed[:, :-1, -1] += posteriors[-1].sum(dim=1)
-            self._tags[:, positions] = posteriors.max(dim=3).indices.transpose(0, 1)
-            for restart, counts in enumerate(self._emitted):
-                counts.index_add_(0, words.ravel(), posteriors[:, restart].double().flatten(0, 1))
+            self._tags[:, block.positions] = posteriors.max(dim=3).indices.transpose(0, 1)
+            block.add_to(self._emitted, posteriors)
+        sums = self._emitted, self._followed, self._likelihood, self._entropy, self._tags
+        self._emitted, self._followed, self._likelihood, self._entropy, self._tags = map(self._shard.sum, sums)
+        self._likelihood += peaks[:, self._tokens, 0].log().sum(dim=1)
 
-    def _merged(self, restart: int) -> tuple[Ints, Ints]:
-        """The label of each kind and state, and the state of each occurrence."""
-        state, word = self._tags[restart].cpu().numpy()[self._anchors], self._text.tokens[self._anchors]
+    def state(self) -> State:
+        return State({"emitted": self._emitted, "followed": self._followed})
+
+    def _merged(self, restart: int) -> Tensor:
+        """The label of each kind and state. Occurrences are counted on the device, and states merged on the host."""
+        state, word = self._tags[restart][self._anchors], self._tokens[self._anchors]
         for_words = max(1, min(round(_WORD_SHARE * self._clusters), self._clusters - 1))
         for_phrases = max(1, self._clusters - for_words - 1)
         labels = np.empty((3, self._states), np.int32)
+
+        def counted(values: Tensor, state: Tensor) -> tuple[Ints, Ints, Ints]:
+            keys, counts = (
+                each.cpu().numpy() for each in torch.unique(values * self._states + state, return_counts=True)
+            )
+            return keys // self._states, keys % self._states, counts
+
         for kind, groups, first in ((WORD, for_words, 0), (PHRASE, for_phrases, for_words)):
             chosen = self._kinds == kind
-            pairs, counts = np.unique(word[chosen] * np.int64(self._states) + state[chosen], return_counts=True)
-            classes = [clustering[pairs // self._states] for clustering in self._classes]
-            table = cross_counts(pairs % self._states, self._states, classes, counts)
-            if kind == WORD:
-                table = np.hstack([table, cross_counts(state[chosen], self._states, self._neighbours)])
-            labels[kind] = first + merge(table, groups)
+            words, states, counts = counted(word[chosen], state[chosen])
+            tables = [cross_counts(states, self._states, [classes[words] for classes in self._classes], counts)]
+            for neighbour in self._neighbours if kind == WORD else ():
+                classes, states, counts = counted(neighbour, state[chosen])
+                tables.append(cross_counts(states, self._states, [classes], counts))
+            labels[kind] = first + merge(np.hstack(tables), groups)
         labels[SENTENCE] = self._clusters - 1
-        return labels.clip(max=self._clusters - 1), state
+        return torch.as_tensor(labels.clip(max=self._clusters - 1), device=state.device)
 
     def snapshot(self) -> Snapshot:
-        labels = np.stack([table[self._kinds, state] for table, state in map(self._merged, range(len(self._tags)))])
-        return Snapshot.of(len(self._tokens), self._likelihood, self._likelihood, self._entropy, torch.tensor(labels))
+        labels = torch.stack(
+            [self._merged(restart)[self._kinds, tags[self._anchors]] for restart, tags in enumerate(self._tags)]
+        )
+        return Snapshot.of(len(self._tokens), self._likelihood, self._likelihood, self._entropy, labels)
 
     def labeller(self, restart: int) -> Tagger:
         emissions, transitions = (table[restart].cpu().numpy() for table in (self._emissions, self._transitions))
-        return Tagger(self._spellings, emissions, transitions, self._merged(restart)[0], self._by_last_word)
+        return Tagger(self._spellings, emissions, transitions, self._merged(restart).cpu().numpy(), self._by_last_word)
 
 
 def ends_mark_phrases(text: Text) -> bool:

@@ -19,9 +19,9 @@ class EM(Factored):
         return self.phrase_sums, self.probabilities()
 
     def step(self) -> None:
-        self.row_sums = self.kernel.expect(self.phrase_sums, scaled(self.probabilities())).rows
+        self.expect(self.phrase_sums, scaled(self.probabilities()))
 
     def snapshot(self) -> Snapshot:
         total, posterior = self.score(*self.factors())
         likelihood = total - self.phrase_scaling()
-        return Snapshot.of(self.occurrences, likelihood, likelihood, posterior.entropy, posterior.labels)
+        return self.snapshot_of(likelihood, likelihood, posterior)

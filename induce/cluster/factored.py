@@ -1,18 +1,20 @@
 """What the models of a graph share: a posterior that is a product of one factor for each feature of an edge."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from induce.arrays import Ints
+from induce.arrays import Ints, Mask
 from induce.cluster.backend import Backend
-from induce.cluster.fit import Seeds
+from induce.cluster.checkpoint import State
+from induce.cluster.fit import Seeds, Snapshot
 from induce.cluster.kernels.interface import Edges, Posterior
 from induce.cluster.labeller import FactorLabeller
+from induce.cluster.shard import Shard
 from induce.graph.graph import Graph
 from induce.graph.view import word_feature
 
@@ -48,21 +50,31 @@ class Factored:
         slots: list[Slot] | None = None,
         phrase: Ints | None = None,
         tables: int = 1,
+        needed: Mask | None = None,
     ) -> None:
-        """`phrase` is each edge's row of F. `tables` is how many of that size the model will hold."""
+        """`phrase` is each edge's row of F. `tables` is how many of that size the model will hold.
+
+        Processes share out the phrases if each then gets one of the `needed` edges; else each fits the whole graph.
+        """
         self.graph, self.slots = graph, slots or context_slots(graph)
-        self.edges = Edges.of(graph.phrase if phrase is None else phrase, graph.count, [s.values for s in self.slots])
-        rows = len(self.edges.row_values)
-        backend.require_room(tables * graph.counts.shape[0] + 8 * rows, len(graph.count), len(seeds), clusters)
+        values = [slot.values for slot in self.slots]
+        self.all_edges = whole = Edges.of(graph.phrase if phrase is None else phrase, graph.count, values)
+        shares = whole.blocks(-(-len(graph.count) // backend.shard.size))
+        if len(shares) < backend.shard.size or not (needed is None or all(needed[i:j].any() for i, j in shares)):
+            shares, backend = [(0, len(graph.count))], replace(backend, shard=Shard())
+        self.shard, self.own = backend.shard, slice(*shares[backend.shard.rank])
+        self.edges, rows = whole.part(self.own.start, self.own.stop), len(whole.row_values)
+        sizes = tables * (int(self.edges.phrase[-1]) + 1), 8 * rows, len(self.edges.count), len(values)
+        self.backend = backend = backend.with_room(*sizes, len(seeds) * clusters)
         self.kernel = backend.kernel(self.edges, len(seeds), clusters)
-        self.phrase_counts = torch.as_tensor(self.edges.phrase_counts(), device=backend.device)
-        self.row_counts = torch.as_tensor(self.edges.row_counts(), device=backend.device)
+        self.phrase_counts = torch.as_tensor(self.edges.phrase_counts(), device=backend.home)
+        self.row_counts = torch.as_tensor(whole.row_counts(), device=backend.home)
         self.occurrences = float(graph.count.sum())
         self.phrase_sums = self.kernel.phrase_table()  # [restarts, phrases, clusters]
         self.phrase_sums[:] = self.phrase_counts[:, None] / clusters
         noise = [np.random.default_rng(seed).random((rows, clusters)) for seed in seeds]
         # Close to uniform: clusters then part along the strongest structure first.
-        self.row_sums = torch.as_tensor(10 + np.stack(noise), device=backend.device)  # [restarts, rows, clusters]
+        self.row_sums = torch.as_tensor(10 + np.stack(noise), device=backend.home)  # [restarts, rows, clusters]
 
     def by_slot(self, table: Tensor) -> Iterator[tuple[Slot, Tensor]]:
         for slot, (start, end) in zip(self.slots, pairwise(self.edges.row_offsets.tolist()), strict=True):
@@ -75,24 +87,39 @@ class Factored:
             part *= part.sum(dim=2 if slot.given else 1, keepdim=True).reciprocal()
         return table
 
+    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> None:
+        """An E-step. The phrase sums take the place of `phrase_factors`."""
+        self.row_sums = self.shard.sum(self.kernel.expect(phrase_factors, row_factors).rows)
+
     def score(self, phrase_factors: Tensor, row_factors: Tensor) -> tuple[Tensor, Posterior]:
-        """The sum of n log sum_z F prod G, and the posteriors."""
+        """The sum of n log sum_z F prod G, and this process's posteriors."""
         scales = row_factors.sum(dim=2)
         posterior = self.kernel.posterior(phrase_factors, row_factors / scales[..., None])
-        return posterior.log_normaliser + (scales.log() * self.row_counts).sum(dim=1), posterior
+        return self.shard.sum(posterior.log_normaliser) + (scales.log() * self.row_counts).sum(dim=1), posterior
 
     def phrase_scaling(self) -> Tensor:
         """What `score` gains when F is n_p P(z | p) in place of P(z | p)."""
-        return self.phrase_counts.xlogy(self.phrase_counts).sum()
+        return self.shard.sum(self.phrase_counts.xlogy(self.phrase_counts).sum())
+
+    def snapshot_of(self, objective: Tensor, likelihood: Tensor, own: Posterior, gap: Tensor | None = None) -> Snapshot:
+        entropy, labels = self.shard.sum(own.entropy), self.shard.joined(own.labels)
+        return Snapshot.of(self.occurrences, objective, likelihood, entropy, labels, gap)
+
+    def state(self) -> State:
+        return State({"row_sums": self.row_sums}, {"phrase_sums": self.phrase_sums}, self.shard)
 
     def factors(self) -> tuple[Tensor, Tensor]:
-        """F, with a row for each phrase of the graph, and G. Each row may be scaled."""
+        """F and G. Each row may be scaled."""
         raise NotImplementedError
+
+    def by_graph_phrase(self, phrase_factors: Tensor, row_factors: Tensor) -> Tensor:
+        """The factor of each phrase of the graph, from the whole of F and G."""
+        return phrase_factors
 
     def labeller(self, restart: int) -> FactorLabeller:
         graph, view = self.graph, self.graph.views[-1]
-        phrase_factors, row_factors = self.factors()
-        shares = scaled(phrase_factors[restart : restart + 1].clone())[0].cpu()
+        phrase_factors, row_factors = (table[restart : restart + 1].to("cpu", copy=True) for table in self.factors())
+        shares = scaled(self.by_graph_phrase(self.shard.joined(phrase_factors), row_factors))[0]
         if len(graph.views) > 1:  # one language's phrase takes the mean of the pairs that it is in
             shares *= torch.from_numpy(np.bincount(graph.phrase, graph.count))[:, None]
             summed = shares.new_zeros(1, len(view.phrases), shares.shape[1])
@@ -101,7 +128,7 @@ class Factored:
         tables = {"phrase": (graph.phrase, shares.numpy())}
         for place, slot in enumerate(self.slots):
             if slot.feature:
-                tables[slot.feature] = self.edges.rows[:, place], scaled(row_factors)[restart].cpu().numpy()
+                tables[slot.feature] = self.all_edges.rows[:, place], scaled(row_factors)[0].numpy()
         return FactorLabeller.of(view, features, tables)
 
 

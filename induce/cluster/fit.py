@@ -11,6 +11,7 @@ from torch import Tensor
 
 from induce.arrays import Floats, Ints
 from induce.cluster.backend import Backend
+from induce.cluster.checkpoint import Checkpoint, State
 from induce.cluster.labeller import Labeller
 from induce.progress import progress
 
@@ -25,7 +26,7 @@ class Snapshot:
     objective: Floats  # [restarts]: what the model climbs
     log_likelihood: Floats
     posterior_entropy: Floats
-    labels: Ints  # [restarts, edges]
+    labels: Tensor  # [restarts, edges], still on the device
     duality_gap: Floats | None = None  # of an E-step that is solved roughly, as a share of its value
 
     @classmethod
@@ -39,11 +40,14 @@ class Snapshot:
         gap: Tensor | None = None,
     ) -> "Snapshot":
         means = (torch.stack([objective, likelihood, entropy]) / occurrences).cpu().numpy()
-        return cls(means[0], means[1], means[2], labels.cpu().numpy(), None if gap is None else gap.cpu().numpy())
+        return cls(means[0], means[1], means[2], labels, None if gap is None else gap.cpu().numpy())
 
     def figures(self, restart: int) -> dict[str, float]:
         named = vars(self).items()
         return {name: float(values[restart]) for name, values in named if name != "labels" and values is not None}
+
+
+Watch = Callable[[int, Snapshot], None]
 
 
 class Model(Protocol):
@@ -54,6 +58,8 @@ class Model(Protocol):
 
     def snapshot(self) -> Snapshot:
         """Score the present parameters."""
+
+    def state(self) -> State: ...
 
     def labeller(self, restart: int) -> Labeller:
         """One restart's parameters, as plain arrays."""
@@ -68,8 +74,15 @@ class Fit:
 
     @property
     def labels(self) -> Ints:
-        labels: Ints = self.last.labels[self.best]
-        return labels
+        return self.last.labels[self.best].cpu().numpy()
+
+
+def timed_step(model: Model, backend: Backend) -> float:
+    began = time.perf_counter()
+    model.step()
+    if backend.device.type == "cuda":
+        torch.cuda.synchronize(backend.device)
+    return time.perf_counter() - began
 
 
 def fit(
@@ -80,21 +93,21 @@ def fit(
     iterations: int = 50,
     restarts: int = 1,
     seed: int = 1,
-    watch: Callable[[int, Snapshot], None] | None = None,
+    watch: Watch | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> Fit:
     """Fit a model. `watch` is given the number and the result of each iteration."""
     seconds = []
     with backend.repeatable():
         model = start(data, clusters, [(seed, restart) for restart in range(restarts)], backend)
-        for iteration in progress(range(1, iterations + 1), "Clustering", "iterations"):
-            began = time.perf_counter()
-            model.step()
-            if backend.device.type == "cuda":
-                torch.cuda.synchronize(backend.device)
-            seconds.append(time.perf_counter() - began)
+        done = checkpoint.resume(model.state()) if checkpoint else 0
+        for iteration in progress(range(done + 1, iterations + 1), "Clustering", "iterations"):
+            seconds.append(timed_step(model, backend))
             if watch or iteration == iterations:
                 last = model.snapshot()
             if watch:
                 watch(iteration, last)
+            if checkpoint and iteration < iterations and checkpoint.is_due(backend.shard):
+                checkpoint.save(iteration, model.state(), backend.shard)
         best = int(last.objective.argmax())
         return Fit(last, best, model.labeller(best), statistics.median(seconds))

@@ -1,5 +1,6 @@
 """A fitted graph model as plain arrays, which label the spans of new text. Needs NumPy alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -16,6 +17,12 @@ _CLUES = ("first", "last", "length")  # what an unseen phrase is judged by
 _TINY = 1e-37
 
 
+def _parts(table: Ints) -> Iterator[slice]:
+    """Rows in blocks, since the table of phrases can take much of the memory."""
+    step = 2**24 // table.shape[1]
+    return (slice(start, start + step) for start in range(0, len(table), step))
+
+
 class Labeller(Protocol):
     def label(self, text: Text, spans: Spans) -> tuple[Ints, Floats]:
         """The cluster of each span, and its probability."""
@@ -26,12 +33,22 @@ class Labeller(Protocol):
 @dataclass(frozen=True, eq=False)
 class Factor:
     keys: Ints  # sorted hashes of a feature's values
-    table: Floats  # float32 [keys, clusters]
+    table: Ints  # [keys, clusters]: the upper 16 bits of float32 values, which keep their whole range
+
+    @classmethod
+    def of(cls, keys: Ints, values: Floats, rows: Ints) -> "Factor":
+        table = np.empty((len(keys), values.shape[1]), np.uint16)
+        for part in _parts(table):
+            table[part] = (values[rows[part]].astype(np.float32).view(np.uint32) + 2**15) >> 16
+        return cls(keys, table)
+
+    def values(self, rows: Ints | slice) -> Floats:
+        return (self.table[rows].astype(np.uint32) << 16).view(np.float32)
 
     def log_rows(self, keys: Ints) -> tuple[Floats, Ints]:
         """The logarithms, which are 0 for an unknown key, and the places of the unknown keys."""
         rows = find_sorted(self.keys, keys)
-        logs, unknown = np.log(self.table[rows].clip(min=_TINY)), np.flatnonzero(rows < 0)
+        logs, unknown = np.log(self.values(rows).clip(min=_TINY)), np.flatnonzero(rows < 0)
         logs[unknown] = 0
         return logs, unknown
 
@@ -55,13 +72,16 @@ class FactorLabeller:
         factors, clues = {}, {}
         for name, (rows, table) in tables.items():
             keys, edges = np.unique(features[name], return_index=True)
-            factors[name] = Factor(keys, table[rows[edges]].astype(np.float32))
-        edges, shares = np.unique(features["phrase"], return_index=True)[1], factors["phrase"].table
-        prior = shares.mean(axis=0, dtype=np.float64) + _TINY
+            factors[name] = Factor.of(keys, table, rows[edges])
+        edges, phrases = np.unique(features["phrase"], return_index=True)[1], factors["phrase"]
         for name in _CLUES:
             keys, value = np.unique(features[name][edges], return_inverse=True)
-            sums = np.stack([np.bincount(value, column) for column in shares.T], axis=1) + prior
-            clues[name] = Factor(keys, (sums / sums.sum(axis=1, keepdims=True) / prior).astype(np.float32))
+            sums = np.zeros((phrases.table.shape[1], len(keys)))
+            for part in _parts(phrases.table):
+                sums += [np.bincount(value[part], column, len(keys)) for column in phrases.values(part).T.copy()]
+            prior = sums.sum(axis=1) / len(edges) + _TINY
+            sums = sums.T + prior
+            clues[name] = Factor.of(keys, sums / sums.sum(axis=1, keepdims=True) / prior, np.arange(len(keys)))
         return cls(view.context.shape[1] // 2, view.units, factors, clues, prior)
 
     def label(self, text: Text, spans: Spans) -> tuple[Ints, Floats]:

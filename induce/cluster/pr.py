@@ -8,7 +8,7 @@ and the last q stays wherever it scores better, so the objective never falls. Wi
 solved with the other's dual variables held fixed.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -16,11 +16,13 @@ from torch import Tensor
 
 from induce.arrays import Floats, Ints, offsets_of
 from induce.cluster.backend import Backend
+from induce.cluster.checkpoint import State
 from induce.cluster.em import EM
 from induce.cluster.factored import scaled
 from induce.cluster.fit import Seeds, Snapshot
 from induce.cluster.kernels.interface import Edges
 from induce.cluster.kernels.projection import Nodes
+from induce.cluster.shard import Shard
 from induce.graph.graph import Graph
 
 _TINY = 1e-37  # the least probability whose logarithm is taken
@@ -46,13 +48,16 @@ class PR(EM):
         for node, _ in penalties:
             shared |= np.bincount(node)[node] > 1
         tables = 2 + (6 + 4 * len(penalties)) * int(shared.sum()) // graph.counts.shape[0]
-        super().__init__(graph, clusters, seeds, backend, tables=tables)
+        if context_sigma:  # a context ties the edges of any phrases together
+            backend = replace(backend, shard=Shard())
+        super().__init__(graph, clusters, seeds, backend, tables=tables, needed=shared if shared.any() else None)
+        backend, shared = self.backend, shared[self.own]
         # Every node pays at least its sigma. That constant is kept out of the sums, whose digits it would take.
         self._least = sum(weight * (int(node.max()) + 1) for node, weight in penalties)
-        self._free = backend.kernel(self.edges.reweighted(graph.count * ~shared), len(seeds), clusters)
+        self._free = backend.kernel(self.edges.reweighted(self.edges.count * ~shared), len(seeds), clusters)
         self._tied = None
         if shared.any():
-            tied = np.flatnonzero(shared)
+            tied, penalties = np.flatnonzero(shared), [(node[self.own], weight) for node, weight in penalties]
             self._tied = _TiedEdges(self.edges, tied, penalties, len(seeds), clusters, rounds, backend)
         if len(penalties) == 2:  # they tie the whole graph together, and would flatten a random start
             for _ in range(_WARM_UP):
@@ -67,6 +72,11 @@ class PR(EM):
         self._next_row_sums = self._free.expect(self._next_phrase_sums.copy_(self.phrase_sums), row_factors).rows
         if self._tied:
             self._tied.expect(self.phrase_sums, row_factors, self._next_phrase_sums, self._next_row_sums)
+        self._next_row_sums = self.shard.sum(self._next_row_sums)
+
+    def state(self) -> State:
+        shares = {"phrase_sums": self._next_phrase_sums} | (self._tied.state() if self._tied else {})
+        return State({"row_sums": self._next_row_sums}, shares, self.shard)
 
     def step(self) -> None:
         self.phrase_sums, self._next_phrase_sums = self._next_phrase_sums, self.phrase_sums
@@ -76,14 +86,13 @@ class PR(EM):
     def snapshot(self) -> Snapshot:
         likelihood = self.score(*self.factors())[0] - self.phrase_scaling()
         free = self._free.posterior(self.phrase_sums, scaled(self.probabilities()))
-        entropy, labels = free.entropy, free.labels
         primal = dual = torch.zeros_like(likelihood)
         if self._tied:
-            primal, dual = self._tied.primal, self._tied.dual
-            entropy = entropy + self._tied.describe(labels)
+            primal, dual = self.shard.sum(self._tied.primal), self.shard.sum(self._tied.dual)
+            free.entropy.add_(self._tied.describe(free.labels))
         # Near 0 the ratio would be rounding alone.
         gap = (primal - dual).clamp(min=0) / primal.clamp(min=1e-3 * self.occurrences)
-        return Snapshot.of(self.occurrences, likelihood - primal - self._least, likelihood, entropy, labels, gap)
+        return self.snapshot_of(likelihood - primal - self._least, likelihood, free, gap)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,7 +138,7 @@ class _TiedEdges:
         rounds: int,
         backend: Backend,
     ) -> None:
-        device, count = backend.device, edges.count[tied]
+        device, count = backend.home, edges.count[tied]
         self._backend, self._rounds = backend, rounds
         self._penalties = [_Penalty.of(node[tied], count, sigma, restarts, device) for node, sigma in penalties]
         part = penalties[0][0][tied] if len(penalties) == 1 else np.zeros(len(tied), int)
@@ -159,6 +168,13 @@ class _TiedEdges:
         sums = self._kernel.expect(self._table, self._ones).rows
         row_sums += sums[:, : row_sums.shape[1]]
         phrase_sums[:, self._phrases] += sums[:, row_sums.shape[1] :].to(phrase_sums.dtype)
+
+    def state(self) -> dict[str, Tensor]:
+        """With edges or parts along dimension 1."""
+        state = {f"shifts{number}": penalty.shifts for number, penalty in enumerate(self._penalties)}
+        for restart, solution in self._solutions.items():
+            state |= {f"{name}{restart}": tensor[None] for name, tensor in vars(solution).items()}
+        return state | {"cuts": self._cuts.transpose(1, 2)}
 
     def describe(self, labels: Tensor) -> Tensor:
         """Write the labels of the tied edges. Returns their sum of n H(q)."""

@@ -45,7 +45,7 @@ class VB(Factored):
         return self._spare, self._log_row_factors().softmax(dim=2)
 
     def step(self) -> None:
-        self.row_sums = self.kernel.expect(*self.factors()).rows
+        self.expect(*self.factors())
         self.phrase_sums, self._spare = self._spare, self.phrase_sums
 
     def snapshot(self) -> Snapshot:
@@ -54,16 +54,16 @@ class VB(Factored):
         # equal and opposite amounts, so the scaled factors serve for both.
         elbo = self.kernel.dirichlet(self.phrase_sums, self._phrase_prior, self._spare)
         phrase_mass = self.phrase_sums.shape[2] * self._phrase_prior
-        elbo += (math.lgamma(phrase_mass) - (self.phrase_counts + phrase_mass).lgamma()).sum()
+        elbo = self.shard.sum(elbo + (math.lgamma(phrase_mass) - (self.phrase_counts + phrase_mass).lgamma()).sum())
         log_rows, prior = self._log_row_factors().log_softmax(dim=2), self._context_prior
         elbo += ((self.row_sums + prior).lgamma() - math.lgamma(prior) - self.row_sums * log_rows).sum(dim=(1, 2))
         for _, counts in self.by_slot(self.row_sums):
             mass = counts.shape[1] * prior
             elbo += (math.lgamma(mass) - (counts.sum(dim=1) + mass).lgamma()).sum(dim=1)
         posterior = self.kernel.posterior(self._spare, log_rows.exp())
-        elbo += posterior.log_normaliser
+        elbo += self.shard.sum(posterior.log_normaliser)
 
         means = torch.add(self.phrase_sums, self._phrase_prior, out=self._spare)
         likelihood = self.score(means, self.probabilities(prior))[0]
-        likelihood -= self.phrase_counts.xlogy(self.phrase_counts + phrase_mass).sum()
-        return Snapshot.of(self.occurrences, elbo, likelihood, posterior.entropy, posterior.labels)
+        likelihood -= self.shard.sum(self.phrase_counts.xlogy(self.phrase_counts + phrase_mass).sum())
+        return self.snapshot_of(elbo, likelihood, posterior)

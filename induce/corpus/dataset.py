@@ -1,11 +1,13 @@
 """A corpus as its files have it, and ready for an experiment."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
 from induce.corpus.codec import Codec
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.syntax import Syntax
+from induce.formats.archive import Arrays, pack_strings, prefixed, under, unpack_strings
 from induce.formats.text import require_same_length
 
 
@@ -50,6 +52,17 @@ class Dataset:
     test: HeldOut | None
     codec: Codec
     aligned_links: list[str] | None = None  # a Pharaoh line for each training pair, if we aligned them
+
+    def training_arrays(self) -> Arrays:
+        texts = {"codec": [json.dumps(self.codec.to_json())], "aligned_links": self.aligned_links or []}
+        arrays = self.train.to_arrays() | {name: pack_strings(lines) for name, lines in texts.items()}
+        return arrays | (prefixed("syntax", self.syntax.to_arrays()) if self.syntax else {})
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, dev: HeldOut | None, test: HeldOut | None) -> "Dataset":
+        syntax = Syntax.from_arrays(stored) if (stored := under("syntax", arrays)) else None
+        codec, links = Codec.from_json(json.loads(unpack_strings(arrays["codec"])[0])), arrays["aligned_links"]
+        return cls(ParallelCorpus.from_arrays(arrays), syntax, dev, test, codec, unpack_strings(links) or None)
 
 
 def held_out(source: Lines, references: list[Lines]) -> HeldOut:

@@ -11,6 +11,7 @@ import numpy as np
 from induce.arrays import Ints, find_sorted
 from induce.corpus.phrases import Spans
 from induce.corpus.text import Text
+from induce.formats.archive import Arrays, pack_strings, unpack_strings
 from induce.formats.trees import Tree
 
 
@@ -37,6 +38,13 @@ class Syntax:
         keys = spans[:, 0] * (len(tags) + 1) + spans[:, 1]
         order = keys.argsort()
         return cls(list(ids), tags, keys[order], np.array(categories, np.int32)[order])
+
+    def to_arrays(self) -> Arrays:
+        return vars(self) | {"names": pack_strings(self.names)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Syntax":
+        return cls(unpack_strings(arrays["names"]), arrays["tags"], arrays["span_keys"], arrays["categories"])
 
     def category_of(self, spans: Spans) -> Ints:
         """The category of each span, or -1 where the span is not a node of its tree."""

@@ -83,7 +83,11 @@ class TrainConfig:
     device: str = "auto"
     kernel: str = "auto"
     workers: int | None = None
-    cache_dir: str | None = None
+    deterministic: bool = False
+    block_edges: int | None = None
+    cache_dir: str | None = ".induce-cache"
+    cache_gigabytes: float = 10.0
+    objective: str | None = None
 
     def check(self) -> None:
         self.graph.check()
@@ -97,6 +101,8 @@ class TrainConfig:
         require_range("tune.rounds", self.tune.rounds, 0)
         require_range("tune.nbest", self.tune.nbest, 1, 10**6)
         require_range("tune.sentences", self.tune.sentences, 1)
+        require_range("block_edges", self.block_edges, 1)
+        require_range("cache_gigabytes", self.cache_gigabytes, 0)
         require_range("seed", self.seed, 0, 2**31 - 1)
         require_range("workers", self.workers, 1)
         if self.lm.file and as_paths("lm.text", self.lm.text):
@@ -158,6 +164,24 @@ class EvaluateConfig:
             raise InputError("give hypotheses=FILE and references=FILE, or references=[A,B]")
 
 
+_COMPARED = ("cluster/conditional_entropy", "dev/bleu", "test/first_pass_bleu", "test/bleu", "test/chrf", "time/test")
+
+
+@dataclass
+class CompareConfig:
+    runs: Any = None  # a folder or a list of folders
+    baseline: str | None = None
+    hypotheses: Any = None  # a file or a list of files
+    metrics: list[str] = field(default_factory=lambda: list(_COMPARED))
+    format: str = "markdown"
+    output: str | None = None
+
+    def check(self) -> None:
+        require_choice("format", self.format, ("markdown", "csv", "latex", "html"))
+        if not as_paths("runs", self.runs):
+            raise InputError("name the runs with runs=FOLDER or runs=[A,B]")
+
+
 def register_schemas() -> None:
     store = ConfigStore.instance()
     for name, schema in (
@@ -165,6 +189,7 @@ def register_schemas() -> None:
         ("translate", TranslateConfig),
         ("label", LabelConfig),
         ("evaluate", EvaluateConfig),
+        ("compare", CompareConfig),
     ):
         store.store(f"{name}_schema", schema)
     for name, model_schema in MODEL_SCHEMAS.items():

@@ -17,6 +17,7 @@ from induce.experiment.data_config import DataConfig
 from induce.experiment.data_files import CorpusFiles, languages
 from induce.formats.links import Link, check_links, parse_links
 from induce.formats.text import read_lines
+from induce.runs.cache import Cache
 
 log = logging.getLogger(__name__)
 
@@ -78,6 +79,25 @@ def prepare_dataset(
         pairs = tokenise(inputs.corpora, raw_languages, config.limit, inputs.withheld)
         train, syntax, links = training_corpus(pairs, config.max_length, aligner)
     return Dataset(train, syntax, inputs.held_out.get("dev"), inputs.held_out.get("test"), pairs.codec, links)
+
+
+def cached_dataset(
+    inputs: Inputs, config: DataConfig, seed: int, workers: int, saved_links: Path, cache: Cache
+) -> Dataset:
+    if saved_links.exists():  # they are this run's own, and may not be what the aligner would give
+        return prepare_dataset(inputs, config, seed, workers, saved_links)
+    aligning = not all(files.links for files in inputs.corpora)
+    key = [
+        {role: checksum for role, checksum in inputs.checksums.items() if role.startswith("train.")},
+        [
+            (len(files.source.lines), bool(files.links), files.links_swapped, bool(files.trees))
+            for files in inputs.corpora
+        ],
+        [config.source, config.target, inputs.tokenized, config.limit, config.max_length],
+        aligning and [config.aligner, seed],
+    ]
+    arrays = cache.arrays("data", key, lambda: prepare_dataset(inputs, config, seed, workers).training_arrays())
+    return Dataset.from_arrays(arrays, inputs.held_out.get("dev"), inputs.held_out.get("test"))
 
 
 def _saved_links(path: Path, sources: Sentences, targets: Sentences) -> list[list[Link]]:

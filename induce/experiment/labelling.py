@@ -1,34 +1,36 @@
 """The graph and labels stages."""
 
 import logging
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import asdict, dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
+import torch
 from hydra.utils import get_object
 
 from induce.arrays import Ints
-from induce.cluster.backend import Backend
 from induce.cluster.baselines import Target, pos, samt
 from induce.cluster.best_labels import BestLabels, Phrases
+from induce.cluster.checkpoint import Checkpoint
 from induce.cluster.fit import Snapshot, fit
 from induce.corpus.dataset import Dataset
-from induce.corpus.phrases import Labelling, find_occurrences, format_spans
+from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.phrases import Labelling, Occurrences, find_occurrences, format_spans
 from induce.corpus.text import Text
 from induce.errors import InputError
-from induce.experiment.config import TrainConfig
-from induce.formats.archive import write_arrays
+from induce.experiment.group import fit_together
+from induce.experiment.job import Job
+from induce.formats.archive import Arrays, write_arrays
 from induce.formats.text import write_lines
 from induce.graph.concordance import format_graph
 from induce.graph.exchange import word_classes
 from induce.graph.graph import Graph, build_graph
 from induce.graph.units import WORDS, Units
 from induce.metrics.labels import conditional_entropy, contingency, many_to_one, v_measure
-from induce.report.board import Board
 from induce.report.clusters import Cluster, describe_clusters, format_clusters
 from induce.runs import folder
-from induce.runs.folder import RunFolder
+from induce.runs.cache import digest
 
 log = logging.getLogger(__name__)
 
@@ -36,17 +38,12 @@ _ENTROPY = "cluster/conditional_entropy"
 
 
 @dataclass(frozen=True)
-class LabelStages:
-    config: TrainConfig
-    backend: Backend
-    run: RunFolder
-    board: Board
-
+class LabelStages(Job):
     def label_corpus(self, dataset: Dataset) -> None:
         corpus, settings = dataset.train, self.config.graph
         with self.run.stage("graph") as metrics:
             occurrences = find_occurrences(corpus, settings.max_phrase_length)
-            graph, edge = build_graph(corpus, occurrences, settings.side, settings.window, self._units_of)
+            graph, edge = self._graph(corpus, occurrences)
             self._report_graph(graph, metrics)
         if self.config.stop_after == "graph":
             return
@@ -63,7 +60,7 @@ class LabelStages:
                 labels = self._fit(graph, edge[scored], categories[scored], metrics)[edge]
                 labelling = Labelling.numbered(labels, clusters)
             if len(scored):
-                metrics |= _syntax_scores(categories[scored], labelling.labels[scored])
+                metrics |= _syntax_scores(contingency(categories[scored], labelling.labels[scored]))
                 metrics["cluster/scored_occurrences"] = len(scored)
                 log.info("H(S|Z) = %.3f bits over %s occurrences", metrics[_ENTROPY], f"{len(scored):,}")
             write_arrays(self.run / folder.LABELS, labelling.to_arrays())
@@ -71,8 +68,7 @@ class LabelStages:
             self._report_clusters(describe_clusters(graph, labelling.names, edge, labelling.labels, np.ones(len(edge))))
 
     def require_graph_model(self) -> None:
-        model = get_object(self.config.model._target_)
-        if not isinstance(model, type) or issubclass(model, BestLabels):
+        if self.config.model.is_baseline() or issubclass(get_object(self.config.model._target_), BestLabels):
             raise InputError(f"model={self.config.model.name} labels a corpus, not a graph.file. Try model=em")
 
     def check_trees(self, given: bool) -> None:
@@ -89,6 +85,17 @@ class LabelStages:
             names = Labelling.numbered(labels, self.config.model.clusters).names
             write_lines(self.run / folder.EDGES, format_graph(graph, [names[label] for label in labels.tolist()]))
             self._report_clusters(describe_clusters(graph, names, np.arange(len(labels)), labels, graph.count))
+
+    def _graph(self, corpus: ParallelCorpus, occurrences: Occurrences) -> tuple[Graph, Ints]:
+        settings = self.config.graph
+
+        def build() -> Arrays:
+            graph, edge = build_graph(corpus, occurrences, settings.side, settings.window, self._units_of)
+            return graph.to_arrays() | {"edge": edge}
+
+        key = [digest(corpus.to_arrays()), asdict(settings), settings.uses_classes() and [self.config.seed]]
+        arrays = self.cache.arrays("graph", key, build)
+        return Graph.from_arrays(arrays), arrays["edge"]
 
     def _units_of(self, text: Text) -> Units:
         settings = self.config.graph
@@ -118,14 +125,17 @@ class LabelStages:
 
     def _fit(self, data: Graph | Phrases, scored: Ints, categories: Ints, metrics: dict[str, Any]) -> Ints:
         """The categories of the scored occurrences only draw a curve: they reach no model."""
-        model = self.config.model
+        model, width = self.config.model, int(categories.max(initial=0)) + 1
+        on_device = cache(lambda device: torch.as_tensor(np.stack([scored, categories]), device=device))
 
         def watch(iteration: int, snapshot: Snapshot) -> None:
             best = int(snapshot.objective.argmax())
             for restart, labels in enumerate(snapshot.labels):
                 values = {f"cluster/{name}": value for name, value in snapshot.figures(restart).items()}
                 if len(categories):
-                    values |= _syntax_scores(categories, labels[scored])
+                    rows, truth = on_device(labels.device)
+                    cells = torch.bincount(labels[rows].long() * width + truth, minlength=model.clusters * width)
+                    values |= _syntax_scores(cells.reshape(-1, width).cpu().numpy())
                 if model.restarts > 1:
                     self.board.scalars(values, iteration, f"restart_{restart}")
                 if restart == best:
@@ -134,8 +144,10 @@ class LabelStages:
 
         log.info("Fitting %s with the %s kernel on %s", model.name, self.backend.kernel_name, self.backend.device)
         start = partial(get_object(model._target_), **model.options())
-        result = fit(
-            start, data, self.backend, model.clusters, model.iterations, model.restarts, self.config.seed, watch
+        settings = {key: getattr(model, key) for key in ("clusters", "iterations", "restarts")}
+        checkpoint = Checkpoint(self.run / folder.CHECKPOINTS / "fit.npz")
+        result = fit_together(
+            partial(fit, start, data, seed=self.config.seed, checkpoint=checkpoint, **settings), self.backend, watch
         )
         metrics["cluster/seconds_per_iteration"] = result.seconds_per_iteration
         log.info("Log-likelihood: %.4f for each occurrence", metrics["cluster/log_likelihood"])
@@ -143,8 +155,7 @@ class LabelStages:
         return result.labels
 
 
-def _syntax_scores(categories: Ints, labels: Ints) -> dict[str, float]:
-    table = contingency(categories, labels)
+def _syntax_scores(table: Ints) -> dict[str, float]:
     return {
         _ENTROPY: conditional_entropy(table),
         "cluster/many_to_one": many_to_one(table),

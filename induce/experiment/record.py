@@ -14,9 +14,9 @@ from induce.experiment.checks import as_paths
 from induce.experiment.config import TrainConfig
 from induce.formats.text import open_bytes
 from induce.runs.folder import FORMAT
+from induce.runs.results import INCIDENTAL, flatten
 
 _PACKAGES = ("torch", "numpy", "numba", "hydra-core", "sacrebleu")
-_MAY_DIFFER = {"device", "kernel", "workers", "stop_after", "cache_dir"}
 
 
 def make_record(config: TrainConfig, backend: Backend, checksums: dict[str, str]) -> dict[str, Any]:
@@ -44,21 +44,13 @@ def _checksum(path: Path) -> str:
     return digest.hexdigest()
 
 
-def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested settings by their dotted keys."""
-    flat: dict[str, Any] = {}
-    for key, value in settings.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-    return flat
-
-
 def require_same_run(folder: Path, earlier: dict[str, Any], record: dict[str, Any]) -> None:
     """Keys that the earlier run's version did not have yet are not compared."""
     before, now = flatten(earlier["config"]), flatten(record["config"])
     changes = [
         f"{key} was {value}, and is now {now[key]}"
         for key, value in before.items()
-        if key not in _MAY_DIFFER and now.get(key, value) != value
+        if key not in INCIDENTAL and now.get(key, value) != value
     ]
     changes += [
         f"the content of {role} has changed"

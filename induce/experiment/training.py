@@ -7,19 +7,23 @@ from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from loky import cpu_count
-
-from induce.cluster.backend import Backend
+from induce.corpus.dataset import Dataset
 from induce.experiment.config import TrainConfig
-from induce.experiment.data import prepare_dataset, read_inputs
+from induce.experiment.data import cached_dataset, read_inputs
+from induce.experiment.group import assist, dismiss, joined_backend
+from induce.experiment.job import Job
 from induce.experiment.labelling import LabelStages
-from induce.experiment.record import flatten, make_record, require_same_run
-from induce.experiment.translation import LanguageModelInputs, TranslationStages
+from induce.experiment.language_model import LanguageModelInputs, language_model_stage
+from induce.experiment.record import make_record, require_same_run
+from induce.experiment.scfg import ScfgSystem
+from induce.experiment.tuning import TuningStages
 from induce.formats.text import write_lines
 from induce.graph.concordance import read_graph
 from induce.report.board import Board
 from induce.runs import folder
+from induce.runs.cache import Cache
 from induce.runs.folder import RunFolder
+from induce.runs.results import flatten
 
 log = logging.getLogger(__name__)
 
@@ -35,31 +39,26 @@ _HEADLINE_TAGS = [
 
 def train(config: TrainConfig, path: Path) -> dict[str, Any]:
     """Run or resume the experiment in an existing folder. Returns its metrics."""
-    backend = Backend.choose(config.device, config.kernel, config.workers or cpu_count())
-    if config.cache_dir:
-        log.warning("cache_dir has no effect: this version shares no stages between runs")
-    run = RunFolder(path)
-    with run.locked(), closing(Board(run / folder.TENSORBOARD)) as board:
-        job = _Job(config, backend, run, board, run.earlier_record())
-        if config.graph.file:
-            job.from_concordance(Path(config.graph.file).expanduser())
-        else:
-            job.from_corpus()
-        log.info("The run is in %s", run.path)
-        return run.metrics()
+    with joined_backend(config) as backend:
+        if backend.shard.rank:
+            assist(backend)
+            return {}
+        run = RunFolder(path)
+        cache = Cache(Path(config.cache_dir).expanduser() if config.cache_dir else None, config.cache_gigabytes)
+        with run.locked(), closing(Board(run / folder.TENSORBOARD)) as board:
+            stages = _Stages(Job(config, backend, run, board, cache), run.earlier_record())
+            if config.graph.file:
+                stages.from_concordance(Path(config.graph.file).expanduser())
+            else:
+                stages.from_corpus()
+            log.info("The run is in %s", run.path)
+            return run.metrics()
 
 
-class _Job:
-    def __init__(
-        self,
-        config: TrainConfig,
-        backend: Backend,
-        run: RunFolder,
-        board: Board,
-        earlier: dict[str, Any] | None,
-    ) -> None:
-        self.config, self.backend, self.run, self.board, self.earlier = config, backend, run, board, earlier
-        self.labels = LabelStages(config, backend, run, board)
+class _Stages:
+    def __init__(self, job: Job, earlier: dict[str, Any] | None) -> None:
+        self.job, self.config, self.run, self.earlier = job, job.config, job.run, earlier
+        self.labels = LabelStages(**vars(job))
 
     def from_concordance(self, path: Path) -> None:
         record = self._record({})
@@ -82,8 +81,11 @@ class _Job:
             log.info("Starting again, without the training pairs that are now dev and test")
             for name in (folder.METRICS, folder.LINKS):
                 (run / name).unlink(missing_ok=True)
+            shutil.rmtree(run / folder.CHECKPOINTS, ignore_errors=True)
         with nullcontext() if run.is_done("data", folder.CODEC) else run.stage("data"):
-            dataset = prepare_dataset(inputs, config.data, config.seed, self.backend.workers, run / folder.LINKS)
+            dataset = cached_dataset(
+                inputs, config.data, config.seed, self.job.backend.workers, run / folder.LINKS, self.job.cache
+            )
             self._claim(record)
             run.write_json(folder.CODEC, dataset.codec.to_json())
             if dataset.aligned_links:
@@ -92,12 +94,23 @@ class _Job:
         with self._reporting(record):
             if self._labels_wanted(folder.LABELS, folder.SPANS):
                 self.labels.label_corpus(dataset)
-            if lm_inputs and dataset.dev and dataset.test:
-                stages = TranslationStages(config, dataset, dataset.dev, dataset.test, run, self.board, self.backend)
-                stages.run_all(lm_inputs)
+            dismiss(self.job.backend)
+            if lm_inputs:
+                language_model_stage(self.job, dataset, lm_inputs)
+                self._translate(dataset)
+
+    def _translate(self, dataset: Dataset) -> None:
+        assert dataset.dev and dataset.test
+        sentences = list(map(dataset.codec.source_tokens, dataset.dev.sources + dataset.test.sources))
+        system = ScfgSystem(self.job, dataset, sentences)
+        system.build()
+        if self.config.stop_after != "grammar":
+            TuningStages(
+                self.job, dataset, dataset.dev, dataset.test, system.searcher, system.starting_weights
+            ).run_all()
 
     def _record(self, checksums: dict[str, str]) -> dict[str, Any]:
-        record = make_record(self.config, self.backend, checksums)
+        record = make_record(self.config, self.job.backend, checksums)
         if self.earlier:
             require_same_run(self.run.path, self.earlier, record)
         return record
@@ -118,13 +131,15 @@ class _Job:
     def _reporting(self, record: dict[str, Any]) -> Iterator[None]:
         """Show the settings and new metrics in TensorBoard, and leave the cause of a failure in the folder."""
         shown = self.run.metrics()
-        if not self.run.is_done("labels"):
+        if not (self.run.is_done("labels") or (self.run / folder.CHECKPOINTS).exists()):
             shown = {}
             shutil.rmtree(self.run / folder.TENSORBOARD, ignore_errors=True)  # curves of a fit that was cut short
-            self.board.hyperparameters(flatten(record["config"]), _HEADLINE_TAGS)
+            self.job.board.hyperparameters(flatten(record["config"]), _HEADLINE_TAGS)
         try:
             yield
         except Exception as error:
             self.run.record_failure(error)
             raise
-        self.board.results({tag: value for tag, value in self.run.metrics().items() if shown.get(tag) != value})
+        if self.run.is_done("labels"):
+            shutil.rmtree(self.run / folder.CHECKPOINTS, ignore_errors=True)
+        self.job.board.results({tag: value for tag, value in self.run.metrics().items() if shown.get(tag) != value})

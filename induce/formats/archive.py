@@ -2,8 +2,8 @@
 
 import json
 import zipfile
-import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +16,13 @@ from induce.formats.atomic import replacing
 Arrays = dict[str, NDArray[Any]]
 
 
-def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]], compressed: bool = True) -> None:
     # As np.savez_compressed, but at the fastest level, and with no time stamps.
     with (
         replacing(path) as file,
-        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        zipfile.ZipFile(
+            file, "w", zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED, compresslevel=1
+        ) as archive,
     ):
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
@@ -29,10 +31,20 @@ def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
 
 def read_arrays(path: Path) -> Arrays:
     try:
-        with path.open("rb") as file:
-            return dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        with zipfile.ZipFile(path) as archive:
+            return {name.removesuffix(".npy"): _read_member(archive, name) for name in archive.namelist()}
+    except MemoryError:
+        raise
+    except Exception as error:  # damage shows as errors of many kinds, from zipfile, zlib and NumPy's header parser
         raise InputError(f"cannot read {path}: {error}. Restore the file, or train again") from None
+
+
+def _read_member(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    with archive.open(name) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # np.load stops where a header says, and zipfile checks its sum only at the end
+            raise ValueError(f"{name} is longer than its header says")
+        return array
 
 
 def prefixed(name: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:
@@ -42,6 +54,11 @@ def prefixed(name: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:
 def under(name: str, arrays: Arrays) -> Arrays:
     """The arrays that `prefixed` gave a name."""
     return {key.removeprefix(f"{name}."): array for key, array in arrays.items() if key.startswith(f"{name}.")}
+
+
+def numbered(arrays: Arrays) -> Iterator[Arrays]:
+    """Those under 0, 1, 2 and so on."""
+    return takewhile(bool, (under(str(number), arrays) for number in count()))
 
 
 def pack_strings(strings: Sequence[str]) -> NDArray[np.uint8]:

@@ -1,8 +1,18 @@
-"""Rows for spreadsheets, in which text stays text."""
+"""Tables for spreadsheets, papers and pages, in which text stays text."""
 
 import csv
+import html
 import io
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+
+Rows = list[list[str]]  # the headings first
+
+_NEGATIVE = re.compile(r"-[0-9]+\.[0-9]+")
+_MARKDOWN = re.compile(r"[\\`*|<>&~$\[\]]|(?<![^\W_])_|_(?![^\W_])")  # an underscore inside a word is text already
+_LATEX = {ord(mark): "\\" + mark for mark in "&%$#_{}"} | {ord("±"): r"$\pm$", ord("["): "{[}", ord("*"): "{*}"}
+_NAMED = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "|": "bar", "<": "less", ">": "greater"}
+_LATEX |= {ord(mark): rf"\text{name}{{}}" for mark, name in _NAMED.items()}
 
 
 def tsv_line(cells: Iterable[object]) -> str:
@@ -18,3 +28,32 @@ def csv_line(cells: Iterable[object], delimiter: str = ",") -> str:
 def _as_text(cell: object) -> object:
     """A leading space keeps spreadsheets from taking a cell for a formula. No token starts with one."""
     return " " + cell if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
+
+
+def _csv(rows: Rows) -> Iterator[str]:
+    return (csv_line(float(cell) if _NEGATIVE.fullmatch(cell) else cell for cell in row) for row in rows)
+
+
+def _markdown(rows: Rows) -> Iterator[str]:
+    for number, row in enumerate(rows):
+        yield "| " + " | ".join(_MARKDOWN.sub(r"\\\g<0>", " ".join(cell.split())) for cell in row) + " |"
+        if not number:
+            yield "|---" * len(row) + "|"
+
+
+def _latex(rows: Rows) -> Iterator[str]:
+    yield r"\begin{tabular}{" + "l" * len(rows[0]) + "}"
+    for number, row in enumerate(rows):
+        yield " & ".join(" ".join(cell.split()).translate(_LATEX) for cell in row) + r" \\" + r" \hline" * (not number)
+    yield r"\end{tabular}"
+
+
+def _html(rows: Rows) -> Iterator[str]:
+    yield '<!doctype html><meta charset="utf-8"><title>Runs</title><table>'
+    for number, row in enumerate(rows):
+        tag = "td" if number else "th"
+        yield f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in row)}</tr>"
+    yield "</table>"
+
+
+TABLE_FORMATS = {"markdown": _markdown, "csv": _csv, "latex": _latex, "html": _html}

@@ -4,6 +4,7 @@ Below, f is a source pattern, e a target side, and a count c is taken over the s
 the marks are -log10 of a frequency, or log10 of one more than a count.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,12 +15,13 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.phrases import Labelling, find_occurrences
 from induce.corpus.text import Text
 from induce.formats.archive import Arrays
+from induce.grammar.found import Found
 from induce.grammar.instances import Instances, PhraseIndex
 from induce.grammar.lexical import LexicalCosts
 from induce.grammar.matches import Matches, find_matches, sample
 from induce.grammar.preferences import Preferences
 from induce.grammar.rules import GAP, MAX_GAPS, NO_LABEL, Grammar, concatenate
-from induce.grammar.totals import Totals, estimate_totals
+from induce.grammar.totals import Tally, Totals, tally_instances
 from induce.progress import progress
 
 MAX_PHRASE_LENGTH = 60  # the index keeps a position's phrase lengths as bits
@@ -66,15 +68,16 @@ class Extractor:
 
     @cached_property
     def _totals(self) -> Totals:
-        return self.stored_totals or estimate_totals(
-            self._index, self.labelling.labels, self.max_phrase_length, self.seed
-        )
+        return self.stored_totals or self.tally().totals(self.labelling.labels)
 
-    def to_arrays(self) -> Arrays:
+    def tally(self) -> Tally:
+        return tally_instances(self._index, self.max_phrase_length, self.seed)
+
+    def to_arrays(self, tally: Tally) -> Arrays:
         """Everything but the labellings."""
         return {
             **self.corpus.to_arrays(),
-            **self._totals.to_arrays(),
+            **tally.totals(self.labelling.labels).to_arrays(),
             "settings": np.array([self.max_phrase_length, self.samples, self.seed]),
         }
 
@@ -86,18 +89,20 @@ class Extractor:
 
     def extract(self, sentences: Text, span_limit: int) -> Grammar:
         """The rules whose words occur in `sentences` within `span_limit` words."""
-        parts = []
+        return self.rules(self.find(sentences, span_limit))
+
+    def find(self, sentences: Text, span_limit: int) -> Iterator[Found]:
+        """The part of extraction that is the same for every labelling."""
         found = find_matches(self.corpus.source, sentences, self.max_phrase_length, span_limit)
         for shape, matches in progress(found, "Extracting rules", "shapes", _SHAPES):
             drawn = sample(matches, self.samples, self.seed)
-            in_corpus = np.bincount(matches.skeleton)
-            parts += [
-                self._rules(instances, drawn, in_corpus) for instances in self._index.instances(shape, drawn.positions)
-            ]
-        return concatenate(parts)
+            yield Found(drawn, np.bincount(matches.skeleton), list(self._index.instances(shape, drawn.positions)))
+
+    def rules(self, found: Iterable[Found]) -> Grammar:
+        return concatenate([self._rules(part, each.drawn, each.in_corpus) for each in found for part in each.instances])
 
     def _rules(self, instances: Instances, drawn: Matches, in_corpus: Ints) -> Grammar:
-        """Count instances into rules. `in_corpus` is the number of matches of each skeleton before sampling."""
+        """Count instances into rules."""
         skeleton, shares = drawn.skeleton[instances.match], instances.shares()
         numbered, unnumbered = self._index.target_keys(instances)
         rows = np.vstack([instances.parent, instances.gaps])

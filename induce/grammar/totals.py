@@ -38,13 +38,24 @@ class Totals:
         return cls(arrays["target_keys"], arrays["target_counts"], arrays["label_counts"])
 
 
-def estimate_totals(
-    index: PhraseIndex, labels: Ints, max_span: int, seed: int, max_instances: int = MAX_INSTANCES
-) -> Totals:
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Totals before any labelling."""
+
+    target_keys: Ints
+    target_counts: Floats
+    row_counts: Floats  # in the sample, by the occurrence that is the left-hand side
+    scale: Floats  # from the sample to the corpus
+
+    def totals(self, labels: Ints) -> Totals:
+        return Totals(self.target_keys, self.target_counts, self.scale * np.bincount(labels, self.row_counts))
+
+
+def tally_instances(index: PhraseIndex, max_span: int, seed: int, max_instances: int = MAX_INSTANCES) -> Tally:
     source = index.corpus.source
     used = np.flatnonzero(source.lengths)
     sentences = used[scramble(scramble(np.full(1, seed)) + source.offsets[used].astype(np.uint64)).argsort()]
-    keys, shares, by_row = [], [], np.zeros(len(labels))
+    keys, shares, by_row = [], [], np.zeros(len(index.occurrences))
     words_seen = 0
     for start in progress(range(0, len(sentences), _BLOCK_SENTENCES), "Counting rules", "blocks"):
         block = np.sort(sentences[start : start + _BLOCK_SENTENCES])
@@ -63,7 +74,7 @@ def estimate_totals(
     counts = np.add.reduceat(np.concatenate(shares)[order], starts, dtype=np.float64)
     repeated = counts > 1.001
     target_counts = (scale * counts[repeated]).astype(np.float32)
-    return Totals(all_keys[order[starts[repeated]]], target_counts, scale * np.bincount(labels, by_row))
+    return Tally(all_keys[order[starts[repeated]]], target_counts, by_row, np.array(scale))
 
 
 def _all_instances(index: PhraseIndex, shape: Shape, positions: Ints, max_span: int) -> Iterator[Instances]:

@@ -11,6 +11,7 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.phrases import Occurrences
 from induce.corpus.text import Text
 from induce.errors import InputError
+from induce.formats.archive import Arrays, numbered, prefixed
 from induce.graph.units import WORDS, Units
 from induce.graph.view import View
 
@@ -23,6 +24,25 @@ class Graph:
 
     counts: torch.Tensor  # coalesced sparse COO, float64, [phrases, contexts]
     views: tuple[View, ...]  # the words of each phrase and context, in one language or in two
+
+    @classmethod
+    def of(cls, indices: Ints, count: Floats, views: tuple[View, ...]) -> "Graph":
+        """`indices` is [2, edges], sorted."""
+        values, shape = torch.from_numpy(count.astype(np.float64)), (len(views[0].phrase), len(views[0].context))
+        counts = torch.sparse_coo_tensor(
+            torch.from_numpy(indices), values, shape, is_coalesced=True, check_invariants=True
+        )
+        return cls(counts, views)
+
+    def to_arrays(self) -> Arrays:
+        arrays = {"indices": self.counts.indices().numpy(), "count": self.count}
+        for number, view in enumerate(self.views):
+            arrays |= prefixed(str(number), view.to_arrays())
+        return arrays
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Graph":
+        return cls.of(arrays["indices"], arrays["count"], tuple(map(View.from_arrays, numbered(arrays))))
 
     @property
     def phrase(self) -> Ints:
@@ -42,14 +62,8 @@ def merge_occurrences(views: Sequence[View], weights: Floats | None = None) -> t
     phrase, phrase_rows = group_rows(view.phrase for view in views)
     context, context_rows = group_rows(column for view in views for column in view.context.T)
     edge, rows = group_rows([phrase, context])
-    counts = torch.sparse_coo_tensor(
-        torch.from_numpy(np.stack([phrase[rows], context[rows]])),
-        torch.from_numpy(np.bincount(edge, weights).astype(np.float64)),
-        (len(phrase_rows), len(context_rows)),
-        is_coalesced=True,
-        check_invariants=True,
-    )
-    return Graph(counts, tuple(view.select(phrase_rows, context_rows) for view in views)), edge
+    selected = tuple(view.select(phrase_rows, context_rows) for view in views)
+    return Graph.of(np.stack([phrase[rows], context[rows]]), np.bincount(edge, weights), selected), edge
 
 
 def build_graph(

@@ -5,9 +5,10 @@ from hashlib import blake2b
 
 import numpy as np
 
-from induce.arrays import Ints, group_rows, ranges, scramble
+from induce.arrays import Ints, group_rows, scramble
 from induce.corpus.phrases import Spans
 from induce.corpus.text import Text
+from induce.formats.archive import Arrays, pack_strings, unpack_strings
 from induce.formats.escape import escape
 from induce.graph.units import WORDS, Units
 
@@ -38,6 +39,15 @@ class View:
         phrases = phrase_text.slices(starts[first], lengths[first])
         return cls(phrases, phrase, context_text.vocabulary, context_words(context_text, spans, window), units)
 
+    def to_arrays(self) -> Arrays:
+        own = {"phrase": self.phrase, "context": self.context, "vocabulary": pack_strings(self.context_vocabulary)}
+        return own | self.phrases.to_arrays("phrases") | self.units.to_arrays()
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "View":
+        phrases, vocabulary = Text.from_arrays(arrays, "phrases"), unpack_strings(arrays["vocabulary"])
+        return cls(phrases, arrays["phrase"], vocabulary, arrays["context"], Units.from_arrays(arrays))
+
     def select(self, phrases: Ints, contexts: Ints) -> "View":
         return replace(self, phrase=self.phrase[phrases], context=self.context[contexts])
 
@@ -49,10 +59,12 @@ class View:
     def features(self, phrases: Ints, contexts: Ints) -> dict[str, Ints]:
         """What a model can know of some edges, as 64-bit hashes. These depend on spelling, not on numbering."""
         text, words = self.phrases, _hashes(self.phrases.vocabulary)
-        placed = scramble(words[text.tokens] + ranges(0, text.lengths)[1].astype(np.uint64))
         by_phrase = {name: words[word] for name, word in self.edge_words().items()}
-        by_phrase["phrase"] = np.diff(np.append(np.uint64(0), placed.cumsum())[text.offsets])
-        by_phrase["length"] = text.lengths.clip(max=4).astype(np.uint64)
+        by_phrase["phrase"], lengths = np.zeros(len(text), np.uint64), text.lengths
+        for place in range(lengths.max(initial=0)):
+            long = np.flatnonzero(lengths > place)
+            by_phrase["phrase"][long] += scramble(words[text.tokens[text.offsets[long] + place]] + np.uint64(place))
+        by_phrase["length"] = lengths.clip(max=4).astype(np.uint64)
         features = {name: keys[self.phrase[phrases]] for name, keys in by_phrase.items()}
         features["context"] = np.zeros(len(contexts), np.uint64)
         for place, keys in enumerate(_hashes(self.context_names())[self.context[contexts].T]):

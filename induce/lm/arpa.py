@@ -33,8 +33,9 @@ def _format(model: LanguageModel) -> Iterator[str]:
     for n, table in enumerate(model.ngrams, 1):
         yield f"\n\\{n}-grams:"
         line = "{:.7g}\t{}\t{:.7g}" if n < model.order else "{:.7g}\t{}"
-        words = map(" ".join, names[table.words].tolist())
-        yield from map(line.format, table.log_probability.tolist(), words, table.backoff.tolist())
+        for part in (slice(start, start + 2**14) for start in range(0, len(table.words), 2**14)):
+            words = map(" ".join, zip(*names[table.words[part].T].tolist(), strict=True))
+            yield from map(line.format, table.log_probability[part].tolist(), words, table.backoff[part].tolist())
     yield "\n\\end\\"
 
 

@@ -4,12 +4,14 @@ import importlib.util
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.helpers import extract_all_word_ngrams
+from sacrebleu.significance import PairedTest, Result
 
 from induce.arrays import Floats
 from induce.errors import InputError
@@ -39,9 +41,15 @@ class Scorer:
         module = {"ja-mecab": "MeCab", "ko-mecab": "mecab_ko"}.get(tokenizer)
         if module and not importlib.util.find_spec(module):
             raise InputError(f"the tokeniser {tokenizer} needs: pip install 'sacrebleu[{tokenizer[:2]}]'")
+        self._tokenizer = tokenizer
         self._bleu = BLEU(tokenize=tokenizer, force=True)
         self._references = [[line for line in row if line.strip()] or [""] for row in references]
         self._words = [[self._split(line) for line in row] for row in self._references]
+        # sacrebleu takes one list for each set of references, with None where a sentence has fewer.
+        most = max(map(len, self._references), default=0)
+        self._sets: list[list[str]] = list(
+            map(list, zip(*(row + [None] * (most - len(row)) for row in self._references), strict=True))
+        )
 
     def __len__(self) -> int:
         return len(self._words)
@@ -60,20 +68,23 @@ class Scorer:
             wrong += distance > 0
             hypothesis_words += len(words)
             reference_words += len(closest)
-        # sacrebleu takes one list for each set of references, with None where a sentence has fewer.
-        most = max(map(len, self._references))
-        sets: list[list[str]] = list(
-            map(list, zip(*(row + [None] * (most - len(row)) for row in self._references), strict=True))
-        )
         return Scores(
-            bleu=self._bleu.corpus_score(hypotheses, sets).score,
-            chrf=CHRF().corpus_score(hypotheses, sets).score,
+            bleu=self._bleu.corpus_score(hypotheses, self._sets).score,
+            chrf=CHRF().corpus_score(hypotheses, self._sets).score,
             precision=100 * matches / max(hypothesis_words, 1),
             recall=100 * matches / max(reference_words, 1),
             wer=100 * edits / max(reference_words, 1),
             ser=100 * wrong / len(hypotheses),
             signature=str(self._bleu.get_signature()),
         )
+
+    def p_values(self, baseline: Sequence[str], systems: Sequence[Sequence[str]]) -> list[float]:
+        """For each system, the chance of so large a difference in BLEU, by 1,000 paired bootstrap samples."""
+        named = [(str(number), lines) for number, lines in enumerate([baseline, *systems])]
+        metric = BLEU(tokenize=self._tokenizer, force=True, references=self._sets)
+        first, *results = cast(list[Result], PairedTest(named, {"BLEU": metric}, None, "bs")()[1]["BLEU"])
+        # sacrebleu counts the samples that differ by more, and so takes no difference at all for a significant one.
+        return [1.0 if result.score == first.score else float(result.p_value or 1) for result in results]
 
     def statistics(self, sentence: int, hypotheses: Sequence[str]) -> Floats:
         """A row of BLEU's counts for each translation: matches 1-4, totals 1-4, reference length."""
@@ -90,6 +101,10 @@ class Scorer:
             closest = min((abs(other - length), other) for other in lengths)[1]
             rows.append([*matches, *(max(length - n, 0) for n in range(ORDER)), closest])
         return np.array(rows, np.float64).reshape(-1, 2 * ORDER + 1)
+
+
+def tokenizer_in(signature: str) -> str:
+    return next(name for name in TOKENIZERS if f"|tok:{name}" in signature)
 
 
 def smoothed_bleu(statistics: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, find_sorted
 from induce.corpus.text import Text
-from induce.formats.archive import Arrays, prefixed, under
+from induce.formats.archive import Arrays, numbered, prefixed
 from induce.lm.kneser_ney import estimate
 from induce.lm.known import KnownNgrams
 from induce.lm.model import END, SPECIAL, START
@@ -75,4 +75,4 @@ class ClassLanguageModels:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "ClassLanguageModels":
-        return cls([ClassModel(**under(str(number), arrays)) for number in range(sum(map(len, _MODELS)))])
+        return cls([ClassModel(**own) for own in numbered(arrays)])

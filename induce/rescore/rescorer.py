@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -36,25 +35,14 @@ class Rescorer:
     target: Spellings
     models: dict[str, Model]
 
-    @classmethod
-    def fit(
-        cls, corpus: ParallelCorpus, names: Sequence[str], classes_of: Callable[[Text, int], Ints], seed: int
-    ) -> "Rescorer":
+    @staticmethod
+    def fit_model(name: str, pairs: Pairs, classes_of: Callable[[Text, int], Ints], seed: int) -> Arrays:
         """`classes_of` puts the words of a text into a number of classes."""
-        rows = np.random.default_rng(seed).permutation(np.flatnonzero(corpus.source.lengths))
-        words = np.maximum(corpus.source.lengths, corpus.target.lengths)[rows].cumsum()
-        rows = np.sort(rows[words <= MOST_WORDS])
-        source, target = (
-            text.slices(text.offsets[rows], text.lengths[rows]) for text in (corpus.source, corpus.target)
-        )
-        link = np.full(len(corpus.target.tokens), -1)
-        np.maximum.at(link, corpus.links[:, 1], corpus.links[:, 0])
-        link = replace(corpus.target, tokens=link).slices(corpus.target.offsets[rows], target.lengths).tokens
-        link += (link >= 0) * (source.offsets[:-1] - corpus.source.offsets[rows]).repeat(target.lengths)
-        spellings = Spellings.of(source), Spellings.of(target)
-        pairs = Pairs(spellings[0].spell(source), spellings[1].spell(target), np.arange(len(rows)), link)
-        classes_of = cache(classes_of)
-        return cls(*spellings, {name: MODELS[name].fit(pairs, classes_of, seed) for name in names})
+        return prefixed(name, MODELS[name].fit(pairs, classes_of, seed).to_arrays())
+
+    @classmethod
+    def of(cls, source: Spellings, target: Spellings, names: Sequence[str], arrays: Arrays) -> "Rescorer":
+        return cls(source, target, {name: MODELS[name].from_arrays(under(name, arrays)) for name in names})
 
     @property
     def starting_weights(self) -> dict[str, float]:
@@ -90,8 +78,22 @@ class Rescorer:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Rescorer":
-        models = {name: MODELS[name].from_arrays(under(name, arrays)) for name in unpack_strings(arrays["models"])}
-        return cls(Spellings(unpack_strings(arrays["source"])), Spellings(unpack_strings(arrays["target"])), models)
+        source, target, names = (unpack_strings(arrays[name]) for name in ("source", "target", "models"))
+        return cls.of(Spellings(source), Spellings(target), names, arrays)
+
+
+def training_pairs(corpus: ParallelCorpus, seed: int) -> tuple[Spellings, Spellings, Pairs]:
+    rows = np.random.default_rng(seed).permutation(np.flatnonzero(corpus.source.lengths))
+    words = np.maximum(corpus.source.lengths, corpus.target.lengths)[rows].cumsum()
+    rows = np.sort(rows[words <= MOST_WORDS])
+    source, target = (text.slices(text.offsets[rows], text.lengths[rows]) for text in (corpus.source, corpus.target))
+    link = np.full(len(corpus.target.tokens), -1)
+    np.maximum.at(link, corpus.links[:, 1], corpus.links[:, 0])
+    link = replace(corpus.target, tokens=link).slices(corpus.target.offsets[rows], target.lengths).tokens
+    link += (link >= 0) * (source.offsets[:-1] - corpus.source.offsets[rows]).repeat(target.lengths)
+    spellings = Spellings.of(source), Spellings.of(target)
+    pairs = Pairs(spellings[0].spell(source), spellings[1].spell(target), np.arange(len(rows)), link)
+    return *spellings, pairs
 
 
 def reranked(found: NBest, names: Sequence[str], weights: Mapping[str, float]) -> NBest:

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +27,13 @@ LABELS, MODEL, SPANS, EDGES, CLUSTERS = (
 )
 CORPUS, GRAMMAR, LANGUAGE_MODEL = "corpus.npz", "grammar.gz", "lm.arpa.gz"
 RESCORER, RESCORING_WEIGHTS = "rescoring.npz", "rescoring.txt"
+TEST_SET, CHECKPOINTS = "test.json", "checkpoints"
 WEIGHTS, HYPOTHESES, TENSORBOARD = "weights.txt", "test.hyp", "tensorboard"
 
 _RESULTS = (
     *(METRICS, CODEC, LINKS, CONCORDANCE, LABELS, MODEL, SPANS, EDGES, CLUSTERS),
-    *(CORPUS, GRAMMAR, LANGUAGE_MODEL, WEIGHTS, RESCORER, RESCORING_WEIGHTS, HYPOTHESES, TENSORBOARD),
+    *(CORPUS, GRAMMAR, LANGUAGE_MODEL, WEIGHTS, RESCORER, RESCORING_WEIGHTS, HYPOTHESES),
+    *(TEST_SET, CHECKPOINTS, TENSORBOARD),
 )
 
 
@@ -86,7 +89,7 @@ class RunFolder:
         except Timeout:
             raise InputError(f"another job is writing to {self.path}. Wait, or choose another hydra.run.dir") from None
         try:
-            for partial in self.path.glob(f".*{PARTIAL_SUFFIX}"):
+            for partial in chain(*(each.glob(f".*{PARTIAL_SUFFIX}") for each in (self.path, self / CHECKPOINTS))):
                 partial.unlink()
             yield
         finally:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +51,7 @@ def open_translator(run: RunFolder | None, files: Files, settings: Mapping[str, 
     fragments = Fragments(read_arpa(lm)) if lm else None
     if not files.grammar:
         assert run
-        return Translator(StoredGrammar.open(run, fragments, search).decoder, weighting, codec, second)
+        return Translator(partial(StoredGrammar.open(run, search).decoder, fragments), weighting, codec, second)
     rules = read_grammar(files.grammar)
     if not len(rules):
         raise InputError(f"{files.grammar} holds no rules")

@@ -31,19 +31,18 @@ def labellings(run: RunFolder, settings: dict[str, Any]) -> tuple[Labelling, Lab
 class StoredGrammar:
     extractor: Extractor
     use: LabelUse
-    lm: Fragments | None
     settings: SearchSettings
 
     @classmethod
-    def open(cls, run: RunFolder, lm: Fragments | None, search: SearchSettings) -> "StoredGrammar":
+    def open(cls, run: RunFolder, search: SearchSettings) -> "StoredGrammar":
         settings, arrays = run.record()["config"]["grammar"], read_arrays(run / folder.CORPUS)
         labeller = None if settings["input_labels"] == "none" else labeller_from(read_arrays(run / folder.MODEL))
         use = LabelUse(settings["labels"], arrays.get("hierarchy"), labeller, settings["input_labels"] == "pruning")
-        return cls(Extractor.from_arrays(arrays, *labellings(run, settings)), use, lm, search)
+        return cls(Extractor.from_arrays(arrays, *labellings(run, settings)), use, search)
 
     def rules(self, sentences: Sentences) -> Grammar:
         return self.extractor.extract(Text.of(sentences), self.settings.span_limit)
 
-    def decoder(self, sentences: Sentences, rules: Grammar | None = None) -> Decoder:
+    def decoder(self, lm: Fragments | None, sentences: Sentences, rules: Grammar | None = None) -> Decoder:
         words = (word for sentence in sentences for word in sentence)
-        return Decoder(self.rules(sentences) if rules is None else rules, self.lm, self.settings, words, self.use)
+        return Decoder(self.rules(sentences) if rules is None else rules, lm, self.settings, words, self.use)

@@ -1,6 +1,6 @@
 """Tuning: translate the dev set, optimise on all k-best lists so far, and repeat."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +10,9 @@ from induce.metrics.translation import Scorer, smoothed_bleu
 from induce.tune.mira import optimise
 from induce.tune.pool import Pool
 
-# Given weights, yields each sentence's translations, best first, with their features in the weights' order.
-Translate = Callable[[Mapping[str, float]], Iterable[tuple[list[str], Floats]]]
+# Each sentence's translations, best first, with their features in the order of the weights.
+Lists = list[tuple[list[str], Floats]]
+Translate = Callable[[Mapping[str, float]], Lists]
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def tune(
 
 
 def tune_lists(
-    lists: list[tuple[list[str], Floats]], scorer: Scorer, start: Mapping[str, float], seed: int
+    lists: Lists, scorer: Scorer, start: Mapping[str, float], seed: int
 ) -> tuple[dict[str, float], list[str]]:
     """Weights for fixed lists, and the translation that they choose from each."""
     pool = Pool(scorer, len(lists))

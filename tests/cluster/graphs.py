@@ -16,6 +16,7 @@ BACKENDS = [
     pytest.param(FUSED, id="fused"),
     pytest.param(Backend.choose("cpu", "reference"), id="reference"),
     pytest.param(Backend(torch.device("cuda"), "reference"), id="cuda", marks=NO_GPU),
+    pytest.param(Backend(torch.device("cuda"), "triton"), id="triton", marks=NO_GPU),
 ]
 
 

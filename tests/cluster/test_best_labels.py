@@ -1,4 +1,3 @@
-import random
 from itertools import product
 
 import numpy as np
@@ -11,14 +10,7 @@ from induce.corpus.phrases import all_spans
 from induce.corpus.text import Text
 from induce.metrics.labels import contingency, many_to_one
 from tests.cluster.graphs import BACKENDS, FUSED
-
-
-def planted(sentences=400):
-    """A word's first letter is its category. Function words come before the words that they mark."""
-    draw, sizes = random.Random(0), {"d": 2, "a": 15, "n": 30, "v": 25}
-    shapes = ["dnvdn", "danvn", "dnv", "dnvdan"]
-    text = Text.of([f"{tag}{draw.randrange(sizes[tag])}" for tag in draw.choice(shapes)] for _ in range(sentences))
-    return Phrases(text, all_spans(text, 3))
+from tests.cluster.models import planted
 
 
 def test_planted_categories_are_recovered():

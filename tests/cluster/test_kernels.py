@@ -9,11 +9,14 @@ from induce.errors import InputError
 from tests.cluster.graphs import NO_GPU
 
 KERNELS = [("cpu", "fused"), ("cpu", "reference"), pytest.param("cuda", "reference", marks=NO_GPU)]
+KERNELS += [("cuda" if torch.cuda.is_available() else "cpu", "triton")]  # on a CPU, in its interpreter
 
 
-def random_edges(slots, rng):
+def random_edges(slots, rng, small):
     """Phrases of one edge, phrases that cross tiles, and one that is longer than a block."""
-    sizes = np.concatenate([rng.choice([1, 1, 1, 2, 31, 32, 33, 70], 900), [17_000], np.ones(13, int)])
+    sizes = np.concatenate(
+        [rng.choice([1, 1, 1, 2, 31, 32, 33, 70], 25 if small else 900), [100 if small else 17_000], np.ones(13, int)]
+    )
     phrase = np.arange(len(sizes)).repeat(sizes)
     return Edges.of(phrase, rng.integers(1, 9, len(phrase)) / 2, list(rng.integers(50, size=(slots, len(phrase)))))
 
@@ -25,11 +28,13 @@ def random_edges(slots, rng):
 def test_a_kernel_equals_plain_float64(device, name, slots, clusters, scale):
     """A small scale, on every other row, takes products below float32's range."""
     rng = np.random.default_rng(slots)
-    edges = random_edges(slots, rng)
+    if name == "triton":
+        pytest.importorskip("triton")
+    edges = random_edges(slots, rng, small=(device, name) == ("cpu", "triton"))
     factors = rng.random((2, edges.phrase[-1] + 1, clusters), np.float32) + np.float32(0.01)
     rows = rng.random((2, len(edges.row_values), clusters)) + 0.01
     rows[:, ::2] *= scale
-    kernel = Backend.choose(device, name).kernel(edges, 2, clusters)
+    kernel = Backend(torch.device(device), name).kernel(edges, 2, clusters)
     table = kernel.phrase_table().copy_(torch.from_numpy(factors))
     described = kernel.posterior(table, torch.from_numpy(rows).to(device))
     summed = kernel.expect(table, torch.from_numpy(rows).to(device))
@@ -61,4 +66,4 @@ def test_a_backend_that_is_not_there_is_refused(device, kernel, message):
 
 def test_a_fit_too_large_for_memory_is_refused():
     with pytest.raises(InputError, match="can be about"):
-        Backend.choose("cpu").require_room(10**9, 10**9, 100, 2000)
+        Backend.choose("cpu").with_room(10**9, 10**6, 10**9, 2, 200_000)

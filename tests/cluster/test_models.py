@@ -8,30 +8,16 @@ import pytest
 import torch
 from scipy.special import digamma, gammaln, logsumexp
 
-from induce.cluster.agreement import AgreeDirection, AgreeLanguage
+from induce.cluster.agreement import AgreeLanguage
 from induce.cluster.backend import Backend
-from induce.cluster.em import EM
 from induce.cluster.fit import fit
-from induce.cluster.pr import PR
 from induce.cluster.vb import VB
 from induce.graph.graph import Graph
 from induce.metrics.labels import contingency, many_to_one
 from tests.cluster.graphs import BACKENDS, EXACT, FUSED, planted_graph, random_graph
+from tests.cluster.models import MODELS, sides
 
-MODELS = {
-    "em": EM,
-    "vb": VB,
-    "pr": partial(PR, sigma=3),
-    "pr_contexts": partial(PR, sigma=0, context_sigma=3),
-    "pr_both": partial(PR, sigma=2, context_sigma=1),
-    "agree_direction": AgreeDirection,
-    "agree_language": AgreeLanguage,
-}
 every_model = pytest.mark.parametrize("name", MODELS)
-
-
-def sides(name):
-    return 2 if name == "agree_language" else 1
 
 
 def counts_by(values, weights):
@@ -71,7 +57,8 @@ def plain_step(name, graph, posterior, prior=0.1):
 
 
 def posterior_of(model, graph):
-    phrase, rows = (table[0].double().cpu().numpy() for table in model.factors())
+    phrase, rows = (table.double().cpu() for table in model.factors())
+    phrase, rows = model.by_graph_phrase(phrase, rows)[0].numpy(), rows[0].numpy()
     slots = model.edges.rows[:, :-1] if isinstance(model, AgreeLanguage) else model.edges.rows
     joint = phrase[graph.phrase] * rows[slots].prod(axis=1)
     return joint / joint.sum(axis=1, keepdims=True)
@@ -117,7 +104,7 @@ def test_a_batch_of_restarts_equals_them_one_by_one(name):
         model.step()
     batch, *singles = (model.snapshot() for model in models)
     assert batch.objective == pytest.approx([single.objective[0] for single in singles], rel=1e-9)
-    assert np.array_equal(batch.labels, [single.labels[0] for single in singles])
+    assert torch.equal(batch.labels, torch.cat([single.labels for single in singles]))
 
 
 @every_model

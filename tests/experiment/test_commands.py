@@ -131,9 +131,11 @@ def test_translating_does_not_import_torch():
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
-@pytest.mark.parametrize("name", ["train", "translate", "label", "evaluate"])
+@pytest.mark.parametrize("name", ["train", "translate", "label", "evaluate", "compare"])
 def test_help_and_cfg_write_nothing(command, tmp_path, name):
-    key = {"train": "stop_after", "translate": "nbest", "label": "max_length", "evaluate": "references"}[name]
+    key = {"train": "stop_after", "translate": "nbest", "label": "max_length", "evaluate": "references"}.get(
+        name, "runs"
+    )
     assert key in command(name, "--help", cwd=tmp_path)
     assert key in command(name, "--cfg", "job", cwd=tmp_path)
     assert not list(tmp_path.iterdir())
@@ -155,6 +157,7 @@ def test_help_and_cfg_write_nothing(command, tmp_path, name):
         ("translate run=nowhere", "nowhere is not a run folder"),
         ("translate run=x input=a output=a", "would overwrite an input"),
         ("translate run=x output=no/such/file", "folder that exists"),
+        ("compare runs=.", "no finished run"),
         ("evaluate hypotheses=nothing references=nothing", "cannot read nothing"),
     ],
 )

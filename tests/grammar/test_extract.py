@@ -15,7 +15,7 @@ from induce.formats.links import parse_links
 from induce.grammar.extract import FEATURES, Extractor
 from induce.grammar.instances import PhraseIndex
 from induce.grammar.text_format import format_rules
-from induce.grammar.totals import estimate_totals
+from induce.grammar.totals import tally_instances
 
 MAX_LENGTH = 6
 
@@ -229,7 +229,7 @@ def test_input_with_no_known_word_gets_no_rule(corpus, sentences):
 def test_totals_from_a_sample_are_close_to_the_exact_ones(corpus):
     index = PhraseIndex(corpus, find_occurrences(corpus, 10))
     labels = index.occurrences.source.lengths % 3
-    exact, sampled = (estimate_totals(index, labels, 10, 1, limit) for limit in (10**9, 1))
+    exact, sampled = (tally_instances(index, 10, 1, limit).totals(labels) for limit in (10**9, 1))
     assert len(sampled.target_keys) < len(exact.target_keys)
     assert sampled.label_counts == pytest.approx(exact.label_counts, rel=0.05)
     frequent = exact.target_keys[exact.target_counts > 300]

@@ -1,5 +1,6 @@
 import math
-from collections import Counter
+from collections import ChainMap, Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from induce.rescore import rescorer as rescorer_module
 from induce.rescore.class_lm import ClassModel
 from induce.rescore.context import WordContext
 from induce.rescore.pairs import Pairs
-from induce.rescore.rescorer import MODELS, Rescorer
+from induce.rescore.rescorer import MODELS, Rescorer, training_pairs
 
 PAIRS = [(pair.source.split(), pair.target.split(), parse_links(pair.links)) for pair in sample_corpus()["train"]]
 
@@ -29,9 +30,15 @@ def nbest(*translations):
     return NBest([words for words, _ in translations], np.zeros((size, 0)), np.zeros(size), sources, [""] * size)
 
 
+def fit(rows, names):
+    source, target, pairs = training_pairs(ParallelCorpus.of(*zip(*rows, strict=True)), 1)
+    arrays = ChainMap(*(Rescorer.fit_model(name, pairs, word_classes, 1) for name in names))
+    return Rescorer.of(source, target, names, arrays)
+
+
 @pytest.fixture(scope="module")
 def rescorer():
-    fitted = Rescorer.fit(ParallelCorpus.of(*zip(*PAIRS[50:], strict=True)), list(MODELS), word_classes, 1)
+    fitted = fit(PAIRS[50:], list(MODELS))
     return Rescorer.from_arrays(fitted.to_arrays())
 
 
@@ -78,10 +85,9 @@ def test_context_is_the_smoothed_ratio_of_relative_frequencies():
 
 def test_a_large_corpus_is_sampled_with_its_links(monkeypatch):
     monkeypatch.setattr(rescorer_module, "MOST_WORDS", 3000)
-    corpus = ParallelCorpus.of(*zip(*PAIRS, strict=True))
-    fitted = Rescorer.fit(corpus, ["context"], word_classes, 1)
+    fitted = fit(PAIRS, ["context"])
     model, size = fitted.models["context"], len(fitted.target.names)
     true = Counter((source[i], words[j]) for source, words, links in PAIRS for i, j in links)
     learned = {(fitted.source.names[key // size // (5 * 151)], fitted.target.names[key % size]) for key in model.events}
     assert len(learned) > 30 and all(true[pair] for pair in learned if " " not in pair[0] + pair[1])
-    assert model.counts.sum() <= 5 * 3000 < 5 * len(corpus.links)
+    assert model.counts.sum() <= 5 * 3000 < 5 * true.total()

@@ -12,4 +12,7 @@ handlers:
 root:
   level: INFO
   handlers: [stderr]
+loggers:
+  sacrebleu:
+    level: WARNING
 disable_existing_loggers: false

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -10,7 +9,7 @@ from torch import Tensor
 
 from induce.arrays import Floats
 from induce.cluster.kernels.dirichlet import dirichlet_block
-from induce.cluster.kernels.interface import Edges, Expectation, Posterior
+from induce.cluster.kernels.interface import Edges, Expectation, Posterior, grain_of
 from induce.cluster.kernels.lanes import WIDTH
 from induce.cluster.kernels.loops import describe_block, expect_block
 
@@ -19,17 +18,15 @@ _BLOCK_EDGES = 2**14  # fixed, so that the order of sums does not depend on the 
 
 class FusedKernel:
     def __init__(self, edges: Edges, restarts: int, clusters: int, workers: int = 1) -> None:
-        # Blocks start where phrases do, so that each phrase belongs to one thread.
-        cuts = np.unique(np.append(edges.phrase.searchsorted(edges.phrase[::_BLOCK_EDGES]), len(edges.phrase)))
         lanes = -(-clusters // WIDTH)
-        self._blocks = list(pairwise(cuts.tolist()))
+        self._blocks = edges.blocks(_BLOCK_EDGES)  # so each phrase belongs to one thread
         self._shape = ((0,) * lanes, (0,) * edges.rows.shape[1])
         self._edges = (
             edges.phrase.astype(np.int64),
             edges.rows.astype(np.int32),
             edges.count.astype(np.float64),
         )
-        self._grain = 2.0 ** np.ceil(np.log2(edges.row_counts().clip(min=1e-300)) + 0.01)
+        self._grain = grain_of(edges.row_counts())
         self._phrases = int(edges.phrase[-1]) + 1
         self._restarts, self._clusters, self._width = restarts, clusters, lanes * WIDTH
         # Each thread has its own row sums. More threads than this would spend longer merging than working.

@@ -11,6 +11,7 @@ dimension of every table.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -40,11 +41,31 @@ class Edges:
     def reweighted(self, count: Floats) -> "Edges":
         return replace(self, count=count)
 
+    def blocks(self, size: int) -> list[tuple[int, int]]:
+        """Ranges of about so many edges. Each starts where a phrase does."""
+        return list(
+            pairwise(np.unique(np.append(self.phrase.searchsorted(self.phrase[::size]), len(self.phrase))).tolist())
+        )
+
+    def part(self, first: int, last: int) -> "Edges":
+        """Its phrases are numbered from 0, and it keeps every row."""
+        phrase = self.phrase[first:last] - self.phrase[first] if first else self.phrase[:last]
+        return replace(self, phrase=phrase, count=self.count[first:last], rows=self.rows[first:last])
+
     def phrase_counts(self) -> Floats:
         return np.bincount(self.phrase, self.count)
 
     def row_counts(self) -> Floats:
-        return np.bincount(self.rows.ravel(), self.count.repeat(self.rows.shape[1]))
+        return np.bincount(self.rows.ravel(), self.count.repeat(self.rows.shape[1]), len(self.row_values))
+
+
+def grain_of(totals: Floats) -> Floats:
+    """A power of two above each total. Adding and subtracting it rounds a float64 term to a multiple of 2^-52 of it.
+
+    Sums of such terms are exact, so they do not depend on the order in which threads add them.
+    """
+    grain: Floats = 2.0 ** np.ceil(np.log2(totals.clip(min=1e-300)) + 0.01)
+    return grain
 
 
 @dataclass(frozen=True, eq=False)

@@ -110,11 +110,7 @@ def _posterior_by_logs(factors: Floats, row_factors: Floats, rows: Ints, posteri
 
 @inlined
 def add_to_row(shape: Shape, row: int, terms: Floats, row_sums: Floats, grain: Floats) -> None:
-    """Add float64 terms to a row, exactly.
-
-    `grain[row]` is a power of two above the row's total count. Adding and subtracting it rounds a term to a
-    multiple of 2^-52 of that. Sums of such terms are exact, so they do not depend on how threads share edges.
-    """
+    """Add float64 terms to a row, exactly: see `grain_of`."""
     size, large = len(shape[0]) * WIDTH, spread(item(grain, row))
     for at in range(0, size, WIDTH):
         store(row_sums, row * size + at, load(row_sums, row * size + at) + ((load(terms, at) + large) - large))

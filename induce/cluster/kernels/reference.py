@@ -55,15 +55,7 @@ class ReferenceKernel:
         return Posterior(log_normaliser, entropy, torch.cat(labels, dim=1))
 
     def dirichlet(self, counts: Tensor, prior: float, factors: Tensor) -> Tensor:
-        total = self._count.new_zeros(len(counts))
-        for start in range(0, counts.shape[1], self._block):
-            part, target = (table[:, start : start + self._block] for table in (counts, factors))
-            parameters = part.double() + prior
-            logs = parameters.digamma()
-            logs -= logs.amax(dim=2, keepdim=True)
-            target.copy_(logs.exp())
-            total += (parameters.lgamma() - math.lgamma(prior) - part * logs).sum(dim=(1, 2))
-        return total
+        return dirichlet_factors(counts, prior, factors)
 
     def _posteriors(self, phrase_factors: Tensor, row_factors: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
         """Yield each block of edges with its q and its log Z. Logarithms keep many slots from underflowing."""
@@ -76,3 +68,17 @@ class ReferenceKernel:
                 joint += log_rows[:, rows]
             log_z = joint.logsumexp(dim=2) + log_peaks[:, self._rows[:, block]].sum(dim=1)
             yield block, joint.softmax(dim=2), log_z
+
+
+def dirichlet_factors(counts: Tensor, prior: float, factors: Tensor) -> Tensor:
+    """`Kernel.dirichlet`, for tables of any layout."""
+    total = counts.new_zeros(len(counts), dtype=torch.float64)
+    size = max(1, _BLOCK_ENTRIES[counts.device.type] // counts.shape[2])
+    for start in range(0, counts.shape[1], size):
+        part, target = (table[:, start : start + size] for table in (counts, factors))
+        parameters = part.double() + prior
+        logs = parameters.digamma()
+        logs -= logs.amax(dim=2, keepdim=True)
+        target.copy_(logs.exp())
+        total += (parameters.lgamma() - math.lgamma(prior) - part * logs).sum(dim=(1, 2))
+    return total

@@ -1,0 +1,49 @@
+"""What each model of the second pass is worth on a finished run: test BLEU with it alone added, and with it left out.
+
+python benchmarks/second_pass.py RUN
+
+The run's corpus must be where it was. Each set of models is tuned on dev, as the run's own was.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from induce.decode.decoder import Wanted
+from induce.experiment.data import read_inputs
+from induce.experiment.data_config import DataConfig
+from induce.metrics.translation import Scorer
+from induce.runs.folder import RunFolder
+from induce.runs.opening import Files, open_translator
+from induce.tune.rounds import tune_lists
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    run = RunFolder(parser.parse_args().run)
+    config, translator = run.record()["config"], open_translator(run, Files(), {})
+    held_out = read_inputs(DataConfig(**config["data"]), config["seed"], True).held_out
+    models, scorers, found = translator.second_pass.rescorer.models, {}, {}
+    for name, size in (("dev", config["tune"]["sentences"]), ("test", None)):
+        scorers[name] = Scorer(held_out[name].references[:size], translator.codec.bleu_tokenizer)
+        found[name] = list(translator.translate([held_out[name].sources[:size]], Wanted(config["rescoring"]["depth"])))
+
+    def bleu(chosen: list[str]) -> float:
+        start = dict(translator.weights)
+        for name in chosen:
+            start |= models[name].STARTING_WEIGHTS
+        columns = list(map(found["dev"][0].feature_names.index, start))
+        dev, test = ([(each.lines, each.nbest.features[:, columns]) for each in found[name]] for name in found)
+        weights = np.array(list(tune_lists(dev, scorers["dev"], start, config["seed"])[0].values()))
+        return scorers["test"].scores([lines[(features @ weights).argmax()] for lines, features in test]).bleu
+
+    print(f"no models {bleu([]):.2f}; lexicon {bleu(['lexicon']):.2f}; all {bleu(list(models)):.2f}")
+    for name in list(models)[1:]:
+        others = [other for other in models if other != name]
+        print(f"{name}: with the lexicon {bleu(['lexicon', name]):.2f}; all but it {bleu(others):.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

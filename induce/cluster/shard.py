@@ -1,0 +1,41 @@
+"""One process's share of a fit that several make together through `torch.distributed`."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Every process must make the same calls in the same order. Shares lie along dimension 1, in order of rank."""
+
+    rank: int = 0
+    size: int = 1
+
+    def sum(self, tensor: Tensor) -> Tensor:
+        if self.size > 1:
+            tensor = tensor.clone(memory_format=torch.contiguous_format)
+            dist.all_reduce(tensor)
+        return tensor
+
+    def joined(self, share: Tensor) -> Tensor:
+        """All the shares, on the device that this one is on."""
+        if self.size == 1:
+            return share
+        parts = [share.new_empty(len(share), size, *share.shape[2:]) for size in self._sizes(share)]
+        parts[self.rank] = share.contiguous()
+        for rank, part in enumerate(parts):
+            dist.broadcast(part, rank)
+        return torch.cat(parts, dim=1)
+
+    def own(self, whole: Tensor, like: Tensor) -> Tensor:
+        return whole.narrow(1, sum(self._sizes(like)[: self.rank]), like.shape[1])
+
+    def agreed(self, choice: bool) -> bool:
+        """The first process's choice."""
+        return bool(self.sum(torch.tensor([int(choice and not self.rank)])))
+
+    def _sizes(self, share: Tensor) -> list[int]:
+        return self.sum(share.shape[1] * (torch.arange(self.size) == self.rank)).tolist()

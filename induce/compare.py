@@ -1,0 +1,16 @@
+"""A table of runs: the settings that differ, the scores, and whether each differs from a baseline by chance."""
+
+from omegaconf import DictConfig
+
+from induce.experiment.command import run_command, typed
+
+
+def job(config: DictConfig) -> None:
+    checked = typed(config)
+    from induce.experiment.comparing import compare  # --help should not wait for sacrebleu
+
+    compare(checked)
+
+
+if __name__ == "__main__":
+    run_command("compare", job)

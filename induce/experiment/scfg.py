@@ -1,0 +1,101 @@
+"""The grammar stage of the SCFG system."""
+
+import logging
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+from induce.corpus.dataset import Dataset
+from induce.corpus.phrases import find_occurrences
+from induce.corpus.text import Text
+from induce.decode.batch import Searcher
+from induce.decode.decoder import SearchSettings
+from induce.experiment.job import Job
+from induce.formats.archive import write_arrays
+from induce.grammar.extract import Extractor
+from induce.grammar.found import Found
+from induce.grammar.hierarchy import label_hierarchy
+from induce.grammar.rules import Grammar
+from induce.grammar.text_format import write_grammar
+from induce.grammar.totals import Tally
+from induce.lm.arpa import read_arpa
+from induce.lm.fragments import Fragments
+from induce.runs import folder
+from induce.runs.cache import digest
+from induce.runs.scfg import StoredGrammar, labellings
+from induce.runs.translator import Sentences
+
+log = logging.getLogger(__name__)
+
+# Where tuning starts, on the scale that MIRA's margins lead to. Other features start at 0.
+STARTING_WEIGHTS = {
+    "EgivenF": -1.5,
+    "FgivenE": -1.0,
+    "Coherence": -1.0,
+    "LexEgivenF": -0.5,
+    "LexFgivenE": -1.5,
+    "LabelsGivenEF": -0.5,
+    "CountEF": 0.5,
+    "IsSingletonFE": -1.0,
+    "RuleCount": -1.0,
+    "LanguageModel": 3.5,
+    "LanguageModel_OOV": -2.0,
+    "WordPenalty": -5.0,
+    "PassThrough": -2.0,
+    "Glue": -2.0,
+    "Backoff1": -0.5,
+    "Backoff2": -1.0,
+    "BackoffGeneric": -1.5,
+    "LabelFit": 1.0,
+    "SpanFit": 0.5,
+    "GapFit": 0.3,
+}
+
+
+@dataclass(frozen=True)
+class ScfgSystem:
+    """The decoder starts from the run folder's files, as a resumed run and `induce.translate` do."""
+
+    job: Job
+    dataset: Dataset
+    sentences: Sentences  # of dev and test
+
+    starting_weights = STARTING_WEIGHTS
+
+    def build(self) -> None:
+        config, run, corpus = self.job.config, self.job.run, self.dataset.train
+        if run.is_done("grammar", folder.CORPUS, folder.GRAMMAR):
+            return
+        with run.stage("grammar") as metrics:
+            labelling, length = labellings(run, asdict(config.grammar))[0], config.graph.max_phrase_length
+            extractor = Extractor(corpus, labelling, length, config.grammar.samples, config.seed)
+            tally = Tally(**self.job.cache.arrays("totals", self._corpus_key, lambda: vars(extractor.tally())))
+            arrays = extractor.to_arrays(tally)
+            if config.grammar.labels == "backoff":
+                side = "source" if config.graph.side == "source" else "target"
+                spans = getattr(find_occurrences(corpus, length), side)
+                arrays["hierarchy"] = label_hierarchy(labelling, getattr(corpus, side), spans)
+            write_arrays(run / folder.CORPUS, arrays)
+            write_grammar(run / folder.GRAMMAR, self._rules)
+            log.info("Grammar: %s rules for dev and test", f"{len(self._rules):,}")
+            metrics["grammar/rules"] = len(self._rules)
+
+    def searcher(self) -> Searcher:
+        rules, lm = self._rules, Fragments(read_arpa(self.job.run / folder.LANGUAGE_MODEL))
+        return self._stored().decoder(lm, self.sentences, rules)
+
+    def _stored(self) -> StoredGrammar:
+        return StoredGrammar.open(self.job.run, SearchSettings(**self.job.config.decoder.given()))
+
+    @cached_property
+    def _corpus_key(self) -> list[object]:
+        return [digest(self.dataset.train.to_arrays()), self.job.config.graph.max_phrase_length, self.job.config.seed]
+
+    @cached_property
+    def _rules(self) -> Grammar:
+        stored, text = self._stored(), Text.of(self.sentences)
+        if not self.job.cache.folder:  # then instances need not be held all at once
+            return stored.rules(self.sentences)
+        extractor, limit = stored.extractor, stored.settings.span_limit
+        key = [*self._corpus_key, digest(text.to_arrays("text")), extractor.samples, limit]
+        found = self.job.cache.arrays("instances", key, lambda: Found.to_arrays(extractor.find(text, limit)))
+        return extractor.rules(Found.from_arrays(found))

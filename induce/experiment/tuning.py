@@ -1,0 +1,132 @@
+"""The stages from a decoder to test scores: tune, rescoring and test."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+
+import numpy as np
+
+from induce.arrays import Ints
+from induce.corpus.dataset import Dataset, HeldOut
+from induce.corpus.text import Text
+from induce.decode.batch import Searcher
+from induce.decode.decoder import Wanted
+from induce.experiment.job import Job
+from induce.formats.archive import Arrays, write_arrays
+from induce.formats.text import write_lines
+from induce.formats.weights import read_weights, write_weights
+from induce.graph.exchange import word_classes
+from induce.metrics.translation import Scorer
+from induce.rescore.rescorer import Rescorer, training_pairs
+from induce.runs import folder
+from induce.runs.cache import digest
+from induce.runs.opening import stored_second_pass
+from induce.runs.translator import SecondPass, Translator
+from induce.tune.checkpoints import remembered
+from induce.tune.rounds import Lists, Round, tune, tune_lists
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TuningStages:
+    job: Job
+    dataset: Dataset
+    dev: HeldOut
+    test: HeldOut
+    make_searcher: Callable[[], Searcher]
+    starting_weights: Mapping[str, float]
+
+    def run_all(self) -> None:
+        run = self.job.run
+        if not run.is_done("tune", folder.WEIGHTS):
+            self._tune()
+        files = (folder.RESCORER, folder.RESCORING_WEIGHTS) if self.job.config.rescoring.models else ()
+        if not run.is_done("rescoring", *files):
+            self._fit_second_pass()
+        if not run.is_done("test", folder.HYPOTHESES):
+            self._test()
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        return self.make_searcher()
+
+    def _translator(self, weights: Mapping[str, float], second_pass: SecondPass | None = None) -> Translator:
+        return Translator(lambda _: self._searcher, weights, self.dataset.codec, second_pass)
+
+    def _tuning_set(self) -> tuple[list[str], Scorer]:
+        size = self.job.config.tune.sentences
+        return self.dev.sources[:size], Scorer(self.dev.references[:size], self.dataset.codec.bleu_tokenizer)
+
+    def _tune(self) -> None:
+        job, settings, (lines, scorer) = self.job, self.job.config.tune, self._tuning_set()
+
+        def translate(weights: Mapping[str, float]) -> Lists:
+            found = self._translator(weights).from_batch(batch, lines, Wanted(settings.nbest))
+            return [(each.lines, each.nbest.features) for each in found]
+
+        def watch(result: Round) -> None:
+            log.info("Tuning round %d of %d: dev BLEU %.2f", result.number, settings.rounds, result.bleu)
+            job.board.scalars({"tune/bleu": result.bleu}, result.number)
+
+        with job.run.stage("tune") as metrics, self._translator({}).batch(lines, job.backend.workers) as batch:
+            start = {name: self.starting_weights.get(name, 0.0) for name in batch.feature_names}
+            resumable = remembered(translate, job.run / folder.CHECKPOINTS)
+            best = tune(resumable, scorer, start, settings.rounds, job.config.seed, watch)
+            write_weights(job.run / folder.WEIGHTS, best.weights)
+            metrics["dev/bleu"] = metrics["dev/first_pass_bleu"] = scorer.scores(best.translations).bleu
+
+    def _rescorer(self) -> Rescorer:
+        config, corpus = self.job.config, self.dataset.train
+        key, arrays = [digest(corpus.to_arrays()), config.seed], Arrays()
+        source, target, pairs = training_pairs(corpus, config.seed)
+        # The random baseline draws word classes too, so that it is a control for every use of categories.
+        drawn, known = config.model.name == "random", dict[tuple[Text, int], Ints]()
+
+        def classes_of(text: Text, size: int) -> Ints:
+            if drawn:
+                return np.random.default_rng((config.seed, size)).integers(size, size=len(text.vocabulary))
+            if (text, size) not in known:
+                known[text, size] = word_classes(text, size, config.seed)
+            return known[text, size]
+
+        for name in config.rescoring.models:
+            arrays |= self.job.cache.arrays(
+                name,
+                [*key, drawn and name != "lexicon"],
+                lambda name=name: Rescorer.fit_model(name, pairs, classes_of, config.seed),  # type: ignore[misc]
+            )
+        return Rescorer.of(source, target, config.rescoring.models, arrays)
+
+    def _fit_second_pass(self) -> None:
+        job, settings = self.job, self.job.config.rescoring
+        with job.run.stage("rescoring") as metrics:
+            if not settings.models:
+                return
+            with job.backend.repeatable():
+                rescorer = self._rescorer()
+            write_arrays(job.run / folder.RESCORER, rescorer.to_arrays())
+            weights, (lines, scorer) = read_weights(job.run / folder.WEIGHTS), self._tuning_set()
+            translator = self._translator(weights, SecondPass(rescorer, settings.depth))
+            with translator.batch(lines, job.backend.workers) as batch:
+                found = translator.from_batch(batch, lines, Wanted(settings.depth))
+                lists = [(each.lines, each.nbest.features) for each in found]
+            weights, translations = tune_lists(lists, scorer, weights | rescorer.starting_weights, job.config.seed)
+            write_weights(job.run / folder.RESCORING_WEIGHTS, weights)
+            metrics["dev/bleu"] = scorer.scores(translations).bleu
+            log.info("Second pass: dev BLEU %.2f", metrics["dev/bleu"])
+
+    def _test(self) -> None:
+        run, lines = self.job.run, self.test.sources
+        translator = self._translator(read_weights(run / folder.WEIGHTS), stored_second_pass(run))
+        with translator.batch(lines, self.job.backend.workers) as batch, run.stage("test") as metrics:
+            results = [(found.best, found.first_pass) for found in translator.from_batch(batch, lines, Wanted())]
+            hypotheses, first_pass = (list(column) for column in zip(*results, strict=True))
+            write_lines(run / folder.HYPOTHESES, hypotheses)
+            run.write_json(folder.TEST_SET, asdict(self.test))
+            scorer = Scorer(self.test.references, self.dataset.codec.bleu_tokenizer)
+            scores = scorer.scores(hypotheses)
+            metrics |= {f"test/{name}": value for name, value in asdict(scores).items()}
+            metrics["test/first_pass_bleu"] = scorer.scores(first_pass).bleu
+            log.info("Test BLEU %.2f (%s)", scores.bleu, scores.signature)

@@ -1,0 +1,78 @@
+"""Runs side by side, with those that differ only in their seeds in one row."""
+
+import json
+import statistics
+from collections.abc import Sequence
+
+from induce.metrics.translation import Scorer
+from induce.runs.results import Result
+
+HEADINGS = {
+    "cluster/log_likelihood": "log-likelihood",
+    "cluster/conditional_entropy": "H(S|Z)",
+    "cluster/many_to_one": "many-to-one",
+    "cluster/v_measure": "V-measure",
+    "cluster/seconds_per_iteration": "s an iteration",
+    "dev/bleu": "dev BLEU",
+    "test/first_pass_bleu": "first-pass BLEU",
+    "test/bleu": "BLEU",
+    "test/chrf": "chrF",
+    "time/test": "decoding s",
+    "model.name": "model",
+}
+
+
+def grouped(results: Sequence[Result]) -> list[list[Result]]:
+    groups: dict[str, list[Result]] = {}
+    for result in results:
+        groups.setdefault(json.dumps(result.settings, sort_keys=True), []).append(result)
+    return list(groups.values())
+
+
+def differing(groups: list[list[Result]]) -> list[str]:
+    """A key that only one model has differs only if that model's runs give it several values."""
+    values: dict[str, set[str]] = {}
+    for group in groups:
+        for key, value in group[0].settings.items():
+            values.setdefault(key, set()).add(json.dumps(value))
+    return [key for key, seen in values.items() if len(seen) > 1 or key in ("model.name", "file")]
+
+
+def p_values(groups: list[list[Result]], baseline: list[Result], scorer: Scorer) -> dict[Result, float]:
+    """Each run is paired with the baseline's run of the same seed, or else with its first."""
+    partners, rivals = {run.seed: run for run in baseline}, dict[Result, list[Result]]()
+    for run in (run for group in groups if group is not baseline for run in group if run.hypotheses):
+        rivals.setdefault(partners.get(run.seed, baseline[0]), []).append(run)
+    found: dict[Result, float] = {}
+    for partner, runs in rivals.items():
+        values = scorer.p_values(partner.hypotheses or [], [run.hypotheses or [] for run in runs])
+        found |= zip(runs, values, strict=True)
+    return found
+
+
+def table(groups: list[list[Result]], metrics: list[str], chances: dict[Result, float]) -> list[list[str]]:
+    """The headings, and then the rows. A row's p is the largest of its runs'."""
+    keys = differing(groups)
+    metrics = [name for name in metrics if any(name in run.metrics for group in groups for run in group)]
+    rows = [[HEADINGS.get(name, name) for name in (*keys, "runs", *metrics)] + ["p"] * bool(chances)]
+    for group in groups:
+        row = [_setting(group[0].settings.get(key, "")) for key in keys] + [str(len(group))]
+        row += [_summary([run.metrics[name] for run in group if name in run.metrics]) for name in metrics]
+        own = [chances[run] for run in group if run in chances]
+        rows.append(row + [f"{max(own):.3f}" if own else ""] * bool(chances))
+    return rows
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{','.join(map(_setting, value))}]"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _summary(values: list[float]) -> str:
+    """The mean, and the standard deviation of several."""
+    if not values or isinstance(values[0], str):
+        return str(values[0]) if values else ""
+    mean = statistics.mean(values)
+    digits = 0 if all(isinstance(value, int) for value in values) else 3 if abs(mean) < 10 else 2
+    return f"{mean:.{digits}f}" + (f" ± {statistics.stdev(values):.{digits}f}" if len(values) > 1 else "")

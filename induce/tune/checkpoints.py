@@ -1,0 +1,35 @@
+"""Each round's k-best lists on disk. Tuning is repeatable, so a resumed run asks for the same ones again."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from induce.arrays import offsets_of
+from induce.errors import InputError
+from induce.formats.archive import pack_strings, read_arrays, unpack_strings, write_arrays
+from induce.tune.rounds import Lists, Translate
+
+
+def remembered(translate: Translate, folder: Path) -> Translate:
+    def lists_for(weights: Mapping[str, float]) -> Lists:
+        path = folder / f"tune-{hashlib.sha256(json.dumps(dict(weights)).encode()).hexdigest()[:16]}.npz"
+        with suppress(InputError):  # there is none, or it is damaged
+            stored = read_arrays(path)
+            lines = unpack_strings(stored["lines"])
+            return [(lines[start:end], stored["features"][start:end]) for start, end in pairwise(stored["offsets"])]
+        lists = translate(weights)
+        arrays = {
+            "lines": pack_strings([line for lines, _ in lists for line in lines]),
+            "features": np.vstack([features for _, features in lists]),
+            "offsets": offsets_of(np.array([len(lines) for lines, _ in lists])),
+        }
+        folder.mkdir(exist_ok=True)
+        write_arrays(path, arrays, compressed=False)
+        return lists
+
+    return lists_for

@@ -1,0 +1,42 @@
+"""Every model, and small data for it."""
+
+import random
+from functools import partial
+
+from induce.cluster.agreement import AgreeDirection, AgreeLanguage
+from induce.cluster.best_labels import BestLabels, Phrases
+from induce.cluster.em import EM
+from induce.cluster.pr import PR
+from induce.cluster.vb import VB
+from induce.corpus.phrases import all_spans
+from induce.corpus.text import Text
+from tests.cluster.graphs import random_graph
+
+MODELS = {
+    "em": EM,
+    "vb": VB,
+    "pr": partial(PR, sigma=3),
+    "pr_contexts": partial(PR, sigma=0, context_sigma=3),
+    "pr_both": partial(PR, sigma=2, context_sigma=1),
+    "agree_direction": AgreeDirection,
+    "agree_language": AgreeLanguage,
+}
+ALL_MODELS = MODELS | {"best_labels": BestLabels}
+
+
+def sides(name):
+    return 2 if name == "agree_language" else 1
+
+
+def planted(sentences=400):
+    """A word's first letter is its category. Function words come before the words that they mark."""
+    draw, sizes = random.Random(0), {"d": 2, "a": 15, "n": 30, "v": 25}
+    shapes = ["dnvdn", "danvn", "dnv", "dnvdan"]
+    text = Text.of([f"{tag}{draw.randrange(sizes[tag])}" for tag in draw.choice(shapes)] for _ in range(sentences))
+    return Phrases(text, all_spans(text, 3))
+
+
+def data_for(name, occurrences):
+    if name == "best_labels":
+        return planted(occurrences // 5)
+    return random_graph(occurrences, occurrences // 3, sides=sides(name))

@@ -1,0 +1,109 @@
+"""Several processes: torchrun, Hydra's launchers and Optuna, and a job that is killed."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).resolve().parents[2]
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "TQDM_DISABLE": "1"}
+QUICK = ["model.iterations=3", "model.clusters=8", "device=cpu", "workers=1"]
+TRANSLATING = ["tune.rounds=2", "tune.nbest=5", "decoder.pop_limit=5"]
+
+
+def torchrun(*arguments, cwd):
+    line = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
+    line += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", *map(str, arguments)]
+    done = subprocess.run(line, cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True, timeout=280)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_two_processes_give_one_processs_fit_for_every_model(tmp_path):
+    torchrun("-m", "tests.cluster.two_processes", tmp_path, cwd=tmp_path)
+    assert (tmp_path / "em600").exists()
+
+
+def test_torchrun_writes_one_run_folder(tmp_path, write_corpus, train_here):
+    settings = [*write_corpus(tmp_path / "corpus", 60, 3), *QUICK, *TRANSLATING, "rescoring.models=[]"]
+    metrics, alone = (
+        json.loads(torchrun("-m", "induce.train", *settings, cwd=tmp_path)),
+        train_here(tmp_path / "alone", *settings),
+    )
+    [run] = (tmp_path / "outputs").iterdir()
+    assert metrics["cluster/log_likelihood"] == pytest.approx(alone["cluster/log_likelihood"], rel=1e-5)
+    assert (run / "test.hyp").read_text() == (tmp_path / "alone/test.hyp").read_text()
+
+
+@pytest.mark.parametrize("launcher", ["joblib hydra.launcher.n_jobs=2", "submitit_local"])
+def test_a_launcher_runs_a_sweep_past_a_failed_job(command, tmp_path, launcher):
+    sweep = ["-m", *f"hydra/launcher={launcher}".split(), "graph.window=3,1", "data.limit=20", "stop_after=labels"]
+    assert "graph.window=3" in command("train", *sweep, *QUICK, f"hydra.sweep.dir={tmp_path}", fails=True)
+    assert "graph.window=3" in (tmp_path / "0/error.txt").read_text()
+    assert (tmp_path / "1/spans.txt.gz").exists()
+
+
+def test_the_slurm_launcher_requeues(command):
+    settings = yaml.safe_load(command("train", "hydra/launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher"))
+    assert settings["max_num_timeout"] > 0 and settings["_target_"].endswith("SlurmLauncher")
+
+
+def test_optuna_searches_past_failed_jobs(command, tmp_path):
+    search = ["hydra/sweeper=search", "hydra.sweeper.n_trials=6", "hydra.sweeper.sampler.seed=1"]
+    search += ["objective=cluster/log_likelihood", "graph.window=choice(1,2,3)", "data.limit=20", "stop_after=labels"]
+    command("train", "-m", *search, *QUICK, f"hydra.sweep.dir={tmp_path}")
+    best = yaml.safe_load((tmp_path / "optimization_results.yaml").read_text())["best_value"]
+    assert best == max(
+        json.loads(path.read_text())["cluster/log_likelihood"] for path in tmp_path.glob("*/metrics.json")
+    )
+    assert list(tmp_path.glob("*/error.txt"))
+
+
+# Dies, with no chance to clean up, just before a file with the given name takes its place, after some skips.
+KILLED = """
+import os, pathlib, runpy, signal, sys
+from induce.cluster import checkpoint
+
+checkpoint.INTERVAL, replace, (name, skip) = 0, pathlib.Path.replace, sys.argv.pop(1).split(":")
+skips = iter(range(int(skip), -1, -1))
+
+def dying(self, target):
+    if name in target.name and not next(skips):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return replace(self, target)
+
+pathlib.Path.replace = dying
+runpy.run_module("induce.train", run_name="__main__")
+"""
+
+
+def test_a_job_killed_in_each_stage_ends_as_an_unbroken_one(tmp_path, write_corpus, train_here):
+    settings = [*write_corpus(tmp_path / "corpus", 40, 3), *QUICK, *TRANSLATING, f"cache_dir={tmp_path / 'cache'}"]
+    logs = ""
+    for place in (
+        "data-:0",
+        "graph-:0",
+        "fit.npz:1",
+        "lm.arpa:0",
+        "grammar.gz:0",
+        "tune-:1",
+        "rescoring.txt:0",
+        "test.hyp:0",
+    ):
+        line = [sys.executable, "-c", KILLED, place, *settings, f"hydra.run.dir={tmp_path / 'killed'}"]
+        done = subprocess.run(line, env=ENVIRONMENT, capture_output=True, text=True)
+        assert done.returncode == -signal.SIGKILL, done.stderr
+        logs += done.stderr
+    assert "Going on from iteration 1" in logs
+    train_here(tmp_path / "killed", *settings)
+    train_here(tmp_path / "whole", *settings[:-1])
+    assert {path.name for path in (tmp_path / "killed").iterdir()} == {
+        path.name for path in (tmp_path / "whole").iterdir()
+    }
+    for name in ("spans.txt.gz", "weights.txt", "rescoring.txt", "test.hyp"):
+        assert (tmp_path / "killed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
