@@ -7,6 +7,7 @@ defaults:
 model:
   clusters: 12
   restarts: 4
+show: 5
 tune:
   rounds: 2
   nbest: 30

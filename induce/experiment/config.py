@@ -79,6 +79,7 @@ class TrainConfig:
     tune: TuneConfig = field(default_factory=TuneConfig)
     rescoring: RescoringConfig = field(default_factory=RescoringConfig)
     stop_after: str | None = None
+    show: int = 0
     seed: int = 1
     device: str = "auto"
     kernel: str = "auto"
@@ -103,6 +104,7 @@ class TrainConfig:
         require_range("tune.sentences", self.tune.sentences, 1)
         require_range("block_edges", self.block_edges, 1)
         require_range("cache_gigabytes", self.cache_gigabytes, 0)
+        require_range("show", self.show, 0)
         require_range("seed", self.seed, 0, 2**31 - 1)
         require_range("workers", self.workers, 1)
         if self.lm.file and as_paths("lm.text", self.lm.text):

@@ -13,6 +13,7 @@ from induce.corpus.sample import sample_corpus
 from induce.corpus.split import split_off
 from induce.corpus.training import Sentences, tokenise, training_corpus
 from induce.errors import InputError
+from induce.experiment.checks import require_range
 from induce.experiment.data_config import DataConfig
 from induce.experiment.data_files import CorpusFiles, languages
 from induce.formats.links import Link, check_links, parse_links
@@ -39,6 +40,7 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
     for key, value in (("limit", config.limit), ("max_length", config.max_length)):
         if value is not None and value < 1:
             raise InputError(f"data.{key}={value} leaves nothing to train on. Make it 1 or more")
+    require_range("data.held_out_limit", config.held_out_limit, 1)
     if config.name == "sample":
         corpora, parts = _sample(with_links=config.alignment != "auto")
     else:
@@ -56,6 +58,8 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
         texts["train.withheld"] = list(map(str, sorted(withheld)))
         sizes = " and ".join(f"{len(part.sources):,} {name}" for name, part in drawn.items())
         log.info("Split off %s sentences by seed %d; training keeps none of their sources", sizes, seed)
+    if size := config.held_out_limit:
+        parts = {name: HeldOut(part.sources[:size], part.references[:size]) for name, part in parts.items()}
     tokenized = config.tokenized
     if tokenized is None:
         tokenized = any(corpus.tokenized for corpus in corpora)

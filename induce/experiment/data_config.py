@@ -20,5 +20,6 @@ class DataConfig:
     trees: str | None = None
     encoding: str = "utf-8"
     limit: int | None = None
+    held_out_limit: int | None = None
     max_length: int = 100
     url: str | None = None  # a mirror for data=tanaka

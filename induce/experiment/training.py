@@ -7,6 +7,8 @@ from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from induce.corpus.dataset import Dataset
 from induce.experiment.config import TrainConfig
 from induce.experiment.data import cached_dataset, read_inputs
@@ -20,6 +22,7 @@ from induce.experiment.tuning import TuningStages
 from induce.formats.text import write_lines
 from induce.graph.concordance import read_graph
 from induce.report.board import Board
+from induce.report.glance import glance
 from induce.runs import folder
 from induce.runs.cache import Cache
 from induce.runs.folder import RunFolder
@@ -51,6 +54,8 @@ def train(config: TrainConfig, path: Path) -> dict[str, Any]:
                 stages.from_concordance(Path(config.graph.file).expanduser())
             else:
                 stages.from_corpus()
+            if config.show:
+                log.info("\n%s\n", "\n".join(glance(run, config.show)))
             log.info("The run is in %s", run.path)
             return run.metrics()
 
@@ -91,6 +96,7 @@ class _Stages:
             if dataset.aligned_links:
                 write_lines(run / folder.LINKS, dataset.aligned_links)
         del inputs
+        log.info("Training on %s pairs", f"{np.count_nonzero(dataset.train.source.lengths):,}")
         with self._reporting(record):
             if self._labels_wanted(folder.LABELS, folder.SPANS):
                 self.labels.label_corpus(dataset)
@@ -105,9 +111,7 @@ class _Stages:
         system = ScfgSystem(self.job, dataset, sentences)
         system.build()
         if self.config.stop_after != "grammar":
-            TuningStages(
-                self.job, dataset, dataset.dev, dataset.test, system.searcher, system.starting_weights
-            ).run_all()
+            TuningStages(self.job, dataset, dataset.dev, dataset.test, system).run_all()
 
     def _record(self, checksums: dict[str, str]) -> dict[str, Any]:
         record = make_record(self.config, self.job.backend, checksums)

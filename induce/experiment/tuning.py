@@ -1,9 +1,9 @@
 """The stages from a decoder to test scores: tune, rescoring and test."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from induce.corpus.text import Text
 from induce.decode.batch import Searcher
 from induce.decode.decoder import Wanted
 from induce.experiment.job import Job
+from induce.experiment.scfg import ScfgSystem
 from induce.formats.archive import Arrays, write_arrays
 from induce.formats.text import write_lines
 from induce.formats.weights import read_weights, write_weights
@@ -35,8 +36,7 @@ class TuningStages:
     dataset: Dataset
     dev: HeldOut
     test: HeldOut
-    make_searcher: Callable[[], Searcher]
-    starting_weights: Mapping[str, float]
+    system: ScfgSystem
 
     def run_all(self) -> None:
         run = self.job.run
@@ -50,7 +50,7 @@ class TuningStages:
 
     @cached_property
     def _searcher(self) -> Searcher:
-        return self.make_searcher()
+        return self.system.searcher()
 
     def _translator(self, weights: Mapping[str, float], second_pass: SecondPass | None = None) -> Translator:
         return Translator(lambda _: self._searcher, weights, self.dataset.codec, second_pass)
@@ -71,7 +71,7 @@ class TuningStages:
             job.board.scalars({"tune/bleu": result.bleu}, result.number)
 
         with job.run.stage("tune") as metrics, self._translator({}).batch(lines, job.backend.workers) as batch:
-            start = {name: self.starting_weights.get(name, 0.0) for name in batch.feature_names}
+            start = {name: self.system.starting_weights.get(name, 0.0) for name in batch.feature_names}
             resumable = remembered(translate, job.run / folder.CHECKPOINTS)
             best = tune(resumable, scorer, start, settings.rounds, job.config.seed, watch)
             write_weights(job.run / folder.WEIGHTS, best.weights)
@@ -92,11 +92,8 @@ class TuningStages:
             return known[text, size]
 
         for name in config.rescoring.models:
-            arrays |= self.job.cache.arrays(
-                name,
-                [*key, drawn and name != "lexicon"],
-                lambda name=name: Rescorer.fit_model(name, pairs, classes_of, config.seed),  # type: ignore[misc]
-            )
+            build = partial(Rescorer.fit_model, name, pairs, classes_of, config.seed)
+            arrays |= self.job.cache.arrays(name, [*key, drawn and name != "lexicon"], build)
         return Rescorer.of(source, target, config.rescoring.models, arrays)
 
     def _fit_second_pass(self) -> None:

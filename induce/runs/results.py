@@ -13,7 +13,7 @@ from induce.runs.folder import RunFolder
 
 # These change how a run goes, and not what it comes to.
 INCIDENTAL = {"device", "kernel", "workers", "block_edges", "deterministic"}
-INCIDENTAL |= {"stop_after", "cache_dir", "cache_gigabytes", "objective"}
+INCIDENTAL |= {"stop_after", "show", "cache_dir", "cache_gigabytes", "objective"}
 
 
 def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:

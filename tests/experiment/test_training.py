@@ -210,3 +210,15 @@ def test_input_labels_need_a_source_side_model(tmp_path, train_here, corpus):
     for settings in (["model=em"], ["model=random", "graph.side=source"]):
         with pytest.raises(InputError, match=r"graph\.side=source"):
             train_here(tmp_path / "run", *corpus, *settings, "grammar.input_labels=features")
+
+
+def test_explore_says_what_it_read_and_shows_what_it_learned(tmp_path, train_here, write_corpus, caplog):
+    corpus = write_corpus(tmp_path / "corpus", pairs=60)
+    with caplog.at_level("INFO"):
+        train_here(tmp_path / "run", "+experiment=explore", *corpus, "data.max_length=12", "data.held_out_limit=3")
+    for expected in ("Read 60 pairs", "over data.max_length=12", "Training on", "X24 "):
+        assert expected in caplog.text
+    assert [line[13:] for line in caplog.text.splitlines() if line.startswith("translation: ")] == list(
+        read_lines(tmp_path / "run/test.hyp")
+    )
+    assert len(list(read_lines(tmp_path / "run/test.hyp"))) == 3
