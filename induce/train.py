@@ -12,7 +12,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from induce.errors import InputError
-from induce.experiment.command import run_command, typed
+from induce.experiment.command import is_sweep, run_command, typed
 from induce.runs.folder import RECORD, RunFolder
 
 log = logging.getLogger(__name__)
@@ -51,6 +51,8 @@ def job(config: DictConfig) -> float | None:
 
 
 if __name__ == "__main__":
+    if "TORCHELASTIC_RUN_ID" in os.environ and is_sweep():
+        sys.exit("induce.train: torchrun shares out one job, not a sweep. Use a launcher for -m")
     if is_helper():  # it writes nothing, and shows only warnings
         sys.argv += ["hydra.run.dir=.", "hydra.job_logging.root.level=WARNING"]
         os.environ["TQDM_DISABLE"] = "1"

@@ -23,7 +23,7 @@ from induce.errors import InputError
 log = logging.getLogger(__name__)
 
 HOST = torch.device("cpu")
-MOST_TRITON_CLUSTERS = 1024  # a tile must fit in shared memory
+_MOST_TRITON_CLUSTERS = 1024  # a tile must fit in shared memory
 _LARGEST_BLOCK = 2**25
 
 
@@ -47,6 +47,8 @@ class Backend:
         gpus = torch.cuda.device_count() if device != "cpu" and torch.cuda.is_available() else 0
         if device == "cpu" or (device == "auto" and not gpus):
             return cls(HOST, "reference" if kernel == "reference" else "fused", workers)
+        if match[1] and int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > 1:
+            raise InputError(f"device={device} would put all of torchrun's processes on one GPU. Use device=cuda")
         number = int(match[1] or os.environ.get("LOCAL_RANK", 0))  # torchrun gives each process its own
         if number >= gpus:
             found = f"only {gpus} GPU(s), numbered from cuda:0" if gpus else "no GPU"
@@ -84,34 +86,33 @@ class Backend:
     def with_room(self, phrase_rows: int, slot_rows: int, edges: int, slots: int, columns: int) -> "Backend":
         """One that holds tables of so many float32 rows, with `columns` for all restarts and clusters together.
 
-        It streams if the device is too small. A fit that is too large even so is refused.
+        If the device is too small, the edges and `phrase_rows` stream. A fit that is too large even so is refused.
         """
         # The reference kernel keeps float64 sums beside its table, and Triton's a sorted copy of the edges a pass.
         per_row = 12 if self.kernel_name == "reference" else 4
         per_edge = 4 * (slots + 4) * (slots + 2) if self.kernel_name == "triton" else 16 * (slots + 2)
+        free = {device: free_bytes(device) for device in (self.device, HOST)}
 
         def most_columns(device: torch.device, rows: int, edges: int) -> int:
-            return max(free_bytes(device) - edges * per_edge, 0) // (rows * per_row)
+            return max(free[device] - edges * per_edge, 0) // (rows * per_row)
 
-        most = most_columns(self.home, phrase_rows + slot_rows, edges)
-        if columns <= most:
-            return self
+        whole = most = most_columns(self.home, phrase_rows + slot_rows, edges)
         if self.device != HOST:
-            most = max(
-                most,
-                min(most_columns(HOST, phrase_rows + slot_rows, edges), most_columns(self.device, 2 * slot_rows, 0)),
+            streamed = most_columns(HOST, phrase_rows + slot_rows, edges), most_columns(self.device, 2 * slot_rows, 0)
+            most = max(whole, min(streamed))
+        if columns > most:
+            places = " and ".join(f"{size / 2**30:.1f} GB on {device}" for device, size in free.items())
+            raise InputError(
+                f"the fit is too large for the free memory, {places}. model.restarts times the clusters is "
+                f"{columns:,}, and can be about {most:,} at most; data.limit shrinks the graph, and torchrun shares it"
             )
-            if columns <= most:
-                size = min(max(free_bytes(self.device) // 4 // (per_edge + 2 * per_row * columns), 1), _LARGEST_BLOCK)
-                log.info("The graph is larger than %s, and streams through it in blocks of %d edges", self.device, size)
-                return replace(self, block_edges=size)
-        free = " and ".join(
-            f"{free_bytes(each) / 2**30:.1f} GB on {each}" for each in dict.fromkeys([self.device, HOST])
-        )
-        raise InputError(
-            f"{edges:,} edges do not fit in the free memory, {free}. model.restarts times model.clusters is "
-            f"{columns:,}, and can be about {most:,} at most; data.limit shrinks the graph, and torchrun shares it out"
-        )
+        # Processes must agree, since the sums that they exchange lie where their tables do.
+        if not self.shard.sum(torch.tensor([int(columns > whole)])) or self.block_edges:
+            return self
+        # A power of two, so that a little more or less free memory seldom changes the rounding.
+        size = 1 << max(free[self.device] // 8 // (per_edge + 2 * per_row * columns), 1).bit_length()
+        log.info("The graph is larger than %s. Streaming with block_edges=%d", self.device, min(size, _LARGEST_BLOCK))
+        return replace(self, block_edges=min(size, _LARGEST_BLOCK))
 
     @contextmanager
     def repeatable(self) -> Iterator[None]:
@@ -130,13 +131,16 @@ class Backend:
 
 
 def free_bytes(device: torch.device) -> int:
-    return torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else int(psutil.virtual_memory().available)
+    if device.type != "cuda":
+        return int(psutil.virtual_memory().available)
+    torch.cuda.empty_cache()  # what an earlier fit left there counts as used
+    return torch.cuda.mem_get_info(device)[0] * 9 // 10  # the rest is for each block's passing tables
 
 
 def triton_problem(device: torch.device, clusters: int) -> str | None:
     """Why the Triton kernel cannot be trusted here, after a brief trial."""
-    if clusters > MOST_TRITON_CLUSTERS:
-        return f"Triton's takes {MOST_TRITON_CLUSTERS} clusters at most"
+    if clusters > _MOST_TRITON_CLUSTERS:
+        return f"Triton's takes {_MOST_TRITON_CLUSTERS} clusters at most"
     try:
         from induce.cluster.kernels.gpu import error_on
 

@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from induce.arrays import Ints, offsets_of
-from induce.cluster.backend import MOST_TRITON_CLUSTERS, Backend
+from induce.cluster.backend import Backend, triton_problem
 from induce.cluster.checkpoint import State
 from induce.cluster.fit import Seeds, Snapshot
 from induce.cluster.kernels.interface import Edges
@@ -35,7 +35,7 @@ _LEAST_STATES = 48
 _WORD_SHARE = 0.76  # of the labels
 _LEAK = 0.02  # of each word's count, which starts in other states than its class
 _SMOOTHING = 1e-7
-_BLOCK_ENTRIES = {"cpu": 2**20, "cuda": 2**26}
+_CPU_ENTRIES, _GPU_ENTRIES = 2**20, 2**25  # of a block; on a CPU for each restart
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ class _Block:
         self.words = torch.as_tensor(text.tokens[positions], dtype=torch.int64, device=backend.device)
         self._kernel = None
         # With a row of F for each token, and G all 1, the kernel sums by word without contention.
-        if backend.kernel_name == "triton" and states <= MOST_TRITON_CLUSTERS:
+        if backend.kernel_name == "triton":
             edges = Edges.of(np.arange(positions.size), np.ones(positions.size), [text.tokens[positions].ravel()])
             self._kernel = replace(backend, block_edges=None).kernel(edges, restarts, states)
             self._distinct = torch.as_tensor(edges.row_values, device=backend.device)
@@ -79,8 +79,11 @@ class BestLabels:
         text = self._spellings.spell(phrases.text)
         self._clusters, words, spans = clusters, len(text.vocabulary), phrases.spans
         self._states = states = min(max(_LEAST_STATES, 2 * clusters), words)
-        # The text always goes through the device in blocks, so only tables by word need room there.
-        replace(backend, block_edges=None).with_room(0, 16 * words, len(text.tokens), 0, len(seeds) * states)
+        # Posteriors exist for one block at a time. All else stays on the device, and is counted here as rows.
+        indices, columns = (20 + 2 * len(seeds)) * len(text.tokens) + 16 * len(spans.start), len(seeds) * states
+        replace(backend, block_edges=None).with_room(0, 16 * words + indices // columns, 0, 0, columns)
+        if backend.kernel_name == "triton" and triton_problem(backend.device, states):
+            backend = replace(backend, kernel_name="reference")
         kinds = span_kinds(text, spans)
         self._by_last_word = ends_mark_phrases(phrases.text) if edge == "auto" else edge == "last"
         anchors = spans.end - 1 if self._by_last_word else spans.start
@@ -92,7 +95,8 @@ class BestLabels:
             torch.as_tensor(array, dtype=torch.int64, device=backend.device) for array in arrays
         )
 
-        blocks = list(blocks_of(text, backend.block_edges or _BLOCK_ENTRIES[backend.device.type] // states))
+        tokens = _GPU_ENTRIES // columns if backend.device.type == "cuda" else _CPU_ENTRIES // states
+        blocks = list(blocks_of(text, backend.block_edges or tokens))
         self._shard, blocks = backend.shard, blocks[backend.shard.rank :: backend.shard.size]
         self._blocks = [_Block(text, positions, len(seeds), states, backend) for positions in blocks]
         self._dtype = backend.dtype

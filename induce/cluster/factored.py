@@ -50,21 +50,28 @@ class Factored:
         slots: list[Slot] | None = None,
         phrase: Ints | None = None,
         tables: int = 1,
-        needed: Mask | None = None,
+        tied: Mask | None = None,
     ) -> None:
         """`phrase` is each edge's row of F. `tables` is how many of that size the model will hold.
+        PR has two more kernels for its `tied` edges, in which their phrases are rows of G.
 
-        Processes share out the phrases if each then gets one of the `needed` edges; else each fits the whole graph.
+        Processes share out the phrases if each then gets some, tied ones too; else each fits the whole graph.
         """
         self.graph, self.slots = graph, slots or context_slots(graph)
         values = [slot.values for slot in self.slots]
         self.all_edges = whole = Edges.of(graph.phrase if phrase is None else phrase, graph.count, values)
         shares = whole.blocks(-(-len(graph.count) // backend.shard.size))
-        if len(shares) < backend.shard.size or not (needed is None or all(needed[i:j].any() for i, j in shares)):
+        if len(shares) < backend.shard.size or not (tied is None or all(tied[i:j].any() for i, j in shares)):
             shares, backend = [(0, len(graph.count))], replace(backend, shard=Shard())
         self.shard, self.own = backend.shard, slice(*shares[backend.shard.rank])
         self.edges, rows = whole.part(self.own.start, self.own.stop), len(whole.row_values)
-        sizes = tables * (int(self.edges.phrase[-1]) + 1), 8 * rows, len(self.edges.count), len(values)
+        more, kernels = (0, 1) if tied is None else (len(np.unique(self.edges.phrase[tied[self.own]])), 3)
+        sizes = (
+            tables * (int(self.edges.phrase[-1]) + 1),
+            8 * (rows + more),
+            kernels * len(self.edges.count),
+            len(values),
+        )
         self.backend = backend = backend.with_room(*sizes, len(seeds) * clusters)
         self.kernel = backend.kernel(self.edges, len(seeds), clusters)
         self.phrase_counts = torch.as_tensor(self.edges.phrase_counts(), device=backend.home)

@@ -47,10 +47,10 @@ class PR(EM):
         shared = np.zeros(len(graph.count), bool)
         for node, _ in penalties:
             shared |= np.bincount(node)[node] > 1
-        tables = 2 + (6 + 4 * len(penalties)) * int(shared.sum()) // graph.counts.shape[0]
+        tables = 2 + (12 + 4 * len(penalties)) * int(shared.sum()) // graph.counts.shape[0]
         if context_sigma:  # a context ties the edges of any phrases together
             backend = replace(backend, shard=Shard())
-        super().__init__(graph, clusters, seeds, backend, tables=tables, needed=shared if shared.any() else None)
+        super().__init__(graph, clusters, seeds, backend, tables=tables, tied=shared if shared.any() else None)
         backend, shared = self.backend, shared[self.own]
         # Every node pays at least its sigma. That constant is kept out of the sums, whose digits it would take.
         self._least = sum(weight * (int(node.max()) + 1) for node, weight in penalties)

@@ -42,12 +42,15 @@ def _refuse_added_keys(section: Any, prefix: str) -> None:
             _refuse_added_keys(value, f"{prefix}{key}.")
 
 
+def is_sweep() -> bool:
+    return bool({"-m", "--multirun"} & set(sys.argv))
+
+
 def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:
     register_schemas()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
-    sweep = bool({"-m", "--multirun"} & set(sys.argv))
-    sys.argv[1:] = [quoted(argument, sweep) for argument in sys.argv[1:]]
+    sys.argv[1:] = [quoted(argument, is_sweep()) for argument in sys.argv[1:]]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # exceptions then reach us, instead of being printed by Hydra
     try:
         hydra.main(str(CONF), name, version_base="1.3")(job)()

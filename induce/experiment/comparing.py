@@ -56,7 +56,7 @@ def _read(names: list[str]) -> list[Result]:
 
 def _scored(path: Path, like: Result, scorer: Scorer) -> Result:
     lines = list(read_lines(path))
-    require_same_length(path, lines, like.path / folder.HYPOTHESES, scorer)
+    require_same_length(path, lines, like.path / folder.HYPOTHESES, like.hypotheses or [])
     metrics = {f"test/{name}": value for name, value in asdict(scorer.scores(lines)).items()}
     return Result(path, {"file": str(path)}, None, metrics, like.test, lines)
 

@@ -22,8 +22,8 @@ _PATIENCE = timedelta(days=30)  # the first process may be aligning a large corp
 
 @contextmanager
 def joined_backend(config: TrainConfig) -> Iterator[Backend]:
-    if config.deterministic:
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS reads it when it starts
+    # `deterministic` needs this, and torch reads it once, perhaps in an earlier job of a sweep.
+    os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     backend = Backend.choose(config.device, config.kernel, config.workers or cpu_count(), config.model.clusters)
     backend = replace(backend, block_edges=config.block_edges, deterministic=config.deterministic)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1 or not dist.is_torchelastic_launched():

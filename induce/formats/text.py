@@ -5,9 +5,9 @@ import io
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count, islice
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import IO
 
@@ -75,10 +75,18 @@ def read_lines(
 
 def read_corpus_lines(path: Path, encoding: str) -> list[str]:
     """All lines of a file that the `data` keys name."""
-    lines = list(read_lines(path, encoding, "data.encoding"))
-    if len(lines) == 1 and "\r" in lines[0]:
+    return list(read_records(path, encoding, "data.encoding"))
+
+
+def read_records(
+    path: Path, encoding: str = "utf-8", encoding_key: str | None = None, limit: int = MEGABYTE
+) -> Iterator[str]:
+    """The lines of a file that should have several, so that one line with a CR inside is a fault."""
+    lines = read_lines(path, encoding, encoding_key, limit)
+    first = list(islice(lines, 2))
+    if len(first) == 1 and "\r" in first[0]:
         raise InputError(f"{path} seems to end its lines with CR alone. Save it with LF or CRLF line ends")
-    return lines
+    yield from chain(first, lines)
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
@@ -92,9 +100,11 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
             stream.write(("\n".join(batch) + "\n").encode())
 
 
-def require_same_length(path: Path, lines: Sized, other_path: Path, other_lines: Sized) -> None:
+def require_same_length(path: Path, lines: Sequence[str], other_path: Path, other_lines: Sequence[str]) -> None:
     if len(lines) != len(other_lines):
+        blank = not any(map(str.strip, [*lines[len(other_lines) :], *other_lines[len(lines) :]]))
         raise InputError(
             f"{path} has {len(lines):,} lines but {other_path} has {len(other_lines):,}. "
             "Line N of one must belong to line N of the other"
+            + (". The longer one ends in blank lines; delete them if they are no sentences" if blank else "")
         )

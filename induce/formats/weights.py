@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from induce.errors import InputError, excerpt
-from induce.formats.text import read_lines, split_tokens, write_lines
+from induce.formats.text import read_records, split_tokens, write_lines
 
 _LARGEST = 1e15  # sums of products of such numbers stay finite in float32
 
@@ -23,7 +23,7 @@ def parse_number(text: str) -> float:
 def read_weights(path: Path) -> dict[str, float]:
     """Read `Name value` or `Name=value` lines. A line that starts with # is a comment."""
     weights: dict[str, float] = {}
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_records(path), 1):
         fields = split_tokens(line.replace("=", " "))
         if not fields or fields[0].startswith("#"):
             continue

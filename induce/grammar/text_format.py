@@ -13,7 +13,7 @@ import numpy as np
 from induce.errors import InputError, excerpt
 from induce.formats.escape import escape, unescape
 from induce.formats.links import check_links, format_links, parse_links
-from induce.formats.text import read_lines, split_tokens, write_lines
+from induce.formats.text import read_records, split_tokens, write_lines
 from induce.formats.weights import parse_number
 from induce.grammar.rules import GAP, MAX_GAPS, NO_LABEL, Grammar, Pattern
 from induce.progress import progress
@@ -90,7 +90,7 @@ def _link_fields(grammar: Grammar) -> list[str]:
 
 def read_grammar(path: Path) -> Grammar:
     reader = _Reader()
-    for number, line in enumerate(progress(read_lines(path), "Reading the grammar", "rules"), 1):
+    for number, line in enumerate(progress(read_records(path), "Reading the grammar", "rules"), 1):
         tokens = split_tokens(line)
         try:
             if tokens and not tokens[0].startswith("#"):

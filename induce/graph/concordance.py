@@ -13,7 +13,7 @@ from induce.corpus.text import Text
 from induce.errors import InputError
 from induce.formats.concordance import FIELD, HOLE, LINE_LIMIT, SPLIT, parse_entry
 from induce.formats.escape import escape, unescape
-from induce.formats.text import read_lines
+from induce.formats.text import read_records
 from induce.graph.graph import Graph, merge_occurrences
 from induce.graph.view import PADDING, View
 from induce.progress import progress
@@ -38,7 +38,7 @@ def read_graph(path: Path, encoding: str = "utf-8") -> Graph:
     """Read a concordance. The counts of a repeated edge add up."""
     readers, counts = [_ViewReader(), _ViewReader()], array("d")
     shape: list[int] = []
-    lines = read_lines(path, encoding, "data.encoding", LINE_LIMIT)
+    lines = read_records(path, encoding, "data.encoding", LINE_LIMIT)
     for number, line in enumerate(progress(lines, "Reading", "phrases"), 1):
         if not line.strip():
             continue

@@ -12,7 +12,7 @@ import numpy as np
 from induce.arrays import group_rows
 from induce.errors import InputError, excerpt
 from induce.formats.escape import escape, unescape
-from induce.formats.text import read_lines, split_tokens, write_lines
+from induce.formats.text import read_records, split_tokens, write_lines
 from induce.lm.model import END, MAX_ORDER, SPECIAL, START, UNKNOWN, LanguageModel, Ngrams
 from induce.progress import progress
 
@@ -44,7 +44,7 @@ def read_arpa(path: Path) -> LanguageModel:
         with path.open("rb") as file:
             if file.read(8) == b"mmap lm ":
                 raise InputError(f"{path} is a KenLM binary. Give the ARPA file that it was built from")
-    numbered = enumerate(progress(read_lines(path), "Reading the language model", "lines"), 1)
+    numbered = enumerate(progress(read_records(path), "Reading the language model", "lines"), 1)
     lines = ((number, fields) for number, line in numbered if (fields := split_tokens(line)))
     if not any(fields == ["\\data\\"] for _, fields in lines):
         raise InputError(f"{path} is not an ARPA language model: it has no \\data\\ line")

@@ -134,6 +134,9 @@ def test_a_gpu_without_triton_gets_the_reference_and_a_warning(monkeypatch, capl
     monkeypatch.setenv("LOCAL_RANK", "1")
     assert Backend.choose() == Backend(torch.device("cuda:1"), "reference")
     assert "reference kernel on cuda:1" in caplog.text
+    monkeypatch.setenv("LOCAL_WORLD_SIZE", "2")
+    with pytest.raises(InputError, match="on one GPU"):
+        Backend.choose("cuda:0")
 
 
 def test_a_graph_larger_than_the_gpu_streams_and_one_larger_than_the_host_is_refused(monkeypatch):

@@ -48,6 +48,10 @@ def test_a_launcher_runs_a_sweep_past_a_failed_job(command, tmp_path, launcher):
     assert (tmp_path / "1/spans.txt.gz").exists()
 
 
+def test_a_sweep_under_torchrun_is_refused(command):
+    assert "not a sweep" in command("train", "-m", "seed=1,2", env={"TORCHELASTIC_RUN_ID": "0"}, fails=True)
+
+
 def test_the_slurm_launcher_requeues(command):
     settings = yaml.safe_load(command("train", "hydra/launcher=slurm", "--cfg", "hydra", "-p", "hydra.launcher"))
     assert settings["max_num_timeout"] > 0 and settings["_target_"].endswith("SlurmLauncher")

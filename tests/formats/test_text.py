@@ -3,7 +3,11 @@ import gzip
 import pytest
 
 from induce.errors import InputError
-from induce.formats.text import read_lines, split_tokens, write_lines
+from induce.formats.text import read_lines, require_same_length, split_tokens, write_lines
+from induce.formats.weights import read_weights
+from induce.grammar.text_format import read_grammar
+from induce.graph.concordance import read_graph
+from induce.lm.arpa import read_arpa
 
 
 @pytest.mark.parametrize(
@@ -42,3 +46,15 @@ def test_missing_and_cut_off_files_are_refused(tmp_path):
     path.write_bytes(gzip.compress(b"a line\n" * 100)[:-9])
     with pytest.raises(InputError, match="not a whole gzip"):
         list(read_lines(path))
+
+
+@pytest.mark.parametrize("read", [read_weights, read_grammar, read_arpa, read_graph])
+def test_line_ends_of_cr_alone_are_named(tmp_path, read):
+    (tmp_path / "file").write_bytes(b"# a comment\rF 1\r")
+    with pytest.raises(InputError, match="CR alone"):
+        read(tmp_path / "file")
+
+
+def test_blank_lines_at_the_end_are_named_as_a_cause():
+    with pytest.raises(InputError, match="ends in blank lines"):
+        require_same_length("a", ["x"], "b", ["y", "", " "])

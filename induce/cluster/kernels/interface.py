@@ -79,7 +79,7 @@ class Expectation:
 class Posterior:
     log_normaliser: Tensor  # float64 [restarts]
     entropy: Tensor  # float64 [restarts]: sum of n H(q), in nats
-    labels: Tensor  # [restarts, edges]: the argmax of q
+    labels: Tensor  # int32 [restarts, edges]: the argmax of q
 
 
 class Kernel(Protocol):

@@ -8,8 +8,13 @@ from torch import Tensor
 
 from induce.cluster.kernels.interface import Edges, Expectation, Posterior
 
-# Edges are taken in blocks, so that an edge-by-cluster table has at most this many entries for each restart.
+# Edges are taken in blocks, so that an edge-by-cluster table has at most this many entries: on a CPU for each restart,
+# so that sums do not depend on their number.
 _BLOCK_ENTRIES = {"cpu": 2**18, "cuda": 2**24}
+
+
+def _block_rows(device: torch.device, restarts: int, clusters: int) -> int:
+    return max(1, _BLOCK_ENTRIES[device.type] // clusters // (restarts if device.type == "cuda" else 1))
 
 
 class ReferenceKernel:
@@ -25,7 +30,7 @@ class ReferenceKernel:
         self._rows = torch.as_tensor(edges.rows.T.copy(), device=device)  # [slots, edges]
         self._count = torch.as_tensor(edges.count, dtype=torch.float64, device=device)
         self._shape = (restarts, int(edges.phrase[-1]) + 1, clusters)
-        self._block = max(1, _BLOCK_ENTRIES[device.type] // clusters)
+        self._block = _block_rows(device, restarts, clusters)
         self._dtype = dtype
 
     def phrase_table(self) -> Tensor:
@@ -51,7 +56,7 @@ class ReferenceKernel:
         for block, posterior, log_z in self._posteriors(phrase_factors, row_factors):
             log_normaliser += (log_z * self._count[block]).sum(dim=1)
             entropy += (torch.special.entr(posterior).sum(dim=2) * self._count[block]).sum(dim=1)
-            labels.append(posterior.argmax(dim=2))
+            labels.append(posterior.argmax(dim=2).int())
         return Posterior(log_normaliser, entropy, torch.cat(labels, dim=1))
 
     def dirichlet(self, counts: Tensor, prior: float, factors: Tensor) -> Tensor:
@@ -73,7 +78,7 @@ class ReferenceKernel:
 def dirichlet_factors(counts: Tensor, prior: float, factors: Tensor) -> Tensor:
     """`Kernel.dirichlet`, for tables of any layout."""
     total = counts.new_zeros(len(counts), dtype=torch.float64)
-    size = max(1, _BLOCK_ENTRIES[counts.device.type] // counts.shape[2])
+    size = _block_rows(counts.device, len(counts), counts.shape[2])
     for start in range(0, counts.shape[1], size):
         part, target = (table[:, start : start + size] for table in (counts, factors))
         parameters = part.double() + prior
