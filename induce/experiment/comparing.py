@@ -24,7 +24,10 @@ def compare(config: CompareConfig) -> None:
     results = _read([*as_paths("runs", config.runs), *([config.baseline] if config.baseline else [])])
     tested, chances = [result for result in results if result.test], dict[Result, float]()
     if other := next((result for result in tested if result.test != tested[0].test), None):
-        raise InputError(f"{tested[0].path} and {other.path} have different test sets. Compare each set's runs apart")
+        raise InputError(
+            f"{tested[0].path} and {other.path} have different test sets. Compare each set's runs apart. "
+            "To give several seeds the same test set where it is split off, train with one data.split_seed"
+        )
     if files and not tested:
         raise InputError("hypotheses need a run that has translated the same test set. Add one to runs")
     if tested and tested[0].test:

@@ -41,6 +41,8 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
         if value is not None and value < 1:
             raise InputError(f"data.{key}={value} leaves nothing to train on. Make it 1 or more")
     require_range("data.held_out_limit", config.held_out_limit, 1)
+    require_range("data.split_seed", config.split_seed, 0)
+    seed = seed if config.split_seed is None else config.split_seed
     if config.name == "sample":
         corpora, parts = _sample(with_links=config.alignment != "auto")
     else:

@@ -20,6 +20,7 @@ class DataConfig:
     trees: str | None = None
     encoding: str = "utf-8"
     limit: int | None = None
+    split_seed: int | None = None  # draws a missing dev or test set; `seed` if not given
     held_out_limit: int | None = None
     max_length: int = 100
     url: str | None = None  # a mirror for data=tanaka

@@ -16,6 +16,7 @@ from induce.formats.text import open_bytes
 from induce.runs.folder import FORMAT
 from induce.runs.results import INCIDENTAL, flatten
 
+SPLIT = "train.withheld"  # the checksum that is there when dev or test was split off
 _PACKAGES = ("torch", "numpy", "numba", "hydra-core", "sacrebleu")
 
 
@@ -56,6 +57,11 @@ def require_same_run(folder: Path, earlier: dict[str, Any], record: dict[str, An
         f"the content of {role} has changed"
         for role, checksum in earlier["checksums"].items()
         if record["checksums"].get(role) != checksum
+    ]
+    changes += [
+        f"{role} was not given before"
+        for role in record["checksums"]
+        if role.startswith("train.") and role != SPLIT and role not in earlier["checksums"]
     ]
     if changes:
         raise InputError(f"{folder} holds another run: {'; '.join(changes[:3])}. Choose another hydra.run.dir")

@@ -16,7 +16,7 @@ from induce.experiment.group import assist, dismiss, joined_backend
 from induce.experiment.job import Job
 from induce.experiment.labelling import LabelStages
 from induce.experiment.language_model import LanguageModelInputs, language_model_stage
-from induce.experiment.record import make_record, require_same_run
+from induce.experiment.record import SPLIT, make_record, require_same_run
 from induce.experiment.scfg import ScfgSystem
 from induce.experiment.tuning import TuningStages
 from induce.formats.text import write_lines
@@ -30,7 +30,6 @@ from induce.runs.results import flatten
 
 log = logging.getLogger(__name__)
 
-_SPLIT = "train.withheld"  # the checksum that is there when dev or test was split off
 _HEADLINE_TAGS = [
     "cluster/log_likelihood",
     "cluster/conditional_entropy",
@@ -77,12 +76,12 @@ class _Stages:
     def from_corpus(self) -> None:
         config, run = self.config, self.run
         translating = config.stop_after in (None, "grammar")
-        was_split = bool(self.earlier and _SPLIT in self.earlier["checksums"])
+        was_split = bool(self.earlier and SPLIT in self.earlier["checksums"])
         inputs = read_inputs(config.data, config.seed, translating or was_split)
         self.labels.check_trees("train.trees" in inputs.checksums)
         record = self._record(inputs.checksums)
         lm_inputs = LanguageModelInputs.read(config) if translating else None
-        if self.earlier and _SPLIT in inputs.checksums and not was_split:
+        if self.earlier and SPLIT in inputs.checksums and not was_split:
             log.info("Starting again, without the training pairs that are now dev and test")
             for name in (folder.METRICS, folder.LINKS):
                 (run / name).unlink(missing_ok=True)
@@ -129,14 +128,16 @@ class _Stages:
     def _labels_wanted(self, *files: str) -> bool:
         if self.config.stop_after == "graph":
             return not self.run.is_done("graph", folder.CONCORDANCE)
+        if not self.config.model.is_baseline():
+            files += (folder.MODEL,)
         return not self.run.is_done("labels", folder.CLUSTERS, *files)
 
     @contextmanager
     def _reporting(self, record: dict[str, Any]) -> Iterator[None]:
-        """Show the settings and new metrics in TensorBoard, and leave the cause of a failure in the folder."""
-        shown = self.run.metrics()
+        """Show the settings and metrics in TensorBoard, and leave the cause of a failure in the folder."""
+        found = self.run.metrics()
         if not (self.run.is_done("labels") or (self.run / folder.CHECKPOINTS).exists()):
-            shown = {}
+            found = {}
             shutil.rmtree(self.run / folder.TENSORBOARD, ignore_errors=True)  # curves of a fit that was cut short
             self.job.board.hyperparameters(flatten(record["config"]), _HEADLINE_TAGS)
         try:
@@ -144,6 +145,7 @@ class _Stages:
         except Exception as error:
             self.run.record_failure(error)
             raise
-        if self.run.is_done("labels"):
+        if self.run.metrics() != found:  # all of them, since a job that was killed showed none
+            self.job.board.results(self.run.metrics())
+        if self.run.is_done("labels") and (self.run.is_done("tune") or not self.run.is_done("grammar")):
             shutil.rmtree(self.run / folder.CHECKPOINTS, ignore_errors=True)
-        self.job.board.results({tag: value for tag, value in self.run.metrics().items() if shown.get(tag) != value})

@@ -45,7 +45,7 @@ class TuningStages:
         files = (folder.RESCORER, folder.RESCORING_WEIGHTS) if self.job.config.rescoring.models else ()
         if not run.is_done("rescoring", *files):
             self._fit_second_pass()
-        if not run.is_done("test", folder.HYPOTHESES):
+        if not run.is_done("test", folder.HYPOTHESES, folder.TEST_SET):
             self._test()
 
     @cached_property
@@ -72,7 +72,7 @@ class TuningStages:
 
         with job.run.stage("tune") as metrics, self._translator({}).batch(lines, job.backend.workers) as batch:
             start = {name: self.system.starting_weights.get(name, 0.0) for name in batch.feature_names}
-            resumable = remembered(translate, job.run / folder.CHECKPOINTS)
+            resumable = remembered(translate, job.run / folder.CHECKPOINTS, folder.TUNING_ROUND)
             best = tune(resumable, scorer, start, settings.rounds, job.config.seed, watch)
             write_weights(job.run / folder.WEIGHTS, best.weights)
             metrics["dev/bleu"] = metrics["dev/first_pass_bleu"] = scorer.scores(best.translations).bleu
@@ -109,7 +109,8 @@ class TuningStages:
             with translator.batch(lines, job.backend.workers) as batch:
                 found = translator.from_batch(batch, lines, Wanted(settings.depth))
                 lists = [(each.lines, each.nbest.features) for each in found]
-            weights, translations = tune_lists(lists, scorer, weights | rescorer.starting_weights, job.config.seed)
+                start = {name: weights.get(name, 0.0) for name in batch.feature_names} | rescorer.starting_weights
+            weights, translations = tune_lists(lists, scorer, start, job.config.seed)
             write_weights(job.run / folder.RESCORING_WEIGHTS, weights)
             metrics["dev/bleu"] = scorer.scores(translations).bleu
             log.info("Second pass: dev BLEU %.2f", metrics["dev/bleu"])

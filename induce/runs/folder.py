@@ -28,6 +28,7 @@ LABELS, MODEL, SPANS, EDGES, CLUSTERS = (
 CORPUS, GRAMMAR, LANGUAGE_MODEL = "corpus.npz", "grammar.gz", "lm.arpa.gz"
 RESCORER, RESCORING_WEIGHTS = "rescoring.npz", "rescoring.txt"
 TEST_SET, CHECKPOINTS = "test.json", "checkpoints"
+TUNING_ROUND = "tune-"  # how the name of such a checkpoint starts
 WEIGHTS, HYPOTHESES, TENSORBOARD = "weights.txt", "test.hyp", "tensorboard"
 
 _RESULTS = (
@@ -35,6 +36,14 @@ _RESULTS = (
     *(CORPUS, GRAMMAR, LANGUAGE_MODEL, WEIGHTS, RESCORER, RESCORING_WEIGHTS, HYPOTHESES),
     *(TEST_SET, CHECKPOINTS, TENSORBOARD),
 )
+# The stages whose results no longer hold once the stage named is run again.
+_FOLLOWERS = {
+    "labels": ("grammar", "tune", "rescoring", "test"),
+    "lm": ("tune", "rescoring", "test"),
+    "grammar": ("tune", "rescoring", "test"),
+    "tune": ("rescoring", "test"),
+    "rescoring": ("test",),
+}
 
 
 class RunFolder:
@@ -75,10 +84,20 @@ class RunFolder:
     @contextmanager
     def stage(self, name: str) -> Iterator[dict[str, Any]]:
         """Time a stage. The metrics put into the yielded dictionary are stored when it ends."""
+        self._reopen(name)
         began, metrics = time.perf_counter(), dict[str, Any]()
         yield metrics
         metrics[f"time/{name}"] = round(time.perf_counter() - began, 3)
         self.write_json(METRICS, self.metrics() | metrics)
+
+    def _reopen(self, stage: str) -> None:
+        followers, metrics = _FOLLOWERS.get(stage, ()), self.metrics()
+        if "tune" in followers:
+            for path in (self / CHECKPOINTS).glob(f"{TUNING_ROUND}*"):
+                path.unlink()
+        if stale := metrics.keys() & {f"time/{name}" for name in followers}:
+            kept = {tag: value for tag, value in metrics.items() if tag not in stale and not tag.startswith("test/")}
+            self.write_json(METRICS, kept)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

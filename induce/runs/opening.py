@@ -43,7 +43,12 @@ def open_translator(run: RunFolder | None, files: Files, settings: Mapping[str, 
             raise InputError(f"{run.path} stopped before it could translate. Train it again without stop_after")
         codec = Codec.from_json(run.read_json(folder.CODEC))
         weights, lm = weights or run / folder.WEIGHTS, lm or run / folder.LANGUAGE_MODEL
-        second = stored_second_pass(run) if files == Files() else None
+        if files == Files():
+            second = stored_second_pass(run)
+        elif run.record()["config"]["rescoring"]["models"]:
+            log.warning("Translating without the second pass, which was tuned for the run's own files")
+        if files.grammar and run.record()["config"]["grammar"]["labels"] != "strict":
+            log.warning("A grammar file holds no label statistics, so the run's label features have no effect")
     assert weights
     weighting, search = read_weights(weights), SearchSettings(**settings)
     if bool(lm) != bool(weighting.get(LANGUAGE_MODEL)):

@@ -15,9 +15,9 @@ from induce.formats.archive import pack_strings, read_arrays, unpack_strings, wr
 from induce.tune.rounds import Lists, Translate
 
 
-def remembered(translate: Translate, folder: Path) -> Translate:
+def remembered(translate: Translate, folder: Path, prefix: str) -> Translate:
     def lists_for(weights: Mapping[str, float]) -> Lists:
-        path = folder / f"tune-{hashlib.sha256(json.dumps(dict(weights)).encode()).hexdigest()[:16]}.npz"
+        path = folder / f"{prefix}{hashlib.sha256(json.dumps(dict(weights)).encode()).hexdigest()[:16]}.npz"
         with suppress(InputError):  # there is none, or it is damaged
             stored = read_arrays(path)
             lines = unpack_strings(stored["lines"])

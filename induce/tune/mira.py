@@ -26,6 +26,8 @@ def _best_statistics(lists: list[tuple[Floats, Floats]], weights: Floats) -> Flo
 
 def optimise(lists: list[tuple[Floats, Floats]], start: Floats, generator: np.random.Generator) -> Floats:
     """The running average of the weights, at the epoch where it ranks the lists best."""
+    if not lists:
+        return start
     weights, summed, updates = start.copy(), np.zeros(len(start)), 0
     chosen = _best_statistics(lists, start)
     best, best_bleu = start, -1.0

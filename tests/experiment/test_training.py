@@ -222,3 +222,41 @@ def test_explore_says_what_it_read_and_shows_what_it_learned(tmp_path, train_her
         read_lines(tmp_path / "run/test.hyp")
     )
     assert len(list(read_lines(tmp_path / "run/test.hyp"))) == 3
+
+
+def test_an_input_that_appears_later_is_another_run(tmp_path, train_here, corpus):
+    settings, trees = [*corpus, "model=hiero", "stop_after=labels"], tmp_path / "corpus/train.en.trees"
+    trees.rename(tmp_path / "aside")
+    train_here(tmp_path / "run", *settings)
+    (tmp_path / "aside").rename(trees)
+    with pytest.raises(InputError, match=r"train\.trees was not given before"):
+        train_here(tmp_path / "run", *settings)
+
+
+def test_a_lost_file_is_made_again_with_all_that_follows_from_it(tmp_path, train_here, corpus):
+    run = tmp_path / "run"
+    train_here(run, *corpus)
+    whole = contents(run, [*RESULTS, "test.json", "model.npz"])
+    for lost in ("model.npz", "lm.arpa.gz", "weights.txt", "test.json"):
+        (run / lost).unlink()
+        (run / "test.hyp").write_text("from the file that was lost\n")
+        train_here(run, *corpus)
+        assert contents(run, whole) == whole
+    (run / "spans.txt.gz").unlink()
+    assert "test/bleu" not in train_here(run, *corpus, "stop_after=labels")
+
+
+def test_split_seed_gives_every_seed_one_test_set(tmp_path, train_here, write_corpus):
+    settings = [*write_corpus(tmp_path / "corpus", pairs=100), *QUICK, "model=hiero", "rescoring.models=[]"]
+    for code in ("xx", "en"):
+        (tmp_path / f"corpus/test.{code}").unlink()
+    for name, seeds in {"a": "seed=1", "b": "seed=2", "c": "seed=2 data.split_seed=1"}.items():
+        train_here(tmp_path / name, *settings, *seeds.split())
+    a, b, c = (contents(tmp_path / name, ["test.json"]) for name in "abc")
+    assert a == c != b
+
+
+def test_a_dev_set_that_cannot_be_improved_tunes_to_the_end(tmp_path, train_here, corpus):
+    (tmp_path / "corpus/dev.xx").write_text("zebra\n")
+    (tmp_path / "corpus/dev.en").write_text("okapi\n")
+    assert train_here(tmp_path / "run", *corpus, "model=hiero")["dev/bleu"] == 0
