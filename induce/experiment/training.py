@@ -145,7 +145,9 @@ class _Stages:
         except Exception as error:
             self.run.record_failure(error)
             raise
-        if self.run.metrics() != found:  # all of them, since a job that was killed showed none
-            self.job.board.results(self.run.metrics())
+        if (metrics := self.run.metrics()) != found:
+            # Earlier stages' too, since a job that was killed showed none. Only its fit drew curves as it went.
+            drawn = {tag for tag in found if tag.startswith("cluster/") and not self.config.model.is_baseline()}
+            self.job.board.results({tag: value for tag, value in metrics.items() if tag not in drawn})
         if self.run.is_done("labels") and (self.run.is_done("tune") or not self.run.is_done("grammar")):
             shutil.rmtree(self.run / folder.CHECKPOINTS, ignore_errors=True)

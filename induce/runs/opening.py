@@ -47,7 +47,7 @@ def open_translator(run: RunFolder | None, files: Files, settings: Mapping[str, 
             second = stored_second_pass(run)
         elif run.record()["config"]["rescoring"]["models"]:
             log.warning("Translating without the second pass, which was tuned for the run's own files")
-        if files.grammar and run.record()["config"]["grammar"]["labels"] != "strict":
+        if files.grammar and run.record()["config"]["grammar"]["labels"] == "soft":
             log.warning("A grammar file holds no label statistics, so the run's label features have no effect")
     assert weights
     weighting, search = read_weights(weights), SearchSettings(**settings)
