@@ -14,4 +14,3 @@ tune:
 rescoring:
   models: []
 show: 10
-cache_dir: null  # so that the log always says what was skipped

@@ -33,6 +33,9 @@ def compare(config: CompareConfig) -> None:
     if tested and tested[0].test:
         scorer = Scorer(tested[0].test.references, tokenizer_in(tested[0].metrics["test/signature"]))
         results += [_scored(Path(name).expanduser(), tested[0], scorer) for name in files]
+    asked = set(config.metrics) - set(CompareConfig().metrics)
+    if unknown := asked.difference(*(result.metrics for result in results)):
+        log.warning("No run has %s in its %s", ", ".join(sorted(unknown)), folder.METRICS)
     groups = grouped(results)
     if baseline := _baseline(groups, config.baseline):
         log.info("p is from sacrebleu's paired bootstrap on BLEU, against the row of %s", baseline[0].path)

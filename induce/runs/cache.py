@@ -4,17 +4,18 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
 from induce.errors import InputError
-from induce.formats.archive import Arrays, read_arrays, write_arrays
+from induce.formats.archive import Arrays, pack_strings, read_arrays, unpack_strings, write_arrays
 from induce.formats.atomic import PARTIAL_SUFFIX
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,17 @@ def _code() -> str:
     """Any change to the package makes every entry stale."""
     sources = sorted(Path(__file__).resolve().parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+@contextmanager
+def _warnings() -> Iterator[list[logging.LogRecord]]:
+    handler, package = BufferingHandler(capacity=10**6), logging.getLogger("induce")
+    handler.setLevel(logging.WARNING)
+    package.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        package.removeHandler(handler)
 
 
 @dataclass(frozen=True)
@@ -60,10 +72,14 @@ class Cache:
                 if found.pop("key", np.zeros(0)).tobytes() == key.encode():
                     log.info("The %s stage comes from %s", stage, self.folder)
                     os.utime(path)
+                    for message in unpack_strings(found.pop("warnings")):
+                        log.warning("%s", message)
                     return found
-            built = build()
+            with _warnings() as warnings:  # such as of skipped pairs, which every job that uses the entry should see
+                built = build()
+            messages = pack_strings([record.getMessage() for record in warnings])
             try:
-                self._store(path, built | {"key": np.frombuffer(key.encode(), np.uint8)})
+                self._store(path, built | {"key": np.frombuffer(key.encode(), np.uint8), "warnings": messages})
             except OSError as error:
                 log.warning("The %s stage is not cached: %s", stage, error)
             return built

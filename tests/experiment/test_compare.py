@@ -74,3 +74,8 @@ def test_different_test_sets_are_refused(sweep, capsys, tmp_path):
 )
 def test_text_stays_text(name, expected):
     assert expected in TABLE_FORMATS[name]([list("abcdef"), ["<script>", "=1+1", "a|b", "_x_y_", "&", "-1.5"]])
+
+
+def test_a_mistyped_metric_is_named(sweep, capsys, caplog):
+    rows_of(capsys, runs=str(sweep), metrics=["test/belu", "test/chrf"])
+    assert "No run has test/belu in" in caplog.text

@@ -116,3 +116,13 @@ def test_a_change_rebuilds_what_it_touches_and_no_more(tmp_path, write_corpus, t
     train_here(tmp_path / "plain", *settings)
     for name in ("spans.txt.gz", "clusters.tsv", "grammar.gz", "lm.arpa.gz", "rescoring.npz", "test.hyp"):
         assert (tmp_path / "cached" / name).read_bytes() == (tmp_path / "plain" / name).read_bytes()
+
+
+def test_a_job_sees_the_warnings_of_the_one_that_built_its_entry(tmp_path, caplog):
+    def build():
+        logging.getLogger("induce.corpus").warning("Skipped %s", "5% of\nthe pairs")
+        return {}
+
+    for builder in (build, None):
+        assert Cache(tmp_path).arrays("stage", 1, builder) == {}
+    assert caplog.messages == ["Skipped 5% of\nthe pairs"] * 2
