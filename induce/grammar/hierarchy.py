@@ -18,7 +18,8 @@ def label_hierarchy(labelling: Labelling, text: Text, spans: Spans) -> Ints:
     """The group of each label at each level: [LEVELS, labels]. Labels join where their contexts are alike."""
     group = label_columns(labelling)
     words = [
-        np.argsort(-np.bincount(side), kind="stable").argsort().clip(max=_FREQUENT)[side] for side in context_words(text, spans, 1).T
+        np.argsort(-np.bincount(side), kind="stable").argsort().clip(max=_FREQUENT)[side]
+        for side in context_words(text, spans, 1).T
     ]
     levels = []
     for _ in range(LEVELS):

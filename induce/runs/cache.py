@@ -78,8 +78,8 @@ class Cache:
             with _warnings() as warnings:  # such as of skipped pairs, which every job that uses the entry should see
                 built = build()
             messages = pack_strings([record.getMessage() for record in warnings])
-            try:
-                self._store(path, built | {"key": np.frombuffer(key.encode(), np.uint8), "warnings": messages})
+            try:  # The key goes last, since damage to the archive's index can hide all that follows it.
+                self._store(path, built | {"warnings": messages, "key": np.frombuffer(key.encode(), np.uint8)})
             except OSError as error:
                 log.warning("The %s stage is not cached: %s", stage, error)
             return built
