@@ -13,7 +13,7 @@ from induce.cluster.backend import Backend
 from induce.cluster.checkpoint import State
 from induce.cluster.fit import Seeds, Snapshot
 from induce.cluster.kernels.interface import Edges, Posterior
-from induce.cluster.labeller import FactorLabeller
+from induce.cluster.labeller import Factor, FactorLabeller
 from induce.cluster.shard import Shard
 from induce.graph.graph import Graph
 from induce.graph.view import word_feature
@@ -25,7 +25,7 @@ SMOOTHING = 1e-10
 @dataclass(frozen=True, eq=False)
 class Slot:
     values: Ints  # for each edge
-    feature: str | None = None  # its name among `View.features` of the last view, if that language alone shows it
+    feature: str | None = None  # its name among the features of the last view, if that language alone shows it
     given: bool = False  # its table is P(z | value), not P(value | z)
 
 
@@ -125,18 +125,20 @@ class Factored:
 
     def labeller(self, restart: int) -> FactorLabeller:
         graph, view = self.graph, self.graph.views[-1]
-        phrase_factors, row_factors = (table[restart : restart + 1].to("cpu", copy=True) for table in self.factors())
-        shares = scaled(self.by_graph_phrase(self.shard.joined(phrase_factors), row_factors))[0]
+        phrase_factors, row_factors = (table[restart : restart + 1].cpu() for table in self.factors())
+        shares = self.by_graph_phrase(self.shard.joined(phrase_factors), row_factors)
         if len(graph.views) > 1:  # one language's phrase takes the mean of the pairs that it is in
-            shares *= torch.from_numpy(np.bincount(graph.phrase, graph.count))[:, None]
-            summed = shares.new_zeros(1, len(view.phrases), shares.shape[1])
-            shares = scaled(summed.index_add_(1, torch.from_numpy(view.phrase), shares[None]))[0, view.phrase]
-        features = view.features(graph.phrase, graph.context)
-        tables = {"phrase": (graph.phrase, shares.numpy())}
+            shares = scaled(shares.clone()).mul_(torch.from_numpy(np.bincount(graph.phrase, graph.count))[:, None])
+            summed = shares.new_zeros(1, len(view.phrases), shares.shape[2])
+            shares = summed.index_add_(1, torch.from_numpy(view.phrase), shares)[:, view.phrase]
+        of_phrases, of_contexts, slots = view.phrase_features(), view.context_features(), {}
         for place, slot in enumerate(self.slots):
-            if slot.feature:
-                tables[slot.feature] = self.all_edges.rows[:, place], scaled(row_factors)[0].numpy()
-        return FactorLabeller.of(view, features, tables)
+            if name := slot.feature:
+                rows, edges = np.unique(self.all_edges.rows[:, place], return_index=True)
+                features, node = (of_phrases, graph.phrase) if name in of_phrases else (of_contexts, graph.context)
+                keys, distinct = np.unique(features[name][node[edges]], return_index=True)
+                slots[name] = Factor.of(keys, row_factors[0].numpy(), rows[distinct])
+        return FactorLabeller.of(view, of_phrases, shares[0].numpy(), slots)
 
 
 def scaled(table: Tensor) -> Tensor:

@@ -36,10 +36,13 @@ class Factor:
     table: Ints  # [keys, clusters]: the upper 16 bits of float32 values, which keep their whole range
 
     @classmethod
-    def of(cls, keys: Ints, values: Floats, rows: Ints) -> "Factor":
+    def of(cls, keys: Ints, values: Floats, rows: Ints, prior: Floats | float = 1.0) -> "Factor":
+        """Each of the rows is scaled to a sum of 1, and divided by `prior`."""
         table = np.empty((len(keys), values.shape[1]), np.uint16)
         for part in _parts(table):
-            table[part] = (values[rows[part]].astype(np.float32).view(np.uint32) + 2**15) >> 16
+            block = values[rows[part]]
+            block /= block.sum(axis=1, keepdims=True) * prior
+            table[part] = (block.astype(np.float32, copy=False).view(np.uint32) + 2**15) >> 16
         return cls(keys, table)
 
     def values(self, rows: Ints | slice) -> Floats:
@@ -67,26 +70,23 @@ class FactorLabeller:
     prior: Floats
 
     @classmethod
-    def of(cls, view: View, features: dict[str, Ints], tables: dict[str, tuple[Ints, Floats]]) -> "FactorLabeller":
-        """`features` has each edge's keys. `tables` has each edge's row, and the factors."""
-        factors, clues = {}, {}
-        for name, (rows, table) in tables.items():
-            keys, edges = np.unique(features[name], return_index=True)
-            factors[name] = Factor.of(keys, table, rows[edges])
-        edges, phrases = np.unique(features["phrase"], return_index=True)[1], factors["phrase"]
+    def of(cls, view: View, features: dict[str, Ints], shares: Floats, slots: dict[str, Factor]) -> "FactorLabeller":
+        """`features` and `shares` have a row for each of the view's phrases."""
+        keys, distinct = np.unique(features["phrase"], return_index=True)
+        phrases, clues = Factor.of(keys, shares, distinct), {}
         for name in _CLUES:
-            keys, value = np.unique(features[name][edges], return_inverse=True)
+            keys = np.unique(features[name])
+            value = keys.searchsorted(features[name])[distinct]
             sums = np.zeros((phrases.table.shape[1], len(keys)))
             for part in _parts(phrases.table):
                 sums += [np.bincount(value[part], column, len(keys)) for column in phrases.values(part).T.copy()]
-            prior = sums.sum(axis=1) / len(edges) + _TINY
-            sums = sums.T + prior
-            clues[name] = Factor.of(keys, sums / sums.sum(axis=1, keepdims=True) / prior, np.arange(len(keys)))
-        return cls(view.context.shape[1] // 2, view.units, factors, clues, prior)
+            prior = sums.sum(axis=1) / len(distinct) + _TINY
+            clues[name] = Factor.of(keys, sums.T + prior, np.arange(len(keys)), prior)
+        return cls(view.context.shape[1] // 2, view.units, {"phrase": phrases} | slots, clues, prior)
 
     def label(self, text: Text, spans: Spans) -> tuple[Ints, Floats]:
-        rows = np.arange(len(spans.start))
-        features = View.of(text, spans, self.window, self.units).features(rows, rows)
+        view = View.of(text, spans, self.window, self.units)
+        features = view.phrase_features() | view.context_features()
         scores, unseen = self.factors["phrase"].log_rows(features["phrase"])
         scores[unseen] = np.log(self.prior)
         for name, clue in self.clues.items():

@@ -56,8 +56,8 @@ class View:
         tokens, offsets = self.phrases.tokens, self.phrases.offsets
         return {"first": tokens[offsets[:-1]], "last": tokens[offsets[1:] - 1]}
 
-    def features(self, phrases: Ints, contexts: Ints) -> dict[str, Ints]:
-        """What a model can know of some edges, as 64-bit hashes. These depend on spelling, not on numbering."""
+    def phrase_features(self) -> dict[str, Ints]:
+        """What a model can know of each phrase, as 64-bit hashes. These depend on spelling, not on numbering."""
         text, words = self.phrases, _hashes(self.phrases.vocabulary)
         by_phrase = {name: words[word] for name, word in self.edge_words().items()}
         by_phrase["phrase"], lengths = np.zeros(len(text), np.uint64), text.lengths
@@ -65,9 +65,12 @@ class View:
             long = np.flatnonzero(lengths > place)
             by_phrase["phrase"][long] += scramble(words[text.tokens[text.offsets[long] + place]] + np.uint64(place))
         by_phrase["length"] = lengths.clip(max=4).astype(np.uint64)
-        features = {name: keys[self.phrase[phrases]] for name, keys in by_phrase.items()}
-        features["context"] = np.zeros(len(contexts), np.uint64)
-        for place, keys in enumerate(_hashes(self.context_names())[self.context[contexts].T]):
+        return {name: by_phrase.pop(name)[self.phrase] for name in list(by_phrase)}
+
+    def context_features(self) -> dict[str, Ints]:
+        """The same of each context."""
+        features: dict[str, Ints] = {"context": np.zeros(len(self.context), np.uint64)}
+        for place, keys in enumerate(_hashes(self.context_names())[self.context.T]):
             features[word_feature(place)] = keys
             features["context"] = scramble(features["context"]) + keys
         return features
