@@ -70,8 +70,9 @@ def main() -> None:
             print(f"{model}: {metrics[key]:.4f} s an iteration; prjava {peer:.2f} s, {peer / metrics[key]:.1f} times")
             if model == "em":
                 print(f"  corpus to labels: {cost}; prjava's fit: {measure(*prjava(args.prjava, concordance, 50))}")
-                two, plain = train("workers=2")[1][key], plain_torch(concordance)
-                print(f"  two threads: {metrics[key] / two:.2f} times as fast as one")
+                gains = [train("workers=1")[1][key] / train("workers=2")[1][key] for _ in range(3)]
+                print("  two threads:", ", ".join(f"{gain:.2f}" for gain in sorted(gains)), "times as fast as one")
+                plain = plain_torch(concordance)
                 print(f"  plain torch: {plain:.3f} s, {plain / metrics[key]:.1f} times", flush=True)
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from loky import ProcessPoolExecutor
 
+from induce.collector import collector_paused
 from induce.corpus.training import tokenise
 from induce.experiment.data import read_inputs
 from induce.experiment.data_config import DataConfig
@@ -20,7 +21,9 @@ from induce.formats.text import write_lines
 def measure(config: DataConfig, languages: tuple[str, str]) -> tuple[float, float]:
     """CPU seconds, and the megabytes by which the process's peak grows (on Linux)."""
     memory, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
-    tokenise(read_inputs(config, 1, False).corpora, languages)
+    corpora = read_inputs(config, 1, False).corpora
+    with collector_paused():  # as in a run
+        tokenise(corpora, languages)
     return time.process_time() - start, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - memory) / 1024
 
 

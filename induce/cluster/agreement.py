@@ -21,6 +21,14 @@ from induce.errors import InputError
 from induce.graph.graph import Graph
 
 
+def _rooted(table: Tensor) -> Tensor:
+    """Square roots, in place. On a CPU, torch's slow down severalfold as a fit fills the table with zeros."""
+    if not table.is_cpu:
+        return table.sqrt_()
+    np.sqrt(table.numpy(), out=table.numpy())
+    return table
+
+
 class _Agreement(Factored):
     @cached_property
     def _row_factors(self) -> Tensor:
@@ -28,13 +36,13 @@ class _Agreement(Factored):
 
     def factors(self) -> tuple[Tensor, Tensor]:
         """F is sqrt(n_p P(z | p))."""
-        return self.kernel.phrase_table().copy_(self.phrase_sums).sqrt_(), self.probabilities().sqrt_()
+        return _rooted(self.kernel.phrase_table().copy_(self.phrase_sums)), _rooted(self.probabilities())
 
     def step(self) -> None:
         for slot, part in self.by_slot(self._row_factors.copy_(self.row_sums).add_(SMOOTHING)):
             if not slot.given:  # the others are large, and normalising would only scale their rows
                 scaled(part.div_(part.sum(dim=1, keepdim=True)))
-        self.expect(self.phrase_sums.sqrt_(), self._row_factors.sqrt_())
+        self.expect(_rooted(self.phrase_sums), _rooted(self._row_factors))
 
     def snapshot(self) -> Snapshot:
         total, posterior = self.score(*self.factors())
