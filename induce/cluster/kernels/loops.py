@@ -142,7 +142,7 @@ def expect_block(
         for at in range(0, size, WIDTH):
             store(spared, at, load(factors, final * size + at))
         for edge in range(start, end):
-            ahead = min(edge + 4, last - 1)
+            ahead = min(edge + 10, last - 1)
             for slot in range(slots):
                 for at in range(0, size, WIDTH):
                     prefetch(row_sums, item(rows, ahead * slots + slot) * size + at)
