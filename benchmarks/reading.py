@@ -1,4 +1,4 @@
-"""Time and memory of reading and tokenising a tenth of a corpus, and ten times that.
+"""Time and memory of reading and tokenising a tenth of a corpus, and ten times that: the median of five.
 
 python benchmarks/reading.py CORPUS_DIR SOURCE TARGET
 """
@@ -31,7 +31,7 @@ def write_tenths(config: DataConfig, folder: str) -> None:
     [files] = read_inputs(config, 1, False).corpora
     for language, file in ((config.source, files.source), (config.target, files.target)):
         for tenths in (1, 10):
-            write_lines(Path(folder, f"{tenths}.{language}"), file.lines[: len(file.lines) // 10 * tenths])
+            write_lines(Path(folder, f"{tenths}.{language}"), file.lines[:: 10 // tenths])
 
 
 def main() -> None:
@@ -47,8 +47,11 @@ def main() -> None:
             pool.submit(write_tenths, DataConfig(dir=args.corpus, **codes), folder).result()
         for tenths in (1, 10):
             config = DataConfig(train=f"{folder}/{tenths}", **codes)
-            with ProcessPoolExecutor(1) as pool:
-                seconds, megabytes = pool.submit(measure, config, (args.source, args.target)).result()
+            repeats = []
+            for _ in range(5):
+                with ProcessPoolExecutor(1) as pool:
+                    repeats.append(pool.submit(measure, config, (args.source, args.target)).result())
+            seconds, megabytes = sorted(repeats)[2]
             figures.append((seconds, megabytes))
             print(f"{tenths}/10 of the corpus: {seconds:.2f} s, {megabytes:.1f} MB")
     (small_time, small_memory), (large_time, large_memory) = figures
