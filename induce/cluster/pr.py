@@ -90,8 +90,9 @@ class PR(EM):
         if self._tied:
             primal, dual = self.shard.sum(self._tied.primal), self.shard.sum(self._tied.dual)
             free.entropy.add_(self._tied.describe(free.labels))
-        # Near 0 the ratio would be rounding alone.
-        gap = (primal - dual).clamp(min=0) / primal.clamp(min=1e-3 * self.occurrences)
+        # Near 0 the ratio would be float32's rounding alone, which differs between builds of torch.
+        rounding = torch.finfo(torch.float32).eps * self.occurrences
+        gap = (primal - dual - rounding).clamp(min=0) / primal.clamp(min=1e-3 * self.occurrences)
         return self.snapshot_of(likelihood - primal - self._least, likelihood, free, gap)
 
 
