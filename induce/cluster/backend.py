@@ -55,11 +55,15 @@ class Backend:
             raise InputError(
                 f"cuda:{number} is wanted, but torch {torch.__version__} finds {found}. device=cpu would run"
             )
-        chosen = torch.device("cuda", number)
-        if kernel != "reference" and (problem := triton_problem(chosen, clusters)):
-            log.warning("Using the slower reference kernel on %s: %s", chosen, problem)
-            kernel = "reference"
-        return cls(chosen, "reference" if kernel == "reference" else "triton", workers)
+        chosen = cls(torch.device("cuda", number), "reference" if kernel == "reference" else "triton", workers)
+        return chosen.checked(clusters)
+
+    def checked(self, clusters: int) -> "Backend":
+        """With the reference kernel in place of Triton's, if that fails its trial at this number of clusters."""
+        if self.kernel_name == "triton" and (problem := triton_problem(self.device, clusters)):
+            log.warning("Using the slower reference kernel on %s: %s", self.device, problem)
+            return replace(self, kernel_name="reference")
+        return self
 
     @property
     def home(self) -> torch.device:

@@ -17,7 +17,7 @@ import torch
 from torch import Tensor
 
 from induce.arrays import Ints, offsets_of
-from induce.cluster.backend import Backend, triton_problem
+from induce.cluster.backend import Backend
 from induce.cluster.checkpoint import State
 from induce.cluster.fit import Seeds, Snapshot
 from induce.cluster.kernels.interface import Edges
@@ -82,8 +82,7 @@ class BestLabels:
         # Posteriors exist for one block at a time. All else stays on the device, and is counted here as rows.
         indices, columns = (20 + 2 * len(seeds)) * len(text.tokens) + 16 * len(spans.start), len(seeds) * states
         replace(backend, block_edges=None).with_room(0, 16 * words + indices // columns, 0, 0, columns)
-        if backend.kernel_name == "triton" and triton_problem(backend.device, states):
-            backend = replace(backend, kernel_name="reference")
+        backend = backend.checked(states)
         kinds = span_kinds(text, spans)
         self._by_last_word = ends_mark_phrases(phrases.text) if edge == "auto" else edge == "last"
         anchors = spans.end - 1 if self._by_last_word else spans.start

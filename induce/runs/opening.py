@@ -38,16 +38,17 @@ def open_translator(run: RunFolder | None, files: Files, settings: Mapping[str, 
     """`settings` are `decoder` keys. The second pass was tuned for the run's own files, and goes with any of them."""
     codec, second, weights, lm = Codec(), None, files.weights, files.lm
     if run:
-        settings = run.record()["config"]["decoder"] | dict(settings)
+        config = run.record()["config"]
+        settings = config["decoder"] | dict(settings)
         if not run.is_done("grammar" if files.weights else "rescoring"):
             raise InputError(f"{run.path} stopped before it could translate. Train it again without stop_after")
         codec = Codec.from_json(run.read_json(folder.CODEC))
         weights, lm = weights or run / folder.WEIGHTS, lm or run / folder.LANGUAGE_MODEL
         if files == Files():
             second = stored_second_pass(run)
-        elif run.record()["config"]["rescoring"]["models"]:
+        elif config["rescoring"]["models"]:
             log.warning("Translating without the second pass, which was tuned for the run's own files")
-        if files.grammar and run.record()["config"]["grammar"]["labels"] == "soft":
+        if files.grammar and config["grammar"]["labels"] == "soft":
             log.warning("A grammar file holds no label statistics, so the run's label features have no effect")
     assert weights
     weighting, search = read_weights(weights), SearchSettings(**settings)
