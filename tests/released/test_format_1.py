@@ -1,0 +1,30 @@
+"""Run folders that the first release wrote. They are never made again."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from induce.runs.results import Result
+
+FOLDER = Path(__file__).parent / "format_1"
+# The text in the model's language, and the spans that the first release gave it.
+LABELS = {
+    "best": ("the cat will see the dog .", "0-1:X1 0-2:X5 1-2:X4 1-3:X5 2-3:X0 2-4:X5 3-4:X3 3-5:X5 4-5:X1 4-6:X5"),
+    "raw": ("Nyu ka wof o miru ra.", "0-1:X1 0-2:X4 1-2:X2 1-3:X2 2-3:X2 2-4:X2 3-4:X2 3-5:X2 4-5:X1 4-6:X1"),
+}
+
+
+@pytest.mark.parametrize("name", LABELS)
+def test_a_stored_run_translates_and_labels_as_it_did(command, name):
+    stored = Result.read(FOLDER / name)
+    translated = command("translate", f"run={FOLDER / name}", stdin="\n".join(stored.test.sources))
+    assert translated.splitlines() == stored.hypotheses
+    line, spans = LABELS[name]
+    assert command("label", f"run={FOLDER / name}", "max_length=2", stdin=line).startswith(spans)
+
+
+def test_the_command_that_made_a_stored_run_resumes_it(train_here, tmp_path):
+    run = shutil.copytree(FOLDER / "best", tmp_path / "run")
+    keys = "data.limit=60 data.held_out_limit=6 model.clusters=6 model.iterations=5 tune.rounds=1 tune.nbest=10"
+    assert train_here(run, "+experiment=best", *keys.split()) == Result.read(FOLDER / "best").metrics
