@@ -35,6 +35,10 @@ class TrainingFiles:
         for other in filter(None, (self.target, self.links, self.trees)):
             self.source.require_length_of(other)
 
+    def reversed(self) -> "TrainingFiles":
+        """The trees are then of the source, and of no use."""
+        return TrainingFiles(self.target, self.source, self.links, not self.links_swapped, None, self.tokenized)
+
 
 @dataclass(frozen=True)
 class HeldOut:
@@ -42,6 +46,9 @@ class HeldOut:
 
     sources: list[str]
     references: list[list[str]]  # for each sentence, its references; a blank one counts as none
+
+    def reversed(self) -> "HeldOut":
+        return HeldOut([next(filter(str.strip, row), "") for row in self.references], [[line] for line in self.sources])
 
 
 @dataclass(frozen=True)
@@ -52,17 +59,21 @@ class Dataset:
     test: HeldOut | None
     codec: Codec
     aligned_links: list[str] | None = None  # a Pharaoh line for each training pair, if we aligned them
+    skipped: ParallelCorpus | None = None  # the pairs that `train` has emptied, without links, in their places
 
     def training_arrays(self) -> Arrays:
         texts = {"codec": [json.dumps(self.codec.to_json())], "aligned_links": self.aligned_links or []}
         arrays = self.train.to_arrays() | {name: pack_strings(lines) for name, lines in texts.items()}
-        return arrays | (prefixed("syntax", self.syntax.to_arrays()) if self.syntax else {})
+        for name, part in (("syntax", self.syntax), ("skipped", self.skipped)):
+            arrays |= prefixed(name, part.to_arrays()) if part else {}
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, dev: HeldOut | None, test: HeldOut | None) -> "Dataset":
         syntax = Syntax.from_arrays(stored) if (stored := under("syntax", arrays)) else None
         codec, links = Codec.from_json(json.loads(unpack_strings(arrays["codec"])[0])), arrays["aligned_links"]
-        return cls(ParallelCorpus.from_arrays(arrays), syntax, dev, test, codec, unpack_strings(links) or None)
+        train, skipped = map(ParallelCorpus.from_arrays, (arrays, under("skipped", arrays)))
+        return cls(train, syntax, dev, test, codec, unpack_strings(links) or None, skipped)
 
 
 def held_out(source: Lines, references: list[Lines]) -> HeldOut:

@@ -1,4 +1,4 @@
-"""Dev and test sets for a corpus that comes without them."""
+"""Dev and test sets that are drawn from the training pairs."""
 
 import random
 import re
@@ -45,3 +45,22 @@ def split_off(
             part.references.append(list(dict.fromkeys(targets[p] for p in usable if sources[p] == source)))
             taken.update(group)
     return parts, frozenset(taken)
+
+
+def draw_repeats(test: HeldOut, share: float, pairs: Sequence[tuple[str, str]], seed: int) -> HeldOut:
+    """Training pairs to take the place of the last test sentences. Each is as near in length as one can be."""
+    by_length = defaultdict(list)
+    for source, target in random.Random(seed).sample(pairs, len(pairs)):
+        if source.strip() and target.strip():
+            by_length[len(source)].append((source, target))
+    drawn = HeldOut([], [])
+    for line in test.sources[len(test.sources) - round(share * len(test.sources)) :]:
+        if not by_length:
+            break
+        length = min(by_length, key=lambda other: abs(other - len(line)))
+        source, target = by_length[length].pop()
+        drawn.sources.append(source)
+        drawn.references.append([target])
+        if not by_length[length]:
+            del by_length[length]
+    return drawn

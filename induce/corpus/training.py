@@ -94,6 +94,13 @@ def training_corpus(
     return corpus, syntax, list(map(format_links, links)) if unaligned else None
 
 
+def skipped_pairs(pairs: Tokenised, corpus: ParallelCorpus) -> ParallelCorpus:
+    """Those with both sides that are too long to align, or have no links. A translation memory still holds them."""
+    both = zip(pairs.sources, pairs.targets, corpus.source.lengths.tolist(), strict=True)
+    kept = [(source, target) if source and target and not used else ([], []) for source, target, used in both]
+    return ParallelCorpus.of((pair[0] for pair in kept), (pair[1] for pair in kept), [[]] * len(kept))
+
+
 def _report(places: list[Place], skipped: Counter[str]) -> None:
     paths = Counter(str(place[0].source.path) for place in places if place)
     reasons = ", ".join(f"{number:,} {reason}" for reason, number in skipped.items())

@@ -10,8 +10,8 @@ from induce.corpus import tanaka
 from induce.corpus.align import align, check_aligner
 from induce.corpus.dataset import Dataset, HeldOut, Lines, TrainingFiles
 from induce.corpus.sample import sample_corpus
-from induce.corpus.split import split_off
-from induce.corpus.training import Sentences, tokenise, training_corpus
+from induce.corpus.split import draw_repeats, split_off
+from induce.corpus.training import Sentences, skipped_pairs, tokenise, training_corpus
 from induce.errors import InputError
 from induce.experiment.checks import require_range
 from induce.experiment.data_config import DataConfig
@@ -42,6 +42,7 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
             raise InputError(f"data.{key}={value} leaves nothing to train on. Make it 1 or more")
     require_range("data.held_out_limit", config.held_out_limit, 1)
     require_range("data.split_seed", config.split_seed, 0)
+    require_range("data.repeats", config.repeats, 0, 1)
     seed = seed if config.split_seed is None else config.split_seed
     if config.name == "sample":
         corpora, parts = _sample(with_links=config.alignment != "auto")
@@ -51,6 +52,8 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
         files = CorpusFiles(config)
         corpora = files.training()
         parts = {name: part for name in _PARTS if (part := files.held_out(name))}
+    if config.reverse:
+        corpora, parts = [files.reversed() for files in corpora], {name: parts[name].reversed() for name in parts}
     texts = _texts(corpora, parts)
     withheld: frozenset[int] = frozenset()
     if need_held_out and (missing := [name for name in _PARTS if name not in parts]):
@@ -62,6 +65,10 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
         log.info("Split off %s sentences by seed %d; training keeps none of their sources", sizes, seed)
     if size := config.held_out_limit:
         parts = {name: HeldOut(part.sources[:size], part.references[:size]) for name, part in parts.items()}
+    if config.repeats and "test" in parts:
+        pairs = enumerate(zip(texts["train.source"], texts["train.target"], strict=True))
+        used = [pair for number, pair in pairs if number not in withheld][: config.limit]
+        parts["repeats"] = draw_repeats(parts["test"], config.repeats, used, seed)
     tokenized = config.tokenized
     if tokenized is None:
         tokenized = any(corpus.tokenized for corpus in corpora)
@@ -82,9 +89,12 @@ def prepare_dataset(
 
     with collector_paused():
         raw_languages = None if inputs.tokenized else languages(config)
+        if raw_languages and config.reverse:
+            raw_languages = raw_languages[::-1]
         pairs = tokenise(inputs.corpora, raw_languages, config.limit, inputs.withheld)
         train, syntax, links = training_corpus(pairs, config.max_length, aligner)
-    return Dataset(train, syntax, inputs.held_out.get("dev"), inputs.held_out.get("test"), pairs.codec, links)
+    skipped = skipped_pairs(pairs, train)
+    return Dataset(train, syntax, inputs.held_out.get("dev"), inputs.held_out.get("test"), pairs.codec, links, skipped)
 
 
 def cached_dataset(
@@ -99,7 +109,7 @@ def cached_dataset(
             (len(files.source.lines), bool(files.links), files.links_swapped, bool(files.trees))
             for files in inputs.corpora
         ],
-        [config.source, config.target, inputs.tokenized, config.limit, config.max_length],
+        [config.source, config.target, config.reverse, inputs.tokenized, config.limit, config.max_length],
         aligning and [config.aligner, seed],
     ]
     arrays = cache.arrays("data", key, lambda: prepare_dataset(inputs, config, seed, workers).training_arrays())

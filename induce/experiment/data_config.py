@@ -24,3 +24,5 @@ class DataConfig:
     held_out_limit: int | None = None
     max_length: int = 100
     url: str | None = None  # a mirror for data=tanaka
+    reverse: bool = False  # read the corpus as the keys say, and translate from target to source
+    repeats: float = 0.0  # the share of training sentences in a second test set

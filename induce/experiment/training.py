@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from induce.corpus.dataset import Dataset
+from induce.corpus.dataset import Dataset, HeldOut
 from induce.experiment.config import TrainConfig
 from induce.experiment.data import cached_dataset, read_inputs
 from induce.experiment.group import assist, dismiss, joined_backend
@@ -94,6 +94,7 @@ class _Stages:
             run.write_json(folder.CODEC, dataset.codec.to_json())
             if dataset.aligned_links:
                 write_lines(run / folder.LINKS, dataset.aligned_links)
+        repeats = inputs.held_out.get("repeats")
         del inputs
         log.info("Training on %s pairs", f"{np.count_nonzero(dataset.train.source.lengths):,}")
         with self._reporting(record):
@@ -102,15 +103,15 @@ class _Stages:
             dismiss(self.job.backend)
             if lm_inputs:
                 language_model_stage(self.job, dataset, lm_inputs)
-                self._translate(dataset)
+                self._translate(dataset, repeats)
 
-    def _translate(self, dataset: Dataset) -> None:
+    def _translate(self, dataset: Dataset, repeats: HeldOut | None) -> None:
         assert dataset.dev and dataset.test
         sentences = list(map(dataset.codec.source_tokens, dataset.dev.sources + dataset.test.sources))
         system = ScfgSystem(self.job, dataset, sentences)
         system.build()
         if self.config.stop_after != "grammar":
-            TuningStages(self.job, dataset, dataset.dev, dataset.test, system).run_all()
+            TuningStages(self.job, dataset, dataset.dev, dataset.test, repeats, system).run_all()
 
     def _record(self, checksums: dict[str, str]) -> dict[str, Any]:
         record = make_record(self.config, self.job.backend, checksums)

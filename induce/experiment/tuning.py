@@ -15,14 +15,14 @@ from induce.decode.decoder import Wanted
 from induce.experiment.job import Job
 from induce.experiment.scfg import ScfgSystem
 from induce.formats.archive import Arrays, write_arrays
-from induce.formats.text import write_lines
+from induce.formats.text import read_lines, write_lines
 from induce.formats.weights import read_weights, write_weights
 from induce.graph.exchange import word_classes
 from induce.metrics.translation import Scorer
 from induce.rescore.rescorer import Rescorer, training_pairs
 from induce.runs import folder
 from induce.runs.cache import digest
-from induce.runs.opening import stored_second_pass
+from induce.runs.opening import Files, open_translator, stored_second_pass
 from induce.runs.translator import SecondPass, Translator
 from induce.tune.checkpoints import remembered
 from induce.tune.rounds import Lists, Round, tune, tune_lists
@@ -36,6 +36,7 @@ class TuningStages:
     dataset: Dataset
     dev: HeldOut
     test: HeldOut
+    repeats: HeldOut | None
     system: ScfgSystem
 
     def run_all(self) -> None:
@@ -47,6 +48,8 @@ class TuningStages:
             self._fit_second_pass()
         if not run.is_done("test", folder.HYPOTHESES, folder.TEST_SET):
             self._test()
+        if self.repeats and not run.is_done("repeats", folder.REPEATS_HYPOTHESES, folder.REPEATS_SET):
+            self._test_with(self.repeats)
 
     @cached_property
     def _searcher(self) -> Searcher:
@@ -128,3 +131,18 @@ class TuningStages:
             metrics |= {f"test/{name}": value for name, value in asdict(scores).items()}
             metrics["test/first_pass_bleu"] = scorer.scores(first_pass).bleu
             log.info("Test BLEU %.2f (%s)", scores.bleu, scores.signature)
+
+    def _test_with(self, repeats: HeldOut) -> None:
+        """Score the test set again, with training sentences in place of its last ones."""
+        run, kept = self.job.run, len(self.test.sources) - len(repeats.sources)
+        with run.stage("repeats") as metrics:
+            found = open_translator(run, Files(), {}).translate([repeats.sources], Wanted(), self.job.backend.workers)
+            hypotheses = [*list(read_lines(run / folder.HYPOTHESES))[:kept], *(each.best for each in found)]
+            mixed = HeldOut(
+                self.test.sources[:kept] + repeats.sources, self.test.references[:kept] + repeats.references
+            )
+            write_lines(run / folder.REPEATS_HYPOTHESES, hypotheses)
+            run.write_json(folder.REPEATS_SET, asdict(mixed))
+            scores = Scorer(mixed.references, self.dataset.codec.bleu_tokenizer).scores(hypotheses)
+            metrics |= {f"repeats/{name}": value for name, value in asdict(scores).items()}
+            log.info("BLEU %.2f with %d training sentences in the test set", scores.bleu, len(repeats.sources))

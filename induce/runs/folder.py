@@ -28,21 +28,22 @@ LABELS, MODEL, SPANS, EDGES, CLUSTERS = (
 CORPUS, GRAMMAR, LANGUAGE_MODEL = "corpus.npz", "grammar.gz", "lm.arpa.gz"
 RESCORER, RESCORING_WEIGHTS = "rescoring.npz", "rescoring.txt"
 TEST_SET, CHECKPOINTS = "test.json", "checkpoints"
+REPEATS_HYPOTHESES, REPEATS_SET = "repeats.hyp", "repeats.json"
 TUNING_ROUND = "tune-"  # how the name of such a checkpoint starts
 WEIGHTS, HYPOTHESES, TENSORBOARD = "weights.txt", "test.hyp", "tensorboard"
 
 _RESULTS = (
     *(METRICS, CODEC, LINKS, CONCORDANCE, LABELS, MODEL, SPANS, EDGES, CLUSTERS),
     *(CORPUS, GRAMMAR, LANGUAGE_MODEL, WEIGHTS, RESCORER, RESCORING_WEIGHTS, HYPOTHESES),
-    *(TEST_SET, CHECKPOINTS, TENSORBOARD),
+    *(TEST_SET, REPEATS_HYPOTHESES, REPEATS_SET, CHECKPOINTS, TENSORBOARD),
 )
 # The stages whose results no longer hold once the stage named is run again.
 _FOLLOWERS = {
-    "labels": ("grammar", "tune", "rescoring", "test"),
-    "lm": ("tune", "rescoring", "test"),
-    "grammar": ("tune", "rescoring", "test"),
-    "tune": ("rescoring", "test"),
-    "rescoring": ("test",),
+    "labels": ("grammar", "tune", "rescoring", "test", "repeats"),
+    "lm": ("tune", "rescoring", "test", "repeats"),
+    "grammar": ("tune", "rescoring", "test", "repeats"),
+    "tune": ("rescoring", "test", "repeats"),
+    "rescoring": ("test", "repeats"),
 }
 
 
@@ -96,8 +97,8 @@ class RunFolder:
             for path in (self / CHECKPOINTS).glob(f"{TUNING_ROUND}*"):
                 path.unlink()
         if stale := metrics.keys() & {f"time/{name}" for name in followers}:
-            kept = {tag: value for tag, value in metrics.items() if tag not in stale and not tag.startswith("test/")}
-            self.write_json(METRICS, kept)
+            stale |= {tag for tag in metrics if tag.startswith(("test/", "repeats/"))}
+            self.write_json(METRICS, {tag: value for tag, value in metrics.items() if tag not in stale})
 
     @contextmanager
     def locked(self) -> Iterator[None]:

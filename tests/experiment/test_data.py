@@ -3,6 +3,8 @@ import logging
 import pytest
 from omegaconf import OmegaConf
 
+from induce.corpus.dataset import HeldOut
+from induce.corpus.split import draw_repeats
 from induce.errors import InputError
 from induce.experiment.data import prepare_dataset, read_inputs
 from induce.experiment.data_config import DataConfig
@@ -174,3 +176,17 @@ def test_the_sample_has_every_part(load):
 def test_mistakes_are_named(load, files, keys, message):
     with pytest.raises(InputError, match=message):
         load(files, **keys)
+
+
+def test_reverse_swaps_the_languages_and_the_links(train_here, write_corpus, tmp_path):
+    keys = [*write_corpus(tmp_path / "corpus"), "+experiment=hiero", "stop_after=labels"]
+    train_here(tmp_path / "reversed", *keys, "data.reverse=true")
+    train_here(tmp_path / "typed", *keys, "data.source=en", "data.target=xx")
+    assert (tmp_path / "reversed/spans.txt.gz").read_bytes() == (tmp_path / "typed/spans.txt.gz").read_bytes()
+
+
+def test_repeats_are_training_pairs_of_the_lengths_that_they_replace():
+    test = HeldOut(["a", "bb", "ccc", "dddd"], [["A"], ["B"], ["C"], ["D"]])
+    pairs = [("w", "W"), ("xxx", "X"), ("yyyy", ""), ("zzzzz", "Z")]
+    assert draw_repeats(test, 0.5, pairs, 1) == HeldOut(["xxx", "zzzzz"], [["X"], ["Z"]])
+    assert len(draw_repeats(test, 1.0, pairs, 1).sources) == 3
