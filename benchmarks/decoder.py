@@ -14,7 +14,8 @@ from pathlib import Path
 from measure import cdec_settings, measure
 
 from induce.decode.batch import Batch
-from induce.decode.decoder import Decoder, SearchSettings, Wanted
+from induce.decode.decoder import Decoder
+from induce.decode.search import SearchSettings, Wanted
 from induce.formats.text import read_lines
 from induce.formats.weights import read_weights
 from induce.grammar.text_format import read_grammar

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from induce.decode.decoder import Wanted
+from induce.decode.search import Wanted
 from induce.experiment.data import read_inputs
 from induce.experiment.data_config import DataConfig
 from induce.metrics.translation import Scorer

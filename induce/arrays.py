@@ -72,3 +72,18 @@ def scramble(values: Ints) -> Ints:
         mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
     mixed ^= mixed >> np.uint64(31)
     return mixed
+
+
+def best_first(groups: Ints, estimates: Floats) -> Ints:
+    """Order by group, then by falling estimate, then by place."""
+    # One sort of packed integers is the fastest there is. Floats order as their bits do, but for the sign.
+    costs = (-estimates).astype(np.float32).view(np.int32)
+    costs ^= costs >> 31 & (2**31 - 1)
+    keys: Ints = groups * np.int64(2**32) + costs
+    bits = len(keys).bit_length()
+    if int(groups.max(initial=0)).bit_length() + 32 + bits > 63:
+        return keys.argsort(kind="stable")
+    keys = keys << bits | np.arange(len(keys))
+    keys.sort()
+    order: Ints = keys & (2**bits - 1)
+    return order

@@ -4,26 +4,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from types import TracebackType
-from typing import Any, Protocol
+from typing import Any
 
 from loky import ProcessPoolExecutor
 
 from induce.collector import collector_paused
-from induce.decode.decoder import SEARCHED_TOGETHER, NBest, Wanted, in_groups
+from induce.decode.search import NBest, Searcher, Wanted, in_groups
 from induce.progress import progress
 
 _WORDS_PER_WORKER = 500  # a process takes about as long to start as this many words take to translate
-
-
-class Searcher(Protocol):
-    """A decoder of any system."""
-
-    feature_names: list[str]
-
-    def match(self, sentence: Sequence[str]) -> Any:
-        """The work that does not depend on the weights."""
-
-    def search(self, sentences: Sequence[Any], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]: ...
 
 
 _decoder: Searcher  # of a worker process
@@ -55,7 +44,7 @@ class Batch:
 
     def __init__(self, sentences: Sequence[Sequence[str]], decoder: Searcher, workers: int = 1) -> None:
         self.sentences, self.feature_names = sentences, decoder.feature_names
-        self._jobs = [_Job(group, []) for group in in_groups(sentences, len, SEARCHED_TOGETHER)]
+        self._jobs = [_Job(group, []) for group in in_groups(sentences, len, decoder.searched_together)]
         workers = min(workers, len(self._jobs), sum(map(len, sentences)) // _WORDS_PER_WORKER)
         self._pool = (
             ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(decoder,)) if workers > 1 else None

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, ranges, ranks_in_runs, run_starts, scramble
+from induce.arrays import Floats, Ints, best_first, ranges, ranks_in_runs, run_starts, scramble
 from induce.decode.chart import Hypergraph, Level
 from induce.decode.rule_table import Ranking, RuleTable
 from induce.lm.fragments import EMPTY, Fragments
@@ -53,25 +53,10 @@ class _Candidates:
     state: Ints
 
 
-def _best_first(groups: Ints, estimates: Floats) -> Ints:
-    """Order by group, then by falling estimate, then by place."""
-    # One sort of packed integers is the fastest there is. Floats order as their bits do, but for the sign.
-    costs = (-estimates).astype(np.float32).view(np.int32)
-    costs ^= costs >> 31 & (2**31 - 1)
-    keys: Ints = groups * np.int64(2**32) + costs
-    bits = len(keys).bit_length()
-    if int(groups.max()).bit_length() + 32 + bits > 63:
-        return keys.argsort(kind="stable")
-    keys = keys << bits | np.arange(len(keys))
-    keys.sort()
-    order: Ints = keys & (2**bits - 1)
-    return order
-
-
 def _prune(level: Level, head: Ints, estimates: Floats, limit: int, keep_nodes: bool) -> tuple[Ints, Ints]:
     """The best `limit` candidates of each span, with their ranks."""
     cells = level.cell.take(head)
-    order = _best_first(cells, estimates)
+    order = best_first(cells, estimates)
     ranks = ranks_in_runs(cells.take(order))
     keep = ranks < limit
     if keep_nodes:
@@ -171,7 +156,7 @@ class CubePruning:
 
     def _recombine(self, found: _Candidates) -> tuple[Ints, ...]:
         """Make a hypothesis of each node, state and offer. Returns the level's part of each array of a `Forest`."""
-        ranked = _best_first(found.head, found.estimate)
+        ranked = best_first(found.head, found.estimate)
         offers = self._rules.offers.take(found.rule)
         # A hash of the two, one to one for each offer.
         keys = found.state + scramble(offers).view(np.int64) if self._fitting else found.state

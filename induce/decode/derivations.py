@@ -8,8 +8,7 @@ from induce.arrays import Floats, offsets_of
 from induce.decode.cube import Forest
 from induce.decode.kbest import Derivation
 from induce.decode.rule_table import LANGUAGE_MODEL, RuleTable
-
-Sources = tuple[tuple[int, ...], ...]  # for each target word, the source words that it is linked to
+from induce.decode.search import Sources
 
 
 def features_of(best: list[Derivation], forest: Forest, rules: RuleTable) -> Floats:

@@ -17,7 +17,7 @@ from induce.lm.model import END, START, UNKNOWN
 GLUE, PASS_THROUGH, WORD_PENALTY = "Glue", "PassThrough", "WordPenalty"
 LANGUAGE_MODEL, UNKNOWN_WORDS = "LanguageModel", "LanguageModel_OOV"
 PASS_THROUGH_LABEL = "X"
-_PER_WORD = -1 / math.log(10)
+PER_WORD = -1 / math.log(10)
 
 Stretches = list[tuple[int, ...]]  # a rule's target words before, between and after its gaps
 
@@ -84,7 +84,7 @@ class RuleTable:
         self.features = np.zeros((size + added, len(self.feature_names)), np.float32)
         self.features[:size, : len(grammar.feature_names)] = grammar.features
         self.features[size + 1, column(GLUE)] = self.features[size + 3 :, column(PASS_THROUGH)] = 1
-        self.features[:, column(WORD_PENALTY)] += _PER_WORD * np.bincount(owner, is_word)
+        self.features[:, column(WORD_PENALTY)] += PER_WORD * np.bincount(owner, is_word)
 
         gap_owner, gap_symbol = owner[~is_word], self.symbols[~is_word]
         self.swapped = np.zeros(size + added, bool)  # the source's second gap comes first in the target

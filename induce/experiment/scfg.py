@@ -7,8 +7,7 @@ from functools import cached_property
 from induce.corpus.dataset import Dataset
 from induce.corpus.phrases import find_occurrences
 from induce.corpus.text import Text
-from induce.decode.batch import Searcher
-from induce.decode.decoder import SearchSettings
+from induce.decode.search import Searcher, SearchSettings
 from induce.experiment.job import Job
 from induce.formats.archive import write_arrays
 from induce.grammar.extract import Extractor

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from loky import cpu_count
 
-from induce.decode.decoder import Wanted
+from induce.decode.search import Wanted
 from induce.experiment.config import TranslateConfig
 from induce.experiment.streams import check_output, input_groups, write_output
 from induce.formats.links import format_links

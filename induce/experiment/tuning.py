@@ -10,8 +10,7 @@ import numpy as np
 from induce.arrays import Ints
 from induce.corpus.dataset import Dataset, HeldOut
 from induce.corpus.text import Text
-from induce.decode.batch import Searcher
-from induce.decode.decoder import Wanted
+from induce.decode.search import Searcher, Wanted
 from induce.experiment.job import Job
 from induce.experiment.scfg import ScfgSystem
 from induce.formats.archive import Arrays, write_arrays

@@ -9,7 +9,7 @@ import numpy as np
 from induce.arrays import Floats, Ints, offsets_of
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text import Text
-from induce.decode.decoder import NBest
+from induce.decode.search import NBest
 from induce.formats.archive import Arrays, pack_strings, prefixed, under, unpack_strings
 from induce.graph.spellings import Spellings
 from induce.rescore.class_lm import ClassLanguageModels

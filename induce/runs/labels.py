@@ -10,7 +10,7 @@ from induce.cluster.tagger import Tagger
 from induce.corpus.codec import Codec
 from induce.corpus.phrases import all_spans, label_name
 from induce.corpus.text import Text
-from induce.decode.decoder import in_groups
+from induce.decode.search import in_groups
 from induce.errors import InputError
 from induce.formats.archive import Arrays, read_arrays
 from induce.runs import folder

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from induce.corpus.codec import Codec
-from induce.decode.decoder import Decoder, SearchSettings
+from induce.decode.decoder import Decoder
 from induce.decode.rule_table import LANGUAGE_MODEL
+from induce.decode.search import SearchSettings
 from induce.errors import InputError
 from induce.formats.archive import read_arrays
 from induce.formats.weights import read_weights

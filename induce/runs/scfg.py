@@ -7,8 +7,9 @@ import numpy as np
 
 from induce.corpus.phrases import Labelling
 from induce.corpus.text import Text
-from induce.decode.decoder import Decoder, SearchSettings
+from induce.decode.decoder import Decoder
 from induce.decode.labels import LabelUse
+from induce.decode.search import SearchSettings
 from induce.formats.archive import read_arrays
 from induce.grammar.extract import Extractor
 from induce.grammar.rules import Grammar

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from induce.corpus.codec import Codec
-from induce.decode.batch import Batch, Searcher
-from induce.decode.decoder import NBest, Wanted, in_groups
+from induce.decode.batch import Batch
+from induce.decode.search import NBest, Searcher, Wanted, in_groups
 from induce.rescore.rescorer import Rescorer, reranked
 
 log = logging.getLogger(__name__)

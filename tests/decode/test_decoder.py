@@ -11,7 +11,8 @@ from induce.corpus.text import Text
 from induce.decode import decoder as decoder_module
 from induce.decode.batch import Batch
 from induce.decode.chart import parse
-from induce.decode.decoder import Decoder, SearchSettings, Wanted
+from induce.decode.decoder import Decoder
+from induce.decode.search import SearchSettings, Wanted
 from induce.lm.fragments import Fragments
 from induce.lm.kneser_ney import estimate
 from tests.decode.grammars import random_rules, rule_line, splits

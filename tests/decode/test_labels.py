@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 from induce.corpus.text import Text
-from induce.decode.decoder import Decoder, SearchSettings, Wanted
+from induce.decode.decoder import Decoder
 from induce.decode.labels import LabelUse
+from induce.decode.search import SearchSettings, Wanted
 from induce.grammar.preferences import Preferences
 from induce.lm.fragments import Fragments
 from induce.lm.kneser_ney import estimate

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from induce.decode.chart import parse
-from induce.decode.decoder import Decoder, SearchSettings, Wanted
+from induce.decode.decoder import Decoder
+from induce.decode.search import SearchSettings, Wanted
 from induce.formats.text import read_lines
 from induce.formats.weights import read_weights
 from induce.grammar.text_format import read_grammar

@@ -8,7 +8,7 @@ import pickle
 import numpy as np
 import pytest
 
-from induce.decode.decoder import Wanted
+from induce.decode.search import Wanted
 from induce.errors import InputError
 from induce.formats.text import read_lines
 from induce.lm.arpa import read_arpa

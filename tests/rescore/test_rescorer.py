@@ -8,7 +8,7 @@ import pytest
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.sample import sample_corpus
 from induce.corpus.text import Text
-from induce.decode.decoder import NBest
+from induce.decode.search import NBest
 from induce.formats.links import parse_links
 from induce.graph.exchange import word_classes
 from induce.lm.kneser_ney import estimate

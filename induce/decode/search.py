@@ -1,0 +1,112 @@
+"""What every decoder is given and gives back."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from operator import add
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from induce.arrays import Floats
+
+MAX_PIECE = 100  # words; a longer line is translated in pieces, so time stays linear in its length
+_BREAKS = (frozenset(".!?。！？۔؟।"), frozenset(",;:、，；：،"))
+
+Item = TypeVar("Item")
+Sources = tuple[tuple[int, ...], ...]  # for each target word, the source words that it is linked to
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    pop_limit: int = 200  # 0 turns pruning off
+    span_limit: int = 15
+    pass_through: bool = True
+    distortion_limit: int = 6
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What to return for each sentence."""
+
+    count: int = 1
+    links: bool = False
+    trees: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class NBest:
+    """Distinct translations, best first. It is empty where the grammar has no derivation."""
+
+    translations: list[list[str]]
+    features: Floats  # [translations, features]
+    scores: Floats
+    sources: list[Sources]  # these two are blank unless they were wanted
+    trees: list[str]
+
+    @classmethod
+    def of_nothing(cls, features: int) -> "NBest":
+        """The one translation of no words."""
+        return cls([[]], np.zeros((1, features)), np.zeros(1), [()], [""])
+
+    def select(self, rows: list[int]) -> "NBest":
+        translations, sources, trees = self.translations, self.sources, self.trees
+        words, links = [translations[row] for row in rows], [sources[row] for row in rows]
+        return NBest(words, self.features[rows], self.scores[rows], links, [trees[row] for row in rows])
+
+    def followed_by(self, other: "NBest", count: int) -> "NBest":
+        """The best concatenations of a translation from each list."""
+        pairs: dict[tuple[str, ...], tuple[int, int]] = {}
+        for place in (-(self.scores[:, None] + other.scores)).argsort(axis=None, kind="stable").tolist():
+            first, second = divmod(place, len(other.scores))
+            pairs.setdefault((*self.translations[first], *other.translations[second]), (first, second))
+            if len(pairs) == count:
+                break
+        one, two = self.select([pair[0] for pair in pairs.values()]), other.select([pair[1] for pair in pairs.values()])
+        sources = list(map(add, one.sources, two.sources))
+        trees = [f"{first} {second}".strip() for first, second in zip(one.trees, two.trees, strict=True)]
+        return NBest(list(map(list, pairs)), one.features + two.features, one.scores + two.scores, sources, trees)
+
+
+class Searcher(Protocol):
+    """A decoder of any system."""
+
+    feature_names: list[str]
+    searched_together: int  # words; enough to fill arrays, and few enough to stay in the cache
+
+    def match(self, sentence: Sequence[str]) -> Any:
+        """The work that does not depend on the weights."""
+
+    def search(self, sentences: Sequence[Any], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]: ...
+
+
+def joined(lists: list[NBest], count: int, features: int) -> NBest:
+    """The translations of a sentence, from those of its pieces."""
+    while len(lists) > 1:  # in pairs, so that long translations are copied few times
+        odd = lists[len(lists) // 2 * 2 :]
+        lists = [one.followed_by(two, count) for one, two in zip(lists[::2], lists[1::2], strict=False)] + odd
+    return lists[0] if lists else NBest.of_nothing(features)
+
+
+def in_groups(items: Iterable[Item], words_in: Callable[[Item], int], words: int) -> Iterator[list[Item]]:
+    """Consecutive items, as many as it takes to reach a number of words."""
+    group, size = [], 0
+    for item in items:
+        group.append(item)
+        size += words_in(item)
+        if size >= words:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
+
+
+def pieces_of(sentence: Sequence[str]) -> Iterable[Sequence[str]]:
+    """Cut after the last full stop that fits, or else the last comma, or else at the limit."""
+    start = 0
+    while len(sentence) - start > MAX_PIECE:
+        ends = range(start + MAX_PIECE, start + MAX_PIECE // 4, -1)
+        end = next((end for marks in _BREAKS for end in ends if sentence[end - 1] in marks), ends[0])
+        yield sentence[start:end]
+        start = end
+    if start < len(sentence):
+        yield sentence[start:]
