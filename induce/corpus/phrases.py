@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Ints, offsets_of, ranges
+from induce.arrays import Ints, Mask, offsets_of, ranges
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text import Text
 from induce.formats.archive import Arrays, pack_strings, unpack_strings
@@ -22,6 +22,9 @@ class Spans:
     def lengths(self) -> Ints:
         lengths: Ints = self.end - self.start
         return lengths
+
+    def __getitem__(self, rows: Ints | Mask) -> "Spans":
+        return Spans(self.start[rows], self.end[rows])
 
 
 @dataclass(frozen=True, eq=False)

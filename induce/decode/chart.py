@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from induce.arrays import Ints, ranges
+from induce.decode.labels import LABEL_MASK
 from induce.decode.matching import SentenceMatches
 from induce.decode.rule_table import RuleTable
 
@@ -65,7 +66,7 @@ def parse(matches: SentenceMatches, rules: RuleTable) -> Hypergraph | None:
         first_group = rules.pattern_offsets.take(pattern)
         match, group = ranges(first_group, rules.pattern_offsets.take(pattern + 1) - first_group)
         if rules.group_sees is not None and 1 < width <= widest:
-            label = matches.span_labels[start[0, chosen], width - 1]
+            label = matches.span_labels[start[0, chosen], width - 1] & LABEL_MASK
             seen = rules.group_sees[group, label.take(match)]
             match, group = match[seen], group[seen]
         place = places[:, chosen].take(match, axis=1) + rules.group_labels.take(group, axis=1)

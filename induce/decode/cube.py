@@ -18,9 +18,8 @@ import numpy as np
 from induce.arrays import Floats, Ints, best_first, ranges, ranks_in_runs, run_starts, scramble
 from induce.decode.chart import Hypergraph, Level
 from induce.decode.rule_table import Ranking, RuleTable
+from induce.decode.search import UNLIMITED
 from induce.lm.fragments import EMPTY, Fragments
-
-_UNLIMITED = 2**62
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +76,7 @@ class CubePruning:
 
     def __init__(self, rules: RuleTable, ranking: Ranking, lm: Fragments | None, pop_limit: int) -> None:
         self._rules, self._ranking, self._lm = rules, ranking, lm
-        self._limit = pop_limit or _UNLIMITED
+        self._limit = pop_limit or UNLIMITED
         # By hypothesis. Those of node v are [_node_offsets[v], _node_offsets[v + 1]), best first.
         self._score, self._estimate, self._state = np.zeros(1), np.zeros(1), np.full(1, EMPTY, np.int64)
         self._node_offsets = np.arange(2)

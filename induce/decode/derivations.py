@@ -9,6 +9,7 @@ from induce.decode.cube import Forest
 from induce.decode.kbest import Derivation
 from induce.decode.rule_table import LANGUAGE_MODEL, RuleTable
 from induce.decode.search import Sources
+from induce.formats.derivations import format_node, plain_word
 
 
 def features_of(best: list[Derivation], forest: Forest, rules: RuleTable) -> Floats:
@@ -56,9 +57,9 @@ class Explainer:
         """`(LABEL:START-END ...)` for each rule, with its words and children in target order. Glue is left out."""
         step, children = self._step(derivation), iter(derivation.children)
         words = self._rules.target_words
-        parts = [self.tree(next(children)) if symbol < 0 else _unbracketed(words[symbol]) for symbol in step.symbols]
+        parts = [self.tree(next(children)) if symbol < 0 else plain_word(words[symbol]) for symbol in step.symbols]
         if label := self._rules.label_of(step.rule):
-            return f"({' '.join([f'{_unbracketed(label)}:{step.start}-{step.end}', *parts])})"
+            return format_node(label, step.start, step.end, parts)
         return " ".join(parts)
 
     def _step(self, derivation: Derivation) -> _Step:
@@ -83,7 +84,3 @@ class Explainer:
                     sources[gaps] += (tuple(place for bit, place in enumerate(places) if bits >> bit & 1),)
             self._steps[edge] = _Step(rule, start, end, symbols, sources)
         return self._steps[edge]
-
-
-def _unbracketed(text: str) -> str:
-    return text.replace("(", "-LRB-").replace(")", "-RRB-")

@@ -11,11 +11,13 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, Mask, scramble
 from induce.cluster.labeller import Labeller
+from induce.corpus.markers import CROSSING, WHOLE_CHUNKS, MarkedText, Markers
 from induce.corpus.phrases import all_spans
 from induce.corpus.text import Text
 from induce.grammar.preferences import Preferences
 from induce.grammar.rules import Grammar
 
+LABEL_MASK = 2**11 - 1  # a model has fewer labels
 _PRIOR_COUNT = 1  # that a rule's own label counts are smoothed with
 _OFFER_STEPS = 10  # a child's probabilities are rounded to tenths, so that more hypotheses share an offer
 
@@ -26,14 +28,18 @@ class LabelUse:
     hierarchy: Ints | None = None  # for `backoff`: [levels, labels]
     input_labeller: Labeller | None = None  # of the source language
     prune: bool = False  # a rule covers several words only if it was seen with their label
+    markers: Markers | None = None  # of the source language
 
     def span_labels(self, sentence: Sequence[str], span_limit: int) -> Ints:
-        """[start, width - 1]; all 0 where there is no labeller."""
-        table = np.zeros((len(sentence), span_limit if self.input_labeller else 1), np.int16)
+        """[start, width - 1]: a span's label, and above LABEL_MASK how it lies to the marker chunks; else 0."""
+        if not (self.input_labeller or self.markers):
+            return np.zeros((len(sentence), 1), np.int16)
+        text, table = Text.of([sentence]), np.zeros((len(sentence), span_limit), np.int16)
+        spans = all_spans(text, span_limit)
         if self.input_labeller:
-            text = Text.of([sentence])
-            spans = all_spans(text, span_limit)
             table[spans.start, spans.lengths - 1] = self.input_labeller.label(text, spans)[0]
+        if self.markers:
+            table[spans.start, spans.lengths - 1] += (LABEL_MASK + 1) * MarkedText(text, self.markers).fit(spans)
         return table
 
 
@@ -92,13 +98,26 @@ class InputFit:
 
     def features(self, rule: Ints, labels: Ints) -> Floats:
         """`labels` are those of the span and of its gaps in source order."""
-        logs = self._logs[self._rows.take(rule, axis=1), self._columns.take(labels)].astype(np.float64)
+        logs = self._logs[self._rows.take(rule, axis=1), self._columns.take(labels & LABEL_MASK)].astype(np.float64)
         return np.stack([logs[0], logs[1] + logs[2]])
 
     def seen_by_group(self, group_offsets: Ints) -> Mask:
         """[groups, labels]: whether any rule of a group has had the label on its left-hand side."""
         seen: Mask = np.logical_or.reduceat(self._seen[self._rows[0]], group_offsets[:-1])[:, self._columns]
         return seen
+
+
+class ChunkFit:
+    """Counts the rules, and their gaps, that cover whole marker chunks, and those that cross from one into another."""
+
+    def __init__(self, grammar: Grammar, rules: int) -> None:
+        self.names = ["RuleOnChunks", "RuleCrossesChunks", "GapOnChunks", "GapCrossesChunks"]
+        self._present = _padded(grammar.labels + 1, rules) > 0
+
+    def features(self, rule: Ints, labels: Ints) -> Floats:
+        fit = labels // (LABEL_MASK + 1) * self._present.take(rule, axis=1)
+        counts = np.stack([fit == WHOLE_CHUNKS, fit == CROSSING], axis=1).astype(np.float64)
+        return np.vstack([counts[0], counts[1] + counts[2]])
 
 
 def _padded(table: Ints, rules: int) -> Ints:
@@ -127,8 +146,9 @@ class LabelFeatures:
         if use.input_labeller:
             assert grammar.preferences
             self.input = InputFit(grammar.preferences, rules)
-        self.names = [name for part in (self.gaps, self.input) if part for name in part.names]
+        self._chunks = ChunkFit(grammar, rules) if use.markers else None
+        self.names = [name for part in (self.gaps, self.input, self._chunks) if part for name in part.names]
 
     def features(self, rule: Ints, offers: Ints, span_labels: Ints) -> Floats:
-        parts = ((self.gaps, offers), (self.input, span_labels))
+        parts = ((self.gaps, offers), (self.input, span_labels), (self._chunks, span_labels))
         return np.vstack([part.features(rule, given) for part, given in parts if part])

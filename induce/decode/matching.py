@@ -23,6 +23,9 @@ class SentenceMatches:
     spans: Ints  # uint8 [6, matches]: start and end of the match and of each gap; 0, 0 for a gap it lacks
     span_labels: Ints  # [start, width - 1]
 
+    def __len__(self) -> int:
+        return self.length
+
 
 class PatternTrie:
     def __init__(self, grammar: Grammar, pass_through: Mapping[str, int]) -> None:

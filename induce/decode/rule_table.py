@@ -9,6 +9,7 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, offsets_of, ranges, run_starts
 from induce.decode.labels import LabelFeatures, LabelUse
+from induce.decode.search import weighted
 from induce.grammar.rules import GAP, NO_LABEL, Grammar
 from induce.lm.fragments import EMPTY, Fragments
 from induce.lm.model import END, START, UNKNOWN
@@ -140,10 +141,7 @@ class RuleTable:
         return scores
 
     def ranking(self, weights: Mapping[str, float]) -> Ranking:
-        # Column by column, so that a rule's score does not depend on its place in the table.
-        scores = np.zeros(len(self.features))
-        for name, values in zip(self.feature_names, self.features.T, strict=False):
-            scores += values * np.float64(weights.get(name, 0))
+        scores = weighted(self.features, self.feature_names, weights)
         lm_weight = weights.get(LANGUAGE_MODEL, 0.0)
         estimates = scores + lm_weight * self._lm_correction
         rules = np.lexsort((-estimates, ranges(0, np.diff(self.group_offsets))[0]))

@@ -1,15 +1,18 @@
 """What every decoder is given and gives back."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
+from itertools import accumulate, chain, islice
 from operator import add
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
 from induce.arrays import Floats
 
 MAX_PIECE = 100  # words; a longer line is translated in pieces, so time stays linear in its length
+UNLIMITED = 2**62
 _BREAKS = (frozenset(".!?。！？۔؟।"), frozenset(",;:、，；：،"))
 
 Item = TypeVar("Item")
@@ -79,12 +82,47 @@ class Searcher(Protocol):
     def search(self, sentences: Sequence[Any], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]: ...
 
 
-def joined(lists: list[NBest], count: int, features: int) -> NBest:
-    """The translations of a sentence, from those of its pieces."""
-    while len(lists) > 1:  # in pairs, so that long translations are copied few times
-        odd = lists[len(lists) // 2 * 2 :]
-        lists = [one.followed_by(two, count) for one, two in zip(lists[::2], lists[1::2], strict=False)] + odd
-    return lists[0] if lists else NBest.of_nothing(features)
+class Piece(NamedTuple):
+    start: int  # the place of its first word in the sentence
+    prepared: Any
+
+
+class PieceSearcher(ABC):
+    """A searcher that cuts long sentences into pieces, and joins their translations."""
+
+    feature_names: list[str]
+    searched_together: int
+
+    def prepare(self, words: Sequence[str]) -> Sized:
+        """A piece's work that does not depend on the weights. Its length is the piece's."""
+        return words
+
+    @abstractmethod
+    def search_pieces(self, pieces: list[Piece], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]:
+        """No piece is empty."""
+
+    def match(self, sentence: Sequence[str]) -> list[Sized]:
+        return [self.prepare(sentence[start:end]) for start, end in _cuts(sentence)]
+
+    def search(self, sentences: Sequence[list[Sized]], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]:
+        placed = (map(Piece, accumulate(map(len, pieces), initial=0), pieces) for pieces in sentences)
+        groups = in_groups(chain.from_iterable(placed), lambda piece: len(piece.prepared), self.searched_together)
+        found = chain.from_iterable(self.search_pieces(group, weights, wanted) for group in groups)
+        return [self._joined(list(islice(found, len(pieces))), wanted.count) for pieces in sentences]
+
+    def _joined(self, lists: list[NBest], count: int) -> NBest:
+        while len(lists) > 1:  # in pairs, so that long translations are copied few times
+            odd = lists[len(lists) // 2 * 2 :]
+            lists = [one.followed_by(two, count) for one, two in zip(lists[::2], lists[1::2], strict=False)] + odd
+        return lists[0] if lists else NBest.of_nothing(len(self.feature_names))
+
+
+def weighted(features: Floats, names: Sequence[str], weights: Mapping[str, float]) -> Floats:
+    """The score of each row. Column by column, so that it does not depend on the row's place in the table."""
+    scores = np.zeros(len(features))
+    for name, values in zip(names, features.T, strict=False):
+        scores += values * np.float64(weights.get(name, 0))
+    return scores
 
 
 def in_groups(items: Iterable[Item], words_in: Callable[[Item], int], words: int) -> Iterator[list[Item]]:
@@ -100,13 +138,13 @@ def in_groups(items: Iterable[Item], words_in: Callable[[Item], int], words: int
         yield group
 
 
-def pieces_of(sentence: Sequence[str]) -> Iterable[Sequence[str]]:
+def _cuts(sentence: Sequence[str]) -> Iterable[tuple[int, int]]:
     """Cut after the last full stop that fits, or else the last comma, or else at the limit."""
     start = 0
     while len(sentence) - start > MAX_PIECE:
         ends = range(start + MAX_PIECE, start + MAX_PIECE // 4, -1)
         end = next((end for marks in _BREAKS for end in ends if sentence[end - 1] in marks), ends[0])
-        yield sentence[start:end]
+        yield start, end
         start = end
     if start < len(sentence):
-        yield sentence[start:]
+        yield start, len(sentence)

@@ -10,6 +10,7 @@ from induce.errors import InputError
 from induce.experiment.checks import as_paths, require_choice, require_range
 from induce.experiment.data_config import DataConfig
 from induce.experiment.label_config import MODEL_SCHEMAS, GraphConfig, ModelConfig
+from induce.runs.systems import SYSTEMS
 
 
 @dataclass
@@ -24,6 +25,7 @@ class GrammarConfig:
     labels: str = "hard"
     input_labels: str = "none"
     samples: int = 300
+    markers: bool = False
 
     def check(self, graph: GraphConfig, model: ModelConfig) -> None:
         require_choice("grammar.labels", self.labels, ("hard", "backoff", "soft"))
@@ -31,6 +33,27 @@ class GrammarConfig:
         require_range("grammar.samples", self.samples, 1, 10**12)
         if self.input_labels != "none" and (graph.side != "source" or model.is_baseline()):
             raise InputError("grammar.input_labels needs a model fitted on the input's language: graph.side=source")
+
+
+@dataclass
+class TableConfig:
+    max_length: int = 7
+    file: str | None = None
+    whole: bool = False
+
+
+@dataclass
+class MarkersConfig:
+    source: str = "auto"  # or "induced", or a file
+    target: str = "auto"
+
+    def files(self) -> dict[str, str]:
+        return {f"markers.{side}": name for side, name in vars(self).items() if name not in ("auto", "induced")}
+
+
+@dataclass
+class EbmtConfig:
+    data: str = "both"
 
 
 @dataclass
@@ -51,10 +74,12 @@ class DecoderConfig:
     pop_limit: int | None = None
     span_limit: int | None = None
     pass_through: bool | None = None
+    distortion_limit: int | None = None
 
     def check(self) -> None:
         require_range("decoder.pop_limit", self.pop_limit, 0, 10**12)
         require_range("decoder.span_limit", self.span_limit, 1, 10**6)
+        require_range("decoder.distortion_limit", self.distortion_limit, 0, 50)
 
     def given(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if value is not None}
@@ -75,7 +100,10 @@ class TrainConfig:
     lm: LanguageModelConfig = field(default_factory=LanguageModelConfig)
     system: str = "scfg"
     grammar: GrammarConfig = field(default_factory=GrammarConfig)
-    decoder: DecoderConfig = field(default_factory=lambda: DecoderConfig(200, 15, True))
+    table: TableConfig = field(default_factory=TableConfig)
+    markers: MarkersConfig = field(default_factory=MarkersConfig)
+    ebmt: EbmtConfig = field(default_factory=EbmtConfig)
+    decoder: DecoderConfig = field(default_factory=lambda: DecoderConfig(200, 15, True, 6))
     tune: TuneConfig = field(default_factory=TuneConfig)
     rescoring: RescoringConfig = field(default_factory=RescoringConfig)
     stop_after: str | None = None
@@ -94,7 +122,9 @@ class TrainConfig:
         self.graph.check()
         self.model.check(self.graph)
         self.decoder.check()
-        require_choice("system", self.system, ("scfg",))
+        require_choice("system", self.system, SYSTEMS)
+        require_range("table.max_length", self.table.max_length, 1, 30)
+        require_choice("ebmt.data", self.ebmt.data, ("both", "ebmt", "smt"))
         self.grammar.check(self.graph, self.model)
         self.rescoring.check()
         require_choice("stop_after", self.stop_after, (None, "graph", "labels", "grammar"))
@@ -111,6 +141,15 @@ class TrainConfig:
             raise InputError("lm.file is a finished model, so lm.text cannot be added to it. Set only one")
         if self.graph.file and self.stop_after == "grammar":
             raise InputError("graph.file has no sentences to extract a grammar from. Leave stop_after unset")
+        if self.system != "scfg" and (self.graph.file or self.stop_after in ("graph", "labels")):
+            raise InputError(f"system={self.system} has no graph and no labels. Use system=scfg for those")
+        if self.table.file and not self.reads("table.file"):
+            raise InputError(f"system={self.system} cannot use table.file. Use system=phrase")
+
+    def reads(self, key: str) -> bool:
+        """Whether the key has an effect on this system."""
+        unmarked = self.system == "scfg" and not self.grammar.markers
+        return SYSTEMS[self.system].reads(key) and not (unmarked and key.startswith("markers."))
 
 
 @dataclass
@@ -122,12 +161,14 @@ class FileConfig:
 class TranslateConfig:
     run: str | None = None
     grammar: FileConfig = field(default_factory=FileConfig)
+    table: FileConfig = field(default_factory=FileConfig)
     weights: FileConfig = field(default_factory=FileConfig)
     lm: FileConfig = field(default_factory=FileConfig)
     input: str | None = None
     output: str | None = None
     nbest: int | None = None
     derivations: bool = False
+    examples: bool = False
     decoder: DecoderConfig = field(default_factory=DecoderConfig)
     workers: int | None = None
 
@@ -135,8 +176,20 @@ class TranslateConfig:
         self.decoder.check()
         require_range("nbest", self.nbest, 1, 10**6)
         require_range("workers", self.workers, 1)
-        if not (self.run or (self.grammar.file and self.weights.file)):
-            raise InputError("name a run folder with run=FOLDER, or give grammar.file=FILE and weights.file=FILE")
+        if not (self.run or ((self.grammar.file or self.table.file) and self.weights.file)):
+            raise InputError(
+                "name a run folder with run=FOLDER, or give grammar.file=FILE and weights.file=FILE. "
+                "A phrase table goes in table.file"
+            )
+        if self.grammar.file and self.table.file:
+            raise InputError("grammar.file and table.file are for two different decoders. Give only one")
+        if self.examples and (self.nbest or self.derivations):
+            raise InputError("examples=true explains the best translation alone. Leave nbest and derivations unset")
+        if self.fills_catalogue() and (self.nbest or self.derivations or self.examples):
+            raise InputError("a PO file holds one translation of each message. Unset nbest, derivations and examples")
+
+    def fills_catalogue(self) -> bool:
+        return (self.input or "").lower().endswith((".po", ".pot"))
 
 
 @dataclass

@@ -23,7 +23,8 @@ _PACKAGES = ("torch", "numpy", "numba", "hydra-core", "sacrebleu")
 def make_record(config: TrainConfig, backend: Backend, checksums: dict[str, str]) -> dict[str, Any]:
     settings = asdict(config)
     del settings["model"]["_target_"]  # a run names its model as the config does, never by a Python path
-    files = {"graph.file": config.graph.file, "lm.file": config.lm.file}
+    files = {"graph.file": config.graph.file, "lm.file": config.lm.file, "table.file": config.table.file}
+    files |= config.markers.files()
     files |= {f"lm.text.{number}": path for number, path in enumerate(as_paths("lm.text", config.lm.text))}
     return {
         "format": FORMAT,
@@ -33,7 +34,8 @@ def make_record(config: TrainConfig, backend: Backend, checksums: dict[str, str]
         "device": str(backend.device),
         "kernel": backend.kernel_name,
         "seed": config.seed,
-        "checksums": checksums | {role: _checksum(Path(path).expanduser()) for role, path in files.items() if path},
+        "checksums": checksums
+        | {role: _checksum(Path(path).expanduser()) for role, path in files.items() if path and config.reads(role)},
     }
 
 
@@ -46,7 +48,6 @@ def _checksum(path: Path) -> str:
 
 
 def require_same_run(folder: Path, earlier: dict[str, Any], record: dict[str, Any]) -> None:
-    """Keys that the earlier run's version did not have yet are not compared."""
     before, now = flatten(earlier["config"]), flatten(record["config"])
     changes = [
         f"{key} was {value}, and is now {now[key]}"

@@ -9,6 +9,7 @@ from induce.corpus.phrases import find_occurrences
 from induce.corpus.text import Text
 from induce.decode.search import Searcher, SearchSettings
 from induce.experiment.job import Job
+from induce.experiment.markers import MarkerInputs
 from induce.formats.archive import write_arrays
 from induce.grammar.extract import Extractor
 from induce.grammar.found import Found
@@ -47,6 +48,7 @@ STARTING_WEIGHTS = {
     "LabelFit": 1.0,
     "SpanFit": 0.5,
     "GapFit": 0.3,
+    "RuleCrossesChunks": -0.2,
 }
 
 
@@ -57,6 +59,7 @@ class ScfgSystem:
     job: Job
     dataset: Dataset
     sentences: Sentences  # of dev and test
+    markers: MarkerInputs
 
     starting_weights = STARTING_WEIGHTS
 
@@ -73,6 +76,7 @@ class ScfgSystem:
                 side = "source" if config.graph.side == "source" else "target"
                 spans = getattr(find_occurrences(corpus, length), side)
                 arrays["hierarchy"] = label_hierarchy(labelling, getattr(corpus, side), spans)
+            self.markers.settle(self.job, corpus)
             write_arrays(run / folder.CORPUS, arrays)
             write_grammar(run / folder.GRAMMAR, self._rules)
             log.info("Grammar: %s rules for dev and test", f"{len(self._rules):,}")

@@ -16,10 +16,14 @@ from induce.experiment.group import assist, dismiss, joined_backend
 from induce.experiment.job import Job
 from induce.experiment.labelling import LabelStages
 from induce.experiment.language_model import LanguageModelInputs, language_model_stage
+from induce.experiment.markers import MarkerInputs
+from induce.experiment.phrasal import PhrasalSystem
 from induce.experiment.record import SPLIT, make_record, require_same_run
 from induce.experiment.scfg import ScfgSystem
 from induce.experiment.tuning import TuningStages
 from induce.formats.text import write_lines
+from induce.grammar.moses import read_table
+from induce.grammar.phrase_table import PhraseTable
 from induce.graph.concordance import read_graph
 from induce.report.board import Board
 from induce.report.glance import glance
@@ -78,9 +82,12 @@ class _Stages:
         translating = config.stop_after in (None, "grammar")
         was_split = bool(self.earlier and SPLIT in self.earlier["checksums"])
         inputs = read_inputs(config.data, config.seed, translating or was_split)
-        self.labels.check_trees("train.trees" in inputs.checksums)
+        if config.reads("model.name"):
+            self.labels.check_trees("train.trees" in inputs.checksums)
         record = self._record(inputs.checksums)
-        lm_inputs = LanguageModelInputs.read(config) if translating else None
+        lm_inputs = LanguageModelInputs.read(config) if translating and config.reads("lm.order") else None
+        markers = MarkerInputs.read(config)
+        table = read_table(Path(config.table.file).expanduser()) if config.table.file else None
         if self.earlier and SPLIT in inputs.checksums and not was_split:
             log.info("Starting again, without the training pairs that are now dev and test")
             for name in (folder.METRICS, folder.LINKS):
@@ -98,17 +105,21 @@ class _Stages:
         del inputs
         log.info("Training on %s pairs", f"{np.count_nonzero(dataset.train.source.lengths):,}")
         with self._reporting(record):
-            if self._labels_wanted(folder.LABELS, folder.SPANS):
+            if config.reads("model.name") and self._labels_wanted(folder.LABELS, folder.SPANS):
                 self.labels.label_corpus(dataset)
             dismiss(self.job.backend)
             if lm_inputs:
                 language_model_stage(self.job, dataset, lm_inputs)
-                self._translate(dataset, repeats)
+            if translating:
+                self._translate(dataset, repeats, markers, table)
 
-    def _translate(self, dataset: Dataset, repeats: HeldOut | None) -> None:
+    def _translate(
+        self, dataset: Dataset, repeats: HeldOut | None, markers: MarkerInputs, table: PhraseTable | None
+    ) -> None:
         assert dataset.dev and dataset.test
         sentences = list(map(dataset.codec.source_tokens, dataset.dev.sources + dataset.test.sources))
-        system = ScfgSystem(self.job, dataset, sentences)
+        parts = self.job, dataset, sentences, markers
+        system = ScfgSystem(*parts) if self.config.system == "scfg" else PhrasalSystem(*parts, table)
         system.build()
         if self.config.stop_after != "grammar":
             TuningStages(self.job, dataset, dataset.dev, dataset.test, repeats, system).run_all()
@@ -136,8 +147,8 @@ class _Stages:
     @contextmanager
     def _reporting(self, record: dict[str, Any]) -> Iterator[None]:
         """Show the settings and metrics in TensorBoard, and leave the cause of a failure in the folder."""
-        found = self.run.metrics()
-        if not (self.run.is_done("labels") or (self.run / folder.CHECKPOINTS).exists()):
+        found, first = self.run.metrics(), "labels" if self.config.reads("model.name") else "grammar"
+        if not (self.run.is_done(first) or (self.run / folder.CHECKPOINTS).exists()):
             found = {}
             shutil.rmtree(self.run / folder.TENSORBOARD, ignore_errors=True)  # curves of a fit that was cut short
             self.job.board.hyperparameters(flatten(record["config"]), _HEADLINE_TAGS)
@@ -150,5 +161,5 @@ class _Stages:
             # Earlier stages' too, since a job that was killed showed none. Only its fit drew curves as it went.
             drawn = {tag for tag in found if tag.startswith("cluster/") and not self.config.model.is_baseline()}
             self.job.board.results({tag: value for tag, value in metrics.items() if tag not in drawn})
-        if self.run.is_done("labels") and (self.run.is_done("tune") or not self.run.is_done("grammar")):
+        if self.run.is_done(first) and (self.run.is_done("tune") or not self.run.is_done("grammar")):
             shutil.rmtree(self.run / folder.CHECKPOINTS, ignore_errors=True)

@@ -1,29 +1,70 @@
 """One job of `induce.translate`."""
 
+import json
+import logging
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from pathlib import Path
 
 from loky import cpu_count
 
+from induce.corpus.codec import Codec
 from induce.decode.search import Wanted
+from induce.errors import InputError
 from induce.experiment.config import TranslateConfig
 from induce.experiment.streams import check_output, input_groups, write_output
+from induce.formats.atomic import replacing
+from induce.formats.catalogue import Catalogue
+from induce.formats.languages import base_language
 from induce.formats.links import format_links
 from induce.formats.nbest import format_nbest, join_fields
+from induce.runs.explaining import fragments_of
 from induce.runs.folder import RunFolder
+from induce.runs.messages import translate_messages
 from induce.runs.opening import Files, open_translator
-from induce.runs.translator import Translations
+from induce.runs.phrasal import StoredCorpus
+from induce.runs.translator import Translations, Translator
+
+log = logging.getLogger(__name__)
 
 
 def translate(config: TranslateConfig) -> None:
-    names = config.grammar.file, config.weights.file, config.lm.file
+    names = config.grammar.file, config.weights.file, config.lm.file, config.table.file
     check_output(config.output, config.input, *names)
-    groups = input_groups(config.input)
+    catalogue = Catalogue.read(Path(config.input or "").expanduser()) if config.fills_catalogue() else None
+    groups = [] if catalogue else input_groups(config.input)
     run = RunFolder(Path(config.run).expanduser()) if config.run else None
     files = Files(*(Path(name).expanduser() if name else None for name in names))
-    translator = open_translator(run, files, config.decoder.given())
-    wanted = Wanted(config.nbest or 1, config.derivations, config.derivations)
-    write_output(config.output, _lines(translator.translate(groups, wanted, config.workers or cpu_count()), config))
+    if config.examples and (not run or files.grammar or run.record()["config"]["system"] == "scfg"):
+        raise InputError("examples=true needs a run of a system other than scfg. For scfg, use derivations=true")
+    translator, workers = open_translator(run, files, config.decoder.given()), config.workers or cpu_count()
+    if catalogue:
+        _fill(catalogue, translator, config.output, workers)
+        return
+    wanted = Wanted(config.nbest or 1, config.derivations, config.derivations or config.examples)
+    results = translator.translate(groups, wanted, workers)
+    explained = _examples(results, StoredCorpus.open(run), translator.codec) if run and config.examples else None
+    write_output(config.output, explained or _lines(results, config))
+
+
+def _fill(catalogue: Catalogue, translator: Translator, output: str | None, workers: int) -> None:
+    spoken = translator.codec.target.language if translator.codec.target else None
+    if spoken and catalogue.language and base_language(catalogue.language) != spoken:
+        log.warning("The file is for the language %s, and the run translates into %s", catalogue.language, spoken)
+    messages = (message for entry in catalogue.empty for message in entry.sources.values())
+    content, filled = catalogue.filled(translate_messages(translator, messages, catalogue.can_hold, workers))
+    with replacing(Path(output).expanduser()) if output else nullcontext(sys.stdout.buffer) as file:
+        file.write(content)
+    log.info("Filled %d of %d empty entries, and marked them fuzzy", filled, len(catalogue.empty))
+    if filled < len(catalogue.empty):
+        log.warning("The others have no translation with their placeholders and in the file's charset")
+
+
+def _examples(results: Iterable[Translations], stored: StoredCorpus, codec: Codec) -> Iterator[str]:
+    for found in results:
+        fragments = fragments_of("".join(found.nbest.trees), list(found.source), stored, codec)
+        yield json.dumps({"translation": found.best, "fragments": list(map(vars, fragments))}, ensure_ascii=False)
 
 
 def _lines(results: Iterable[Translations], config: TranslateConfig) -> Iterator[str]:

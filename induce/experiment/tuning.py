@@ -12,6 +12,7 @@ from induce.corpus.dataset import Dataset, HeldOut
 from induce.corpus.text import Text
 from induce.decode.search import Searcher, Wanted
 from induce.experiment.job import Job
+from induce.experiment.phrasal import PhrasalSystem
 from induce.experiment.scfg import ScfgSystem
 from induce.formats.archive import Arrays, write_arrays
 from induce.formats.text import read_lines, write_lines
@@ -36,19 +37,23 @@ class TuningStages:
     dev: HeldOut
     test: HeldOut
     repeats: HeldOut | None
-    system: ScfgSystem
+    system: ScfgSystem | PhrasalSystem
 
     def run_all(self) -> None:
         run = self.job.run
         if not run.is_done("tune", folder.WEIGHTS):
             self._tune()
-        files = (folder.RESCORER, folder.RESCORING_WEIGHTS) if self.job.config.rescoring.models else ()
+        files = (folder.RESCORER, folder.RESCORING_WEIGHTS) if self._rescores else ()
         if not run.is_done("rescoring", *files):
             self._fit_second_pass()
         if not run.is_done("test", folder.HYPOTHESES, folder.TEST_SET):
             self._test()
         if self.repeats and not run.is_done("repeats", folder.REPEATS_HYPOTHESES, folder.REPEATS_SET):
             self._test_with(self.repeats)
+
+    @property
+    def _rescores(self) -> bool:
+        return bool(self.job.config.rescoring.models) and self.job.config.reads("rescoring.models")
 
     @cached_property
     def _searcher(self) -> Searcher:
@@ -64,18 +69,20 @@ class TuningStages:
     def _tune(self) -> None:
         job, settings, (lines, scorer) = self.job, self.job.config.tune, self._tuning_set()
 
+        rounds = settings.rounds * job.config.reads("tune.rounds")
+
         def translate(weights: Mapping[str, float]) -> Lists:
             found = self._translator(weights).from_batch(batch, lines, Wanted(settings.nbest))
             return [(each.lines, each.nbest.features) for each in found]
 
         def watch(result: Round) -> None:
-            log.info("Tuning round %d of %d: dev BLEU %.2f", result.number, settings.rounds, result.bleu)
+            log.info("Tuning round %d of %d: dev BLEU %.2f", result.number, rounds, result.bleu)
             job.board.scalars({"tune/bleu": result.bleu}, result.number)
 
         with job.run.stage("tune") as metrics, self._translator({}).batch(lines, job.backend.workers) as batch:
             start = {name: self.system.starting_weights.get(name, 0.0) for name in batch.feature_names}
             resumable = remembered(translate, job.run / folder.CHECKPOINTS, folder.TUNING_ROUND)
-            best = tune(resumable, scorer, start, settings.rounds, job.config.seed, watch)
+            best = tune(resumable, scorer, start, rounds, job.config.seed, watch)
             write_weights(job.run / folder.WEIGHTS, best.weights)
             metrics["dev/bleu"] = metrics["dev/first_pass_bleu"] = scorer.scores(best.translations).bleu
 
@@ -101,7 +108,7 @@ class TuningStages:
     def _fit_second_pass(self) -> None:
         job, settings = self.job, self.job.config.rescoring
         with job.run.stage("rescoring") as metrics:
-            if not settings.models:
+            if not self._rescores:
                 return
             with job.backend.repeatable():
                 rescorer = self._rescorer()

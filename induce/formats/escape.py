@@ -5,6 +5,7 @@ words stay as they are, so files from other tools read unchanged.
 """
 
 import re
+from itertools import pairwise
 
 _MARKUP = re.compile(r"\\*(\|\|\||\[.+\]|</?s>|<unk>|<PHRASE>|<SPLIT>)")
 
@@ -15,3 +16,9 @@ def escape(word: str) -> str:
 
 def unescape(word: str) -> str:
     return word[1:] if word.startswith("\\") and _MARKUP.fullmatch(word) else word
+
+
+def split_fields(tokens: list[str]) -> list[list[str]]:
+    """The tokens between each two `|||`."""
+    cuts = [-1, *(at for at, token in enumerate(tokens) if token == "|||"), len(tokens)]
+    return [tokens[low + 1 : high] for low, high in pairwise(cuts)]

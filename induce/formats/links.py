@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import pairwise
 
 from induce.errors import InputError, excerpt
 from induce.formats.text import split_tokens
@@ -27,6 +28,25 @@ def parse_links(line: str) -> list[Link]:
 
 def format_links(links: Iterable[Link]) -> str:
     return " ".join(f"{source}-{target}" for source, target in links)
+
+
+def format_link_bits(bits: list[int], offsets: list[int]) -> list[str]:
+    """The links of some target sides. Bit s of a target word says that it is linked to source word s."""
+
+    @cache
+    def side(words: tuple[int, ...]) -> str:
+        links = ((i, j) for j, word in enumerate(words) for i in range(word.bit_length()) if word >> i & 1)
+        return format_links(sorted(links))
+
+    return [side(tuple(bits[low:high])) for low, high in pairwise(offsets)]
+
+
+def parse_link_bits(tokens: list[str], source_length: int, target_length: int) -> list[int]:
+    links, bits = parse_links(" ".join(tokens)), [0] * target_length
+    check_links(links, source_length, target_length)
+    for source, target in links:
+        bits[target] |= 1 << source
+    return bits
 
 
 def check_links(links: list[Link], source_length: int, target_length: int) -> None:

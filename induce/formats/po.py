@@ -1,6 +1,7 @@
 """gettext catalogues."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import polib
@@ -19,18 +20,22 @@ _LAST_ENTRY = ['msgid "\0"', 'msgstr ""']
 _INVALID = "this is not valid PO. Check the file with msgfmt"
 
 
-def read_po(path: Path, source: str, target: str, encoding: str = "utf-8") -> Bitext:
-    """Messages are the source, unless the header says that their translations are."""
-    lines = [_FALSE_BREAKS.sub(" ", line).strip() for line in read_corpus_lines(path, encoding)]
+def parse_po(path: Path, file_lines: Iterable[str]) -> polib.POFile:
+    """It ends in an entry of our own, whose message is a NUL."""
+    lines = [_FALSE_BREAKS.sub(" ", line).strip() for line in file_lines]
     for number, line in enumerate(lines, 1):
         if not _WELL_QUOTED.fullmatch(line):
             raise InputError.at(path, number, _INVALID)
     try:
-        catalogue = polib.pofile("\n".join(lines + _LAST_ENTRY), encoding="utf-8")
+        return polib.pofile("\n".join(lines + _LAST_ENTRY), encoding="utf-8")
     except OSError as error:
         place = re.search(r"\(line (\d+)\)", str(error))
         raise InputError.at(path, min(int(place[1]), len(lines)) if place else 1, _INVALID) from None
-    bitext = Bitext(path)
+
+
+def read_po(path: Path, source: str, target: str, encoding: str = "utf-8") -> Bitext:
+    """Messages are the source, unless the header says that their translations are."""
+    catalogue, bitext = parse_po(path, read_corpus_lines(path, encoding)), Bitext(path)
     for entry in catalogue:
         if entry.msgid in ("", "\0"):
             continue

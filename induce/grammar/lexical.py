@@ -6,7 +6,7 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, group_rows
 from induce.corpus.parallel import ParallelCorpus
-from induce.corpus.phrases import Occurrences, Spans
+from induce.corpus.phrases import Occurrences
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,20 +18,21 @@ class LexicalCosts:
 
     @classmethod
     def of(cls, corpus: ParallelCorpus, occurrences: Occurrences) -> "LexicalCosts":
-        source, target = corpus.source.tokens, corpus.target.tokens
-        return cls(
-            _costs(target, source, corpus.links[:, ::-1], occurrences.target),
-            _costs(source, target, corpus.links, occurrences.source),
-        )
+        sides = zip(running_costs(corpus), (occurrences.target, occurrences.source), strict=True)
+        return cls(*(costs[spans.end] - costs[spans.start] for costs, spans in sides))
 
 
-def _costs(words: Ints, given: Ints, links: Ints, spans: Spans) -> Floats:
-    """For each span, the sum over its words of -log10 (the mean of P(word | given word) over its links)."""
+def running_costs(corpus: ParallelCorpus) -> tuple[Floats, Floats]:
+    """The cost of all the target words before each position, and that of the source words."""
+    source, target = corpus.source.tokens, corpus.target.tokens
+    return _costs(target, source, corpus.links[:, ::-1]), _costs(source, target, corpus.links)
+
+
+def _costs(words: Ints, given: Ints, links: Ints) -> Floats:
+    """A word costs -log10 (the mean of P(word | given word) over its links)."""
     unlinked = np.flatnonzero(np.bincount(links[:, 0], minlength=len(words)) == 0)
     position = np.append(links[:, 0], unlinked)
     cause = np.append(given[links[:, 1]] + 1, np.zeros(len(unlinked), np.int32))  # 0 is the null word
     pair = group_rows([cause, words[position]])[0]
     probability = np.bincount(pair)[pair] / np.bincount(cause)[cause]
-    totals = np.append(0, -np.log10(np.bincount(position, probability) / np.bincount(position)).cumsum())
-    costs: Floats = totals[spans.end] - totals[spans.start]
-    return costs
+    return np.append(0, -np.log10(np.bincount(position, probability) / np.bincount(position)).cumsum())

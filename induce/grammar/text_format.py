@@ -4,15 +4,14 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
 from itertools import count, pairwise
 from pathlib import Path
 
 import numpy as np
 
 from induce.errors import InputError, excerpt
-from induce.formats.escape import escape, unescape
-from induce.formats.links import check_links, format_links, parse_links
+from induce.formats.escape import escape, split_fields, unescape
+from induce.formats.links import format_link_bits, parse_link_bits
 from induce.formats.text import read_records, split_tokens, write_lines
 from induce.formats.weights import parse_number
 from induce.grammar.rules import GAP, MAX_GAPS, NO_LABEL, Grammar, Pattern
@@ -65,7 +64,8 @@ def format_rules(grammar: Grammar) -> Iterator[str]:
         for name, column in zip(grammar.feature_names, block.features.T, strict=True):
             values, which = np.unique(column, return_inverse=True)
             columns.append(np.array([f" {name}={value!s}" if value else "" for value in values], object)[which])
-        columns.append(np.array(_link_fields(block), object))
+        links = format_link_bits(block.target_links.tolist(), block.target_offsets.tolist())
+        columns.append(np.array([each and f" ||| {each}" for each in links], object))
         rows = zip(
             block.pattern.tolist(),
             block.labels.tolist(),
@@ -76,16 +76,6 @@ def format_rules(grammar: Grammar) -> Iterator[str]:
         for pattern, (parent, first, second), (low, high), *features in rows:
             sides = f"[{{0}}] ||| {sources[pattern]} ||| {' '.join(words[low:high])} |||"
             yield sides.format(labels[parent], labels[first], labels[second]) + "".join(features)
-
-
-def _link_fields(grammar: Grammar) -> list[str]:
-    @cache
-    def field(bits: tuple[int, ...]) -> str:
-        links = sorted((i, j) for j, each in enumerate(bits) for i in range(each.bit_length()) if each >> i & 1)
-        return f" ||| {format_links(links)}" if links else ""
-
-    bits = tuple(grammar.target_links.tolist())
-    return [field(bits[low:high]) for low, high in pairwise(grammar.target_offsets.tolist())]
 
 
 def read_grammar(path: Path) -> Grammar:
@@ -112,8 +102,7 @@ class _Reader:
         self.feature_ids, self.feature_values, self.feature_counts = array("h"), array("f"), array("i")
 
     def add(self, tokens: list[str]) -> None:
-        cuts = [-1, *(at for at, token in enumerate(tokens) if token == "|||"), len(tokens)]
-        fields = [tokens[low + 1 : high] for low, high in pairwise(cuts)]
+        fields = split_fields(tokens)
         if not (3 <= len(fields) <= 5 and len(fields[0]) == 1 and _SOURCE_GAP.fullmatch(tokens[0]) and fields[1]):
             raise InputError(
                 f"expected [LHS] ||| source ||| target ||| features, but found {excerpt(' '.join(tokens))}"
@@ -122,7 +111,7 @@ class _Reader:
             raise InputError(f"a side of the rule is over the limit of {MAX_SYMBOLS} symbols")
         pattern, gaps = self._source(fields[1])
         self._target(fields[2], gaps)
-        self._links(fields[4] if len(fields) > 4 else [], len(fields[1]), len(fields[2]))
+        self.links.extend(parse_link_bits(fields[4] if len(fields) > 4 else [], len(fields[1]), len(fields[2])))
         self._features(fields[3] if len(fields) > 3 else [])
         labels = [self.label_names[label] for label in (tokens[0][1:-1], *gaps)]
         self.keys.extend([self.patterns[pattern], *labels, *[NO_LABEL] * (MAX_GAPS - len(gaps))])
@@ -154,13 +143,6 @@ class _Reader:
         if sorted(used) != list(range(1, len(gaps) + 1)):
             raise InputError(f"the target side must use each of the {len(gaps)} gap(s) once, as [X,1] or [1]")
         self.offsets.append(len(self.symbols))
-
-    def _links(self, tokens: list[str], source_length: int, target_length: int) -> None:
-        links, bits = parse_links(" ".join(tokens)), [0] * target_length
-        check_links(links, source_length, target_length)
-        for source, target in links:
-            bits[target] |= 1 << source
-        self.links.extend(bits)
 
     def _features(self, tokens: list[str]) -> None:
         for place, token in enumerate(tokens):

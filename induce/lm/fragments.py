@@ -104,6 +104,17 @@ class Fragments:
         states[hits] = np.maximum(left, new_left) << 32 | np.maximum(right, new_right) << 1 | whole
         return gains, states
 
+    def phrases(self, words: Ints, offsets: Ints) -> tuple[Floats, Ints]:
+        """The score and state of each fragment `words[offsets[n]:offsets[n + 1]]`."""
+        lengths = np.diff(offsets)
+        scores, states = np.zeros(len(lengths)), np.full(len(lengths), EMPTY, np.int64)
+        for place in range(lengths.max(initial=0)):
+            long = np.flatnonzero(lengths > place)
+            own, word = self.words(words[offsets[long] + place])
+            gains, states[long] = self.join(states[long], word)
+            scores[long] += own + gains
+        return scores, states
+
     def reduce(self, states: Ints) -> tuple[Floats, Ints]:
         """Drop what no later join can use, so that more fragments share a state.
 

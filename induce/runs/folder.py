@@ -26,6 +26,8 @@ LABELS, MODEL, SPANS, EDGES, CLUSTERS = (
     "clusters.tsv",
 )
 CORPUS, GRAMMAR, LANGUAGE_MODEL = "corpus.npz", "grammar.gz", "lm.arpa.gz"
+PHRASE_TABLE, MEMORIES = "phrase-table.gz", "memories.tsv.gz"
+SOURCE_MARKERS, TARGET_MARKERS = "markers.source.yaml", "markers.target.yaml"
 RESCORER, RESCORING_WEIGHTS = "rescoring.npz", "rescoring.txt"
 TEST_SET, CHECKPOINTS = "test.json", "checkpoints"
 REPEATS_HYPOTHESES, REPEATS_SET = "repeats.hyp", "repeats.json"
@@ -35,8 +37,18 @@ WEIGHTS, HYPOTHESES, TENSORBOARD = "weights.txt", "test.hyp", "tensorboard"
 _RESULTS = (
     *(METRICS, CODEC, LINKS, CONCORDANCE, LABELS, MODEL, SPANS, EDGES, CLUSTERS),
     *(CORPUS, GRAMMAR, LANGUAGE_MODEL, WEIGHTS, RESCORER, RESCORING_WEIGHTS, HYPOTHESES),
+    *(PHRASE_TABLE, MEMORIES, SOURCE_MARKERS, TARGET_MARKERS),
     *(TEST_SET, REPEATS_HYPOTHESES, REPEATS_SET, CHECKPOINTS, TENSORBOARD),
 )
+# The config keys that an early run of format 1 lacks, with the values that it ran under.
+_LATER_KEYS: dict[str, dict[str, Any]] = {
+    "data": {"reverse": False, "repeats": 0.0},
+    "grammar": {"markers": False},
+    "table": {"max_length": 7, "file": None, "whole": False},
+    "markers": {"source": "auto", "target": "auto"},
+    "ebmt": {"data": "both"},
+    "decoder": {"distortion_limit": 6},
+}
 # The stages whose results no longer hold once the stage named is run again.
 _FOLLOWERS = {
     "labels": ("grammar", "tune", "rescoring", "test", "repeats"),
@@ -74,7 +86,8 @@ class RunFolder:
                 f"{self / RECORD} has format {record.get('format')}, and this version reads format {FORMAT}. "
                 "Upgrade induce"
             )
-        return record
+        config = record["config"]
+        return record | {"config": config | {name: keys | config.get(name, {}) for name, keys in _LATER_KEYS.items()}}
 
     def metrics(self) -> dict[str, Any]:
         return self.read_json(METRICS) if (self / METRICS).exists() else {}

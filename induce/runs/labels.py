@@ -40,6 +40,8 @@ class RunLabeller:
     @classmethod
     def open(cls, run: RunFolder) -> "RunLabeller":
         config = run.record()["config"]
+        if config["system"] != "scfg":
+            raise InputError(f"system={config['system']} induces no labels. Train with +experiment=best_labels")
         if not run.is_done("labels"):
             raise InputError(f"{run.path} stopped before it had labels. Train it again without stop_after")
         if "cluster/objective" not in run.metrics():

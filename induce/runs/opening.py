@@ -1,4 +1,4 @@
-"""A translator from a run folder, or from cdec's files."""
+"""A translator from a run folder, or from cdec's and Moses's files."""
 
 import logging
 from collections.abc import Mapping
@@ -14,13 +14,16 @@ from induce.decode.search import SearchSettings
 from induce.errors import InputError
 from induce.formats.archive import read_arrays
 from induce.formats.weights import read_weights
+from induce.grammar.moses import read_table
 from induce.grammar.text_format import read_grammar
 from induce.lm.arpa import read_arpa
 from induce.lm.fragments import Fragments
 from induce.rescore.rescorer import Rescorer
 from induce.runs import folder
 from induce.runs.folder import RunFolder
+from induce.runs.phrasal import ReadyTable, StoredCorpus, phrase_decoder
 from induce.runs.scfg import StoredGrammar
+from induce.runs.systems import SYSTEMS
 from induce.runs.translator import SecondPass, Sentences, Translator
 
 log = logging.getLogger(__name__)
@@ -33,6 +36,7 @@ class Files:
     grammar: Path | None = None
     weights: Path | None = None
     lm: Path | None = None
+    table: Path | None = None
 
 
 def open_translator(run: RunFolder | None, files: Files, settings: Mapping[str, Any]) -> Translator:
@@ -44,10 +48,11 @@ def open_translator(run: RunFolder | None, files: Files, settings: Mapping[str, 
         if not run.is_done("grammar" if files.weights else "rescoring"):
             raise InputError(f"{run.path} stopped before it could translate. Train it again without stop_after")
         codec = Codec.from_json(run.read_json(folder.CODEC))
-        weights, lm = weights or run / folder.WEIGHTS, lm or run / folder.LANGUAGE_MODEL
+        weights, system = weights or run / folder.WEIGHTS, SYSTEMS[config["system"]]
+        lm = lm or (run / folder.LANGUAGE_MODEL if system.reads("lm.file") else None)
         if files == Files():
             second = stored_second_pass(run)
-        elif config["rescoring"]["models"]:
+        elif config["rescoring"]["models"] and system.reads("rescoring.models"):
             log.warning("Translating without the second pass, which was tuned for the run's own files")
         if files.grammar and config["grammar"]["labels"] == "soft":
             log.warning("A grammar file holds no label statistics, so the run's label features have no effect")
@@ -56,8 +61,14 @@ def open_translator(run: RunFolder | None, files: Files, settings: Mapping[str, 
     if bool(lm) != bool(weighting.get(LANGUAGE_MODEL)):
         log.warning("The language model has no effect: it needs both lm.file and a weight for %s", LANGUAGE_MODEL)
     fragments = Fragments(read_arpa(lm)) if lm else None
+    if files.table:
+        return Translator(
+            partial(phrase_decoder, ReadyTable(read_table(files.table)), fragments, search), weighting, codec
+        )
     if not files.grammar:
         assert run
+        if config["system"] != "scfg":
+            return Translator(partial(StoredCorpus.open(run).searcher, fragments, search), weighting, codec, second)
         return Translator(partial(StoredGrammar.open(run, search).decoder, fragments), weighting, codec, second)
     rules = read_grammar(files.grammar)
     if not len(rules):
@@ -76,8 +87,9 @@ def open_translator(run: RunFolder | None, files: Files, settings: Mapping[str, 
 
 
 def stored_second_pass(run: RunFolder) -> SecondPass | None:
-    settings = run.record()["config"]["rescoring"]
-    if not settings["models"]:
+    config = run.record()["config"]
+    settings = config["rescoring"]
+    if not (settings["models"] and SYSTEMS[config["system"]].reads("rescoring.models")):
         return None
     rescorer = Rescorer.from_arrays(read_arrays(run / folder.RESCORER))
     return SecondPass(rescorer, settings["depth"], read_weights(run / folder.RESCORING_WEIGHTS))

@@ -10,6 +10,7 @@ from induce.errors import InputError
 from induce.formats.text import read_lines
 from induce.runs import folder
 from induce.runs.folder import RunFolder
+from induce.runs.systems import SYSTEMS
 
 # These change how a run goes, and not what it comes to.
 INCIDENTAL = {"device", "kernel", "workers", "block_edges", "deterministic"}
@@ -27,7 +28,7 @@ def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 @dataclass(frozen=True, eq=False)
 class Result:
     path: Path
-    settings: dict[str, Any]  # but for the seed and the incidental ones
+    settings: dict[str, Any]  # those that the system reads, but for the seed and the incidental ones
     seed: int | None
     metrics: dict[str, Any]
     test: HeldOut | None = None
@@ -43,7 +44,8 @@ class Result:
         last = settings["stop_after"] or ("labels" if settings["graph.file"] else "test")
         if not run.is_done(last):
             raise InputError(f"{path} is unfinished: its {last} stage is not done")
-        seed, kept = settings.pop("seed"), {key: settings[key] for key in settings if key not in INCIDENTAL}
+        seed, system = settings.pop("seed"), SYSTEMS[settings["system"]]
+        kept = {key: value for key, value in settings.items() if key not in INCIDENTAL and system.reads(key)}
         if not run.is_done("test"):
             return cls(path, kept, seed, run.metrics())
         hypotheses = list(read_lines(run / folder.HYPOTHESES))

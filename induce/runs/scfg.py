@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from induce.corpus.markers import Markers
 from induce.corpus.phrases import Labelling
 from induce.corpus.text import Text
 from induce.decode.decoder import Decoder
@@ -38,7 +39,9 @@ class StoredGrammar:
     def open(cls, run: RunFolder, search: SearchSettings) -> "StoredGrammar":
         settings, arrays = run.record()["config"]["grammar"], read_arrays(run / folder.CORPUS)
         labeller = None if settings["input_labels"] == "none" else labeller_from(read_arrays(run / folder.MODEL))
-        use = LabelUse(settings["labels"], arrays.get("hierarchy"), labeller, settings["input_labels"] == "pruning")
+        markers = Markers.read(run / folder.SOURCE_MARKERS) if settings["markers"] else None
+        pruning = settings["input_labels"] == "pruning"
+        use = LabelUse(settings["labels"], arrays.get("hierarchy"), labeller, pruning, markers)
         return cls(Extractor.from_arrays(arrays, *labellings(run, settings)), use, search)
 
     def rules(self, sentences: Sentences) -> Grammar:

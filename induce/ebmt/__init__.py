@@ -1,0 +1,1 @@
+"""Example-based translation: chunk alignment, memories, and the hybrids with SMT."""

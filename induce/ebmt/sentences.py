@@ -1,0 +1,93 @@
+"""The translation memory: whole sentences, found exactly or by their likeness."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from rapidfuzz.process import extractOne
+
+from induce.corpus.parallel import ParallelCorpus
+from induce.decode.search import NBest, Piece, PieceSearcher, Searcher, Wanted
+from induce.formats.derivations import format_node, plain_word
+
+Sentence = tuple[str, ...]
+
+
+class Stored(NamedTuple):
+    words: Sentence
+    example: int | None
+
+    def listed(self, label: str, start: int, end: int, features: list[float]) -> NBest:
+        tree = format_node(label, start, end, map(plain_word, self.words), self.example)
+        return NBest([list(self.words)], np.array([features]), np.zeros(1), [((),) * len(self.words)], [tree])
+
+
+def sentence_memory(corpora: Iterable[ParallelCorpus]) -> dict[Sentence, Stored]:
+    """Each source's most frequent translation, and of those the first."""
+    counts, examples = Counter[tuple[Sentence, Sentence]](), dict[tuple[Sentence, Sentence], int]()
+    for corpus in corpora:
+        for number, pair in enumerate(zip(map(tuple, corpus.source), map(tuple, corpus.target), strict=True)):
+            if pair[0]:
+                counts[pair] += 1
+                examples.setdefault(pair, number)
+    memory: dict[Sentence, Stored] = {}
+    for pair, _ in counts.most_common():
+        memory.setdefault(pair[0], Stored(pair[1], examples[pair]))
+    return memory
+
+
+@dataclass(frozen=True)
+class _Found:
+    length: int
+    stored: Stored
+
+
+class Remembering:
+    """Gives each of `sentences` that is in the memory its stored translation, and leaves the rest to a searcher."""
+
+    def __init__(self, memory: Mapping[Sentence, Stored], sentences: Iterable[Sequence[str]], other: Searcher) -> None:
+        self._known = {words: memory[words] for words in map(tuple, sentences) if words in memory}
+        self._other, self.feature_names, self.searched_together = other, other.feature_names, other.searched_together
+
+    def match(self, sentence: Sequence[str]) -> Any:
+        stored = self._known.get(tuple(sentence))
+        return _Found(len(sentence), stored) if stored else self._other.match(sentence)
+
+    def search(self, sentences: Sequence[Any], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]:
+        searched = iter(self._other.search([each for each in sentences if type(each) is not _Found], weights, wanted))
+        zeros = [0.0] * len(self.feature_names)
+        return [
+            each.stored.listed("sentence", 0, each.length, zeros) if type(each) is _Found else next(searched)
+            for each in sentences
+        ]
+
+
+class FuzzyMatcher(PieceSearcher):
+    """The translation of the stored source with the least edit distance in words, for its length.
+
+    A sentence that has nothing in common with any is copied.
+    """
+
+    searched_together = 1000
+
+    def __init__(self, memory: Mapping[Sentence, Stored]) -> None:
+        self.feature_names = ["Distance"]
+        # A word is spelled as one character, since strings are what RapidFuzz compares fastest.
+        words = dict.fromkeys(word for source in memory for word in source)
+        self._letters = {word: chr(1 + number % 0x10FFFF) for number, word in enumerate(words)}
+        self._sources, self._stored = list(map(self._spelled, memory)), list(memory.values())
+
+    def _spelled(self, words: Sequence[str]) -> str:
+        return "".join([self._letters.get(word, "\0") for word in words])
+
+    def search_pieces(self, pieces: list[Piece], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]:
+        lists = []
+        for start, words in pieces:
+            _, distance, place = extractOne(self._spelled(words), self._sources, scorer=Levenshtein.normalized_distance)
+            label, stored = ("sentence", self._stored[place]) if distance < 1 else ("copy", Stored(words, None))
+            lists.append(stored.listed(label, start, start + len(words), [distance]))
+            lists[-1].scores[0] = distance * weights.get("Distance", 0.0)
+        return lists

@@ -1,0 +1,120 @@
+"""The grammar stage of the systems that have a phrase table or memories in place of a grammar."""
+
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+
+from induce.corpus.dataset import Dataset
+from induce.corpus.markers import MarkedText
+from induce.decode.search import Searcher, SearchSettings
+from induce.ebmt.alignment import align_chunks
+from induce.ebmt.memories import Memories
+from induce.experiment.job import Job
+from induce.experiment.markers import MarkerInputs
+from induce.formats.archive import Arrays, prefixed, write_arrays
+from induce.formats.tables import tsv_line
+from induce.formats.text import write_lines
+from induce.grammar.moses import format_table
+from induce.grammar.phrase_table import PhraseTable
+from induce.lm.arpa import read_arpa
+from induce.lm.fragments import Fragments
+from induce.runs import folder
+from induce.runs.cache import digest
+from induce.runs.phrasal import StoredCorpus
+from induce.runs.translator import Sentences
+
+log = logging.getLogger(__name__)
+
+# Where tuning starts. Other features start at 0.
+_WITH_LANGUAGE_MODEL = {
+    "EgivenF": -1.5,
+    "FgivenE": -1.0,
+    "LexEgivenF": -0.5,
+    "LexFgivenE": -1.0,
+    "CountEF": 0.5,
+    "IsSingletonFE": -0.5,
+    "LooseLinks": -0.5,
+    "PhrasePenalty": -0.5,
+    "LanguageModel": 3.0,
+    "LanguageModel_OOV": -2.0,
+    "WordPenalty": -5.0,
+    "PassThrough": -4.0,
+    "Distortion": -0.7,
+    "LeftContext": 1.5,
+    "RightContext": 0.7,
+}
+_WORD = {"LexEgivenF": -1.5, "LexFgivenE": -1.5, "Fertility": -1.5, "Insertion": -0.5, "Inserted": -1.0}
+_EBMT = {
+    "WordPenalty": 0.0,
+    "PassThrough": -8.0,
+    "PhrasePenalty": -1.5,
+    "SentenceWords": 0.6,
+    "ChunkWords": 0.4,
+    "TemplateWords": 0.2,
+}
+STARTING_WEIGHTS = {
+    "word": _WITH_LANGUAGE_MODEL | _WORD,
+    "ebmt": _WITH_LANGUAGE_MODEL | _EBMT,
+    "fuzzy": {"Distance": -1.0},
+}
+
+
+@dataclass(frozen=True)
+class PhrasalSystem:
+    """The decoder starts from the run folder's files, as a resumed run and `induce.translate` do."""
+
+    job: Job
+    dataset: Dataset
+    sentences: Sentences  # of dev and test
+    markers: MarkerInputs
+    ready: PhraseTable | None
+
+    @property
+    def starting_weights(self) -> dict[str, float]:
+        return STARTING_WEIGHTS.get(self.job.config.system, _WITH_LANGUAGE_MODEL)
+
+    def build(self) -> None:
+        run, dataset, config = self.job.run, self.dataset, self.job.config
+        if run.is_done("grammar", folder.CORPUS, *[folder.PHRASE_TABLE] * config.reads("table.whole")):
+            return
+        with run.stage("grammar") as metrics:
+            assert dataset.skipped
+            arrays = dataset.train.to_arrays() | prefixed("skipped", dataset.skipped.to_arrays())
+            if marked := self.markers.settle(self.job, dataset.train):
+                arrays |= self._chunks(**marked)
+            if self.ready:
+                arrays |= prefixed("table", self.ready.to_arrays())
+            write_arrays(run / folder.CORPUS, arrays)
+            sizes = {"entries": len(self._stored.sentences)} if config.system == "fuzzy" else self._write_tables()
+            log.info("Table: %s", ", ".join(f"{size:,} {name}" for name, size in sizes.items()))
+            metrics |= {f"table/{name}": size for name, size in sizes.items()}
+
+    def searcher(self) -> Searcher:
+        config, run = self.job.config, self.job.run
+        lm = Fragments(read_arpa(run / folder.LANGUAGE_MODEL)) if config.reads("lm.order") else None
+        return self._stored.searcher(lm, SearchSettings(**config.decoder.given()), self.sentences)
+
+    @cached_property
+    def _stored(self) -> StoredCorpus:
+        return StoredCorpus.open(self.job.run)
+
+    def _chunks(self, source: MarkedText, target: MarkedText) -> Arrays:
+        def build() -> Arrays:
+            chunks, scores = align_chunks(self.dataset.train, source, target)
+            return {"chunks": chunks.bounds, "chunk_scores": scores}
+
+        key = [digest(self.dataset.train.to_arrays()), vars(source.markers), vars(target.markers)]
+        return self.job.cache.arrays("chunks", key, build)
+
+    def _write_tables(self) -> dict[str, int]:
+        """Returns their sizes."""
+        run, tables = self.job.run, self._stored.tables
+        if isinstance(tables, Memories):
+            rows = chain([("memory", "tag", "source", "target", "example")], tables.listing())
+            write_lines(run / folder.MEMORIES, map(tsv_line, rows))
+        else:
+            whole = self.ready.source if self.ready else self.dataset.train.source
+            table = tables.table([*self.sentences, *(whole if self.job.config.table.whole else ())])
+            write_lines(run / folder.PHRASE_TABLE, format_table(table))
+        return tables.sizes()

@@ -1,0 +1,23 @@
+"""What a program fills in, or reads as markup, in a message."""
+
+import re
+
+PLACEHOLDER = re.compile(
+    r"""(
+      %[A-Z][A-Z0-9_]{2,}+%?                                            # %PRODUCTNAME
+    | %(?:\d++\$|\(\w++\))?[-+\#0']*+(?:\d++|\*)?(?:\.(?:\d++|\*))?(?:hh|ll|[hlLzjt])?[a-zA-Z@]  # printf
+    | %\d++ | %% | %(?!\{)
+    | \$\(\w++\) | \$\w++\$?
+    | \{\{\ ?[\w.]++\ ?\}\} | [$%]?\{[^{}\s]*+\}
+    | </?[A-Za-z][^<>]*+> | &\#?[A-Za-z0-9]{2,10};
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+# These take their arguments in order.
+_UNNAMED = re.compile(r"%(?![A-Z][A-Z0-9_]{2})[^$({]*[a-zA-Z@]|\{(?:[:!].*)?\}")
+
+
+def same_placeholders(source: str, translation: str) -> bool:
+    one, two = PLACEHOLDER.findall(source), PLACEHOLDER.findall(translation)
+    in_order = list(filter(_UNNAMED.fullmatch, one)) == list(filter(_UNNAMED.fullmatch, two))
+    return in_order and sorted(one) == sorted(two)

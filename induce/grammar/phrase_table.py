@@ -1,0 +1,148 @@
+"""Phrase pairs without gaps, as columns."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from induce.arrays import Floats, Ints, find_sorted, offsets_of, ranges, scramble
+from induce.corpus.phrases import Spans, all_spans
+from induce.corpus.span_keys import SpanKeys, sentence_keys
+from induce.corpus.text import Text
+from induce.formats.archive import Arrays, pack_strings, unpack_strings
+
+MAX_SOURCE_WORDS = 30
+# What an entry is, as derivations name it. The first four are EBMT's memories, from most context to least.
+KINDS = ("sentence", "chunk", "template", "word", "phrase", "copy")
+NO_EXAMPLE = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """Every stretch of some sentences that an entry could match."""
+
+    text: Text  # in the table's vocabulary; a word that it lacks is -1
+    spans: Spans
+
+    @classmethod
+    def of(cls, sentences: Iterable[Sequence[str]], known: Text) -> "Query":
+        own = Text.of(sentences)
+        numbers = np.array([known.ids.get(word, -1) for word in own.vocabulary], np.int32)
+        return cls(Text(known.vocabulary, numbers[own.tokens], own.offsets), all_spans(own, MAX_SOURCE_WORDS))
+
+    @cached_property
+    def keys_of(self) -> SpanKeys:
+        return SpanKeys(self.text)
+
+    @cached_property
+    def keys(self) -> Ints:
+        return self.keys_of(self.spans)
+
+
+def context_keys(source_keys: Ints, target_keys: Ints, text: Text, spans: Spans) -> Ints:
+    """[2, spans]: a hash of each pair with the word before its source span, and with the word after it."""
+    opens, closes = np.isin(spans.start, text.offsets), text.room[spans.end - 1] == 1
+    before = np.where(opens, -2, text.tokens.take(spans.start - 1, mode="clip"))
+    after = np.where(closes, -2, text.tokens.take(spans.end, mode="clip"))
+    return scramble(scramble(source_keys) + target_keys) + scramble(np.stack([2 * before, 2 * after + 1]))
+
+
+@dataclass(frozen=True, eq=False)
+class PhraseTable:
+    source: Text  # a sentence for each entry
+    target: Text
+    links: Ints  # uint32, for each target token: bit s says that it is linked to source word s
+    features: dict[str, Floats]
+    kind: Ints  # an index into KINDS
+    example: Ints  # a training pair that has the entry, or NO_EXAMPLE
+    contexts: Ints = field(default_factory=lambda: np.zeros(0, np.uint64))  # sorted `context_keys` of the examples
+
+    @classmethod
+    def plain(cls, source: Text, target: Text, links: Ints, features: dict[str, Floats], kind: str) -> "PhraseTable":
+        """Entries that come from no example."""
+        size = len(source)
+        return cls(source, target, links, features, np.full(size, KINDS.index(kind)), np.full(size, NO_EXAMPLE))
+
+    def __len__(self) -> int:
+        return len(self.kind)
+
+    @cached_property
+    def source_keys(self) -> Ints:
+        return sentence_keys(self.source)
+
+    @cached_property
+    def target_keys(self) -> Ints:
+        return sentence_keys(self.target)
+
+    @cached_property
+    def _by_source(self) -> tuple[Ints, Ints, Ints]:
+        order = self.source_keys.argsort(kind="stable")
+        keys, counts = np.unique(self.source_keys, return_counts=True)
+        return order, keys, np.stack([offsets_of(counts), np.append(counts, 0)])
+
+    def find(self, keys: Ints) -> tuple[Ints, Ints]:
+        """Each entry that has one of the source keys: the place of its key, and the entry."""
+        order, known, runs = self._by_source
+        asked, places = ranges(*runs[:, find_sorted(known, keys)])
+        return asked, order[places]
+
+    def select(self, entries: Ints) -> "PhraseTable":
+        source, target = (
+            text.slices(text.offsets[entries], text.lengths[entries]) for text in (self.source, self.target)
+        )
+        links = self.links[ranges(self.target.offsets[entries], target.lengths)[1]]
+        features = {name: values[entries] for name, values in self.features.items()}
+        return PhraseTable(source, target, links, features, self.kind[entries], self.example[entries], self.contexts)
+
+    def with_features(self, **features: Floats) -> "PhraseTable":
+        return replace(self, features=self.features | features)
+
+    def after(self, heads: "PhraseTable") -> "PhraseTable":
+        """Put an entry of `heads` in front of each entry, on both sides. Their features add up."""
+        shifted = replace(self, links=self.links << heads.source.lengths.repeat(self.target.lengths).astype(np.uint32))
+        pairs = concatenate([heads, shifted]).select(np.arange(2 * len(self)).reshape(2, -1).T.ravel())
+        source, target = (replace(text, offsets=text.offsets[::2]) for text in (pairs.source, pairs.target))
+        features = {name: values[::2] + values[1::2] for name, values in pairs.features.items()}
+        return PhraseTable(source, target, pairs.links, features, self.kind, self.example)
+
+    def with_copies(self, words: Iterable[str], feature: str) -> "PhraseTable":
+        """Add an entry for each word that translates it as itself."""
+        copied, sides = list(dict.fromkeys(words)), []
+        for text in (self.source, self.target):
+            ids = dict(text.ids)
+            tokens = np.array([ids.setdefault(word, len(ids)) for word in copied], np.int32)
+            sides.append(Text(list(ids), tokens, np.arange(len(copied) + 1)))
+        ones = np.ones(len(copied), np.uint32)
+        return concatenate([self, PhraseTable.plain(sides[0], sides[1], ones, {feature: ones}, "copy")])
+
+    def to_arrays(self) -> Arrays:
+        """Of a table that has no examples."""
+        features = {"names": pack_strings(list(self.features)), "features": np.array(list(self.features.values()))}
+        return self.source.to_arrays("source") | self.target.to_arrays("target") | features | {"links": self.links}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "PhraseTable":
+        features = dict(zip(unpack_strings(arrays["names"]), arrays["features"], strict=True))
+        source, target = Text.from_arrays(arrays, "source"), Text.from_arrays(arrays, "target")
+        return cls.plain(source, target, arrays["links"], features, "phrase")
+
+
+def concatenate(parts: Sequence[PhraseTable]) -> PhraseTable:
+    """The last part's vocabularies hold those of the others. A feature that a part lacks is 0 there."""
+    source, target = (
+        Text(
+            texts[-1].vocabulary,
+            np.concatenate([text.tokens for text in texts]),
+            offsets_of(np.concatenate([text.lengths for text in texts])),
+        )
+        for texts in ([part.source for part in parts], [part.target for part in parts])
+    )
+    features = {
+        name: np.concatenate([part.features.get(name, np.zeros(len(part))) for part in parts], dtype=np.float32)
+        for name in dict.fromkeys(name for part in parts for name in part.features)
+    }
+    links, kind, example, contexts = (
+        np.concatenate([getattr(part, column) for part in parts]) for column in ("links", "kind", "example", "contexts")
+    )
+    return PhraseTable(source, target, links, features, kind, example, np.sort(contexts))
