@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from induce.arrays import Ints, Mask, ranges
+from induce.arrays import Ints, Mask, distinct, ranges
 from induce.corpus.phrases import Spans
 from induce.corpus.text import Text
 from induce.corpus.tokens import GLUE
@@ -101,9 +101,9 @@ class MarkedText:
 
 def _chunks(marked: Mask, content: Mask, offsets: Ints) -> Spans:
     outside = np.flatnonzero(~(marked | content))
-    stops = np.union1d(offsets, np.append(outside, outside + 1))  # no chunk crosses one
-    cuts = np.union1d(stops, 1 + np.flatnonzero(content[:-1] & marked[1:]))
+    stops = distinct(offsets, outside, outside + 1)  # no chunk crosses one
+    cuts = distinct(stops, 1 + np.flatnonzero(content[:-1] & marked[1:]))
     words = np.append(0, content.cumsum())[cuts]
     starts = cuts[:-1][np.diff(words) > 0]
-    ends = np.union1d(stops, starts)
+    ends = distinct(stops, starts)
     return Spans(starts, ends[ends.searchsorted(starts, "right")])

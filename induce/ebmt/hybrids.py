@@ -40,7 +40,7 @@ class PhraseModel:
         return cls(examples.corpus, CountedPairs(IndexedCorpus(examples.corpus), pairs, "phrase", **marks), examples)
 
     def sizes(self) -> dict[str, int]:
-        return {"entries": len(self.counted.distinct)}
+        return {"entries": len(self.counted.entries)}
 
     def table(self, sentences: Sequence[Sequence[str]]) -> PhraseTable:
         table = self.counted.table(Query.of(sentences, self.corpus.source).keys)

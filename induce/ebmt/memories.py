@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from induce.arrays import Ints, best_first, ranks_in_runs
+from induce.arrays import Ints, best_first, distinct, find_sorted, ranks_in_runs
 from induce.corpus.phrases import Spans
 from induce.corpus.span_keys import whole_sentences
 from induce.corpus.text import Text
@@ -40,8 +40,8 @@ class Memories:
 
     def sizes(self) -> dict[str, int]:
         memories = {"sentences": [self._sentences], "chunks": [self._chunks], "templates": [*self._templates.values()]}
-        sizes = {name: sum(len(each.distinct) for each in parts) for name, parts in memories.items()}
-        sizes["words"] = len(self._words.distinct)
+        sizes = {name: sum(len(each.entries) for each in parts) for name, parts in memories.items()}
+        sizes["words"] = len(self._words.entries)
         return {"entries": sum(sizes.values())} | sizes
 
     def listing(self) -> Iterator[tuple[str, str, str, str, int]]:
@@ -49,7 +49,7 @@ class Memories:
         examples, source = self._examples, self._examples.source
         parts = [("chunk", None, self._chunks), *(("template", *each) for each in self._templates.items())]
         for kind, slot, memory in [*parts, ("word", None, self._words)]:
-            pairs, front = memory.distinct, f"<{slot}> " if slot else ""
+            pairs, front = memory.entries, f"<{slot}> " if slot else ""
             tags = [slot] * len(pairs) if slot else source.tags[source.heads(pairs.source)].tolist()
             lefts, rights = (
                 map(" ".join, side.text.slices(spans.start, spans.lengths))
@@ -65,8 +65,8 @@ class Memories:
         parts: list[PhraseTable] = []
 
         def unanswered() -> Ints:
-            answered = np.concatenate([keys[:0], *(part.source_keys for part in parts if self._strict)])
-            return np.flatnonzero(~np.isin(keys, answered))
+            answered = distinct(keys[:0], *(part.source_keys for part in parts if self._strict))
+            return np.flatnonzero(find_sorted(answered, keys) < 0)
 
         parts.append(self._sentences.table(keys, contexts=True))
         parts.append(self._chunks.table(keys[unanswered()], contexts=True))

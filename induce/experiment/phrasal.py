@@ -27,35 +27,30 @@ from induce.runs.translator import Sentences
 log = logging.getLogger(__name__)
 
 # Where tuning starts. Other features start at 0.
-_WITH_LANGUAGE_MODEL = {
-    "EgivenF": -1.5,
-    "FgivenE": -1.0,
+_SHARED = {
+    "EgivenF": -2.5,
+    "FgivenE": -2.5,
     "LexEgivenF": -0.5,
-    "LexFgivenE": -1.0,
-    "CountEF": 0.5,
-    "IsSingletonFE": -0.5,
+    "LexFgivenE": -1.5,
+    "CountEF": 0.8,
+    "CountF": -0.4,
+    "IsSingletonFE": -1.5,
     "LooseLinks": -0.5,
-    "PhrasePenalty": -0.5,
-    "LanguageModel": 3.0,
-    "LanguageModel_OOV": -2.0,
+    "UnlinkedEdges": -1.5,
+    "PhrasePenalty": -0.8,
+    "LanguageModel": 4.0,
+    "LanguageModel_OOV": -2.5,
     "WordPenalty": -5.0,
-    "PassThrough": -4.0,
-    "Distortion": -0.7,
-    "LeftContext": 1.5,
-    "RightContext": 0.7,
+    "PassThrough": -5.0,
+    "Distortion": -1.0,
+    "LeftContext": 2.2,
+    "RightContext": 1.2,
+    "TemplateWords": -0.5,
 }
-_WORD = {"LexEgivenF": -1.5, "LexFgivenE": -1.5, "Fertility": -1.5, "Insertion": -0.5, "Inserted": -1.0}
-_EBMT = {
-    "WordPenalty": 0.0,
-    "PassThrough": -8.0,
-    "PhrasePenalty": -1.5,
-    "SentenceWords": 0.6,
-    "ChunkWords": 0.4,
-    "TemplateWords": 0.2,
-}
-STARTING_WEIGHTS = {
-    "word": _WITH_LANGUAGE_MODEL | _WORD,
-    "ebmt": _WITH_LANGUAGE_MODEL | _EBMT,
+_OWN = {
+    "word": {"LexEgivenF": -2.0, "LexFgivenE": -2.0, "Fertility": -2.0, "Insertion": -0.5, "Inserted": -1.0},
+    "ebmt": {"FgivenE": -0.5, "LexFgivenE": -0.3, "WordPenalty": -2.5, "PassThrough": -10.0, "PhrasePenalty": -3.0}
+    | {"SentenceWords": 0.8, "ChunkWords": 0.6, "TemplateWords": 0.0},
     "fuzzy": {"Distance": -1.0},
 }
 
@@ -72,7 +67,7 @@ class PhrasalSystem:
 
     @property
     def starting_weights(self) -> dict[str, float]:
-        return STARTING_WEIGHTS.get(self.job.config.system, _WITH_LANGUAGE_MODEL)
+        return _SHARED | _OWN.get(self.job.config.system, {})
 
     def build(self) -> None:
         run, dataset, config = self.job.run, self.dataset, self.job.config
@@ -111,7 +106,8 @@ class PhrasalSystem:
         """Returns their sizes."""
         run, tables = self.job.run, self._stored.tables
         if isinstance(tables, Memories):
-            rows = chain([("memory", "tag", "source", "target", "example")], tables.listing())
+            own = Memories(self._stored.examples, True, None, strict=True)  # SMT's phrases would bury them
+            rows = chain([("memory", "tag", "source", "target", "example")], own.listing())
             write_lines(run / folder.MEMORIES, map(tsv_line, rows))
         else:
             whole = self.ready.source if self.ready else self.dataset.train.source

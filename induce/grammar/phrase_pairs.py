@@ -8,7 +8,18 @@ from functools import cached_property
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, Mask, find_sorted, offsets_of, ranges, ranks_in_runs, run_starts, scramble
+from induce.arrays import (
+    Floats,
+    Ints,
+    Mask,
+    distinct,
+    find_sorted,
+    offsets_of,
+    ranges,
+    ranks_in_runs,
+    run_starts,
+    scramble,
+)
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.phrases import Spans, find_occurrences
 from induce.corpus.span_keys import SpanKeys
@@ -55,7 +66,7 @@ def consistent_pairs(corpus: ParallelCorpus, max_length: int) -> PhrasePairs:
     for side, text in enumerate((corpus.source, corpus.target)):
         start, end, linked = 2 * side, 2 * side + 1, corpus.links[:, side]
         # A span can grow up to the nearest linked word, or the end of its sentence.
-        starts, ends = np.union1d(linked + 1, text.offsets), np.union1d(linked, text.offsets)
+        starts, ends = distinct(linked + 1, text.offsets), distinct(linked, text.offsets)
         for edge, step in ((start, -1), (end, 1)):
             place = bounds[edge]
             limit = ends[ends.searchsorted(place)] if step > 0 else starts[starts.searchsorted(place, "right") - 1]
@@ -113,7 +124,7 @@ class CountedPairs:
         self._targets, self._target_counts = np.unique(index.target_keys(pairs.target), return_counts=True)
 
     @cached_property
-    def distinct(self) -> PhrasePairs:
+    def entries(self) -> PhrasePairs:
         """One pair of each spelling."""
         pairs, index = self._pairs[np.sort(self._order)], self._index
         keys = scramble(index.source_keys(pairs.source)) + index.target_keys(pairs.target)
@@ -121,7 +132,7 @@ class CountedPairs:
 
     def table(self, keys: Ints, contexts: bool = False, most: int = MOST_TRANSLATIONS) -> PhraseTable:
         """The entries for some source keys. With `contexts`, the table knows the words around their examples."""
-        found = find_sorted(self._sources, np.unique(keys))
+        found = find_sorted(self._sources, distinct(keys))
         found = found[found >= 0]
         count_f = np.diff(self._offsets)[found]
         source, places = ranges(self._offsets[found], count_f)
@@ -138,6 +149,7 @@ class CountedPairs:
         first, count_ef, count_f = first[kept], count_ef[kept], count_f[source[first[kept]]]
 
         table, loose = self._index.entries(pairs[first], self._kind)
+        edges = np.stack([table.target.offsets[:-1], table.target.offsets[1:] - 1])
         count_e = self._target_counts[self._targets.searchsorted(targets[first])]
         features = {
             "FgivenE": np.log10(count_e / count_ef),
@@ -149,6 +161,7 @@ class CountedPairs:
             "IsSingletonFE": count_ef == 1,
             "IsSingletonF": count_f == 1,
             "LooseLinks": loose,
+            "UnlinkedEdges": (np.append(table.links, 0)[edges] == 0).sum(axis=0),
         }
         for name, values in self._marks.items():
             features[name] = np.maximum.reduceat(values[rows[order]], starts)[kept]

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, ranges
+from induce.arrays import Floats, Ints, distinct, find_sorted, ranges
 from induce.corpus.link_counts import LinkCounts
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.phrases import Spans
@@ -42,7 +42,7 @@ class WordModel:
         pairs = PhrasePairs.of_words(linked, partner) + PhrasePairs.of(Spans(whole, whole + 1), Spans(low, high)[whole])
         self._choices = CountedPairs(index, pairs, "word")
         self._insertions = _insertions(index)
-        self._bigrams = np.unique(_bigram_keys(corpus.target.tokens[:-1], corpus.target.tokens[1:]))
+        self._bigrams = distinct(_bigram_keys(corpus.target.tokens[:-1], corpus.target.tokens[1:]))
 
     def sizes(self) -> dict[str, int]:
         return {"entries": len(self._links)}
@@ -64,7 +64,7 @@ class WordModel:
         # Words are inserted only before one that they have been seen before.
         spoken, inserted = np.flatnonzero(fertility), self._insertions.target
         last, first = inserted.tokens[inserted.offsets[1:] - 1], target.tokens[target.offsets[spoken]]
-        row, insertion = np.isin(_bigram_keys(last, first[:, None]), self._bigrams).nonzero()
+        row, insertion = (find_sorted(self._bigrams, _bigram_keys(last, first[:, None])) >= 0).nonzero()
         return concatenate([table, table.select(spoken[row]).after(self._insertions.select(insertion))])
 
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol
 
-import numpy as np
-
+from induce.arrays import distinct
 from induce.corpus.markers import MarkedText, Markers
 from induce.corpus.parallel import ParallelCorpus
 from induce.decode.phrase_decoder import PhraseDecoder
@@ -37,7 +36,7 @@ class ReadyTable:
     whole: PhraseTable
 
     def table(self, sentences: Sentences) -> PhraseTable:
-        return self.whole.select(np.unique(self.whole.find(np.unique(Query.of(sentences, self.whole.source).keys))[1]))
+        return self.whole.select(self.whole.find(distinct(Query.of(sentences, self.whole.source).keys))[1])
 
     def sizes(self) -> dict[str, int]:
         return {"entries": len(self.whole)}
@@ -85,15 +84,15 @@ class StoredCorpus:
             case "phrase":
                 return PhraseModel.of(self.corpus, self._phrases())
             case "hybrid":
-                return PhraseModel.hybrid(self._examples, self._phrases())
+                return PhraseModel.hybrid(self.examples, self._phrases())
             case "phrase_ebmt":
-                return PhraseModel.of(self.corpus, self._examples.chunks + self._examples.words)
+                return PhraseModel.of(self.corpus, self.examples.chunks + self.examples.words)
             case "semi_hybrid":
                 phrases = self._phrases()
-                return PhraseModel.of(self.corpus, self._examples.chunks + phrases[phrases.source.lengths == 1])
+                return PhraseModel.of(self.corpus, self.examples.chunks + phrases[phrases.source.lengths == 1])
             case "ebmt":
-                return Memories(self._examples, True, None, strict=True)
-        return Memories(self._examples, seeds != "smt", None if seeds == "ebmt" else self._phrases(), strict=False)
+                return Memories(self.examples, True, None, strict=True)
+        return Memories(self.examples, seeds != "smt", None if seeds == "ebmt" else self._phrases(), strict=False)
 
     def searcher(self, lm: Fragments | None, settings: SearchSettings, sentences: Sentences) -> Searcher:
         if self.config["system"] == "fuzzy":
@@ -116,7 +115,7 @@ class StoredCorpus:
         return FuzzyMatcher(self.sentences)
 
     @cached_property
-    def _examples(self) -> Examples:
+    def examples(self) -> Examples:
         source = MarkedText(self.corpus.source, Markers.read(self.run / folder.SOURCE_MARKERS))
         target = MarkedText(self.corpus.target, Markers.read(self.run / folder.TARGET_MARKERS))
         return Examples(self.corpus, source, target, PhrasePairs(self.arrays["chunks"]), self.arrays["chunk_scores"])

@@ -1,0 +1,109 @@
+import polib
+import pytest
+
+from induce.errors import InputError
+from induce.formats.catalogue import Catalogue
+from induce.formats.placeholders import same_placeholders
+
+BEFORE = r"""msgid ""
+msgstr "Content-Type: text/plain; charset=UTF-8\nLanguage: fr\n"
+
+# A note,  oddly   spaced
+#: a.c:1
+msgctxt "menu"
+msgid ""
+"one "
+"file"
+msgstr ""
+
+#, c-format
+#| msgid "old"
+msgid "one file"
+msgid_plural "%d files"
+msgstr[0] ""
+msgstr[1] ""
+#, fuzzy
+msgid "%d files"
+msgstr  ""
+""
+
+msgid "done"
+msgstr "fini"
+
+msgid "hopeless"
+msgstr ""
+
+#, c-format
+#~ msgid "one file"
+#~ msgstr ""
+msgid "one file"
+msgstr "" """
+CHANGES = [
+    ('msgctxt "menu"', '#, fuzzy\nmsgctxt "menu"'),
+    ('"file"\nmsgstr ""', '"file"\nmsgstr "un \\"été\\""'),
+    ("#, c-format\n#|", "#, fuzzy, c-format\n#|"),
+    ('[0] ""', '[0] "un \\"été\\""'),
+    ('[1] ""', '[1] "%d fichiers"'),
+    ('msgstr  ""', 'msgstr  "%d fichiers"'),
+    ('msgid "one file"\nmsgstr "" ', '#, fuzzy\nmsgid "one file"\nmsgstr "un \\"été\\"" '),
+]
+TRANSLATIONS = {"one file": 'un "été"', "%d files": "%d fichiers", "done": "no"}
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text.encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace("UTF-8", "ISO-8859-1").encode("latin-1"),
+        lambda text: text.replace("UTF-8", "CHARSET").encode(),
+    ],
+)
+def test_filling_changes_the_empty_entries_and_no_other_byte(tmp_path, saved):
+    (tmp_path / "in.po").write_bytes(saved(BEFORE))
+    after = BEFORE
+    for old, new in CHANGES:
+        assert after.count(old) == 1
+        after = after.replace(old, new)
+    assert Catalogue.read(tmp_path / "in.po").filled(TRANSLATIONS) == (saved(after), 4)
+
+
+def test_a_real_catalogue_keeps_its_translations(shared, tmp_path):
+    path = shared / "data/formats/appetite.po"
+    catalogue = Catalogue.read(path)
+    assert catalogue.filled({}) == (path.read_bytes(), 0)
+    emptied = polib.pofile(str(path))
+    for entry in emptied[::2]:
+        entry.msgstr = ""
+    emptied.save(str(tmp_path / "in.po"))
+    content, _ = Catalogue.read(tmp_path / "in.po").filled({entry.msgid: "x" for entry in emptied})
+    for before, after in zip(emptied, polib.pofile(content.decode()), strict=True):
+        if not (before.obsolete or before.msgid_plural):
+            assert (after.msgstr, after.fuzzy) == ((before.msgstr, before.fuzzy) if before.msgstr else ("x", True))
+
+
+def test_a_broken_catalogue_is_refused(tmp_path):
+    (tmp_path / "in.po").write_text('msgid "a"\nmsgstr "b\n')
+    with pytest.raises(InputError, match="line 2: this is not valid PO"):
+        Catalogue.read(tmp_path / "in.po")
+
+
+@pytest.mark.parametrize(
+    ("source", "translation", "same"),
+    [
+        ("%s of %d", "%s sur %d", True),
+        ("%s of %d", "%d sur %s", False),
+        ("%1$s of %2$d", "%2$d sur %1$s", True),
+        ("%(a)s {b} $(ARG1) %1 %NAME", "%NAME %1 $(ARG1) {b} %(a)s", True),
+        ("%(name)s", "%(nom)s", False),
+        ("{} {:d}", "{:d} {}", False),
+        ("{name}", "{ name}", False),
+        ("100%%", "100 %", False),
+        ("100% done", "100 % fait", True),
+        ("<b>a</b>", "<b>a", False),
+        ("%1", "%1 %1", False),
+        ("a", "%s", False),
+    ],
+)
+def test_placeholders(source, translation, same):
+    assert same_placeholders(source, translation) == same
