@@ -72,7 +72,8 @@ class MarkedText:
     @cached_property
     def is_content(self) -> Mask:
         punctuation = np.array(list(map(is_punctuation, self.text.vocabulary)), bool)
-        return np.logical_not(self.is_marker | punctuation[self.text.tokens])
+        content: Mask = ~(self.is_marker | punctuation[self.text.tokens])
+        return content
 
     @cached_property
     def chunks(self) -> Spans:

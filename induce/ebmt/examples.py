@@ -10,6 +10,7 @@ from induce.corpus.link_counts import LinkCounts
 from induce.corpus.markers import NO_TAG, MarkedText
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.phrases import Spans
+from induce.corpus.span_keys import whole_sentences
 from induce.grammar.phrase_pairs import PhrasePairs
 
 
@@ -20,6 +21,11 @@ class Examples:
     target: MarkedText
     chunks: PhrasePairs
     confidence: Floats  # the score of each pair of chunks
+
+    @property
+    def sentences(self) -> PhrasePairs:
+        source, target = self.corpus.source, self.corpus.target
+        return PhrasePairs.of(whole_sentences(source), whole_sentences(target))[source.lengths > 0]
 
     @cached_property
     def words(self) -> PhrasePairs:

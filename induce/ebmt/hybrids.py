@@ -27,7 +27,7 @@ def by_origin(
 class PhraseModel:
     corpus: ParallelCorpus
     counted: CountedPairs
-    tagged: Examples | None = None  # whose marker tags are features
+    tagged: Examples | None = None  # if given, marker tags and the contexts of examples are features
 
     @classmethod
     def of(cls, corpus: ParallelCorpus, phrases: PhrasePairs) -> "PhraseModel":
@@ -35,15 +35,19 @@ class PhraseModel:
 
     @classmethod
     def hybrid(cls, examples: Examples, phrases: PhrasePairs) -> "PhraseModel":
-        confidence = np.append(examples.confidence, np.zeros(len(examples.words)))
-        pairs, marks = by_origin(examples.chunks + examples.words, confidence, phrases)
+        own = examples.chunks + examples.words + examples.sentences
+        pairs, marks = by_origin(own, np.pad(examples.confidence, (0, len(own) - len(examples.chunks))), phrases)
         return cls(examples.corpus, CountedPairs(IndexedCorpus(examples.corpus), pairs, "phrase", **marks), examples)
+
+    @property
+    def has_contexts(self) -> bool:
+        return self.tagged is not None
 
     def sizes(self) -> dict[str, int]:
         return {"entries": len(self.counted.entries)}
 
     def table(self, sentences: Sequence[Sequence[str]]) -> PhraseTable:
-        table = self.counted.table(Query.of(sentences, self.corpus.source).keys)
+        table = self.counted.table(Query.of(sentences, self.corpus.source).keys, self.has_contexts)
         if not self.tagged:
             return table
         # The tags at the edge where chunks have their markers, and at the other edge.

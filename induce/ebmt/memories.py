@@ -7,7 +7,6 @@ import numpy as np
 
 from induce.arrays import Ints, best_first, distinct, find_sorted, ranks_in_runs
 from induce.corpus.phrases import Spans
-from induce.corpus.span_keys import whole_sentences
 from induce.corpus.text import Text
 from induce.ebmt.examples import Examples
 from induce.ebmt.hybrids import by_origin
@@ -24,6 +23,8 @@ class Memories:
     Unless `strict`, a memory is searched even for a stretch that an earlier one holds.
     """
 
+    has_contexts = True
+
     def __init__(self, examples: Examples, own: bool, phrases: PhrasePairs | None, strict: bool) -> None:
         corpus, self._examples, self._strict = examples.corpus, examples, strict
         index, none = IndexedCorpus(corpus), examples.chunks[np.zeros(0, int)]
@@ -31,8 +32,7 @@ class Memories:
         single = phrases.source.lengths == 1
         chunks, marks = by_origin(examples.chunks if own else none, examples.confidence if own else 0, phrases[~single])
         words, word_marks = by_origin(examples.words if own else none, 0, phrases[single])
-        sentences = PhrasePairs.of(whole_sentences(corpus.source), whole_sentences(corpus.target))
-        self._sentences = CountedPairs(index, sentences[corpus.source.lengths > 0], "sentence")
+        self._sentences = CountedPairs(index, examples.sentences, "sentence")
         self._chunks = CountedPairs(index, chunks, "chunk", **marks)
         self._words = CountedPairs(index, words, "word", **word_marks)
         templates = examples.templates(chunks).items()

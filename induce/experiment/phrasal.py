@@ -48,7 +48,7 @@ _SHARED = {
     "TemplateWords": -0.5,
 }
 _OWN = {
-    "word": {"LexEgivenF": -2.0, "LexFgivenE": -2.0, "Fertility": -2.0, "Insertion": -0.5, "Inserted": -1.0},
+    "word": {"LexEgivenF": -1.5, "LexFgivenE": -4.5, "Fertility": -0.5, "Insertion": -2.5, "WordPenalty": -8.0},
     "ebmt": {"FgivenE": -0.5, "LexFgivenE": -0.3, "WordPenalty": -2.5, "PassThrough": -10.0, "PhrasePenalty": -3.0}
     | {"SentenceWords": 0.8, "ChunkWords": 0.6, "TemplateWords": 0.0},
     "fuzzy": {"Distance": -1.0},

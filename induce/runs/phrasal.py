@@ -25,6 +25,10 @@ from induce.runs.translator import Sentences
 
 
 class Tables(Protocol):
+    @property
+    def has_contexts(self) -> bool:
+        """Whether its tables know the words around their examples."""
+
     def table(self, sentences: Sentences) -> PhraseTable:
         """The entries that the sentences can use."""
 
@@ -34,6 +38,7 @@ class Tables(Protocol):
 @dataclass(frozen=True)
 class ReadyTable:
     whole: PhraseTable
+    has_contexts = False
 
     def table(self, sentences: Sentences) -> PhraseTable:
         return self.whole.select(self.whole.find(distinct(Query.of(sentences, self.whole.source).keys))[1])
@@ -46,7 +51,7 @@ def phrase_decoder(
     tables: Tables, lm: Fragments | None, settings: SearchSettings, sentences: Sentences
 ) -> PhraseDecoder:
     words = (word for sentence in sentences for word in sentence)
-    return PhraseDecoder(tables.table(sentences), lm, settings, words, contexts=isinstance(tables, Memories))
+    return PhraseDecoder(tables.table(sentences), lm, settings, words, tables.has_contexts)
 
 
 @dataclass(frozen=True, eq=False)
