@@ -1,19 +1,25 @@
 """One job of `induce.compare`."""
 
+import base64
 import logging
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from induce.errors import InputError
 from induce.experiment.checks import as_paths
 from induce.experiment.config import CompareConfig
 from induce.experiment.streams import check_output, write_output
+from induce.formats.atomic import replacing
 from induce.formats.tables import TABLE_FORMATS
 from induce.formats.text import read_lines, require_same_length
 from induce.metrics.translation import Scorer, tokenizer_in
 from induce.report.comparison import grouped, p_values, table
 from induce.runs import folder
 from induce.runs.results import Result, run_folders
+
+if TYPE_CHECKING:
+    from induce.report.plots import Plot
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +46,28 @@ def compare(config: CompareConfig) -> None:
     if baseline := _baseline(groups, config.baseline):
         log.info("p is from sacrebleu's paired bootstrap on BLEU, against the row of %s", baseline[0].path)
         chances = p_values(groups, baseline, scorer)
-    write_output(config.output, TABLE_FORMATS[config.format](table(groups, config.metrics, chances)))
+    lines = list(TABLE_FORMATS[config.format](table(groups, config.metrics, chances)))
+    if config.plots or config.format == "html":
+        from induce.report.trends import trends  # a plain table should not wait for Matplotlib
+
+        plots = trends(groups)
+        if config.plots:
+            _save(plots, Path(config.plots).expanduser())
+        if config.format == "html":
+            images = {name: base64.b64encode(plot.drawn("svg")).decode() for name, plot in plots.items()}
+            lines += [f'<p><img alt="{name}" src="data:image/svg+xml;base64,{images[name]}">' for name in images]
+    write_output(config.output, lines)
+
+
+def _save(plots: "dict[str, Plot]", path: Path) -> None:
+    if not plots:
+        log.warning("Nothing to plot: that needs test scores, and either trees or several values of data.limit")
+    for name, plot in plots.items():
+        path.mkdir(parents=True, exist_ok=True)
+        for kind in ("pdf", "png"):
+            with replacing(path / f"{name}.{kind}") as file:
+                file.write(plot.drawn(kind))
+        log.info("Wrote %s.pdf and .png", path / name)
 
 
 def _read(names: list[str]) -> list[Result]:

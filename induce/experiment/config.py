@@ -230,6 +230,7 @@ class CompareConfig:
     metrics: list[str] = field(default_factory=lambda: list(_COMPARED))
     format: str = "markdown"
     output: str | None = None
+    plots: str | None = None
 
     def check(self) -> None:
         require_choice("format", self.format, ("markdown", "csv", "latex", "html"))

@@ -28,7 +28,9 @@ from induce.graph.exchange import word_classes
 from induce.graph.graph import Graph, build_graph
 from induce.graph.units import WORDS, Units
 from induce.metrics.labels import conditional_entropy, contingency, many_to_one, v_measure
-from induce.report.clusters import Cluster, describe_clusters, format_clusters
+from induce.report.clusters import format_clusters
+from induce.report.heat_map import HeatMap
+from induce.report.labelled_graph import LabelledGraph
 from induce.runs import folder
 from induce.runs.cache import digest
 
@@ -59,13 +61,16 @@ class LabelStages(Job):
             else:
                 labels = self._fit(graph, edge[scored], categories[scored], metrics)[edge]
                 labelling = Labelling.numbered(labels, clusters)
-            if len(scored):
-                metrics |= _syntax_scores(contingency(categories[scored], labelling.labels[scored]))
+            heat = None
+            if dataset.syntax and len(scored):
+                table = contingency(categories[scored], labelling.labels[scored])
+                heat = HeatMap.of(table, labelling.names, dataset.syntax.names)
+                metrics |= _syntax_scores(table)
                 metrics["cluster/scored_occurrences"] = len(scored)
                 log.info("H(S|Z) = %.3f bits over %s occurrences", metrics[_ENTROPY], f"{len(scored):,}")
             write_arrays(self.run / folder.LABELS, labelling.to_arrays())
             write_lines(self.run / folder.SPANS, format_spans(corpus, occurrences, labelling))
-            self._report_clusters(describe_clusters(graph, labelling.names, edge, labelling.labels, np.ones(len(edge))))
+            self._report_labels(LabelledGraph(graph, labelling.names, edge, labelling.labels, np.ones(len(edge))), heat)
 
     def require_graph_model(self) -> None:
         if self.config.model.is_baseline() or issubclass(get_object(self.config.model._target_), BestLabels):
@@ -84,7 +89,7 @@ class LabelStages(Job):
             labels = self._fit(graph, np.zeros(0, int), np.zeros(0, int), metrics)
             names = Labelling.numbered(labels, self.config.model.clusters).names
             write_lines(self.run / folder.EDGES, format_graph(graph, [names[label] for label in labels.tolist()]))
-            self._report_clusters(describe_clusters(graph, names, np.arange(len(labels)), labels, graph.count))
+            self._report_labels(LabelledGraph(graph, names, np.arange(len(labels)), labels, graph.count), None)
 
     def _graph(self, corpus: ParallelCorpus, occurrences: Occurrences) -> tuple[Graph, Ints]:
         settings = self.config.graph
@@ -119,9 +124,15 @@ class LabelStages(Job):
         if self.config.stop_after == "graph":
             write_lines(self.run / folder.CONCORDANCE, format_graph(graph))
 
-    def _report_clusters(self, clusters: list[Cluster]) -> None:
+    def _report_labels(self, labelled: LabelledGraph, heat: HeatMap | None) -> None:
+        clusters, views = labelled.clusters(), {"graph": labelled.neighbourhoods(), "heat_map": heat and vars(heat)}
         write_lines(self.run / folder.CLUSTERS, format_clusters(clusters))
+        self.run.write_json(folder.VIEWS, views, indent=None)
         self.board.clusters(clusters)
+        if len(clusters) > 1:
+            self.board.phrases(*labelled.label_shares())
+        if heat:
+            self.board.heat_map(heat)
 
     def _fit(self, data: Graph | Phrases, scored: Ints, categories: Ints, metrics: dict[str, Any]) -> Ints:
         """The categories of the scored occurrences only draw a curve: they reach no model."""

@@ -3,13 +3,14 @@
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from induce.corpus.dataset import Dataset, HeldOut
+from induce.errors import InputError
 from induce.experiment.config import TrainConfig
 from induce.experiment.data import cached_dataset, read_inputs
 from induce.experiment.group import assist, dismiss, joined_backend
@@ -27,20 +28,13 @@ from induce.grammar.phrase_table import PhraseTable
 from induce.graph.concordance import read_graph
 from induce.report.board import Board
 from induce.report.glance import glance
+from induce.report.page import write_report
 from induce.runs import folder
 from induce.runs.cache import Cache
 from induce.runs.folder import RunFolder
 from induce.runs.results import flatten
 
 log = logging.getLogger(__name__)
-
-_HEADLINE_TAGS = [
-    "cluster/log_likelihood",
-    "cluster/conditional_entropy",
-    "dev/bleu",
-    "test/bleu",
-    "test/chrf",
-]
 
 
 def train(config: TrainConfig, path: Path) -> dict[str, Any]:
@@ -59,7 +53,7 @@ def train(config: TrainConfig, path: Path) -> dict[str, Any]:
                 stages.from_corpus()
             if config.show:
                 log.info("\n%s\n", "\n".join(glance(run, config.show)))
-            log.info("The run is in %s", run.path)
+            log.info("The run is in %s. Open its %s", run.path, folder.REPORT)
             return run.metrics()
 
 
@@ -146,16 +140,19 @@ class _Stages:
 
     @contextmanager
     def _reporting(self, record: dict[str, Any]) -> Iterator[None]:
-        """Show the settings and metrics in TensorBoard, and leave the cause of a failure in the folder."""
+        """Show the settings and metrics in TensorBoard, and end with the report and the cause of any failure."""
         found, first = self.run.metrics(), "labels" if self.config.reads("model.name") else "grammar"
         if not (self.run.is_done(first) or (self.run / folder.CHECKPOINTS).exists()):
             found = {}
             shutil.rmtree(self.run / folder.TENSORBOARD, ignore_errors=True)  # curves of a fit that was cut short
-            self.job.board.hyperparameters(flatten(record["config"]), _HEADLINE_TAGS)
+            self.job.board.hyperparameters(flatten(record["config"]))
         try:
             yield
-        except Exception as error:
-            self.run.record_failure(error)
+        except (Exception, KeyboardInterrupt) as error:
+            if isinstance(error, Exception):
+                self.run.record_failure(error)
+            with suppress(InputError, OSError):  # what stopped the run may stop its report too
+                write_report(self.run)
             raise
         if (metrics := self.run.metrics()) != found:
             # Earlier stages' too, since a job that was killed showed none. Only its fit drew curves as it went.
@@ -163,3 +160,4 @@ class _Stages:
             self.job.board.results({tag: value for tag, value in metrics.items() if tag not in drawn})
         if self.run.is_done(first) and (self.run.is_done("tune") or not self.run.is_done("grammar")):
             shutil.rmtree(self.run / folder.CHECKPOINTS, ignore_errors=True)
+        write_report(self.run)

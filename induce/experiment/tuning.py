@@ -19,6 +19,7 @@ from induce.formats.text import read_lines, write_lines
 from induce.formats.weights import read_weights, write_weights
 from induce.graph.exchange import word_classes
 from induce.metrics.translation import Scorer
+from induce.report.glance import first_translations
 from induce.rescore.rescorer import Rescorer, training_pairs
 from induce.runs import folder
 from induce.runs.cache import digest
@@ -28,6 +29,8 @@ from induce.tune.checkpoints import remembered
 from induce.tune.rounds import Lists, Round, tune, tune_lists
 
 log = logging.getLogger(__name__)
+
+_EXPLAINED = 40  # test sentences whose derivations the report shows
 
 
 @dataclass(frozen=True)
@@ -127,6 +130,10 @@ class TuningStages:
     def _test(self) -> None:
         run, lines = self.job.run, self.test.sources
         translator = self._translator(read_weights(run / folder.WEIGHTS), stored_second_pass(run))
+        with translator.batch(lines[:_EXPLAINED], 1) as batch:
+            explained = translator.from_batch(batch, lines[:_EXPLAINED], Wanted(trees=True))
+            derivations = [{"tokens": each.source, "tree": "".join(each.nbest.trees)} for each in explained]
+            run.write_json(folder.DERIVATIONS, {"derivations": derivations}, indent=None)
         with translator.batch(lines, self.job.backend.workers) as batch, run.stage("test") as metrics:
             results = [(found.best, found.first_pass) for found in translator.from_batch(batch, lines, Wanted())]
             hypotheses, first_pass = (list(column) for column in zip(*results, strict=True))
@@ -137,6 +144,7 @@ class TuningStages:
             metrics |= {f"test/{name}": value for name, value in asdict(scores).items()}
             metrics["test/first_pass_bleu"] = scorer.scores(first_pass).bleu
             log.info("Test BLEU %.2f (%s)", scores.bleu, scores.signature)
+        self.job.board.text("translations", list(first_translations(run, _EXPLAINED)))
 
     def _test_with(self, repeats: HeldOut) -> None:
         """Score the test set again, with training sentences in place of its last ones."""

@@ -29,10 +29,12 @@ def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]], compressed: boo
                 np.save(member, array, allow_pickle=False)
 
 
-def read_arrays(path: Path) -> Arrays:
+def read_arrays(path: Path, prefix: str = "") -> Arrays:
+    """Those whose names have the prefix."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return {name.removesuffix(".npy"): _read_member(archive, name) for name in archive.namelist()}
+            names = [name for name in archive.namelist() if name.startswith(prefix)]
+            return {name.removesuffix(".npy"): _read_member(archive, name) for name in names}
     except MemoryError:
         raise
     except Exception as error:  # damage shows as errors of many kinds, from zipfile, zlib and NumPy's header parser

@@ -21,11 +21,11 @@ def tsv_line(cells: Iterable[object]) -> str:
 
 def csv_line(cells: Iterable[object], delimiter: str = ",") -> str:
     line = io.StringIO()
-    csv.writer(line, delimiter=delimiter).writerow(map(_as_text, cells))
+    csv.writer(line, delimiter=delimiter).writerow(map(as_text, cells))
     return line.getvalue().removesuffix("\r\n")
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
     """A leading space keeps spreadsheets from taking a cell for a formula. No token starts with one."""
     return " " + cell if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
 
@@ -49,7 +49,9 @@ def _latex(rows: Rows) -> Iterator[str]:
 
 
 def _html(rows: Rows) -> Iterator[str]:
-    yield '<!doctype html><meta charset="utf-8"><title>Runs</title><table>'
+    yield '<!doctype html><meta charset="utf-8"><title>Runs</title><link rel="icon" href="data:,">'
+    yield "<style>body{font-family:sans-serif}th,td{padding:.2em .6em;text-align:left}</style>"
+    yield "<table>"
     for number, row in enumerate(rows):
         tag = "td" if number else "th"
         yield f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in row)}</tr>"

@@ -1,5 +1,6 @@
 """A run in TensorBoard."""
 
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,11 @@ from typing import Any
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
+from induce.arrays import Floats
+from induce.formats.tables import as_text
 from induce.report.clusters import Cluster
+from induce.report.heat_map import HeatMap
+from induce.report.plots import heat_map_image
 
 
 class Board:
@@ -32,7 +37,7 @@ class Board:
 
     def text(self, tag: str, lines: list[str]) -> None:
         # TensorBoard renders Markdown. In an indented block nothing is markup.
-        self._writer().add_text(tag, "\n".join(f"    {line}" for line in lines), 0)
+        self._writer().add_text(tag, "\n".join(f"    {line}" for line in "\n".join(lines).splitlines()), 0)
         self._writer().flush()
 
     def clusters(self, clusters: list[Cluster]) -> None:
@@ -42,6 +47,16 @@ class Board:
             lines += ["    " + " ||| ".join(examples) for examples in (cluster.phrases, cluster.contexts)]
         self.text("clusters", lines)
 
+    def heat_map(self, heat: HeatMap) -> None:
+        self._writer().add_image("labels against categories", heat_map_image(heat), 0, dataformats="HWC")
+        self._writer().flush()
+
+    def phrases(self, vectors: Floats, described: list[tuple[str, str]]) -> None:
+        """Show phrases in the projector, with their texts and labels."""
+        shutil.rmtree(self._folder / "00000", ignore_errors=True)  # or torch warns of it on stdout
+        metadata = [list(map(as_text, row)) for row in described]
+        self._writer().add_embedding(vectors, metadata, tag="phrases", metadata_header=["phrase", "label"])
+
     def results(self, metrics: Mapping[str, Any]) -> None:
         """Show the metrics that do not end a curve already."""
         for tag, value in metrics.items():
@@ -50,10 +65,16 @@ class Board:
             elif tag not in self._curves:
                 self.scalars({tag: value}, 0)
 
-    def hyperparameters(self, settings: Mapping[str, Any], tags: list[str]) -> None:
-        """Declare the run's settings, and the metrics to show beside them."""
-        plain = {key: value if isinstance(value, int | float) else str(value) for key, value in settings.items()}
-        for summary in hparams(plain, dict.fromkeys(tags, 0)):
+    def hyperparameters(self, settings: Mapping[str, Any]) -> None:
+        """Give the run a row in the HParams table.
+
+        The columns are not declared, since TensorBoard would take those of one run for all. It then gathers them from
+        every run. A key that is not set is left out, so that its column keeps one type.
+        """
+        given = {key: value for key, value in settings.items() if value is not None}
+        plain = {key: value if isinstance(value, int | float) else str(value) for key, value in given.items()}
+        _, *session = hparams(plain, {})
+        for summary in session:
             self._writer()._get_file_writer().add_summary(summary)
         self._writer().flush()
 

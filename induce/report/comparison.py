@@ -1,6 +1,7 @@
 """Runs side by side, with those that differ only in their seeds in one row."""
 
 import json
+import os
 import statistics
 from collections.abc import Sequence
 
@@ -17,6 +18,10 @@ HEADINGS = {
     "test/first_pass_bleu": "first-pass BLEU",
     "test/bleu": "BLEU",
     "test/chrf": "chrF",
+    "test/precision": "precision",
+    "test/recall": "recall",
+    "test/wer": "WER",
+    "test/ser": "SER",
     "time/test": "decoding s",
     "model.name": "model",
 }
@@ -38,6 +43,13 @@ def differing(groups: list[list[Result]]) -> list[str]:
     return [key for key, seen in values.items() if len(seen) > 1 or key in ("model.name", "file")]
 
 
+def names_of(results: list[Result]) -> dict[Result, str]:
+    """Each run's path from the deepest folder that holds them all, and each file's own name."""
+    paths = {run: run.path.resolve() for run in results}
+    home = os.path.commonpath([path.parent for path in paths.values() if path.is_dir()])
+    return {run: path.relative_to(home).as_posix() if path.is_dir() else path.name for run, path in paths.items()}
+
+
 def p_values(groups: list[list[Result]], baseline: list[Result], scorer: Scorer) -> dict[Result, float]:
     """Each run is paired with the baseline's run of the same seed, or else with its first."""
     partners, rivals = {run.seed: run for run in baseline}, dict[Result, list[Result]]()
@@ -52,20 +64,21 @@ def p_values(groups: list[list[Result]], baseline: list[Result], scorer: Scorer)
 
 def table(groups: list[list[Result]], metrics: list[str], chances: dict[Result, float]) -> list[list[str]]:
     """The headings, and then the rows. A row's p is the largest of its runs'."""
-    keys = differing(groups)
+    keys, names = differing(groups), names_of([run for group in groups for run in group])
     metrics = [name for name in metrics if any(name in run.metrics for group in groups for run in group)]
-    rows = [[HEADINGS.get(name, name) for name in (*keys, "runs", *metrics)] + ["p"] * bool(chances)]
+    rows = [[HEADINGS.get(name, name) for name in (*keys, "name", "runs", *metrics)] + ["p"] * bool(chances)]
     for group in groups:
-        row = [_setting(group[0].settings.get(key, "")) for key in keys] + [str(len(group))]
+        row = [format_setting(group[0].settings.get(key, "")) for key in keys]
+        row += [", ".join(names[run] for run in group), str(len(group))]
         row += [_summary([run.metrics[name] for run in group if name in run.metrics]) for name in metrics]
         own = [chances[run] for run in group if run in chances]
         rows.append(row + [f"{max(own):.3f}" if own else ""] * bool(chances))
     return rows
 
 
-def _setting(value: object) -> str:
+def format_setting(value: object) -> str:
     if isinstance(value, list):
-        return f"[{','.join(map(_setting, value))}]"
+        return f"[{','.join(map(format_setting, value))}]"
     return value if isinstance(value, str) else json.dumps(value)
 
 

@@ -1,10 +1,10 @@
-"""A run's clusters and first translations, as lines for a terminal."""
+"""A run's clusters and first translations, as plain lines."""
 
-import csv
 from collections.abc import Iterator
 from itertools import islice
 
 from induce.formats.text import read_lines
+from induce.report.clusters import read_clusters
 from induce.runs import folder
 from induce.runs.folder import RunFolder
 
@@ -12,11 +12,14 @@ from induce.runs.folder import RunFolder
 def glance(run: RunFolder, examples: int) -> Iterator[str]:
     if (run / folder.CLUSTERS).exists():
         yield "Labels, with their shares of the phrases and their most typical ones:"
-        for row in csv.DictReader(read_lines(run / folder.CLUSTERS), delimiter="\t"):
-            phrases = " | ".join(row["phrases"].strip().split(" ||| ")[:examples])
-            yield f"{row['label']:>6} {float(row['mass']):6.1%}  {phrases}"
+        for cluster in read_clusters(run / folder.CLUSTERS):
+            yield f"{cluster.label:>6} {cluster.mass:6.1%}  {' | '.join(cluster.phrases[:examples])}"
     if run.is_done("test"):
-        test = run.read_json(folder.TEST_SET)
-        rows = zip(test["sources"], read_lines(run / folder.HYPOTHESES), test["references"], strict=False)
-        for source, translation, references in islice(rows, examples):
-            yield from ("", f"source:      {source}", f"translation: {translation}", f"reference:   {references[0]}")
+        yield from first_translations(run, examples)
+
+
+def first_translations(run: RunFolder, examples: int) -> Iterator[str]:
+    test = run.read_json(folder.TEST_SET)
+    rows = zip(test["sources"], read_lines(run / folder.HYPOTHESES), test["references"], strict=False)
+    for source, translation, references in islice(rows, examples):
+        yield from ("", f"source:      {source}", f"translation: {translation}", f"reference:   {references[0]}")

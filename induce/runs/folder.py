@@ -31,13 +31,14 @@ SOURCE_MARKERS, TARGET_MARKERS = "markers.source.yaml", "markers.target.yaml"
 RESCORER, RESCORING_WEIGHTS = "rescoring.npz", "rescoring.txt"
 TEST_SET, CHECKPOINTS = "test.json", "checkpoints"
 REPEATS_HYPOTHESES, REPEATS_SET = "repeats.hyp", "repeats.json"
+REPORT, VIEWS, DERIVATIONS = "report.html", "views.json", "derivations.json"
 TUNING_ROUND = "tune-"  # how the name of such a checkpoint starts
 WEIGHTS, HYPOTHESES, TENSORBOARD = "weights.txt", "test.hyp", "tensorboard"
 
 _RESULTS = (
     *(METRICS, CODEC, LINKS, CONCORDANCE, LABELS, MODEL, SPANS, EDGES, CLUSTERS),
     *(CORPUS, GRAMMAR, LANGUAGE_MODEL, WEIGHTS, RESCORER, RESCORING_WEIGHTS, HYPOTHESES),
-    *(PHRASE_TABLE, MEMORIES, SOURCE_MARKERS, TARGET_MARKERS),
+    *(PHRASE_TABLE, MEMORIES, SOURCE_MARKERS, TARGET_MARKERS, REPORT, VIEWS, DERIVATIONS),
     *(TEST_SET, REPEATS_HYPOTHESES, REPEATS_SET, CHECKPOINTS, TENSORBOARD),
 )
 # The config keys that an early run of format 1 lacks, with the values that it ran under.
@@ -74,8 +75,8 @@ class RunFolder:
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"cannot read {self / name}: {error}. Restore the file, or train again") from None
 
-    def write_json(self, name: str, content: Mapping[str, Any]) -> None:
-        write_lines(self / name, [json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False)])
+    def write_json(self, name: str, content: Mapping[str, Any], indent: int | None = 2) -> None:
+        write_lines(self / name, [json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False)])
 
     def record(self) -> dict[str, Any]:
         if not (self / RECORD).exists():

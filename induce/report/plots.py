@@ -1,0 +1,65 @@
+"""Figures, by Matplotlib."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import matplotlib
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+from induce.arrays import Ints
+from induce.report.heat_map import HeatMap
+
+_MARKERS = "osD^vP*X"  # with ten colours
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    spread: float  # of y
+
+
+class Plot(NamedTuple):
+    x_title: str
+    y_title: str
+    series: dict[str, list[Point]]
+
+    def drawn(self, kind: str) -> bytes:
+        """As `png`, `pdf` or `svg`."""
+        with _figure(7, 4.2) as figure:
+            axes, file = figure.add_subplot(xlabel=self.x_title, ylabel=self.y_title), io.BytesIO()
+            lines = []
+            for number, points in enumerate(self.series.values()):
+                x, y, spread = zip(*sorted(points), strict=True)
+                lines.append(
+                    axes.errorbar(x, y, spread if any(spread) else None, marker=_MARKERS[number % 8], capsize=3)
+                )
+            axes.legend(lines, list(self.series), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+            axes.grid(alpha=0.3)
+            figure.savefig(file, format=kind, dpi=150, bbox_inches="tight")
+            return file.getvalue()
+
+
+def heat_map_image(heat: HeatMap) -> Ints:
+    """[height, width, RGBA]"""
+    with _figure(2.5 + 0.22 * len(heat.categories), 1.5 + 0.2 * len(heat.labels)) as figure:
+        axes = figure.add_subplot()
+        figure.colorbar(axes.imshow(heat.shares, cmap="Blues", vmin=0, vmax=1), label="share of the label")
+        axes.set_xticks(range(len(heat.categories)), heat.categories, rotation=90)
+        axes.set_yticks(range(len(heat.labels)), heat.labels)
+        figure.tight_layout()
+        canvas = FigureCanvasAgg(figure)
+        canvas.draw()
+        return np.array(canvas.buffer_rgba())
+
+
+@contextmanager
+def _figure(width: float, height: float) -> Iterator[Figure]:
+    """A figure in which `$` is text."""
+    with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield Figure((width, height))

@@ -1,0 +1,46 @@
+"""The plots of a comparison."""
+
+import statistics
+
+import numpy as np
+
+from induce.formats.archive import read_arrays
+from induce.report.comparison import differing, format_setting
+from induce.report.plots import Plot, Point
+from induce.runs import folder
+from induce.runs.results import Result
+
+_ENTROPY, _BLEU, _SIZE = "cluster/conditional_entropy", "test/bleu", "data.limit"
+
+
+def trends(groups: list[list[Result]]) -> dict[str, Plot]:
+    """By the names of their files. A point is a mean over seeds, with its standard deviation in BLEU."""
+    scored = [group for group in groups if all(_BLEU in run.metrics and run.seed is not None for run in group)]
+    keys, plots = differing(scored), {}
+    if labelled := [group for group in scored if all(_ENTROPY in run.metrics for run in group)]:
+        plots["entropy_bleu"] = plot = Plot("H(S|Z), bits", "test BLEU", {})
+        for group in labelled:
+            plot.series[_name(group, keys)] = [_point([run.metrics[_ENTROPY] for run in group], group)]
+    if _SIZE in keys:
+        plots["size_bleu"] = plot = Plot("training pairs", "test BLEU", {})
+        for group in scored:
+            points = plot.series.setdefault(_name(group, [key for key in keys if key != _SIZE]), [])
+            points.append(_point(list(map(_training_pairs, group)), group))
+    return plots
+
+
+def _point(places: list[float], group: list[Result]) -> Point:
+    scores = [run.metrics[_BLEU] for run in group]
+    return Point(statistics.mean(places), statistics.mean(scores), statistics.stdev(scores) if scores[1:] else 0)
+
+
+def _name(group: list[Result], keys: list[str]) -> str:
+    settings = group[0].settings
+    values = {key: format_setting(settings[key]) for key in keys if key in settings}
+    named = [value if key in ("system", "model.name") else f"{key}={value}" for key, value in values.items()]
+    return " ".join(named) or settings["system"]
+
+
+def _training_pairs(run: Result) -> float:
+    offsets = read_arrays(run.path / folder.CORPUS, "source_offsets")["source_offsets"]
+    return float(np.count_nonzero(np.diff(offsets)))
