@@ -4,7 +4,7 @@ TORCH ?= torch==2.13.0
 TANAKA ?= data/tanaka-ja-en
 BIN := $(VENV)/bin
 
-.PHONY: setup demo test bench-gpu
+.PHONY: setup browser demo test bench-gpu
 
 setup: $(VENV)/installed
 
@@ -16,7 +16,13 @@ $(VENV)/installed: pyproject.toml
 demo: setup
 	$(BIN)/python -m induce.train +experiment=demo
 
-test: setup
+# The report's tests need Chromium. Only root on Debian gets it installed; elsewhere they skip without it.
+browser:
+	@if ! command -v chromium >/dev/null && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
+		apt-get update -qq && apt-get install -qq --no-install-recommends chromium >/dev/null; fi
+
+test:
+	$(MAKE) -j2 setup browser
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -1,10 +1,17 @@
-"""The notebook runs, and the docs name every key."""
+"""The notebooks and the README's commands run, and the docs name every key."""
 
-import json
+import os
 import re
+import shutil
+import subprocess
+import sys
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import get_type_hints
+
+import nbclient
+import nbformat
+import pytest
 
 from induce.experiment import config
 from induce.experiment.label_config import MODEL_SCHEMAS
@@ -12,10 +19,50 @@ from induce.experiment.label_config import MODEL_SCHEMAS
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def test_the_tour_runs(capsys):
-    cells = json.loads((ROOT / "notebooks/tour.ipynb").read_text())["cells"]
-    exec("\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"), {})
-    assert "the cat will see the dog . ||| nyu" in capsys.readouterr().out
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("tour", "the cat will see the dog ."), ("own_corpus", "Imprimez l'image avec soin."), ("sweep", "160 pairs")],
+)
+def test_the_notebook_runs(tmp_path, name, expected):
+    notebook = nbformat.read(ROOT / f"notebooks/{name}.ipynb", 4)
+    nbclient.execute(notebook, cwd=str(tmp_path), timeout=300)
+    assert expected in "".join(output.get("text", "") for cell in notebook.cells for output in cell.get("outputs", []))
+
+
+@pytest.mark.skipif(not (Path(sys.prefix, "installed").exists() and shutil.which("make")), reason="needs make's .venv")
+def test_the_readmes_commands_run(tmp_path, write_corpus):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+    lines = [line.partition("#")[0].strip() for line in "".join(blocks).splitlines()]
+    lines.remove("make test")  # which is running
+    lines.remove("tensorboard --logdir outputs")  # in tests/report/test_board.py
+    # Small files stand in for the user's corpus, and for the download.
+    for folder, language in ((tmp_path / "corpus", "ur"), (tmp_path / "data/tanaka-ja-en", "ja")):
+        write_corpus(folder, 40, 4)
+        for path in folder.glob("*.xx*"):
+            path.rename(path.with_name(path.name.replace("xx", language)))
+    shutil.copy(tmp_path / "corpus/test.ur", tmp_path / "input.txt")
+    shutil.copy(tmp_path / "corpus/test.en", tmp_path / "english.txt")
+    for name, path in (
+        (".venv", sys.prefix),
+        ("Makefile", ROOT / "Makefile"),
+        ("pyproject.toml", ROOT / "pyproject.toml"),
+    ):
+        (tmp_path / name).symlink_to(path)
+    quiet = os.environ | {"MAKEFLAGS": "", "TQDM_DISABLE": "1"}
+    script = "\n".join(lines).replace("make ", "make --old-file=.venv/installed ")
+    done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=quiet, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "| em | " in done.stdout and len(list(tmp_path.rglob("report.html"))) > 3
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], page
 
 
 def keys_of(schema, prefix=""):
@@ -25,7 +72,9 @@ def keys_of(schema, prefix=""):
 
 
 def test_every_key_is_in_the_docs():
-    named = set(re.findall(r"`([\w.]+)`", "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))))
+    named = set(
+        re.findall(r"`([\w.]+)`", "".join(path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")))
+    )
     commands = (
         config.TrainConfig,
         config.TranslateConfig,

@@ -5,7 +5,6 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from pathlib import Path
 from typing import Any
 
 import hydra
@@ -18,10 +17,7 @@ from yaml import YAMLError
 
 from induce.errors import InputError
 from induce.experiment.config import register_schemas
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel has conf/ inside the package; a checkout has it alongside.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+from induce.shipped import CONF
 
 
 def typed(config: DictConfig) -> Any:

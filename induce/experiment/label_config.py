@@ -3,10 +3,10 @@
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from omegaconf import MISSING
-
 from induce.errors import InputError
 from induce.experiment.checks import require_choice, require_range
+
+MISSING = "???"  # OmegaConf's, spelled out since the API uses these schemas without it
 
 
 @dataclass

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from induce.corpus.markers import MarkedText, Markers
 from induce.corpus.parallel import ParallelCorpus
-from induce.experiment.command import CONF
 from induce.experiment.config import TrainConfig
 from induce.experiment.data_files import languages
 from induce.experiment.job import Job
@@ -14,6 +13,7 @@ from induce.formats.languages import base_language
 from induce.formats.markers import write_marker_lists
 from induce.graph.closed_classes import induce_markers, named_after
 from induce.runs import folder
+from induce.shipped import CONF
 
 log = logging.getLogger(__name__)
 

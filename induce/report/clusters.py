@@ -9,6 +9,7 @@ from induce.formats.tables import tsv_line
 from induce.formats.text import read_lines
 
 _SEPARATOR = " ||| "
+_LONGEST = 2**30  # of a line, since a single word can have a megabyte
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,8 @@ def format_clusters(clusters: list[Cluster]) -> Iterator[str]:
 
 
 def read_clusters(path: Path) -> Iterator[Cluster]:
-    for row in csv.DictReader(read_lines(path), delimiter="\t"):
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST))
+    for row in csv.DictReader(read_lines(path, limit=_LONGEST), delimiter="\t"):
         label, phrases, contexts = (row[name].removeprefix(" ") for name in ("label", "phrases", "contexts"))
         examples = (list(filter(None, cell.split(_SEPARATOR))) for cell in (phrases, contexts))
         yield Cluster(label, float(row["mass"]), *examples)

@@ -9,7 +9,7 @@ import pytest
 from induce.corpus.markers import MarkedText, Markers
 from induce.corpus.text import Text
 from induce.corpus.tokens import GLUE, tokenize
-from induce.experiment.command import CONF
+from induce.shipped import CONF
 
 ENGLISH = "you click apply to view the effect of the selection"
 FRENCH = "vous cliquez sur appliquer pour visualiser l'effet de la sélection"

@@ -1,0 +1,22 @@
+"""Checks that the API's functions share."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from induce.errors import InputError
+from induce.formats.text import split_tokens
+
+
+def lines_of(name: str, lines: Iterable[str]) -> list[str]:
+    """As the lines of a file would be read."""
+    listed = [] if isinstance(lines, str | bytes) else list(lines)
+    if isinstance(lines, str | bytes) or not all(isinstance(line, str) for line in listed):
+        raise InputError(f"{name} must be a list of strings, such as ['the cat sleeps']")
+    return [
+        unicodedata.normalize("NFC", line.removeprefix("\ufeff").removesuffix("\n").removesuffix("\r"))
+        for line in listed
+    ]
+
+
+def tokens_of(name: str, lines: Iterable[str]) -> list[list[str]]:
+    return list(map(split_tokens, lines_of(name, lines)))

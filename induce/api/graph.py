@@ -1,0 +1,153 @@
+"""Graphs from a user's text or tensor."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from induce.api.arguments import lines_of, tokens_of
+from induce.arrays import Ints, best_first, group_rows, run_starts
+from induce.cluster.best_labels import Phrases
+from induce.corpus.align import align
+from induce.corpus.dataset import Lines, TrainingFiles
+from induce.corpus.phrases import Spans, all_spans, find_occurrences
+from induce.corpus.text import Text
+from induce.corpus.training import tokenise, training_corpus
+from induce.errors import InputError
+from induce.experiment.checks import require_choice, require_range
+from induce.experiment.data_config import DataConfig
+from induce.graph.concordance import context_names, phrase_names
+from induce.graph.graph import SIDES, Graph, build_graph, merge_occurrences
+from induce.graph.view import PADDING, View
+
+
+class PhraseGraph:
+    """Phrases, contexts and their counts. Make one with `from_text`, `from_parallel` or `from_coo`."""
+
+    def __init__(self, _graph: Graph, _edge: Ints, _phrases: Phrases | None = None) -> None:
+        # `_edge` is the edge of each occurrence of `_phrases`, or of each entry of a user's tensor.
+        self._graph, self._edge, self._phrases = _graph, _edge, _phrases
+        self._given: tuple[torch.Tensor, list[str], list[str]] | None = None
+
+    @classmethod
+    def from_text(cls, sentences: Iterable[str], *, max_phrase_length: int = 3, window: int = 1) -> "PhraseGraph":
+        """Every stretch of words is a phrase. Sentences are split at spaces."""
+        _check_sizes(max_phrase_length, window)
+        text = Text.of(tokens_of("sentences", sentences))
+        if not len(text.tokens):
+            raise InputError("the sentences hold no words")
+        spans = all_spans(text, max_phrase_length)
+        return cls(*merge_occurrences([View.of(text, spans, window)]), Phrases(text, spans, window))
+
+    @classmethod
+    def from_parallel(
+        cls,
+        sources: Iterable[str],
+        targets: Iterable[str],
+        links: Iterable[str] | None = None,
+        *,
+        side: str = "target",
+        max_phrase_length: int = 10,
+        window: int = 1,
+    ) -> "PhraseGraph":
+        """The graph of `induce.train`. Sentences are split at spaces, and aligned if no `i-j` links are given."""
+        _check_sizes(max_phrase_length, window)
+        require_choice("side", side, SIDES)
+        files = TrainingFiles(
+            Lines(Path("sources"), lines_of("sources", sources)),
+            Lines(Path("targets"), lines_of("targets", targets)),
+            None if links is None else Lines(Path("links"), lines_of("links", links)),
+        )
+        if not files.source.lines:
+            raise InputError("there are no sentence pairs")
+        corpus, *_ = training_corpus(
+            tokenise([files], None),
+            DataConfig.max_length,
+            partial(align, aligner=DataConfig.aligner, seed=1, workers=2),
+        )
+        found = find_occurrences(corpus, max_phrase_length)
+        phrases = None if side == "both" else Phrases(getattr(corpus, side), getattr(found, side), window)
+        return cls(*build_graph(corpus, found, side, window), phrases)
+
+    @classmethod
+    def from_coo(
+        cls,
+        counts: torch.Tensor,
+        phrases: Sequence[str] | None = None,
+        contexts: Sequence[tuple[str, str]] | None = None,
+    ) -> "PhraseGraph":
+        """`counts` is phrases by contexts. A context is its words on the left and on the right.
+
+        Without `phrases` or `contexts`, each is named by its number, and a context is one symbol on the left.
+        """
+        counts = _checked(counts)
+        names = lines_of("phrases", map(str, range(counts.shape[0])) if phrases is None else phrases)
+        pairs = [(str(number), PADDING[1]) for number in range(counts.shape[1])] if contexts is None else contexts
+        if (len(names), len(pairs)) != counts.shape:
+            raise InputError(
+                f"{len(names)} phrases and {len(pairs)} contexts do not fit the shape {tuple(counts.shape)}"
+            )
+        row, column = counts.indices().numpy()
+        view = _view(Text.of(tokens_of("phrases", names)), pairs).select(row, column)
+        graph = cls(*merge_occurrences([view], counts.values().numpy()))
+        graph._given = counts, names, [f"{left} <PHRASE> {right}" for left, right in pairs]
+        return graph
+
+    @property
+    def counts(self) -> torch.Tensor:
+        """A coalesced sparse COO tensor, phrases by contexts. Its entries, in order, are the edges."""
+        return self._given[0] if self._given else self._graph.counts
+
+    @property
+    def phrases(self) -> list[str]:
+        """The text of each row."""
+        return self._given[1] if self._given else phrase_names(self._graph, np.arange(self.counts.shape[0]))
+
+    @property
+    def contexts(self) -> list[str]:
+        """The text of each column, as `left <PHRASE> right`."""
+        return self._given[2] if self._given else context_names(self._graph, np.arange(self.counts.shape[1]))
+
+    def _edge_labels(self, labels: Ints, by_occurrence: bool) -> Ints:
+        """A label for each entry of `counts`. An edge takes the one that most of its occurrences have."""
+        if not by_occurrence:
+            return labels[self._edge] if self._given else labels
+        pair, first = group_rows([self._edge, labels])
+        first = first[best_first(self._edge[first], np.bincount(pair))]
+        return labels[first[run_starts(self._edge[first])]]
+
+
+def _check_sizes(max_phrase_length: int, window: int) -> None:
+    require_range("max_phrase_length", max_phrase_length, 1, 60)
+    require_choice("window", window, (1, 2))
+
+
+def _checked(counts: torch.Tensor) -> torch.Tensor:
+    """Coalesced, as float64 on the host, and without its zeros."""
+    if not (isinstance(counts, torch.Tensor) and counts.is_sparse and counts.sparse_dim() == counts.dim() == 2):
+        raise InputError("counts must be a sparse COO tensor of phrases by contexts. A dense one has .to_sparse()")
+    # torch does not check a tensor's indices when it is made, and coalescing would hide a bad one.
+    indices, values = counts._indices().cpu(), counts._values().detach().cpu().double()
+    if ((indices < 0) | (indices >= torch.tensor(counts.shape)[:, None])).any():
+        raise InputError(f"counts has an index out of range for its shape {tuple(counts.shape)}")
+    if not (values.isfinite().all() and (values >= 0).all() and values.any()):
+        raise InputError("counts must be finite and not negative, and one at least must be positive")
+    kept = values > 0
+    return torch.sparse_coo_tensor(indices[:, kept], values[kept], counts.shape, check_invariants=True).coalesce()
+
+
+def _view(phrases: Text, contexts: Sequence[tuple[str, str]]) -> View:
+    if not phrases.lengths.all():
+        raise InputError("a phrase has no words")
+    if any(isinstance(pair, str) or len(pair) != 2 for pair in contexts):
+        raise InputError("each context must be a pair of strings, such as ('the', 'sleeps')")
+    sides = Text.of([PADDING, *tokens_of("contexts", (side for pair in contexts for side in pair))])
+    window = int(sides.lengths[1])
+    if not window or (sides.lengths[1:] != window).any():
+        raise InputError("every context must have the same number of words on each side. Pad with <s> and </s>")
+    named = View.of(phrases, Spans(phrases.offsets[:-1], phrases.offsets[1:]), window)
+    words = sides.tokens[len(PADDING) :].reshape(len(contexts), -1)
+    return replace(named, context_vocabulary=sides.vocabulary[len(PADDING) :], context=words)

@@ -1,0 +1,59 @@
+"""The public API. A later release may add to this list, and may change nothing in it."""
+
+import inspect
+import subprocess
+import sys
+
+from induce import api
+
+PINNED = {
+    "LabelledSpan": "(start, end, label, probability, phrase)",
+    "PhraseClusterer": "(model='em', *, n_clusters=25, max_iter=None, n_init=1, random_state=1, device='auto', "
+    "n_jobs=1, model_params=None)",
+    "PhraseClusterer.fit": "(self, graph, y=None)",
+    "PhraseClusterer.fit_predict": "(self, graph, y=None)",
+    "PhraseClusterer.get_params": "(self, deep=True)",
+    "PhraseClusterer.load": "(path)",
+    "PhraseClusterer.predict": "(self, phrases)",
+    "PhraseClusterer.save": "(self, path)",
+    "PhraseClusterer.set_params": "(self, **params)",
+    "PhraseGraph.contexts": "property",
+    "PhraseGraph.counts": "property",
+    "PhraseGraph.from_coo": "(counts, phrases=None, contexts=None)",
+    "PhraseGraph.from_parallel": "(sources, targets, links=None, *, side='target', max_phrase_length=10, window=1)",
+    "PhraseGraph.from_text": "(sentences, *, max_phrase_length=3, window=1)",
+    "PhraseGraph.phrases": "property",
+    "Run": "(path)",
+    "Run.config": "property",
+    "Run.label": "(self, lines, *, max_length=None)",
+    "Run.metrics": "property",
+    "Run.translate": "(self, lines, *, n_jobs=1)",
+}
+
+
+def described(member):
+    if isinstance(member, property):
+        return "property"
+    parameters = [each.replace(annotation=each.empty) for each in inspect.signature(member).parameters.values()]
+    return str(inspect.Signature(parameters))
+
+
+def test_names_and_signatures_stay():
+    assert api.__all__ == ["InputError", "LabelledSpan", "PhraseClusterer", "PhraseGraph", "Run"]
+    assert issubclass(api.InputError, ValueError)
+    found = {kind.__name__: described(kind) for kind in (api.LabelledSpan, api.PhraseClusterer, api.Run)}
+    for kind in (api.PhraseClusterer, api.PhraseGraph, api.Run):
+        found |= {f"{kind.__name__}.{name}": described(getattr(kind, name)) for name in dir(kind) if name[0] != "_"}
+    assert found == PINNED
+
+
+def test_it_works_without_hydra(request):
+    program = """
+import sys
+sys.modules.update(hydra=None, omegaconf=None)
+from induce.api import PhraseClusterer, PhraseGraph, Run
+print(len(PhraseClusterer("vb", n_clusters=2).fit_predict(PhraseGraph.from_text(["a b", "c"]))))
+print(*Run("tests/released/format_1/raw").translate(["Nyu ka wof ka o miru ra."]))
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=request.config.rootpath, capture_output=True, text=True)
+    assert done.stdout.startswith("4\nThe cat will"), done.stderr
