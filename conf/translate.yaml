@@ -5,7 +5,7 @@ defaults:
 
 hydra:
   help:
-    header: Translate lines with run=FOLDER, or with grammar.file, weights.file and lm.file.
+    header: Translate lines with run=FOLDER, or with grammar.file or table.file, weights.file and lm.file.
     template: |
       ${hydra.help.header}
 

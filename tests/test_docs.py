@@ -13,10 +13,37 @@ import nbclient
 import nbformat
 import pytest
 
+from induce.api import Run
 from induce.experiment import config
 from induce.experiment.label_config import MODEL_SCHEMAS
 
 ROOT = Path(__file__).resolve().parents[1]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_apis_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(blocks("docs/api.md", "python")[0], {})
+    assert (tmp_path / "model.npz").exists()
+
+
+def test_the_examples_of_an_experiment_file_and_a_model_run(tmp_path, command, write_corpus):
+    files = {
+        "mine/experiment/urdu.yaml": blocks("docs/install.md", "yaml")[0],
+        "mine/model/sharp.yaml": blocks("docs/models.md", "yaml")[0].replace("induce.cluster.", ""),
+        "sharp.py": blocks("docs/models.md", "python")[0],
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    write_corpus(tmp_path / "corpus", 40, 4)
+    keys = "+experiment=urdu", "model=sharp", "data.source=xx", "stop_after=labels", "hydra.run.dir=run"
+    command("train", "--config-dir", "mine", *keys, cwd=tmp_path)
+    config = Run(tmp_path / "run").config
+    assert (config["model"]["name"], config["model"]["clusters"], config["grammar"]["labels"]) == ("sharp", 40, "soft")
 
 
 @pytest.mark.parametrize(
@@ -31,8 +58,7 @@ def test_the_notebook_runs(tmp_path, name, expected):
 
 @pytest.mark.skipif(not (Path(sys.prefix, "installed").exists() and shutil.which("make")), reason="needs make's .venv")
 def test_the_readmes_commands_run(tmp_path, write_corpus):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
-    lines = [line.partition("#")[0].strip() for line in "".join(blocks).splitlines()]
+    lines = [line.partition("#")[0].strip() for line in "".join(blocks("README.md", "sh")).splitlines()]
     lines.remove("make test")  # which is running
     lines.remove("tensorboard --logdir outputs")  # in tests/report/test_board.py
     # Small files stand in for the user's corpus, and for the download.

@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 def translate(config: TranslateConfig) -> None:
     names = config.grammar.file, config.weights.file, config.lm.file, config.table.file
-    check_output(config.output, config.input, *names)
+    check_output(config.output, None if config.fills_catalogue() else config.input, *names)  # filling loses nothing
     catalogue = Catalogue.read(Path(config.input or "").expanduser()) if config.fills_catalogue() else None
     groups = [] if catalogue else input_groups(config.input)
     run = RunFolder(Path(config.run).expanduser()) if config.run else None

@@ -1,6 +1,7 @@
 """Translating a program's messages, whose placeholders and layout must come through."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 
 from induce.decode.search import Wanted
@@ -28,7 +29,7 @@ def translate_messages(
         }
 
     # Each split has text at its even places.
-    laid_out = {message: _LAYOUT.split(message) for message in messages}
+    laid_out = {message: _LAYOUT.split(unicodedata.normalize("NFC", message)) for message in messages}
     known = best(line for parts in laid_out.values() for line in parts[::2])
     broken = {line: PLACEHOLDER.split(line) for line in known if known[line] is None}
     between = best(text.strip() for parts in broken.values() for text in parts[::2] if any(map(str.isalpha, text)))

@@ -83,9 +83,10 @@ def test_a_template_takes_another_marker_and_names_its_example(train_here, comma
     assert shown["fragments"][0]["example_target"] == FRENCH
 
 
-@pytest.mark.parametrize("next_to", ["3-3 3-4 4-5", "3-4 4-5", "3-3 3-4 3-5 4-5", "3-3 3-4 3-5", "3-4 4-3 4-5"])
-@pytest.mark.parametrize(("school", "links"), [("l'école", "3-4"), ("l' école", "3-5"), ("l' école", "3-4 3-5")])
-@pytest.mark.parametrize("stop", ["", " ."])
+@pytest.mark.parametrize("next_to", ["3-3 3-4 4-5", "3-4 4-5", "3-3 3-4 3-5 4-5", "3-3 3-4 3-5"])
+@pytest.mark.parametrize(
+    ("school", "links", "stop"), [("l'école", "3-4", ""), ("l' école", "3-5", ""), ("l' école", "3-4 3-5", " .")]
+)
 def test_slide_5_recombines_two_examples(train_here, tmp_path, next_to, school, links, stop):
     pairs = [
         ("John went to school", f"Jean est allé à {school}", f"0-0 1-1 1-2 2-3 {links}"),

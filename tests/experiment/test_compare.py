@@ -9,6 +9,10 @@ from induce.errors import InputError
 from induce.experiment.comparing import compare
 from induce.experiment.config import CompareConfig
 from induce.formats.tables import TABLE_FORMATS
+from induce.report.comparison import grouped
+from induce.report.plots import Plot, Point
+from induce.report.trends import trends
+from induce.runs.results import Result
 
 QUICK = ["tune.rounds=0", "decoder.pop_limit=5", "rescoring.models=[]", "model.iterations=2"]
 
@@ -41,6 +45,7 @@ def test_seeds_share_a_row_and_bad_runs_are_named(sweep, capsys, caplog):
         ("random", "2"),
         ("em", "1"),
     ]
+    assert random["name"] == "1, 2"
     assert random["BLEU"] == f"{statistics.mean(scores):.2f} ± {statistics.stdev(scores):.2f}"
     assert hiero["p"] == em["BLEU"] == "" and 0 < float(random["p"]) <= 1 and "seed" not in hiero
     assert "broken failed: OSError: no space" in caplog.text and "cut short is unfinished" in caplog.text
@@ -79,3 +84,26 @@ def test_text_stays_text(name, expected):
 def test_a_mistyped_metric_is_named(sweep, capsys, caplog):
     rows_of(capsys, runs=str(sweep), metrics=["test/belu", "test/chrf"])
     assert "No run has test/belu in" in caplog.text
+
+
+def test_plots_have_a_point_for_each_row_and_a_line_across_sizes(sweep, capsys, tmp_path, train_here):
+    data = json.loads((sweep / "0/run.json").read_text())["config"]["data"]
+    keys = [f"data.{key}={data[key]}" for key in ("dir", "source", "target")]
+    small = train_here(tmp_path / "small", "data=files", *keys, *QUICK, "model=hiero", "data.limit=12")
+    runs = [sweep / "0", sweep / "1", sweep / "2", tmp_path / "small"]
+    rows_of(capsys, runs=list(map(str, runs)), plots=str(tmp_path / "plots"))
+    assert {path.name: path.read_bytes()[1:4] for path in (tmp_path / "plots").iterdir()} == {
+        f"{name}_bleu.{kind}": kind.upper().encode() for name in ("entropy", "size") for kind in ("pdf", "png")
+    }
+    results = list(map(Result.read, runs))
+    plots, bleu = trends(grouped(results)), [result.metrics["test/bleu"] for result in results]
+    assert plots["size_bleu"].series == {
+        "hiero": [(30, bleu[0], 0), (12, bleu[3], 0)],
+        "random": [(30, statistics.mean(bleu[1:3]), statistics.stdev(bleu[1:3]))],
+    }
+    assert plots["entropy_bleu"].series["data.limit=12 hiero"] == [(small["cluster/conditional_entropy"], bleu[3], 0)]
+
+
+def test_a_legend_keeps_names_that_matplotlib_would_hide_or_typeset():
+    drawn = Plot("x", "y", {"_a": [Point(1, 2, 0)], r"$\nonsense$": [Point(2, 1, 0)]}).drawn("svg").decode()
+    assert "<!-- _a -->" in drawn and r"$\nonsense$" in drawn

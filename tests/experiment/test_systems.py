@@ -104,7 +104,8 @@ def test_translate_fills_a_po_file_and_keeps_placeholders_and_line_breaks(train_
     train_here(tmp_path / "run", *messages, "+experiment=ebmt", "tune.rounds=0")
     sources = ["Open %s", " Open the file\\nSave the effect\\n", "Close %d windows"]
     (tmp_path / "in.po").write_text("".join(f'msgid "{source}"\nmsgstr ""\n\n' for source in sources))
-    entries = polib.pofile(command("translate", f"run={tmp_path / 'run'}", f"input={tmp_path / 'in.po'}"))
+    command("translate", "run=run", "input=in.po", "output=in.po", cwd=tmp_path)
+    entries = polib.pofile(str(tmp_path / "in.po"))
     assert [entry.msgstr for entry in entries[:2]] == ["Ouvrir %s", " Ouvrir le fichier\nEnregistrer l'effet\n"]
     assert entries[2].msgstr.count("%d") == 1 and all(entry.fuzzy for entry in entries)
 
