@@ -19,6 +19,7 @@ from induce.corpus.training import tokenise, training_corpus
 from induce.errors import InputError
 from induce.experiment.checks import require_choice, require_range
 from induce.experiment.data_config import DataConfig
+from induce.experiment.label_config import MAX_PHRASE_LENGTH
 from induce.graph.concordance import context_names, phrase_names
 from induce.graph.graph import SIDES, Graph, build_graph, merge_occurrences
 from induce.graph.view import PADDING, View
@@ -121,7 +122,7 @@ class PhraseGraph:
 
 
 def _check_sizes(max_phrase_length: int, window: int) -> None:
-    require_range("max_phrase_length", max_phrase_length, 1, 60)
+    require_range("max_phrase_length", max_phrase_length, 1, MAX_PHRASE_LENGTH)
     require_choice("window", window, (1, 2))
 
 

@@ -7,6 +7,7 @@ from induce.errors import InputError
 from induce.experiment.checks import require_choice, require_range
 
 MISSING = "???"  # OmegaConf's, spelled out since the API uses these schemas without it
+MAX_PHRASE_LENGTH = 60  # the rule extractor keeps a position's phrase lengths as bits
 
 
 @dataclass
@@ -25,7 +26,7 @@ class GraphConfig:
         require_choice("graph.phrase_units", self.phrase_units, ("words", "classes"))
         require_choice("graph.context_units", self.context_units, ("words", "classes"))
         require_range("graph.classes", self.classes, 1, 2000)
-        require_range("graph.max_phrase_length", self.max_phrase_length, 1, 60)
+        require_range("graph.max_phrase_length", self.max_phrase_length, 1, MAX_PHRASE_LENGTH)
         if self.file and self.uses_classes():
             raise InputError("graph.file has no sentences to induce word classes from. Keep both units at words")
 

@@ -30,7 +30,8 @@ class MarkerInputs:
         for side, language in zip(_FILES, languages(config.data)[:: -1 if config.data.reverse else 1], strict=True):
             if not config.reads(f"markers.{side}"):
                 continue
-            choice, shipped = getattr(config.markers, side), CONF / "markers" / f"{base_language(language)}.yaml"
+            # Not .yaml, which Hydra would offer as a config group.
+            choice, shipped = getattr(config.markers, side), CONF / "markers" / f"{base_language(language)}.yml"
             if choice == "induced" or (choice == "auto" and not shipped.exists()):
                 listed[side] = None
             else:

@@ -24,7 +24,6 @@ from induce.grammar.rules import GAP, MAX_GAPS, NO_LABEL, Grammar, concatenate
 from induce.grammar.totals import Tally, Totals, tally_instances
 from induce.progress import progress
 
-MAX_PHRASE_LENGTH = 60  # the index keeps a position's phrase lengths as bits
 _SHAPES = 12
 
 FEATURES = {

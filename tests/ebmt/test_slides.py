@@ -37,7 +37,7 @@ def train(train_here, folder, pairs, held_out, *keys):
 )
 def test_slide_12_tags(language, line, expected):
     text = Text.of([tokenize(line, language)])
-    tags = MarkedText(text, Markers.read(CONF / f"markers/{language}.yaml")).tags
+    tags = MarkedText(text, Markers.read(CONF / f"markers/{language}.yml")).tags
     tagged = (f"<{tag}>" * bool(tag) + word.strip(GLUE) for tag, word in zip(tags, text[0], strict=True))
     assert " ".join(tagged) == expected
 
