@@ -145,7 +145,8 @@ class _Stages:
         if not (self.run.is_done(first) or (self.run / folder.CHECKPOINTS).exists()):
             found = {}
             shutil.rmtree(self.run / folder.TENSORBOARD, ignore_errors=True)  # curves of a fit that was cut short
-            self.job.board.hyperparameters(flatten(record["config"]))
+            settings = flatten(record["config"])
+            self.job.board.hyperparameters({key: settings[key] for key in filter(self.config.reads, settings)})
         try:
             yield
         except (Exception, KeyboardInterrupt) as error:

@@ -13,6 +13,8 @@ root:
   level: INFO
   handlers: [stderr]
 loggers:
+  tensorboard:
+    level: WARNING
   sacrebleu:
     level: WARNING
 disable_existing_loggers: false
