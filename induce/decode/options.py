@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, best_first, find_sorted, offsets_of, ranks_in_runs, run_starts
+from induce.arrays import Floats, Ints, best_first, offsets_of, ranks_in_runs, run_starts
 from induce.corpus.phrases import Spans
+from induce.decode.contexts import Contexts, Input
 from induce.decode.rule_table import LANGUAGE_MODEL, PASS_THROUGH, PER_WORD, UNKNOWN_WORDS, WORD_PENALTY
 from induce.decode.search import weighted
-from induce.grammar.phrase_table import PhraseTable, Query, context_keys
+from induce.grammar.phrase_table import PhraseTable, Query
 from induce.lm.fragments import EMPTY, Fragments
 from induce.lm.model import UNKNOWN
 
 DISTORTION, PHRASE_PENALTY = "Distortion", "PhrasePenalty"
-CONTEXTS = ("LeftContext", "RightContext")  # 1 if an example of the entry has the input's word on that side
 _NO_WAY = -1e9  # finite, so that future costs can be subtracted
 
 
@@ -28,7 +28,7 @@ class Options:
     span_offsets: Ints  # into the options
     span: Ints  # for each option
     entry: Ints
-    contexts: Floats  # [2, options], or [0, options] where the table knows none
+    contexts: Floats  # [features, options]
     score: Floats
     estimate: Floats  # the score, corrected for ranking
     state: Ints  # of the target words in the language model
@@ -58,9 +58,12 @@ class Options:
 class ScoredTable:
     """A table with the built-in features, and with its target sides scored by the language model."""
 
-    def __init__(self, table: PhraseTable, lm: Fragments | None, pass_through: Iterable[str], contexts: bool) -> None:
+    def __init__(
+        self, table: PhraseTable, lm: Fragments | None, pass_through: Iterable[str], contexts: Contexts | None
+    ) -> None:
         self.table = table = table.with_copies(pass_through, PASS_THROUGH)
-        target, self._contexts = table.target, CONTEXTS if contexts else ()
+        target, self._contexts = table.target, contexts
+        self._context_names = contexts.names if contexts else []
         columns = table.features | {PHRASE_PENALTY: np.ones(len(table)), WORD_PENALTY: PER_WORD * target.lengths}
         self._states, self._correction = np.full(len(table), EMPTY, np.int64), np.zeros(len(table))
         if lm:
@@ -69,11 +72,12 @@ class ScoredTable:
             columns[LANGUAGE_MODEL], states = lm.phrases(words, target.offsets)
             self._correction, self._states = lm.reduce(states)
         self.features = np.array(list(columns.values()), np.float32).T.copy()  # [entries, features]
-        self.feature_names = [*columns, *self._contexts, DISTORTION]
+        self.feature_names = [*columns, *self._context_names, DISTORTION]
         self._weighted: tuple[dict[str, float], Floats] | None = None
 
-    def options(self, sentences: Sequence[Sequence[str]], weights: Mapping[str, float], most: int) -> Options:
+    def options(self, inputs: Sequence[Input], weights: Mapping[str, float], most: int) -> Options:
         """At most `most` for each span."""
+        sentences = [each.words for each in inputs]
         table, query = self.table, Query.of(sentences, self.table.source)
         span, entry = table.find(query.keys)
         # No sentence is to vanish, so its longest word cannot be deleted.
@@ -82,12 +86,10 @@ class ScoredTable:
         allowed = ~covers[span] | (table.target.offsets[entry + 1] > table.target.offsets[entry])
         span, entry = span[allowed], entry[allowed]
 
-        score, contexts = self._scores(weights)[entry], np.zeros((0, len(entry)))
-        if self._contexts:
-            keys = context_keys(query.keys[span], table.target_keys[entry], query.text, query.spans[span])
-            contexts = (find_sorted(table.contexts, keys) >= 0).astype(np.float64)
-        for name, values in zip(self._contexts, contexts, strict=True):
-            score += weights.get(name, 0.0) * values
+        contexts = (
+            self._contexts.features(table, inputs, query, span, entry) if self._contexts else np.zeros((0, len(span)))
+        )
+        score = self._scores(weights)[entry] + weighted(contexts.T, self._context_names, weights)
         estimate = score + weights.get(LANGUAGE_MODEL, 0.0) * self._correction[entry]
         order = best_first(span, estimate)
         order = order[ranks_in_runs(span[order]) < most]

@@ -1,11 +1,12 @@
 """The passes of the stack decoder, put together."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from induce.arrays import Floats, Ints, ranges
+from induce.decode.contexts import Contexts, Input
 from induce.decode.options import Options, ScoredTable
 from induce.decode.paths import Paths, best_paths
 from induce.decode.rule_table import LANGUAGE_MODEL
@@ -19,7 +20,7 @@ _OPTIONS = 30  # of a span
 
 
 class PhraseDecoder(PieceSearcher):
-    """Translates sentences made of `words`, which may pass through. With `contexts`, the table's are features."""
+    """Translates sentences made of `words`, which may pass through."""
 
     searched_together = 1000
 
@@ -29,12 +30,15 @@ class PhraseDecoder(PieceSearcher):
         lm: Fragments | None,
         settings: SearchSettings,
         words: Iterable[str],
-        contexts: bool = False,
+        contexts: Contexts | None = None,
     ) -> None:
-        self._lm, self._settings = lm, settings
+        self._lm, self._settings, self._contexts = lm, settings, contexts
         self._scored = ScoredTable(table, lm, words if settings.pass_through else (), contexts)
         self.feature_names = self._scored.feature_names
         self._words = np.array(self._scored.table.target.vocabulary, object)
+
+    def prepare(self, words: Sequence[str]) -> Input:
+        return Input(words, self._contexts.closest(words) if self._contexts else [])
 
     def search_pieces(self, pieces: list[Piece], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]:
         table, exact = self._scored.table, not self._settings.pop_limit

@@ -39,15 +39,11 @@ class PhraseModel:
         pairs, marks = by_origin(own, np.pad(examples.confidence, (0, len(own) - len(examples.chunks))), phrases)
         return cls(examples.corpus, CountedPairs(IndexedCorpus(examples.corpus), pairs, "phrase", **marks), examples)
 
-    @property
-    def has_contexts(self) -> bool:
-        return self.tagged is not None
-
     def sizes(self) -> dict[str, int]:
         return {"entries": len(self.counted.entries)}
 
     def table(self, sentences: Sequence[Sequence[str]]) -> PhraseTable:
-        table = self.counted.table(Query.of(sentences, self.corpus.source).keys, self.has_contexts)
+        table = self.counted.table(Query.of(sentences, self.corpus.source).keys, contexts=self.tagged is not None)
         if not self.tagged:
             return table
         # The tags at the edge where chunks have their markers, and at the other edge.

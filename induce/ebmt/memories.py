@@ -23,8 +23,6 @@ class Memories:
     Unless `strict`, a memory is searched even for a stretch that an earlier one holds.
     """
 
-    has_contexts = True
-
     def __init__(self, examples: Examples, own: bool, phrases: PhrasePairs | None, strict: bool) -> None:
         corpus, self._examples, self._strict = examples.corpus, examples, strict
         index, none = IndexedCorpus(corpus), examples.chunks[np.zeros(0, int)]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
-from rapidfuzz.process import extractOne
 
+from induce.corpus.likeness import Likeness
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text import Text
 from induce.decode.search import NBest, Piece, PieceSearcher, Searcher, Wanted
 from induce.formats.derivations import format_node, plain_word
 
@@ -75,19 +75,13 @@ class FuzzyMatcher(PieceSearcher):
 
     def __init__(self, memory: Mapping[Sentence, Stored]) -> None:
         self.feature_names = ["Distance"]
-        # A word is spelled as one character, since strings are what RapidFuzz compares fastest.
-        words = dict.fromkeys(word for source in memory for word in source)
-        self._letters = {word: chr(1 + number % 0x10FFFF) for number, word in enumerate(words)}
-        self._sources, self._stored = list(map(self._spelled, memory)), list(memory.values())
-
-    def _spelled(self, words: Sequence[str]) -> str:
-        return "".join([self._letters.get(word, "\0") for word in words])
+        self._likeness, self._stored = Likeness(Text.of(memory)), list(memory.values())
 
     def search_pieces(self, pieces: list[Piece], weights: Mapping[str, float], wanted: Wanted) -> list[NBest]:
         lists = []
         for start, words in pieces:
-            _, distance, place = extractOne(self._spelled(words), self._sources, scorer=Levenshtein.normalized_distance)
-            label, stored = ("sentence", self._stored[place]) if distance < 1 else ("copy", Stored(words, None))
-            lists.append(stored.listed(label, start, start + len(words), [distance]))
-            lists[-1].scores[0] = distance * weights.get("Distance", 0.0)
+            [(place, likeness)] = self._likeness.closest(words, 1) or [(0, 0.0)]
+            label, stored = ("sentence", self._stored[place]) if likeness else ("copy", Stored(words, None))
+            lists.append(stored.listed(label, start, start + len(words), [1 - likeness]))
+            lists[-1].scores[0] = (1 - likeness) * weights.get("Distance", 0.0)
         return lists

@@ -45,9 +45,15 @@ _SHARED = {
     "Distortion": -1.0,
     "LeftContext": 2.2,
     "RightContext": 1.2,
+    "BestExample": 4.0,
+    "CloseExamples": 1.0,
     "TemplateWords": -0.5,
 }
+_WITH_EXAMPLES = {"IsSingletonFE": -3.0, "PhrasePenalty": -2.5, "FromEBMT": -1.0, "Distortion": -1.3}
 _OWN = {
+    "hybrid": _WITH_EXAMPLES | {"FgivenE": -3.5, "UnlinkedEdges": 0.0},
+    # A fragment opens with its marker, whose translation depends most on the word before it.
+    "statistical_ebmt": _WITH_EXAMPLES | {"LeftContext": 3.5, "RightContext": 0.5, "UnlinkedEdges": -2.0},
     "word": {"LexEgivenF": -1.5, "LexFgivenE": -4.5, "Fertility": -0.5, "Insertion": -2.5, "WordPenalty": -8.0},
     "ebmt": {"FgivenE": -0.5, "LexFgivenE": -0.3, "WordPenalty": -2.5, "PassThrough": -10.0, "PhrasePenalty": -3.0}
     | {"SentenceWords": 0.8, "ChunkWords": 0.6, "TemplateWords": 0.0},

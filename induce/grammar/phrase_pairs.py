@@ -24,7 +24,16 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.phrases import Spans, find_occurrences
 from induce.corpus.span_keys import SpanKeys
 from induce.grammar.lexical import running_costs
-from induce.grammar.phrase_table import KINDS, MAX_SOURCE_WORDS, PhraseTable, context_keys
+from induce.grammar.phrase_table import (
+    AFTER,
+    BEFORE,
+    KINDS,
+    MAX_SOURCE_WORDS,
+    WITHIN,
+    PhraseTable,
+    context_keys,
+    neighbour_words,
+)
 
 MOST_TRANSLATIONS = 50  # of one source phrase; the most frequent are kept
 
@@ -131,7 +140,7 @@ class CountedPairs:
         return pairs[np.sort(np.unique(keys, return_index=True)[1])]
 
     def table(self, keys: Ints, contexts: bool = False, most: int = MOST_TRANSLATIONS) -> PhraseTable:
-        """The entries for some source keys. With `contexts`, the table knows the words around their examples."""
+        """The entries for some source keys. With `contexts`, the table knows where their examples stand."""
         found = find_sorted(self._sources, distinct(keys))
         found = found[found >= 0]
         count_f = np.diff(self._offsets)[found]
@@ -166,6 +175,8 @@ class CountedPairs:
         for name, values in self._marks.items():
             features[name] = np.maximum.reduceat(values[rows[order]], starts)[kept]
         if contexts:
-            seen = context_keys(self._sources[found][source], targets, self._index.corpus.source, pairs.source)
+            text, sources = self._index.corpus.source, self._sources[found][source]
+            around = *neighbour_words(text, pairs.source), text.offsets.searchsorted(pairs.source.start, "right") - 1
+            seen = [context_keys(sources, targets, role, around[role]) for role in (BEFORE, AFTER, WITHIN)]
             table = replace(table, contexts=np.sort(seen, axis=None))
         return table.with_features(**{name: values.astype(np.float32).round(4) for name, values in features.items()})

@@ -16,6 +16,7 @@ MAX_SOURCE_WORDS = 30
 # What an entry is, as derivations name it. The first four are EBMT's memories, from most context to least.
 KINDS = ("sentence", "chunk", "template", "word", "phrase", "copy")
 NO_EXAMPLE = -1
+BEFORE, AFTER, WITHIN = range(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +41,15 @@ class Query:
         return self.keys_of(self.spans)
 
 
-def context_keys(source_keys: Ints, target_keys: Ints, text: Text, spans: Spans) -> Ints:
-    """[2, spans]: a hash of each pair with the word before its source span, and with the word after it."""
-    opens, closes = np.isin(spans.start, text.offsets), text.room[spans.end - 1] == 1
-    before = np.where(opens, -2, text.tokens.take(spans.start - 1, mode="clip"))
-    after = np.where(closes, -2, text.tokens.take(spans.end, mode="clip"))
-    return scramble(scramble(source_keys) + target_keys) + scramble(np.stack([2 * before, 2 * after + 1]))
+def neighbour_words(text: Text, spans: Spans) -> Ints:
+    """[2, spans]: the word before each span and the one after it, or -2 at the ends of a sentence."""
+    before = np.where(np.isin(spans.start, text.offsets), -2, text.tokens.take(spans.start - 1, mode="clip"))
+    return np.stack([before, np.where(text.room[spans.end - 1] == 1, -2, text.tokens.take(spans.end, mode="clip"))])
+
+
+def context_keys(source_keys: Ints, target_keys: Ints, role: int, values: Ints) -> Ints:
+    """A hash of each pair with a word BEFORE or AFTER its source, or with a sentence that it is WITHIN."""
+    return scramble(scramble(source_keys) + target_keys) + scramble(3 * values.astype(np.int64) + role)
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,8 +23,6 @@ _INSERTIONS = 30  # the most frequent runs of one or two unlinked words
 
 
 class WordModel:
-    has_contexts = False
-
     def __init__(self, corpus: ParallelCorpus) -> None:
         self._source, self._links, index = corpus.source, LinkCounts(corpus), IndexedCorpus(corpus)
         (linked, partner), size = corpus.links.T, len(corpus.source.tokens)

@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from induce.arrays import distinct
+from induce.corpus.likeness import Likeness
 from induce.corpus.markers import MarkedText, Markers
 from induce.corpus.parallel import ParallelCorpus
+from induce.decode.contexts import Contexts
 from induce.decode.phrase_decoder import PhraseDecoder
 from induce.decode.search import Searcher, SearchSettings
 from induce.ebmt.examples import Examples
@@ -25,10 +27,6 @@ from induce.runs.translator import Sentences
 
 
 class Tables(Protocol):
-    @property
-    def has_contexts(self) -> bool:
-        """Whether its tables know the words around their examples."""
-
     def table(self, sentences: Sentences) -> PhraseTable:
         """The entries that the sentences can use."""
 
@@ -38,7 +36,6 @@ class Tables(Protocol):
 @dataclass(frozen=True)
 class ReadyTable:
     whole: PhraseTable
-    has_contexts = False
 
     def table(self, sentences: Sentences) -> PhraseTable:
         return self.whole.select(self.whole.find(distinct(Query.of(sentences, self.whole.source).keys))[1])
@@ -48,10 +45,14 @@ class ReadyTable:
 
 
 def phrase_decoder(
-    tables: Tables, lm: Fragments | None, settings: SearchSettings, sentences: Sentences
+    tables: Tables,
+    lm: Fragments | None,
+    settings: SearchSettings,
+    sentences: Sentences,
+    contexts: Contexts | None = None,
 ) -> PhraseDecoder:
     words = (word for sentence in sentences for word in sentence)
-    return PhraseDecoder(tables.table(sentences), lm, settings, words, tables.has_contexts)
+    return PhraseDecoder(tables.table(sentences), lm, settings, words, contexts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ class StoredCorpus:
             return Remembering(self.sentences, sentences, self._matcher)
         if self.config["system"] == "ebmt":  # nothing but a language model could choose an order
             settings = replace(settings, distortion_limit=0)
-        decoder = phrase_decoder(self.tables, lm, settings, sentences)
+        decoder = phrase_decoder(self.tables, lm, settings, sentences, self._contexts)
         return Remembering(self.sentences, sentences, decoder) if isinstance(self.tables, Memories) else decoder
 
     def example(self, number: int) -> tuple[list[str], list[str]]:
@@ -114,6 +115,12 @@ class StoredCorpus:
 
     def _phrases(self) -> PhrasePairs:
         return consistent_pairs(self.corpus, self.config["table"]["max_length"])
+
+    @cached_property
+    def _contexts(self) -> Contexts | None:
+        if self.config["system"] in ("hybrid", "statistical_ebmt"):
+            return Contexts(Likeness(self.corpus.source))
+        return Contexts() if self.config["system"] == "ebmt" else None
 
     @cached_property
     def _matcher(self) -> FuzzyMatcher:
