@@ -13,11 +13,11 @@ PLACEHOLDER = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-# These take their arguments in order.
-_UNNAMED = re.compile(r"%(?![A-Z][A-Z0-9_]{2})[^$({]*[a-zA-Z@]|\{(?:[:!].*)?\}")
+# Those that take their arguments in order, and tags, which must stay nested.
+_ORDERED = re.compile(r"%(?![A-Z][A-Z0-9_]{2})[^$({]*[a-zA-Z@]|\{(?:[:!].*)?\}|<.*", re.DOTALL)
 
 
 def same_placeholders(source: str, translation: str) -> bool:
     one, two = PLACEHOLDER.findall(source), PLACEHOLDER.findall(translation)
-    in_order = list(filter(_UNNAMED.fullmatch, one)) == list(filter(_UNNAMED.fullmatch, two))
+    in_order = list(filter(_ORDERED.fullmatch, one)) == list(filter(_ORDERED.fullmatch, two))
     return in_order and sorted(one) == sorted(two)

@@ -101,6 +101,7 @@ def test_a_broken_catalogue_is_refused(tmp_path):
         ("100%%", "100 %", False),
         ("100% done", "100 % fait", True),
         ("<b>a</b>", "<b>a", False),
+        ("<b>a</b>", "</b> <b>a", False),
         ("%1", "%1 %1", False),
         ("a", "%s", False),
     ],
