@@ -54,6 +54,11 @@ class Text:
         """For each position, the number of tokens from it to the end of its sentence."""
         return (self.offsets[1:].repeat(self.lengths) - np.arange(len(self.tokens))).astype(np.int32)
 
+    def numbered_as(self, other: "Text") -> "Text":
+        """In the other's vocabulary. A word that it lacks is -1."""
+        numbers = np.array([other.ids.get(word, -1) for word in self.vocabulary], np.int32)
+        return Text(other.vocabulary, numbers[self.tokens], self.offsets)
+
     def slices(self, starts: Ints, lengths: Ints) -> "Text":
         """A text whose sentences are the given stretches of this one."""
         return Text(self.vocabulary, self.tokens[ranges(starts, lengths)[1]], offsets_of(lengths))

@@ -44,7 +44,7 @@ def compare(config: CompareConfig) -> None:
         log.warning("No run has %s in its %s", ", ".join(sorted(unknown)), folder.METRICS)
     groups = grouped(results)
     if baseline := _baseline(groups, config.baseline):
-        log.info("p is from sacrebleu's paired bootstrap on BLEU, against the row of %s", baseline[0].path)
+        log.info("p is from a paired bootstrap on BLEU, against the row of %s", baseline[0].path)
         chances = p_values(groups, baseline, scorer)
     lines = list(TABLE_FORMATS[config.format](table(groups, config.metrics, chances)))
     if config.plots or config.format == "html":

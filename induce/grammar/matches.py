@@ -52,7 +52,7 @@ def next_words(text: Text, positions: Ints, gapped: bool, max_span: int) -> Iter
 def find_matches(corpus: Text, wanted: Text, corpus_span: int, wanted_span: int) -> Iterator[tuple[Shape, Matches]]:
     """Every match in `corpus` of each skeleton that also occurs in `wanted`, shape by shape."""
     size = len(corpus.vocabulary)
-    words = np.array([corpus.ids.get(word, -1) for word in wanted.vocabulary], np.int64)[wanted.tokens]
+    words = wanted.numbered_as(corpus).tokens.astype(np.int64)
     is_wanted = np.zeros(size, bool)
     is_wanted[words[words >= 0]] = True
 

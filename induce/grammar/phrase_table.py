@@ -23,14 +23,13 @@ BEFORE, AFTER, WITHIN = range(3)
 class Query:
     """Every stretch of some sentences that an entry could match."""
 
-    text: Text  # in the table's vocabulary; a word that it lacks is -1
+    text: Text  # numbered as the table's source
     spans: Spans
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]], known: Text) -> "Query":
-        own = Text.of(sentences)
-        numbers = np.array([known.ids.get(word, -1) for word in own.vocabulary], np.int32)
-        return cls(Text(known.vocabulary, numbers[own.tokens], own.offsets), all_spans(own, MAX_SOURCE_WORDS))
+        text = Text.of(sentences).numbered_as(known)
+        return cls(text, all_spans(text, MAX_SOURCE_WORDS))
 
     @cached_property
     def keys_of(self) -> SpanKeys:

@@ -4,14 +4,12 @@ import importlib.util
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.helpers import extract_all_word_ngrams
-from sacrebleu.significance import PairedTest, Result
 
 from induce.arrays import Floats
 from induce.errors import InputError
@@ -41,10 +39,9 @@ class Scorer:
         module = {"ja-mecab": "MeCab", "ko-mecab": "mecab_ko"}.get(tokenizer)
         if module and not importlib.util.find_spec(module):
             raise InputError(f"the tokeniser {tokenizer} needs: pip install 'sacrebleu[{tokenizer[:2]}]'")
-        self._tokenizer = tokenizer
         self._bleu = BLEU(tokenize=tokenizer, force=True)
         self._references = [[line for line in row if line.strip()] or [""] for row in references]
-        self._words = [[self._split(line) for line in row] for row in self._references]
+        self.reference_words = [[self.words(line) for line in row] for row in self._references]
         # sacrebleu takes one list for each set of references, with None where a sentence has fewer.
         most = max(map(len, self._references), default=0)
         self._sets: list[list[str]] = list(
@@ -52,16 +49,16 @@ class Scorer:
         )
 
     def __len__(self) -> int:
-        return len(self._words)
+        return len(self.reference_words)
 
-    def _split(self, line: str) -> list[str]:
+    def words(self, line: str) -> list[str]:
         return str(self._bleu.tokenizer(line.rstrip())).split()
 
     def scores(self, hypotheses: Sequence[str]) -> Scores:
         """Precision, recall and WER count words against the reference at the least edit distance."""
         matches = edits = wrong = hypothesis_words = reference_words = 0
-        for hypothesis, references in zip(hypotheses, self._words, strict=True):
-            words = self._split(hypothesis)
+        for hypothesis, references in zip(hypotheses, self.reference_words, strict=True):
+            words = self.words(hypothesis)
             distance, closest = min((Levenshtein.distance(words, other), other) for other in references)
             matches += (Counter(words) & Counter(closest)).total()
             edits += distance
@@ -78,23 +75,15 @@ class Scorer:
             signature=str(self._bleu.get_signature()),
         )
 
-    def p_values(self, baseline: Sequence[str], systems: Sequence[Sequence[str]]) -> list[float]:
-        """For each system, the chance of so large a difference in BLEU, by 1,000 paired bootstrap samples."""
-        named = [(str(number), lines) for number, lines in enumerate([baseline, *systems])]
-        metric = BLEU(tokenize=self._tokenizer, force=True, references=self._sets)
-        first, *results = cast(list[Result], PairedTest(named, {"BLEU": metric}, None, "bs")()[1]["BLEU"])
-        # sacrebleu counts the samples that differ by more, and so takes no difference at all for a significant one.
-        return [1.0 if result.score == first.score else float(result.p_value or 1) for result in results]
-
     def statistics(self, sentence: int, hypotheses: Sequence[str]) -> Floats:
         """A row of BLEU's counts for each translation: matches 1-4, totals 1-4, reference length."""
         allowed: Counter[tuple[str, ...]] = Counter()
-        for reference in self._words[sentence]:
+        for reference in self.reference_words[sentence]:
             allowed |= extract_all_word_ngrams(" ".join(reference), 1, ORDER)[0]
-        lengths = sorted(map(len, self._words[sentence]))
+        lengths = sorted(map(len, self.reference_words[sentence]))
         rows = []
         for hypothesis in hypotheses:
-            ngrams, length = extract_all_word_ngrams(" ".join(self._split(hypothesis)), 1, ORDER)
+            ngrams, length = extract_all_word_ngrams(" ".join(self.words(hypothesis)), 1, ORDER)
             matches = [0] * ORDER
             for ngram in ngrams.keys() & allowed.keys():
                 matches[len(ngram) - 1] += min(ngrams[ngram], allowed[ngram])

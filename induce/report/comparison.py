@@ -5,6 +5,7 @@ import os
 import statistics
 from collections.abc import Sequence
 
+from induce.metrics.significance import Bootstrap
 from induce.metrics.translation import Scorer
 from induce.runs.results import Result
 
@@ -52,14 +53,13 @@ def names_of(results: list[Result]) -> dict[Result, str]:
 
 def p_values(groups: list[list[Result]], baseline: list[Result], scorer: Scorer) -> dict[Result, float]:
     """Each run is paired with the baseline's run of the same seed, or else with its first."""
-    partners, rivals = {run.seed: run for run in baseline}, dict[Result, list[Result]]()
-    for run in (run for group in groups if group is not baseline for run in group if run.hypotheses):
-        rivals.setdefault(partners.get(run.seed, baseline[0]), []).append(run)
-    found: dict[Result, float] = {}
-    for partner, runs in rivals.items():
-        values = scorer.p_values(partner.hypotheses or [], [run.hypotheses or [] for run in runs])
-        found |= zip(runs, values, strict=True)
-    return found
+    partners, bootstrap = {run.seed: run for run in baseline}, Bootstrap(scorer)
+    return {
+        run: bootstrap.p_value(partners.get(run.seed, baseline[0]).hypotheses or [], run.hypotheses)
+        for group in groups
+        for run in group
+        if group is not baseline and run.hypotheses
+    }
 
 
 def table(groups: list[list[Result]], metrics: list[str], chances: dict[Result, float]) -> list[list[str]]:
