@@ -1,10 +1,11 @@
-"""Run folders that the first release wrote. They are never made again."""
+"""What released versions wrote: `best` and `raw` in 0.1, and the rest in 0.2. They are never made again."""
 
 import shutil
 from pathlib import Path
 
 import pytest
 
+from induce.api import PhraseClusterer, Run
 from induce.runs.results import Result
 
 FOLDER = Path(__file__).parent / "format_1"
@@ -28,3 +29,16 @@ def test_the_command_that_made_a_stored_run_resumes_it(train_here, tmp_path):
     run = shutil.copytree(FOLDER / "best", tmp_path / "run")
     keys = "data.limit=60 data.held_out_limit=6 model.clusters=6 model.iterations=5 tune.rounds=1 tune.nbest=10"
     assert train_here(run, "+experiment=best", *keys.split()) == Result.read(FOLDER / "best").metrics
+
+
+@pytest.mark.parametrize("system", ["word", "hybrid", "statistical_ebmt"])
+def test_a_stored_run_of_another_system_translates_as_it_did(system):
+    stored = Result.read(FOLDER / system)
+    assert Run(FOLDER / system).translate(stored.test.sources) == stored.hypotheses
+
+
+def test_a_saved_clusterer_predicts_as_it_did():
+    noun, unseen, verb = PhraseClusterer.load(FOLDER / "clusterer.npz").predict(
+        [("the", "cat", "will"), ("a", "zebra", "."), ("will", "see", "the")]
+    )
+    assert (noun, unseen, verb) == (1, 1, 0)

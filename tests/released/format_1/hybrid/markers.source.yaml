@@ -1,0 +1,5 @@
+edge: last
+DET: [o, ka]
+SM3: [ra]
+SM4: [nyu]
+SM5: [miru]
