@@ -4,13 +4,15 @@ TORCH ?= torch==2.13.0
 TANAKA ?= data/tanaka-ja-en
 BIN := $(VENV)/bin
 
-.PHONY: setup browser demo test bench-gpu
+.PHONY: setup browser demo test lint pytest bench-gpu
 
 setup: $(VENV)/installed
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet "$(TORCH)" -e ".[dev]"
+	$(BIN)/python -m pip install --quiet --no-compile "$(TORCH)" -e ".[dev]"
+	@# pip would compile on one core. Some packages ship files that are not meant to compile.
+	$(BIN)/python -m compileall -qq -j 0 $(VENV)/lib induce || true
 	touch $@
 
 demo: setup
@@ -23,10 +25,15 @@ browser:
 
 test:
 	$(MAKE) -j2 setup browser
+	$(MAKE) -j2 lint pytest
+
+lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -n 2
+
+pytest: setup
+	$(BIN)/pytest -n 2 --dist worksteal
 
 bench-gpu: setup
 	$(BIN)/python benchmarks/gpu.py $(TANAKA)

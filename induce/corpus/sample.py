@@ -7,7 +7,9 @@ has no indefinite article. English `deal`, `watch` and `book` are both nouns and
 """
 
 import random
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from induce.formats.links import format_links
 
@@ -51,7 +53,8 @@ class SamplePair:
     tree: str
 
 
-def sample_corpus() -> dict[str, list[SamplePair]]:
+@cache
+def sample_corpus() -> Mapping[str, Sequence[SamplePair]]:
     """The same train, dev and test pairs on every call. No source sentence occurs twice."""
     generator = random.Random(0)
     pairs: dict[str, SamplePair] = {}
@@ -63,7 +66,7 @@ def sample_corpus() -> dict[str, list[SamplePair]]:
         pairs[text] = SamplePair(text, " ".join(target), format_links(links), f"(ROOT {tree})")
     drawn = list(pairs.values())
     generator.shuffle(drawn)
-    return {part: [drawn.pop() for _ in range(size)] for part, size in SIZES.items()}
+    return {part: tuple(drawn.pop() for _ in range(size)) for part, size in SIZES.items()}
 
 
 def _expand(symbol: str, target: list[str], generator: random.Random) -> tuple[str, list[tuple[str, int | None]]]:

@@ -8,7 +8,6 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 import hydra
-from hydra.core.config_store import ConfigStore
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, OverrideParseException
@@ -45,9 +44,6 @@ def is_sweep() -> bool:
 
 def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:
     register_schemas()
-    # Hydra copies this singleton 76 times for one --help, which takes a second. It copies each config that it loads
-    # from the store anyway, so the copies can be the store itself.
-    ConfigStore.__deepcopy__ = lambda store, _: store  # type: ignore[attr-defined]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     sys.argv[1:] = [quoted(argument, is_sweep()) for argument in sys.argv[1:]]

@@ -239,6 +239,9 @@ class CompareConfig:
 
 
 def register_schemas() -> None:
+    # Hydra copies this singleton 76 times for one --help, which takes a second. It copies each config that it loads
+    # from the store anyway, so the copies can be the store itself.
+    ConfigStore.__deepcopy__ = lambda store, _: store  # type: ignore[attr-defined]
     store = ConfigStore.instance()
     for name, schema in (
         ("train", TrainConfig),

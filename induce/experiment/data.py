@@ -142,7 +142,7 @@ def _texts(corpora: list[TrainingFiles], parts: dict[str, HeldOut]) -> dict[str,
 
 
 def _sample(with_links: bool) -> tuple[list[TrainingFiles], dict[str, HeldOut]]:
-    parts = sample_corpus()
+    parts = dict(sample_corpus())
     train = parts.pop("train")
     source, target, links, trees = (
         Lines(Path("sample"), [getattr(pair, role) for pair in train]) for role in ("source", "target", "links", "tree")

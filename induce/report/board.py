@@ -12,7 +12,6 @@ from induce.arrays import Floats
 from induce.formats.tables import as_text
 from induce.report.clusters import Cluster
 from induce.report.heat_map import HeatMap
-from induce.report.plots import heat_map_image
 
 
 class Board:
@@ -48,6 +47,8 @@ class Board:
         self.text("clusters", lines)
 
     def heat_map(self, heat: HeatMap) -> None:
+        from induce.report.plots import heat_map_image  # a run without trees should not wait for Matplotlib
+
         self._writer().add_image("labels against categories", heat_map_image(heat), 0, dataformats="HWC")
         self._writer().flush()
 

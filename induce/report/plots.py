@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from induce.arrays import Ints
 from induce.report.heat_map import HeatMap
 
+_MARGIN = 1.2  # inches, for the names around the heat map
 _MARKERS = "osD^vP*X"  # with ten colours
 
 
@@ -46,12 +47,13 @@ class Plot(NamedTuple):
 
 def heat_map_image(heat: HeatMap) -> Ints:
     """[height, width, RGBA]"""
-    with _figure(2.5 + 0.22 * len(heat.categories), 1.5 + 0.2 * len(heat.labels)) as figure:
-        axes = figure.add_subplot()
-        figure.colorbar(axes.imshow(heat.shares, cmap="Blues", vmin=0, vmax=1), label="share of the label")
+    width, height = 2 * _MARGIN + 0.22 * len(heat.categories), 1.3 * _MARGIN + 0.2 * len(heat.labels)
+    with _figure(width, height) as figure:
+        axes = figure.add_axes((_MARGIN / width, _MARGIN / height, 1 - 2 * _MARGIN / width, 1 - 1.3 * _MARGIN / height))
+        image = axes.imshow(heat.shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
+        figure.colorbar(image, axes.inset_axes((1.03, 0, 0.03, 1)), ticks=[0, 1], label="share of the label")
         axes.set_xticks(range(len(heat.categories)), heat.categories, rotation=90)
         axes.set_yticks(range(len(heat.labels)), heat.labels)
-        figure.tight_layout()
         canvas = FigureCanvasAgg(figure)
         canvas.draw()
         return np.array(canvas.buffer_rgba())
