@@ -115,3 +115,9 @@ def test_deletions_never_leave_a_sentence_empty():
     entries = [(["a"], [], 0.0), (["long"], [], 0.0), (["long"], ["x"], 2.0)]
     [found], _ = search(entries, None, [["a", "long"]], SearchSettings(pass_through=False), Wanted())
     assert found.translations == [["x"]]
+
+
+def test_without_pass_through_a_sentence_of_unknown_words_has_no_translation():
+    entries, model, _ = case(0)
+    [found], _ = search(entries, model, [["q", "r"]], SearchSettings(pass_through=False), Wanted(3, True, True))
+    assert found.translations == []
