@@ -63,7 +63,8 @@ class Catalogue:
 
     def filled(self, translations: Mapping[str, str]) -> tuple[bytes, int]:
         """The file, and how many entries it has filled: those whose messages all have a translation."""
-        lines, entries = list(self.lines), [each for each in self.empty if {*each.sources.values()} <= {*translations}]
+        lines = list(self.lines)
+        entries = [entry for entry in self.empty if all(source in translations for source in entry.sources.values())]
         for entry in entries:
             for key, source in entry.sources.items():
                 front, _, back = lines[entry.places[key]].partition('""')

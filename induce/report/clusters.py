@@ -29,8 +29,12 @@ def format_clusters(clusters: list[Cluster]) -> Iterator[str]:
 
 
 def read_clusters(path: Path) -> Iterator[Cluster]:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST))
-    for row in csv.DictReader(read_lines(path, limit=_LONGEST), delimiter="\t"):
+    usual = csv.field_size_limit(_LONGEST)
+    try:
+        rows = list(csv.DictReader(read_lines(path, limit=_LONGEST), delimiter="\t"))
+    finally:
+        csv.field_size_limit(usual)  # it holds for the whole process, and so for the next job's corpus
+    for row in rows:
         label, phrases, contexts = (row[name].removeprefix(" ") for name in ("label", "phrases", "contexts"))
         examples = (list(filter(None, cell.split(_SEPARATOR))) for cell in (phrases, contexts))
         yield Cluster(label, float(row["mass"]), *examples)
