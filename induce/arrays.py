@@ -93,3 +93,11 @@ def best_first(groups: Ints, estimates: Floats) -> Ints:
     keys.sort()
     order: Ints = keys & (2**bits - 1)
     return order
+
+
+def best_of(groups: Ints, estimates: Floats, limit: int) -> tuple[Ints, Ints]:
+    """The best `limit` items of each group, in order, with their ranks."""
+    order = best_first(groups, estimates)
+    ranks = ranks_in_runs(groups.take(order))
+    kept = (ranks < limit).nonzero()[0]
+    return order.take(kept), ranks.take(kept)

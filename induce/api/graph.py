@@ -9,11 +9,12 @@ import numpy as np
 import torch
 
 from induce.api.arguments import lines_of, tokens_of
-from induce.arrays import Ints, best_first, group_rows, run_starts
+from induce.arrays import Ints, best_of, group_rows
 from induce.cluster.best_labels import Phrases
 from induce.corpus.align import align
 from induce.corpus.dataset import Lines, TrainingFiles
-from induce.corpus.phrases import Spans, all_spans, find_occurrences
+from induce.corpus.phrases import all_spans, find_occurrences
+from induce.corpus.span_keys import whole_sentences
 from induce.corpus.text import Text
 from induce.corpus.training import tokenise, training_corpus
 from induce.errors import InputError
@@ -117,8 +118,7 @@ class PhraseGraph:
         if not by_occurrence:
             return labels[self._edge] if self._given else labels
         pair, first = group_rows([self._edge, labels])
-        first = first[best_first(self._edge[first], np.bincount(pair))]
-        return labels[first[run_starts(self._edge[first])]]
+        return labels[first[best_of(self._edge[first], np.bincount(pair), 1)[0]]]
 
 
 def _check_sizes(max_phrase_length: int, window: int) -> None:
@@ -149,6 +149,6 @@ def _view(phrases: Text, contexts: Sequence[tuple[str, str]]) -> View:
     window = int(sides.lengths[1])
     if not window or (sides.lengths[1:] != window).any():
         raise InputError("every context must have the same number of words on each side. Pad with <s> and </s>")
-    named = View.of(phrases, Spans(phrases.offsets[:-1], phrases.offsets[1:]), window)
+    named = View.of(phrases, whole_sentences(phrases), window)
     words = sides.tokens[len(PADDING) :].reshape(len(contexts), -1)
     return replace(named, context_vocabulary=sides.vocabulary[len(PADDING) :], context=words)

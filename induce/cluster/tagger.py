@@ -16,7 +16,7 @@ WORD, PHRASE, SENTENCE = range(3)  # the kinds of span
 
 
 def span_kinds(text: Text, spans: Spans) -> Ints:
-    sentence = text.offsets.searchsorted(spans.start, side="right") - 1
+    sentence = text.sentence_of(spans.start)
     return np.where(spans.lengths == 1, WORD, np.where(spans.lengths == text.lengths[sentence], SENTENCE, PHRASE))
 
 

@@ -58,15 +58,14 @@ class Dataset:
     dev: HeldOut | None
     test: HeldOut | None
     codec: Codec
-    aligned_links: list[str] | None = None  # a Pharaoh line for each training pair, if we aligned them
-    skipped: ParallelCorpus | None = None  # the pairs that `train` has emptied, without links, in their places
+    aligned_links: list[str] | None  # a Pharaoh line for each training pair, if we aligned them
+    skipped: ParallelCorpus  # the pairs that `train` has emptied, without links, in their places
 
     def training_arrays(self) -> Arrays:
         texts = {"codec": [json.dumps(self.codec.to_json())], "aligned_links": self.aligned_links or []}
         arrays = self.train.to_arrays() | {name: pack_strings(lines) for name, lines in texts.items()}
-        for name, part in (("syntax", self.syntax), ("skipped", self.skipped)):
-            arrays |= prefixed(name, part.to_arrays()) if part else {}
-        return arrays
+        arrays |= prefixed("skipped", self.skipped.to_arrays())
+        return arrays | (prefixed("syntax", self.syntax.to_arrays()) if self.syntax else {})
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, dev: HeldOut | None, test: HeldOut | None) -> "Dataset":

@@ -92,7 +92,7 @@ def find_occurrences(corpus: ParallelCorpus, max_length: int) -> Occurrences:
             break
     rows = np.concatenate(found, axis=1)
     rows = rows.take(rows[0].argsort(kind="stable"), axis=1)
-    sentence = corpus.source.offsets.searchsorted(rows[0], side="right") - 1
+    sentence = corpus.source.sentence_of(rows[0])
     return Occurrences(sentence, Spans(rows[0], rows[1]), Spans(rows[2], rows[3]))
 
 

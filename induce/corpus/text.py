@@ -54,6 +54,9 @@ class Text:
         """For each position, the number of tokens from it to the end of its sentence."""
         return (self.offsets[1:].repeat(self.lengths) - np.arange(len(self.tokens))).astype(np.int32)
 
+    def sentence_of(self, positions: Ints) -> Ints:
+        return self.offsets.searchsorted(positions, side="right") - 1
+
     def numbered_as(self, other: "Text") -> "Text":
         """In the other's vocabulary. A word that it lacks is -1."""
         numbers = np.array([other.ids.get(word, -1) for word in self.vocabulary], np.int32)

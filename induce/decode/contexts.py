@@ -49,7 +49,7 @@ class Contexts:
         if not self.likeness:
             return sides
         closest = np.array([each.closest + [(0, 0.0)] * (_CLOSEST - len(each.closest)) for each in inputs])
-        examples, likeness = closest[query.text.offsets.searchsorted(spans.start, "right") - 1].T
+        examples, likeness = closest[query.text.sentence_of(spans.start)].T
         held = likeness * seen(WITHIN, examples)
         shares = held.sum(axis=0) / likeness.sum(axis=0).clip(min=1)
         return np.vstack([sides, held.max(axis=0) * spans.lengths, shares * spans.lengths])

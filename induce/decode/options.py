@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, best_first, offsets_of, ranks_in_runs, run_starts
+from induce.arrays import Floats, Ints, best_of, offsets_of, run_starts
 from induce.corpus.phrases import Spans
 from induce.decode.contexts import Contexts, Input
 from induce.decode.rule_table import LANGUAGE_MODEL, PASS_THROUGH, PER_WORD, UNKNOWN_WORDS, WORD_PENALTY
@@ -91,8 +91,7 @@ class ScoredTable:
         )
         score = self._scores(weights)[entry] + weighted(contexts.T, self._context_names, weights)
         estimate = score + weights.get(LANGUAGE_MODEL, 0.0) * self._correction[entry]
-        order = best_first(span, estimate)
-        order = order[ranks_in_runs(span[order]) < most]
+        order, _ = best_of(span, estimate, most)
         starts, entry = run_starts(span[order]), entry[order]
         return Options(
             query.text.offsets,

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, offsets_of, ranges, ranks_in_runs, scramble
+from induce.arrays import Floats, Ints, best_of, offsets_of, ranges, ranks_in_runs, scramble
 from induce.corpus.span_keys import powers
 from induce.decode.search import UNLIMITED
-from induce.decode.stacks import Arcs, Lattice, best_of
+from induce.decode.stacks import Arcs, Lattice
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, best_first, ranges, ranks_in_runs, scramble
+from induce.arrays import Floats, Ints, best_first, best_of, ranges, ranks_in_runs, scramble
 from induce.decode.options import DISTORTION, Options
 from induce.decode.rule_table import LANGUAGE_MODEL
 from induce.decode.search import UNLIMITED, SearchSettings
@@ -65,14 +65,6 @@ class _Moves(NamedTuple):
 def _trailing_zeros(bits: Ints) -> Ints:
     zeros: Ints = np.bitwise_count((bits & -bits) - 1).astype(np.int64)
     return zeros
-
-
-def best_of(groups: Ints, estimates: Floats, limit: int) -> tuple[Ints, Ints]:
-    """The best `limit` items of each group, in order, with their ranks."""
-    order = best_first(groups, estimates)
-    ranks = ranks_in_runs(groups.take(order))
-    kept = (ranks < limit).nonzero()[0]
-    return order.take(kept), ranks.take(kept)
 
 
 class StackSearch:

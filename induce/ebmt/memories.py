@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from induce.arrays import Ints, best_first, distinct, find_sorted, ranks_in_runs
+from induce.arrays import Ints, best_of, distinct, find_sorted
 from induce.corpus.phrases import Spans
-from induce.corpus.text import Text
 from induce.ebmt.examples import Examples
 from induce.ebmt.hybrids import by_origin
 from induce.grammar.phrase_pairs import CountedPairs, IndexedCorpus, PhrasePairs
@@ -53,7 +52,7 @@ class Memories:
                 map(" ".join, side.text.slices(spans.start, spans.lengths))
                 for side, spans in ((source, pairs.source), (examples.target, pairs.target))
             )
-            numbers = source.text.offsets.searchsorted(pairs.source.start, "right").tolist()
+            numbers = (source.text.sentence_of(pairs.source.start) + 1).tolist()
             for tag, left, right, number in zip(tags, lefts, rights, numbers, strict=True):
                 yield kind, tag or "LEX", front + left, front + right, number
 
@@ -92,8 +91,8 @@ class Memories:
 
 def _fillers(words: PhraseTable, has_tag: Ints) -> PhraseTable:
     """The likeliest entries whose target is one marker. They keep the features that add up along a phrase."""
-    target: Text = words.target
+    target = words.target
     usable = np.flatnonzero((target.lengths == 1) & has_tag[target.tokens[target.offsets[:-1]]])
-    order = usable[best_first(words.source.tokens[usable], -words.features["EgivenF"][usable])]
-    chosen = words.select(order[ranks_in_runs(words.source.tokens[order]) < _FILLERS])
+    best, _ = best_of(words.source.tokens[usable], -words.features["EgivenF"][usable], _FILLERS)
+    chosen = words.select(usable[best])
     return replace(chosen, features={name: values for name, values in chosen.features.items() if "given" in name})

@@ -15,7 +15,7 @@ from induce.corpus.training import Sentences, skipped_pairs, tokenise, training_
 from induce.errors import InputError
 from induce.experiment.checks import require_range
 from induce.experiment.data_config import DataConfig
-from induce.experiment.data_files import CorpusFiles, languages
+from induce.experiment.data_files import CorpusFiles, direction
 from induce.formats.links import Link, check_links, parse_links
 from induce.formats.text import read_lines
 from induce.runs.cache import Cache
@@ -88,9 +88,7 @@ def prepare_dataset(
         return align(sources, targets, config.aligner, seed, workers)
 
     with collector_paused():
-        raw_languages = None if inputs.tokenized else languages(config)
-        if raw_languages and config.reverse:
-            raw_languages = raw_languages[::-1]
+        raw_languages = None if inputs.tokenized else direction(config)
         pairs = tokenise(inputs.corpora, raw_languages, config.limit, inputs.withheld)
         train, syntax, links = training_corpus(pairs, config.max_length, aligner)
     skipped = skipped_pairs(pairs, train)

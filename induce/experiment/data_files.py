@@ -34,6 +34,12 @@ def languages(config: DataConfig) -> tuple[str, str]:
     return source, target
 
 
+def direction(config: DataConfig) -> tuple[str, str]:
+    """The language that is translated from, and the one that is translated into."""
+    source, target = languages(config)
+    return (target, source) if config.reverse else (source, target)
+
+
 def _listed(value: Any) -> list[Any]:
     if value is None:
         return []

@@ -7,7 +7,7 @@ from pathlib import Path
 from induce.corpus.markers import MarkedText, Markers
 from induce.corpus.parallel import ParallelCorpus
 from induce.experiment.config import TrainConfig
-from induce.experiment.data_files import languages
+from induce.experiment.data_files import direction
 from induce.experiment.job import Job
 from induce.formats.languages import base_language
 from induce.formats.markers import write_marker_lists
@@ -27,7 +27,7 @@ class MarkerInputs:
     @classmethod
     def read(cls, config: TrainConfig) -> "MarkerInputs":
         listed: dict[str, Markers | None] = {}
-        for side, language in zip(_FILES, languages(config.data)[:: -1 if config.data.reverse else 1], strict=True):
+        for side, language in zip(_FILES, direction(config.data), strict=True):
             if not config.reads(f"markers.{side}"):
                 continue
             # Not .yaml, which Hydra would offer as a config group.

@@ -80,7 +80,6 @@ class PhrasalSystem:
         if run.is_done("grammar", folder.CORPUS, *[folder.PHRASE_TABLE] * config.reads("table.whole")):
             return
         with run.stage("grammar") as metrics:
-            assert dataset.skipped
             arrays = dataset.train.to_arrays() | prefixed("skipped", dataset.skipped.to_arrays())
             if marked := self.markers.settle(self.job, dataset.train):
                 arrays |= self._chunks(**marked)

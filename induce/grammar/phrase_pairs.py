@@ -116,7 +116,7 @@ class IndexedCorpus:
         np.bitwise_or.at(bits, (targets.offsets[pair] + j)[inside], (1 << i[inside]).astype(np.uint32))
         loose = counts + source_links[source.end] - source_links[source.start]
         loose -= 2 * np.bincount(pair[inside], minlength=len(pairs))
-        example = self.corpus.source.offsets.searchsorted(source.start, "right") - 1
+        example = self.corpus.source.sentence_of(source.start)
         return PhraseTable(sources, targets, bits, {}, np.full(len(pairs), KINDS.index(kind)), example), loose
 
 
@@ -176,7 +176,7 @@ class CountedPairs:
             features[name] = np.maximum.reduceat(values[rows[order]], starts)[kept]
         if contexts:
             text, sources = self._index.corpus.source, self._sources[found][source]
-            around = *neighbour_words(text, pairs.source), text.offsets.searchsorted(pairs.source.start, "right") - 1
+            around = *neighbour_words(text, pairs.source), text.sentence_of(pairs.source.start)
             seen = [context_keys(sources, targets, role, around[role]) for role in (BEFORE, AFTER, WITHIN)]
             table = replace(table, contexts=np.sort(seen, axis=None))
         return table.with_features(**{name: values.astype(np.float32).round(4) for name, values in features.items()})

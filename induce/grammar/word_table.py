@@ -9,11 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, distinct, find_sorted, ranges
+from induce.arrays import Ints, distinct, find_sorted, ranges
 from induce.corpus.link_counts import LinkCounts
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.phrases import Spans
-from induce.corpus.text import Text
 from induce.grammar.phrase_pairs import CountedPairs, IndexedCorpus, PhrasePairs
 from induce.grammar.phrase_table import PhraseTable, Query, concatenate
 
@@ -52,10 +51,12 @@ class WordModel:
         word, target, fertility = table.source.tokens, table.target, table.target.lengths
         entry = np.arange(len(table)).repeat(fertility)
         together = self._links(word[entry], target.tokens)
-        backward = _sums(target, together / self._links.of_target[target.tokens]) / fertility.clip(min=1)
+        backward = np.bincount(entry, together / self._links.of_target[target.tokens], len(table)) / fertility.clip(
+            min=1
+        )
         features = {
             "Fertility": self._fertility_costs[word, fertility],
-            "LexEgivenF": _sums(target, np.log10(self._links.of_source[word[entry]] / together)),
+            "LexEgivenF": np.bincount(entry, np.log10(self._links.of_source[word[entry]] / together), len(table)),
             "LexFgivenE": np.where(fertility, -np.log10(backward.clip(min=1e-9)), self._deletion_costs[word]),
             "Deleted": fertility == 0,
         }
@@ -78,10 +79,6 @@ def _insertions(index: IndexedCorpus) -> PhraseTable:
     runs = PhrasePairs.of(Spans(nowhere, nowhere), Spans(starts[run], starts[run] + length))
     table = CountedPairs(index, runs, "word").table(np.zeros(1, np.uint64), most=_INSERTIONS)  # the key of no words
     return replace(table, features={"Insertion": table.features["LexEgivenF"], "Inserted": table.target.lengths})
-
-
-def _sums(text: Text, values: Floats) -> Floats:
-    return np.bincount(np.arange(len(text)).repeat(text.lengths), values, len(text))
 
 
 def _bigram_keys(first: Ints, second: Ints) -> Ints:

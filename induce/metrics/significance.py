@@ -64,6 +64,6 @@ class Bootstrap:
 def _ngrams(text: Text, sentence: Ints) -> tuple[Ints, Ints, Ints, Ints]:
     """The distinct n-grams of each line: a hash with the line's `sentence`, their count, that sentence, and n."""
     spans = all_spans(text, ORDER)
-    keys, line = scramble(SpanKeys(text)(spans)), np.arange(len(text)).repeat(text.lengths)[spans.start]
+    keys, line = scramble(SpanKeys(text)(spans)), text.sentence_of(spans.start)
     _, first, counts = np.unique(keys + line.astype(np.uint64), return_index=True, return_counts=True)
     return keys[first] + sentence[line[first]].astype(np.uint64), counts, sentence[line[first]], spans.lengths[first]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, best_first, distinct, group_rows, ranks_in_runs
+from induce.arrays import Floats, Ints, best_of, distinct, group_rows, ranks_in_runs
 from induce.graph.concordance import context_names, phrase_names
 from induce.graph.graph import Graph
 from induce.report.clusters import Cluster
@@ -46,8 +46,7 @@ class LabelledGraph:
         phrases, phrase = np.unique(graph.phrase[edges], return_inverse=True)
         contexts, context = np.unique(graph.context[edges], return_inverse=True)
         row, label, count = self._counts(self.edge, edges)
-        order = best_first(row, count)
-        labels = [self.names[each] for each in label[order[ranks_in_runs(row[order]) == 0]].tolist()]
+        labels = [self.names[each] for each in label[best_of(row, count, 1)[0]].tolist()]
         return {
             "phrases": phrase_names(graph, phrases),
             "contexts": context_names(graph, contexts),
@@ -97,5 +96,4 @@ class LabelledGraph:
 def _heaviest(node: Ints, wanted: Ints, count: Floats, most: int) -> Ints:
     """So many edges of each wanted node."""
     edges = np.flatnonzero(np.isin(node, wanted))
-    edges = edges[best_first(node[edges], count[edges])]
-    return edges[ranks_in_runs(node[edges]) < most]
+    return edges[best_of(node[edges], count[edges], most)[0]]
