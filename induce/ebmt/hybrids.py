@@ -54,8 +54,11 @@ class PhraseModel:
 
     def table(self, sentences: Sequence[Sequence[str]]) -> PhraseTable:
         """The entries that match some stretch of the sentences."""
-        query = Query.of(sentences, self.counted.index.corpus.source)
-        table = self.counted.table(query.keys, contexts=self.tagged is not None)
+        corpus = self.counted.index.corpus
+        table = self.counted.table(Query.of(sentences, corpus.source).keys, contexts=self.tagged is not None)
+        return self._with_tags(table).for_input(sentences, corpus.source, corpus.target)
+
+    def _with_tags(self, table: PhraseTable) -> PhraseTable:
         if not self.tagged:
             return table
         source_tag, source_cuts = _edge_tags(self.tagged.source, table.source)

@@ -72,7 +72,8 @@ class Memories:
 
     def table(self, sentences: Sequence[Sequence[str]]) -> PhraseTable:
         """The entries that match some stretch of the sentences, from all the memories."""
-        query = Query.of(sentences, self._examples.corpus.source)
+        corpus = self._examples.corpus
+        query = Query.of(sentences, corpus.source)
         keys, first = np.unique(query.keys, return_index=True)
         parts: list[PhraseTable] = []
 
@@ -88,7 +89,7 @@ class Memories:
         table = concatenate(parts)
         # A feature for each memory counts the source words that it translates.
         words = {f"{name.title()}Words": (table.kind == n) * table.source.lengths for n, name in enumerate(KINDS[:4])}
-        return table.with_features(**words)
+        return table.with_features(**words).for_input(sentences, corpus.source, corpus.target)
 
     def _filled_templates(self, query: Query, spans: Spans) -> Iterator[PhraseTable]:
         """For each tag, the templates that match some spans, with a pair of markers of that tag in their slot."""

@@ -88,7 +88,8 @@ class Extractor:
 
     def rules(self, found: Iterable[SampledInstances]) -> Grammar:
         """The second half of `extract`: label the instances, and count them into rules."""
-        return concatenate([self._rules(instances, sampled) for sampled in found for instances in sampled.instances])
+        parts = (self._rules(instances, sampled) for sampled in found for instances in sampled.instances)
+        return concatenate(list(parts)).compacted()
 
     def _rules(self, instances: Instances, sampled: SampledInstances) -> Grammar:
         """The rules of one layout."""

@@ -16,6 +16,7 @@ from induce.grammar.skeletons import Shape, Skeletons, next_words, previous_word
 from induce.text.spans import Spans
 
 _ANCHORED_TOGETHER = 2**16  # occurrences; this bounds the matches that are held before sampling
+_LOW_BITS = 2**16 - 1  # of a word's number. A table by these rules out most words before they are looked up
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,14 +85,14 @@ class Matcher:
         first, end = starts[stretch], starts[stretch] + shape[stretch]
         for terminal in (*range(end, len(words)), *reversed(range(first))):
             keys, known = np.unique(known * size + words[terminal], return_inverse=True)
-            is_wanted = np.zeros(size, bool)
-            is_wanted[words[terminal]] = True
+            is_wanted = np.zeros(_LOW_BITS + 1, bool)
+            is_wanted[words[terminal] & _LOW_BITS] = True
             rightwards = terminal >= end
             gapped = (terminal if rightwards else terminal + 1) in starts
             neighbours, found = next_words if rightwards else previous_words, []
             for rows, at in neighbours(corpus.room, positions, gapped, self.max_span):
                 word = corpus.tokens[at]
-                kept = is_wanted[word].nonzero()[0]
+                kept = is_wanted.take(word & _LOW_BITS).nonzero()[0]
                 longer = find_sorted(keys, part[rows[kept]] * size + word[kept])
                 kept = kept[longer >= 0]
                 found.append((longer[longer >= 0], rows[kept], at[kept]))

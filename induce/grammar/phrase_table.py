@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints, find_sorted, offsets_of, ranges, scramble
 from induce.formats.archive import pack_strings, unpack_strings
+from induce.grammar.vocabulary import UsedWords
 from induce.text.span_keys import SpanKeys, sentence_keys
 from induce.text.spans import Spans, all_spans
 from induce.text.text import Text
@@ -68,6 +70,7 @@ class PhraseTable:
     kind: Ints  # an index into KINDS
     example: Ints  # a training pair that has the entry, or NO_EXAMPLE
     contexts: Ints = field(default_factory=lambda: np.zeros(0, np.uint64))  # sorted `context_keys` of the examples
+    used: tuple[UsedWords, UsedWords] | None = None  # after `for_input`; `contexts` keep the words' first numbers
 
     @classmethod
     def plain(cls, source: Text, target: Text, links: Ints, features: dict[str, Floats], kind: str) -> "PhraseTable":
@@ -107,7 +110,26 @@ class PhraseTable:
         )
         links = self.links[ranges(self.target.offsets[entries], target.lengths)[1]]
         features = {name: values[entries] for name, values in self.features.items()}
-        return PhraseTable(source, target, links, features, self.kind[entries], self.example[entries], self.contexts)
+        kind, example = self.kind[entries], self.example[entries]
+        return PhraseTable(source, target, links, features, kind, example, self.contexts, self.used)
+
+    def for_input(self, sentences: Iterable[Sequence[str]], source: Text, target: Text) -> "PhraseTable":
+        """The same entries, with only their own words and the sentences'. The two texts have its vocabularies."""
+        words, texts, used = dict.fromkeys(chain.from_iterable(sentences)), [], []
+        for text, known in ((self.source, source), (self.target, target)):
+            of_input = np.array([known.ids.get(word, -1) for word in words], np.int32)
+            used.append(UsedWords.of(text.vocabulary, text.tokens, of_input))
+            texts.append(Text(used[-1].words, used[-1].renumbered(text.tokens), text.offsets))
+        return replace(self, source=texts[0], target=texts[1], used=(used[0], used[1]))
+
+    def as_in_contexts(self, text: Text, side: int) -> Text:
+        """A text in the table's numbers for the source (0) or the target (1), in those that `contexts` hashes."""
+        return replace(text, tokens=self.used[side].original(text.tokens)) if self.used else text
+
+    @cached_property
+    def context_pairs(self) -> tuple[Ints, Ints]:
+        """The source and target keys of each entry, for `context_keys`."""
+        return sentence_keys(self.as_in_contexts(self.source, 0)), sentence_keys(self.as_in_contexts(self.target, 1))
 
     def with_features(self, **features: Floats) -> "PhraseTable":
         return replace(self, features=self.features | features)
@@ -131,7 +153,8 @@ class PhraseTable:
             tokens = np.array([ids.setdefault(word, len(ids)) for word in copied], np.int32)
             sides.append(Text(list(ids), tokens, np.arange(len(copied) + 1)))
         ones = np.ones(len(copied), np.uint32)
-        return concatenate([self, PhraseTable.plain(sides[0], sides[1], ones, {feature: ones}, "copy")])
+        copies = PhraseTable.plain(sides[0], sides[1], ones, {feature: ones}, "copy")
+        return replace(concatenate([self, copies]), used=self.used)
 
     def to_arrays(self) -> Arrays:
         """Kinds, examples and contexts are not stored, so this is for tables that were read from a file."""

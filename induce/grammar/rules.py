@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
 from induce.arrays import Floats, Ints, offsets_of, ranges
 from induce.grammar.preferences import Preferences
+from induce.grammar.vocabulary import UsedWords
 
 MAX_GAPS = 2
 GAP = -1  # in a pattern. On a target side, -1 is the source's first gap and -2 its second.
@@ -56,6 +58,19 @@ class Grammar:
             self.target_links[places],
             self.features[rules],
             self.preferences and replace(self.preferences, rows=self.preferences.rows[rules]),
+        )
+
+    def compacted(self) -> "Grammar":
+        """The same rules, with only the words that they use."""
+        source = UsedWords.of(self.source_words, np.fromiter(chain.from_iterable(self.patterns), np.int32))
+        target = UsedWords.of(self.target_words, self.target_symbols)
+        number = {old: new for new, old in enumerate(source.numbers.tolist())} | {GAP: GAP}
+        return replace(
+            self,
+            source_words=source.words,
+            target_words=target.words,
+            patterns=[tuple(map(number.__getitem__, pattern)) for pattern in self.patterns],
+            target_symbols=target.renumbered(self.target_symbols),
         )
 
 

@@ -26,7 +26,7 @@ class WordModel:
     """The word-based model, which gives phrase tables with one source word in each entry."""
 
     def __init__(self, corpus: ParallelCorpus) -> None:
-        self._source = corpus.source
+        self._source, self._target = corpus.source, corpus.target
         self._links = LinkCounts(corpus)
 
         # P(n | f), smoothed towards the fertilities of all words.
@@ -58,7 +58,7 @@ class WordModel:
         bigrams = _bigram_keys(last_inserted, first_words[:, None])  # [non-empty entries, insertions]
         entry, insertion = (find_sorted(self._bigrams, bigrams) >= 0).nonzero()
         with_insertions = table.select(non_empty[entry]).prefixed_with(self._insertions.select(insertion))
-        return concatenate([table, with_insertions])
+        return concatenate([table, with_insertions]).for_input(sentences, self._source, self._target)
 
     def _features(self, table: PhraseTable) -> dict[str, Floats]:
         """The model's factors for each entry, as -log10."""

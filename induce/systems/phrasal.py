@@ -77,7 +77,7 @@ class ReadyTable:
     def table(self, sentences: Sentences) -> PhraseTable:
         phrases = distinct(Query.of(sentences, self.whole.source).keys)
         _, entries = self.whole.find(phrases)
-        return self.whole.select(entries)
+        return self.whole.select(entries).for_input(sentences, self.whole.source, self.whole.target)
 
     def sizes(self) -> dict[str, int]:
         return {"entries": len(self.whole)}

@@ -252,6 +252,14 @@ def test_a_sentence_gets_the_same_rules_alone_and_in_company(corpus, anchors):
     assert sorted(alone) == sorted(set(alone) & set(together))
 
 
+def test_a_grammar_holds_only_the_words_of_its_rules(corpus):
+    sentence = corpus.source[0]
+    grammar = sampling_extractor(corpus, 1).extract(Text.of([sentence]), 15)
+    assert set(grammar.source_words) <= set(sentence)
+    assert set(grammar.target_symbols.tolist()) - {-1, -2} == set(range(len(grammar.target_words)))
+    assert len(grammar.target_words) < len(corpus.target.vocabulary)
+
+
 def test_samples_are_capped_and_follow_the_seed(corpus):
     sentence = Text.of([corpus.source[0]])
     first, again, other = (sampling_extractor(corpus, seed).extract(sentence, 15) for seed in (1, 1, 2))

@@ -45,14 +45,14 @@ class ExampleFeatures(BuiltInFeature):
 
     def score(self, applications: Applications) -> Floats:
         table: PhraseTable = applications.rule_data
-        sources, targets = table.source_keys[applications.rule], table.target_keys[applications.rule]
+        sources, targets = (keys[applications.rule] for keys in table.context_pairs)
 
         def seen(role: int, values: Ints) -> Floats:
             """1 where a pair was seen with the word BEFORE or AFTER it, or WITHIN the sentence."""
             keys = context_keys(sources, targets, role, values)
             return (find_sorted(table.contexts, keys) >= 0).astype(np.float64)
 
-        text = applications.sentences.numbered_as(table.source)
+        text = table.as_in_contexts(applications.sentences.numbered_as(table.source), 0)
         shift = text.offsets[applications.sentence]
         before, after = neighbour_words(text, Spans(shift + applications.span.start, shift + applications.span.end))
         contexts = np.stack([seen(BEFORE, before), seen(AFTER, after)])

@@ -48,7 +48,7 @@ class Rules:
     """All the rules that one decoder can apply, numbered as in `Applications.rule`.
 
     Attributes:
-        target_words: The target vocabulary, with the input's words that may pass through.
+        target_words: The words of the rules, with the input's that may pass through. Each decoder numbers them anew.
         target_symbols: The target sides, end to end. A symbol is an index into `target_words`, or -1 for the source's
             first gap, or -2 for its second.
         target_offsets: [rules + 1]: rule r has the symbols from `target_offsets[r]` up to `target_offsets[r + 1]`.
