@@ -47,7 +47,7 @@ class Run:
 
         Args:
             lines: Source sentences, raw or tokenised as the training text was.
-            n_jobs: The number of processes. It changes no result.
+            n_jobs: The number of processes. It changes no result. They last for later calls, as long as this object.
 
         Returns:
             The best translation of each line.

@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from loky import cpu_count
@@ -45,9 +45,9 @@ def translate(config: TranslateConfig) -> None:
         _fill(catalogue, translator, config.output, workers)
         return
     wanted = OutputRequest(config.nbest or 1, config.derivations, config.derivations or config.examples)
-    results = translator.translate(groups, wanted, workers)
-    lines = _examples(results, explained, translator.codec) if explained else _lines(results, config)
-    write_output(config.output, lines)
+    with closing(translator.translate(groups, wanted, workers)) as results:
+        lines = _examples(results, explained, translator.codec) if explained else _lines(results, config)
+        write_output(config.output, lines)
 
 
 def _system_with_examples(run: RunFolder | None, files: FileOverrides) -> PhrasalSystem:

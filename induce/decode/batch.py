@@ -1,21 +1,25 @@
 """One set of sentences, translated under any number of weights by several processes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from functools import partial
-from types import TracebackType
-from typing import Any
-
-from loky import ProcessPoolExecutor
+from typing import Any, Protocol
 
 from induce.collector import collector_paused
 from induce.decode.search import Decoder, NBest, OutputRequest, in_groups
+from induce.decode.workers import WORDS_PER_WORKER, Workers
 from induce.progress import progress
 
-_WORDS_PER_WORKER = 500  # a process takes about as long to start as this many words take to translate
 
+class Searchable(Protocol):
+    """Sentences that are ready to be translated under any weights."""
 
-_decoder: Decoder  # of a worker process
+    sentences: Sequence[Sequence[str]]
+    feature_names: list[str]
+
+    def translate(self, weights: Mapping[str, float], wanted: OutputRequest) -> Iterable[NBest]:
+        """The best translations of each sentence, in order."""
 
 
 @dataclass
@@ -26,17 +30,11 @@ class _Job:
     matches: list[Any]  # empty until the first translation
 
 
-def _start_worker(decoder: Decoder) -> None:
-    global _decoder
-    _decoder = decoder
-
-
 @collector_paused()
 def _translate(
-    weights: Mapping[str, float], wanted: OutputRequest, decoder: Decoder | None, job: _Job
+    weights: Mapping[str, float], wanted: OutputRequest, decoder: Decoder, job: _Job
 ) -> tuple[list[NBest], list[Any]]:
-    """A job's k-best lists, and its matches if it came without them. A worker is given no decoder: it has its own."""
-    decoder = decoder or _decoder
+    """A job's k-best lists, and its matches if it came without them."""
     matches = job.matches or [decoder.match(sentence) for sentence in job.sentences]
     return decoder.search(matches, weights, wanted), [] if job.matches else matches
 
@@ -50,16 +48,14 @@ class Batch:
     def __init__(self, sentences: Sequence[Sequence[str]], decoder: Decoder, workers: int = 1) -> None:
         self.sentences, self.feature_names = sentences, decoder.feature_names
         self._jobs = [_Job(group, []) for group in in_groups(sentences, len, decoder.searched_together)]
-        workers = min(workers, len(self._jobs), sum(map(len, sentences)) // _WORDS_PER_WORKER)
-        self._pool = (
-            ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(decoder,)) if workers > 1 else None
-        )
-        self._decoder = None if self._pool else decoder
+        self._count = min(workers, len(self._jobs), sum(map(len, sentences)) // WORDS_PER_WORKER)
+        self._at_exit = ExitStack()
+        self._workers = self._at_exit.enter_context(closing(Workers(decoder)))
 
     def translate(self, weights: Mapping[str, float], wanted: OutputRequest) -> Iterable[NBest]:
         """The best translations of each sentence, in order."""
-        work = partial(_translate, dict(weights), wanted, self._decoder)
-        results = self._pool.map(work, self._jobs) if self._pool else map(work, self._jobs)
+        work = partial(_translate, dict(weights), wanted)
+        results = self._at_exit.enter_context(closing(self._workers.map(work, self._jobs, self._count)))
 
         def lists() -> Iterator[NBest]:
             for job, (found, matches) in zip(self._jobs, results, strict=True):
@@ -71,8 +67,5 @@ class Batch:
     def __enter__(self) -> "Batch":
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        if self._pool:
-            self._pool.shutdown(kill_workers=error is not None)
+    def __exit__(self, *_: object) -> None:
+        self._at_exit.close()

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from induce.arrays import Floats, Ints
-from induce.parts import Part
+from induce.parts import KIND, Part
 from induce.rescore.pairs import SentencePairs
 from induce.text.text import Text
 
@@ -47,3 +47,7 @@ class SecondPassModel(Part):
     def features(self, pairs: SentencePairs) -> Floats:
         """[features, translations], in the order of `starting_weights`."""
         raise NotImplementedError
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker process is sent what a run stores, so a model may hold things that cannot be pickled."""
+        return type(self).from_arrays, ({name: array for name, array in self.save().items() if name != KIND},)
