@@ -1,4 +1,4 @@
-"""The processes of `torchrun`. The first runs the job; the others wait to be sent a fit, help with it, and end."""
+"""The processes of `torchrun`. The first runs the job; the others wait to be sent a fit or a search."""
 
 import os
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ from induce.cluster.fit import Fit, Watch
 from induce.cluster.recipe import Fitting
 from induce.cluster.shard import Shard
 from induce.config.train import TrainConfig
+from induce.pipeline.sharing import Assistant, Search
 
 _PATIENCE = timedelta(days=30)  # the first process may be aligning a large corpus
 
@@ -44,39 +45,44 @@ def _joined(backend: Backend) -> Iterator[Backend]:
     dist.init_process_group("cpu:gloo,cuda:nccl" if backend.device.type == "cuda" else "gloo", timeout=_PATIENCE)
     backend = replace(backend, shard=Shard(dist.get_rank(), dist.get_world_size()))
     yield backend  # after a failure, torchrun stops the other processes
-    dismiss(backend)
+    if not backend.shard.rank:
+        dist.broadcast_object_list([None])  # lets the others go
+    dist.barrier()
+    dist.destroy_process_group()
 
 
 def fit_together(fitting: Fitting, backend: Backend, watch: Watch | None) -> Fit:
     if backend.shard.size > 1:
         dist.broadcast_object_list([fitting])
         watch = watch or _ignore  # scoring is done together, so all processes must be watched or none
-    return fitting(backend=_sharing_cores(backend), watch=watch)
-
-
-def dismiss(backend: Backend) -> None:
-    """Let the other processes go. The group ends here, so that none waits through the later stages."""
-    if backend.shard.size > 1 and dist.is_initialized():
-        if not backend.shard.rank:
-            dist.broadcast_object_list([None])
-        dist.barrier()
-        dist.destroy_process_group()
+    return fitting(backend=sharing_cores(backend), watch=watch)
 
 
 def assist(backend: Backend) -> None:
-    while True:
-        sent: list[Fitting | None] = [None]
-        dist.broadcast_object_list(sent)
-        if not sent[0]:
-            return
-        sent[0](backend=_sharing_cores(backend), watch=_ignore)
+    """Help with whatever the first process sends, until its job is over."""
+    backend = sharing_cores(backend)
+    with Assistant() as assistant:
+        while task := _next_task():
+            if isinstance(task, Search):
+                assistant.answer(task, backend)
+            else:
+                task(backend=backend, watch=_ignore)
+            del task  # it holds a whole graph, or a decoder
+            backend.release()
+
+
+def _next_task() -> Fitting | Search | None:
+    sent: list[Fitting | Search | None] = [None]
+    dist.broadcast_object_list(sent)
+    return sent[0]
 
 
 def _ignore(*_: object) -> None:
     pass
 
 
-def _sharing_cores(backend: Backend) -> Backend:
+def sharing_cores(backend: Backend) -> Backend:
+    """For work that all processes do at once: with this one's share of its machine's workers."""
     if backend.shard.size == 1:
         return backend
     return replace(backend, workers=max(1, backend.workers // int(os.environ["LOCAL_WORLD_SIZE"])))

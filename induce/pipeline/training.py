@@ -24,7 +24,7 @@ from induce.pipeline.fitting import FitInputs
 from induce.pipeline.job import Job
 from induce.pipeline.labelling import LabelStages
 from induce.pipeline.language_model import LanguageModelInputs, language_model_stage
-from induce.pipeline.processes import assist, dismiss, joined_backend
+from induce.pipeline.processes import assist, joined_backend
 from induce.pipeline.tuning import TuningStages
 from induce.report.board import Board
 from induce.report.glance import glance
@@ -138,7 +138,6 @@ class _Stages:
         with self._reporting(record):
             if self.system.induces_labels and self._labels_wanted(folder.LABELS, folder.SPANS):
                 self.labels.label_corpus(dataset, fit_inputs)
-            dismiss(self.job.backend)
             if lm_inputs:
                 language_model_stage(self.job, dataset, lm_inputs)
             if translating:

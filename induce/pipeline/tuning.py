@@ -1,18 +1,23 @@
 """The stages from a decoder to test scores: tune, rescoring and test."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 from induce.corpus.dataset import HeldOut
-from induce.decode.search import Decoder, OutputRequest
+from induce.decode.batch import Searchable
+from induce.decode.search import OutputRequest
 from induce.formats.archive import write_arrays
 from induce.formats.text import read_lines, write_lines
 from induce.formats.weights import read_weights, write_weights
 from induce.metrics.translation import Scorer
 from induce.pipeline.job import Job
+from induce.pipeline.processes import sharing_cores
 from induce.pipeline.rescoring import fit_rescorer
+from induce.pipeline.sharing import SharedDecoder
 from induce.report.glance import first_translations
 from induce.rescore.interface import SecondPassModel
 from induce.store import folder
@@ -51,11 +56,19 @@ class TuningStages:
             self._test_with(self.repeats)
 
     @cached_property
-    def _decoder(self) -> Decoder:
-        return self.job.system.held_out_decoder(self.training)
+    def _shared(self) -> SharedDecoder:
+        return SharedDecoder(self.job.system.held_out_decoder(self.training), sharing_cores(self.job.backend))
+
+    def _batch(self, lines: list[str]) -> AbstractContextManager[Searchable]:
+        return self._shared.batch(list(map(self.training.dataset.codec.source_tokens, lines)))
 
     def _translator(self, weights: Mapping[str, float], second_pass: SecondPass | None = None) -> Translator:
-        return Translator(lambda _: self._decoder, weights, self.training.dataset.codec, second_pass)
+        return Translator(lambda _: self._shared.decoder, weights, self.training.dataset.codec, second_pass)
+
+    def _translated(self, translator: Translator, lines: list[str], wanted: OutputRequest) -> Iterator[Translations]:
+        if lines:
+            with self._batch(lines) as batch:
+                yield from translator.from_batch(batch, lines, wanted)
 
     @cached_property
     def _tuning_set(self) -> tuple[list[str], Scorer]:
@@ -89,7 +102,7 @@ class TuningStages:
                 of_best_round, best_bleu = latest, result.bleu
             latest = None
 
-        with job.run.stage("tune") as metrics, self._translator({}).batch(lines, job.backend.workers) as batch:
+        with job.run.stage("tune") as metrics, self._batch(lines) as batch:
             start = {name: first.get(name, 0.0) for name in batch.feature_names}
             resumable = checkpointed(translate, job.run / folder.CHECKPOINTS, folder.TUNING_ROUND)
             best = tune(resumable, scorer, start, rounds, job.config.seed, watch)
@@ -106,16 +119,14 @@ class TuningStages:
             with job.backend.repeatable():
                 rescorer = fit_rescorer(job, self.training.dataset.train)
             write_arrays(job.run / folder.RESCORER, rescorer.to_arrays())
-            names = self._decoder.feature_names
+            names = self._shared.decoder.feature_names
             rescorer.check_names(names)
 
             # Decoding again asks for as many translations as tuning did, so that a resumed run has the same lists.
             weights, (lines, scorer) = read_weights(job.run / folder.WEIGHTS), self._tuning_set
             if tuned is None or self._dev_request.count < depth:
-                translator = self._translator(weights)
                 wanted = replace(self._dev_request, count=max(self._dev_request.count, depth))
-                with translator.batch(lines, job.backend.workers) as batch:
-                    tuned = list(translator.from_batch(batch, lines, wanted))
+                tuned = list(self._translated(self._translator(weights), lines, wanted))
             extended = SecondPass(rescorer, depth).extended((each.source, each.nbest.first(depth)) for each in tuned)
             lists = [(each.lines[:depth], found.features) for each, found in zip(tuned, extended, strict=True)]
 
@@ -128,12 +139,12 @@ class TuningStages:
     def _test(self) -> None:
         run, lines = self.job.run, self.test.sources
         translator = self._translator(read_weights(run / folder.WEIGHTS), stored_second_pass(self.job.system))
-        with translator.batch(lines[:_EXPLAINED], 1) as batch:
-            explained = translator.from_batch(batch, lines[:_EXPLAINED], OutputRequest(trees=True))
+        with run.stage("test") as metrics:
+            explained = list(self._translated(translator, lines[:_EXPLAINED], OutputRequest(trees=True)))
             derivations = [{"tokens": each.source, "tree": "".join(each.nbest.trees)} for each in explained]
             run.write_json(folder.DERIVATIONS, {"derivations": derivations}, indent=None)
-        with translator.batch(lines, self.job.backend.workers) as batch, run.stage("test") as metrics:
-            results = [(found.best, found.first_pass) for found in translator.from_batch(batch, lines, OutputRequest())]
+            rest = self._translated(translator, lines[_EXPLAINED:], OutputRequest())
+            results = [(found.best, found.first_pass) for found in chain(explained, rest)]
             hypotheses, first_pass = (list(column) for column in zip(*results, strict=True))
             write_lines(run / folder.HYPOTHESES, hypotheses)
             run.write_json(folder.TEST_SET, asdict(self.test))

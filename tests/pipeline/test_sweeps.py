@@ -18,12 +18,12 @@ QUICK = ["model.iterations=3", "model.clusters=8", "device=cpu", "workers=1"]
 TRANSLATING = ["tune.rounds=2", "tune.nbest=5", "decoder.pop_limit=5"]
 
 
-def torchrun(*arguments, cwd):
+def torchrun(*arguments, cwd, fails=False):
     line = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
     line += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", *map(str, arguments)]
     done = subprocess.run(line, cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True, timeout=280)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+    assert bool(done.returncode) == fails, done.stderr
+    return done
 
 
 def test_two_processes_give_one_processs_fit_for_every_model(tmp_path):
@@ -31,15 +31,44 @@ def test_two_processes_give_one_processs_fit_for_every_model(tmp_path):
     assert (tmp_path / "em600").exists()
 
 
-def test_torchrun_writes_one_run_folder(tmp_path, write_corpus, train_here):
-    settings = [*write_corpus(tmp_path / "corpus", 60, 3), *QUICK, *TRANSLATING, "rescoring.models=[]"]
-    metrics, alone = (
-        json.loads(torchrun("-m", "induce.train", *settings, cwd=tmp_path)),
-        train_here(tmp_path / "alone", *settings),
-    )
+# The second process may open no file of the corpus or the run. It says what it searches, or fails in its second search.
+WATCHED = """
+import itertools, os, runpy, sys
+from induce.decode.chart.decoder import ChartDecoder
+from induce.errors import InputError
+
+search, searches, failing = ChartDecoder.search, itertools.count(1), sys.argv.pop(1) == "failing"
+
+def watched(self, sentences, *more):
+    if next(searches) == 2 and failing:
+        raise InputError("the second process failed")
+    print("the second process searched", len(sentences), file=sys.stderr)
+    return search(self, sentences, *more)
+
+def refuse(event, arguments):
+    assert event != "open" or not {"outputs", "pairs"} & set(str(arguments[0]).split(os.sep)), arguments
+
+if os.environ["RANK"] == "1":
+    ChartDecoder.search = watched
+    sys.addaudithook(refuse)
+runpy.run_module("induce.train", run_name="__main__")
+"""
+
+
+def test_torchrun_writes_one_run_folder_and_shares_the_decoding_when_it_resumes_too(tmp_path, write_corpus, train_here):
+    settings = [*write_corpus(tmp_path / "pairs", 60, 5), *QUICK, *TRANSLATING, "rescoring.depth=5", "cache_dir=null"]
+    (tmp_path / "watched.py").write_text(WATCHED)
+    failed = torchrun("watched.py", "failing", *settings, cwd=tmp_path, fails=True)
+    assert "induce.train: the second process failed" in failed.stderr
     [run] = (tmp_path / "outputs").iterdir()
+    assert "the second process failed" in (run / "error.txt").read_text()
+
+    resumed = torchrun("watched.py", "working", *settings, f"hydra.run.dir={run}", cwd=tmp_path)
+    assert resumed.stderr.count("the second process searched 2") >= 2  # dev and test
+    metrics, alone = json.loads(resumed.stdout), train_here(tmp_path / "alone", *settings)
     assert metrics["cluster/log_likelihood"] == pytest.approx(alone["cluster/log_likelihood"], rel=1e-5)
-    assert (run / "test.hyp").read_text() == (tmp_path / "alone/test.hyp").read_text()
+    for name in ("weights.txt", "rescoring.txt", "derivations.json", "test.hyp"):
+        assert (run / name).read_text() == (tmp_path / "alone" / name).read_text()
 
 
 @pytest.mark.parametrize("launcher", ["joblib hydra.launcher.n_jobs=2", "submitit_local"])

@@ -3,6 +3,7 @@
 import errno
 import json
 import pickle
+from multiprocessing import active_children
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,21 @@ def test_workers_change_no_result(tmp_path, train_here, write_corpus):
     for workers in (1, 2):
         train_here(tmp_path / str(workers), *settings, f"workers={workers}")
     assert contents(tmp_path / "1", RESULTS) == contents(tmp_path / "2", RESULTS)
+
+    # A translator's workers last from group to group and from call to call, and end with a call that is abandoned.
+    translator, lines = translator_of(tmp_path / "1"), list(read_lines(tmp_path / "corpus/dev.xx"))
+
+    def lists(groups, workers):
+        found = translator.translate(groups, OutputRequest(3, True, True), workers)
+        return [(each.lines, each.nbest.features.tolist(), each.nbest.trees, each.nbest.sources) for each in found]
+
+    alone, others = lists([lines[:8]], 1), set(active_children())
+    assert lists([lines, [], lines[:3], lines[3:4]], 2) == alone * 14 + alone[:4]
+    started = set(active_children()) - others
+    assert lists([lines[:8]], 2) == alone
+    assert len(started) == 2 and started == set(active_children()) - others
+    next(translator.translate([lines[:1], lines], OutputRequest(), 2))
+    assert not started & set(active_children())
 
 
 def test_stopping_after_each_stage_ends_as_an_unbroken_run(tmp_path, train_here, corpus):
@@ -275,10 +291,10 @@ def test_the_second_pass_is_tuned_alike_on_kept_lists_and_on_new_ones(tmp_path, 
     monkeypatch.setattr(ChartDecoder, "search", lambda *given: asked.append(given[-1].count) or search(*given))
     run, settings = tmp_path / "run", [*corpus, "rescoring.models=[order]", "rescoring.depth=4", "workers=1"]
     train_here(run, *settings)
-    assert asked == [10, 10, 4, 4]  # two rounds on dev; then on test the derivations, and the translations
+    assert asked == [10, 10, 4]  # two rounds on dev, and then test
     whole = contents(run, RESULTS)
     (run / "rescoring.txt").unlink()
     asked.clear()
     train_here(run, *settings)
-    assert asked == [10, 4, 4]
+    assert asked == [10, 4]
     assert contents(run, RESULTS) == whole
