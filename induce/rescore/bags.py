@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from induce.arrays import Arrays, Floats, Ints, find_sorted, offsets_of, ranges
+from induce.arrays import Arrays, Floats, Ints, distinct, find_sorted, offsets_of, ranges, run_starts
 from induce.progress import progress
 
 _RANK = 128
@@ -34,7 +34,7 @@ class Bags(NamedTuple):
 
     def as_sets(self, numbers: Ints, size: int) -> tuple[Ints, Ints]:
         """Given a number below `size` or -1 for each key: each bag's distinct numbers, and the bags' offsets."""
-        bag, numbers = np.divmod(np.unique((self.bag * size + numbers)[numbers >= 0]), max(size, 1))
+        bag, numbers = np.divmod(distinct((self.bag * size + numbers)[numbers >= 0]), max(size, 1))
         return numbers, offsets_of(np.bincount(bag, minlength=self.size))
 
 
@@ -54,6 +54,8 @@ class BagModel:
         """By Adam, with a learning rate that falls to 0."""
         import torch  # translating does without it
 
+        from induce.rescore.adam import Adam
+
         # Each bag as a set of row numbers.
         inputs, outputs = source.frequent(_MOST_INPUTS, _LEAST_COUNT), target.frequent(_MOST_OUTPUTS, 2)
         size = len(outputs) + 1
@@ -65,29 +67,38 @@ class BagModel:
         priors = np.log((counts + 0.5) / (target.size - counts + 0.5))
         generator = np.random.default_rng(seed)
         starts = (generator.normal(0, 0.05, (len(inputs), _RANK)), generator.normal(0, 0.05, (size, _RANK)), priors)
-        tables = [torch.tensor(start).float().requires_grad_() for start in starts]
+        tables = [torch.tensor(start).float() for start in starts]
         input_vectors, output_vectors, biases = tables
+        # Autograd would allocate and clear all of this at each step, of which a batch touches few rows.
+        input_gradient = torch.zeros_like(input_vectors)
 
-        optimiser = torch.optim.Adam(tables, _RATE, fused=True)
+        def sums(vectors: torch.Tensor, rows: Ints, starts: Ints) -> torch.Tensor:
+            return torch.nn.functional.embedding_bag(torch.tensor(rows), vectors, torch.tensor(starts), mode="sum")
+
+        optimiser = Adam(tables)
         order = np.concatenate([generator.permutation(target.size) for _ in range(_EPOCHS)])
         batch = min(max(target.size // 150, 32), 384)
         steps = min(-(-len(order) // batch), _MOST_STEPS)
         for step in progress(range(steps), "Fitting a lexicon", "steps"):
             rows = order[step * batch : (step + 1) * batch]
             sizes = given_offsets[rows + 1] - given_offsets[rows]
-            keys = torch.tensor(given[ranges(given_offsets[rows], sizes)[1]])
-            bounds = torch.tensor(offsets_of(sizes)[:-1])
-            summed = torch.nn.functional.embedding_bag(keys, input_vectors, bounds, mode="sum")  # [batch, rank]
+            bag, place = ranges(given_offsets[rows], sizes)
+            keys = given[place]
+            summed = sums(input_vectors, keys, offsets_of(sizes)[:-1])  # [batch, rank]
             logits = torch.nn.functional.linear(summed, output_vectors, biases)  # [batch, outputs + 1]
             # The gradient of the cross-entropy. The floor keeps it clear of denormal numbers, which are slow.
-            slopes = logits.detach().clamp(min=-30).sigmoid_()
+            slopes = logits.clamp_(min=-30).sigmoid_()
             row, place = ranges(held_offsets[rows], held_offsets[rows + 1] - held_offsets[rows])
             slopes.numpy()[row, held[place]] -= 1
-            optimiser.zero_grad()
-            torch.autograd.backward(logits, slopes)
-            optimiser.param_groups[0]["lr"] = _RATE * (1 - step / steps)
-            optimiser.step()
-        fitted = [table.detach().half().numpy() for table in tables]
+            # torch's sort orders each key's bags as autograd does, so the sums round as autograd's would.
+            keys, by_key = (each.numpy() for each in torch.tensor(keys).sort())
+            first_of_key = np.flatnonzero(run_starts(keys))
+            touched = torch.tensor(keys[first_of_key])
+            input_gradient[touched] = sums(slopes @ output_vectors, bag[by_key], first_of_key)
+
+            optimiser.step([input_gradient, slopes.T @ summed, slopes.sum(dim=0)], _RATE * (1 - step / steps))
+            input_gradient[touched] = 0
+        fitted = [table.half().numpy() for table in tables]
         return cls(inputs, outputs, fitted[0], fitted[1], fitted[2], priors)
 
     def to_arrays(self) -> Arrays:
@@ -114,7 +125,7 @@ class BagModel:
         logits = (summed[bag] * self.output_vectors[output]).sum(axis=1, dtype=np.float64) + self.biases[output]
 
         gains = np.logaddexp(0, -self.priors[output]) - np.logaddexp(0, -logits)
-        distinct, bounds = target.as_sets(cell, len(cells))
-        odds = np.bincount(np.arange(target.size).repeat(np.diff(bounds)), logits[distinct], target.size)
+        held, bounds = target.as_sets(cell, len(cells))
+        odds = np.bincount(np.arange(target.size).repeat(np.diff(bounds)), logits[held], target.size)
         scores: Floats = np.stack([np.bincount(target.bag, gains[cell], target.size), odds]) / np.log(10)
         return scores

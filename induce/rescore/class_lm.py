@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from induce.arrays import Arrays, Floats, Ints, find_sorted
+from induce.arrays import Arrays, Floats, Ints, distinct, find_sorted
 from induce.formats.archive import numbered, prefixed
 from induce.lm.kneser_ney import estimate
 from induce.lm.known import KnownNgrams
@@ -29,7 +29,7 @@ class ClassModel:
 
     @classmethod
     def fit(cls, text: Text, classes: Ints, order: int) -> "ClassModel":
-        used = np.unique(classes[text.tokens])  # the model has no place for a class that never occurs
+        used = distinct(classes[text.tokens])  # the model has no place for a class that never occurs
         classes = used.searchsorted(classes).clip(max=len(used) - 1)
         classed = Text(list(map(str, range(len(used)))), classes[text.tokens], text.offsets)
         known = KnownNgrams(estimate(classed, order, quiet=True), order)  # few classes never give valid discounts
