@@ -35,9 +35,9 @@ def pieces(sizes: Ints, limit: int) -> Iterator[slice]:
         start = stop
 
 
-def narrowed(values: Ints) -> Ints:
-    """Non-negative integers in 32 bits, if they fit with room to spare for a step or two beyond them."""
-    return values.astype(np.int32, copy=False) if values.max(initial=0) < 2**31 - 2**16 else values
+def index_type(largest: int) -> type[np.signedinteger[Any]]:
+    """32 bits, if numbers up to the largest fit with room to spare for a step or two beyond them."""
+    return np.int32 if largest < 2**31 - 2**16 else np.int64
 
 
 def run_starts(keys: Ints) -> Mask:
@@ -71,12 +71,26 @@ def group_rows(columns: Iterable[Ints]) -> tuple[Ints, Ints]:
     for column in columns:
         size = int(column.max(initial=0)) + 1
         if capacity * size >= 2**63:
-            used, keys = np.unique(keys, return_inverse=True)
-            capacity = len(used)
+            keys, first = _group_keys(keys, capacity)
+            capacity = len(first)
         keys = keys * size + column
         capacity *= size
-    _, first, groups = np.unique(keys, return_index=True, return_inverse=True)
-    return groups, first
+    return _group_keys(keys, capacity)
+
+
+def _group_keys(keys: Ints, capacity: int) -> tuple[Ints, Ints]:
+    """`group_rows` for one column of keys below `capacity`. It avoids the stable sort of `np.unique`, which is slow."""
+    bits = len(keys).bit_length()
+    if capacity << bits < 2**63:  # with its place in the low bits, sorting the keys themselves gives the order
+        packed = keys << bits | np.arange(len(keys))
+        packed.sort()
+        order, starts = packed & (2**bits - 1), run_starts(packed >> bits)
+    else:
+        order = keys.argsort()
+        starts = run_starts(keys.take(order))
+    groups = np.empty(len(keys), np.int64)
+    groups[order] = starts.cumsum() - 1
+    return groups, np.minimum.reduceat(order, starts.nonzero()[0])
 
 
 def find_sorted(table: Ints, keys: Ints) -> Ints:

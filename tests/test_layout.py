@@ -12,8 +12,9 @@ ENTRY_POINTS = {"train", "translate", "label", "evaluate", "compare"}
 
 # A package imports only from those on earlier lines.
 LAYERS = [
-    {"__init__", "errors", "arrays", "progress", "jit", "collector"},
-    {"parts"},
+    {"__init__", "errors", "arrays", "progress", "jit", "collector", "memory"},
+    {"parts", "spill"},
+    {"piecewise"},
     {"config"},
     {"formats"},
     {"text"},

@@ -22,6 +22,7 @@ from induce.cluster.kernels.reference import ReferenceKernel
 from induce.cluster.kernels.streamed import StreamedKernel
 from induce.cluster.shard import Shard
 from induce.errors import InputError
+from induce.memory import available_bytes
 
 log = logging.getLogger(__name__)
 
@@ -237,9 +238,7 @@ def _whole_float32() -> Iterator[None]:
 def free_bytes(device: torch.device) -> int:
     """The memory that a fit can take on a device now."""
     if device.type != "cuda":
-        import psutil  # late, so that a backend that is given `host_bytes` runs without it
-
-        return int(psutil.virtual_memory().available)
+        return available_bytes()
     torch.cuda.empty_cache()  # what an earlier fit left there counts as used
     return torch.cuda.mem_get_info(device)[0] * 9 // 10  # the rest is for each block's passing tables
 

@@ -25,6 +25,7 @@ from induce.graph.sample import Sample
 from induce.graph.slot_view import SlotView
 from induce.graph.units import Units
 from induce.graph.view import View
+from induce.piecewise import numbers, taken
 from induce.text.spans import Phrases
 from induce.text.text import Text
 
@@ -63,7 +64,7 @@ class Clusterer:
         if text:
             sample, words = sample.followed_by(sample.like(text, self.seed)), None
         if self.recipe.reads_text:
-            return Prepared(sample, sample.phrases, np.arange(len(sample)))
+            return Prepared(sample, sample.phrases, numbers(len(sample)))
         slots = self._slots(sample)
         if words and not slots:
             return Prepared(sample, *words)
@@ -95,10 +96,10 @@ class Clusterer:
             prepared, dev = self.prepare(parts[0]), parts[1]
         scorer, asked = HeldOutLikelihood(prepared.sample, dev), self.recipe.config.clusters
         if isinstance(asked, int):
-            return {asked: scorer.of(self.fit(prepared, asked).labels[prepared.rows])}
+            return {asked: scorer.of(taken(self.fit(prepared, asked).labels, prepared.rows))}
         figures = {1: scorer.of(np.zeros(len(prepared.sample), int))}
         for clusters in LADDER:
-            figures[clusters] = scorer.of(self.fit(prepared, clusters).labels[prepared.rows])
+            figures[clusters] = scorer.of(taken(self.fit(prepared, clusters).labels, prepared.rows))
             log.info("%d clusters: held-out likelihood %.4f", clusters, figures[clusters])
             if _enough(figures):
                 break

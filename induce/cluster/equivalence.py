@@ -5,13 +5,27 @@ with the same value in every slot, have the same posterior after every iteration
 counts gives exactly the same fit. Most long phrases occur once, so this leaves a small part of the rows.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, Mask, group_rows
+from induce.arrays import Floats, Ints, Mask, index_type
 from induce.cluster.kernels.interface import Edges
+from induce.piecewise import (
+    Rows,
+    blocks,
+    by_blocks,
+    grouped,
+    in_blocks,
+    numbers,
+    prefix_sums,
+    rows_where,
+    taken,
+    tallied,
+)
+from induce.spill import joined
 
 
 class Equivalence(Enum):
@@ -33,31 +47,46 @@ class MergedEdges:
     @classmethod
     def of(cls, edges: Edges, equivalence: Equivalence | None, apart: Mask | None = None) -> "MergedEdges":
         """Merge the equivalent phrases, if any are. An edge that is marked `apart` is merged with no other."""
+        size = len(edges.count)
         if equivalence is None:
-            every = np.arange(len(edges.count))
+            every = numbers(size)
             return cls(edges, every, every, every[: edges.phrases])
-        sizes = np.bincount(edges.phrase)  # [phrases]
-        alone = sizes[edges.phrase] == 1
-        candidates = np.flatnonzero(alone if apart is None else alone & ~apart)
-        columns = [rows[candidates] for rows in edges.rows.T]
-        if equivalence is Equivalence.SLOTS_AND_COUNT:
-            columns.append(np.unique(edges.count[candidates], return_inverse=True)[1])
-        group, first = group_rows(columns)
+        sizes = tallied(edges.phrase, edges.phrases)
+        if apart is None:
+            candidates = rows_where(lambda phrase: sizes[phrase] == 1, edges.phrase)
+        else:
+            candidates = rows_where(lambda phrase, tied: (sizes[phrase] == 1) & ~tied, edges.phrase, apart)
+
+        def columns(rows: Rows) -> Iterator[Ints]:
+            yield from edges.rows[candidates[rows]].T
+            if equivalence is Equivalence.SLOTS_AND_COUNT:
+                yield np.unique(edges.count[candidates[rows]], return_inverse=True)[1]
 
         # The first edge of each group stands for the others.
-        stands_for = np.arange(len(edges.count))
-        stands_for[candidates] = candidates[first[group]]
-        is_kept = stands_for == np.arange(len(stands_for))
-        kept, edge = np.flatnonzero(is_kept), (is_kept.cumsum() - 1)[stands_for]
+        group, first = grouped(len(candidates), columns)
+        stands_for, first = numbers(size, index_type(size)), taken(candidates, first)
+        for block in blocks(len(candidates)):
+            stands_for[candidates[block]] = first[group[block]]
 
-        first_edges = sizes.cumsum() - sizes  # [phrases]
-        phrase = (is_kept[first_edges].cumsum() - 1)[edges.phrase[kept]]
-        merged = replace(edges, phrase=phrase, count=np.bincount(edge, edges.count), rows=edges.rows[kept])
-        return cls(merged, kept, edge, phrase[edge[first_edges]])
+        def is_kept(block: slice) -> Mask:
+            kept: Mask = stands_for[block] == np.arange(block.start, block.stop)
+            return kept
+
+        kept = joined(np.flatnonzero(is_kept(block)) + block.start for block in blocks(size))
+        edge = taken(prefix_sums(map(is_kept, blocks(size)), stands_for.dtype), stands_for)
+
+        # Number the phrases that are left.
+        old = taken(edges.phrase, kept)
+        phrase = prefix_sums(old[1:][block] != old[:-1][block] for block in blocks(len(old) - 1))
+        first_edges = prefix_sums(in_blocks(sizes))[:-1]  # [original phrases]
+        merged = replace(
+            edges, phrase=phrase, count=tallied(edge, len(kept), edges.count), rows=taken(edges.rows, kept)
+        )
+        return cls(merged, kept, edge, by_blocks(lambda edges: phrase[edge[edges]], first_edges))
 
     def members(self) -> Ints:
         """How many phrases each row of F stands for."""
-        return np.bincount(self.phrase)
+        return tallied(self.phrase, self.edges.phrases)
 
     def summed(self, counts: Floats) -> Floats:
         """From [restarts, original phrases, clusters] to the sum for each row of F."""

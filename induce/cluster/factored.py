@@ -26,6 +26,7 @@ from induce.cluster.kernels.interface import Edges, Posterior
 from induce.cluster.labeller import Factor, FactorLabeller
 from induce.cluster.shard import Shard
 from induce.graph.graph import Graph
+from induce.piecewise import first_of_each, numbers, taken
 
 # Added to each expected count, so that an empty cluster has a distribution and no word is ruled out.
 SMOOTHING = 1e-10
@@ -41,7 +42,7 @@ class Slot:
 def context_slots(graph: Graph) -> list[Slot]:
     """The slots of every view, with the value that each edge has in each. In a plain view they are the words."""
     return [
-        Slot(column[graph.context], name if view is graph.views[-1] else None)
+        Slot(taken(column, graph.context), name if view is graph.views[-1] else None)
         for view in graph.views
         for name, column in view.context_columns()
     ]
@@ -193,27 +194,27 @@ class Factored:
         raise NotImplementedError
 
     def by_graph_phrase(self, phrase_factors: Tensor, row_factors: Tensor) -> Tensor:
-        """The factor of each phrase of the graph, from the whole of F and G. Each row may be scaled."""
-        if phrase_factors.shape[1] == len(self.merged.phrase):
-            return phrase_factors
-        return phrase_factors[:, torch.from_numpy(self.merged.phrase)]
+        """From the whole of F and G, the factor of each phrase, merged or of the graph. Each row may be scaled."""
+        return phrase_factors
 
     def labeller(self, restart: int) -> FactorLabeller:
         graph, view = self.graph, self.graph.views[-1]
         phrase_factors, row_factors = (table[restart : restart + 1].cpu() for table in self.factors())
         shares = self.by_graph_phrase(self.shard.joined(phrase_factors), row_factors)
+        share = numbers(len(view.phrase)) if shares.shape[1] == len(view.phrase) else self.merged.phrase  # its row
         if len(graph.views) > 1:  # one language's phrase takes the mean of the pairs that it is in
-            shares = scaled(shares.clone()).mul_(torch.from_numpy(np.bincount(graph.phrase, graph.count))[:, None])
+            counts = torch.from_numpy(np.bincount(graph.phrase, graph.count))[:, None]
+            shares = scaled(shares[:, torch.from_numpy(share)]).mul_(counts)
             summed = shares.new_zeros(1, len(view.phrases), shares.shape[2])
-            shares = summed.index_add_(1, torch.from_numpy(view.phrase), shares)[:, view.phrase]
+            shares, share = summed.index_add_(1, torch.from_numpy(view.phrase), shares), view.phrase
         of_phrases, of_contexts, slots = view.phrase_features(), view.context_features(), {}
         for place, slot in enumerate(self.slots):
             if name := slot.feature:
-                rows, edges = np.unique(self.all_edges.rows[:, place], return_index=True)
+                rows, edges = first_of_each(self.all_edges.rows[:, place])
                 features, node = (of_phrases, graph.phrase) if name in of_phrases else (of_contexts, graph.context)
                 keys, distinct = np.unique(features[name][node[self.merged.kept[edges]]], return_index=True)
                 slots[name] = Factor.of(keys, row_factors[0].numpy(), rows[distinct])
-        return FactorLabeller.of(view, of_phrases, shares[0].numpy(), slots)
+        return FactorLabeller.of(view, of_phrases, shares[0].numpy(), share, slots)
 
 
 def share_of(edges: Edges, shard: Shard, tied: Mask | None = None) -> tuple[Shard, slice]:

@@ -9,10 +9,12 @@ P(z | p) backs off to the phrase's first and last word, and from there to its le
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, distinct, find_sorted
+from induce.arrays import Floats, Ints, find_sorted
 from induce.graph.sample import Sample
 from induce.graph.view import context_words
+from induce.piecewise import blocks, tallied
 from induce.text.span_keys import SpanKeys
+from induce.text.spans import Phrases, Spans
 from induce.text.text import Text
 
 _MOST_OCCURRENCES = 50_000  # that are held out
@@ -47,54 +49,60 @@ class HeldOutLikelihood:
     """Scores any number of labellings of one training sample."""
 
     def __init__(self, training: Sample, held_out: Sample) -> None:
-        both, size = training.followed_by(held_out), len(training)
-        text, spans = both.phrases.text, both.phrases.spans
-        counts = np.ones(len(both)) if both.counts is None else both.counts
-        self._counts, self._held_counts = counts[:size], counts[size:]
-
-        single = spans.lengths == 1
-        ends = [2 * text.tokens[position].astype(np.int64) + single for position in (spans.start, spans.end - 1)]
-        self._length, self._first, self._last, self._phrase = (
-            _Feature(keys, size) for keys in (spans.lengths.clip(max=_LONGEST), *ends, SpanKeys(text)(spans))
-        )
-        self._context = [_Feature(words, size) for words in context_words(text, spans, both.phrases.window).T]
-        self._outcomes = len(training.phrases.text.vocabulary) + 2  # with the sentence's edge, and any unknown word
+        own, other = training.phrases, held_out.phrases
+        self._training, self._keys, self._counts = own, SpanKeys(own.text), training.counts
+        self._held_counts = held_out.counts
+        text = own.text.stretch(slice(0, 0)).followed_by(other.text)  # known words have their numbers of training
+        features = _features(Phrases(text, other.spans, own.window), SpanKeys(text))
+        self._held = [np.unique(keys, return_inverse=True) for keys in features]
+        self._outcomes = len(own.text.vocabulary) + 2  # with the sentence's edge, and any unknown word
 
     def of(self, labels: Ints) -> float:
         """The figure for a label for each training occurrence."""
-        sizes = np.bincount(labels, self._counts)
+        sizes = tallied(labels, int(labels.max()) + 1, self._counts).astype(np.float64)
+        (length, first, last, phrase, *context), types = self._tables(labels, len(sizes))
 
         # P(z | p), from the coarsest feature to the finest: [held-out occurrences, labels].
-        def refined(feature: _Feature, coarser: Floats) -> Floats:
-            counts = feature.counts(labels, self._counts, len(sizes))
+        def refined(counts: Floats, coarser: Floats) -> Floats:
             return _witten_bell(counts, counts.sum(axis=1, keepdims=True), (counts > 0).sum(axis=1)[:, None], coarser)
 
-        by_length = refined(self._length, sizes / sizes.sum())
-        joint = refined(self._phrase, (refined(self._first, by_length) + refined(self._last, by_length)) / 2)
+        by_length = refined(length, sizes / sizes.sum())
+        joint = refined(phrase, (refined(first, by_length) + refined(last, by_length)) / 2)
 
         # Times each P_i(c_i | z), which backs off to P_i(c_i).
-        for words in self._context:
-            counts = words.counts(labels, self._counts, len(sizes))
+        for counts, words in zip(context, types, strict=True):
             unigram = (counts.sum(axis=1, keepdims=True) + 1) / (sizes.sum() + self._outcomes)
-            pairs = distinct(words.training.astype(np.int64) * len(sizes) + labels)
-            joint *= _witten_bell(counts, sizes, np.bincount(pairs % len(sizes), minlength=len(sizes)), unigram)
+            joint *= _witten_bell(counts, sizes, words, unigram)
         return float(np.average(np.log(joint.sum(axis=1)), weights=self._held_counts))
 
+    def _tables(self, labels: Ints, clusters: int) -> tuple[list[Floats], Ints]:
+        """For each feature, how often training has each held-out occurrence's value under each label.
 
-class _Feature:
-    """One feature of the training occurrences, and then of the held-out ones."""
+        Also returns the number of distinct words that each label has in each place of the window.
+        """
+        own = self._training
+        tables = [np.zeros(len(values) * clusters) for values, _ in self._held]
+        seen = np.zeros((2 * own.window, self._outcomes, clusters), bool)
+        for block in blocks(len(labels)):
+            label = labels[block]
+            weights = np.ones(len(label)) if self._counts is None else self._counts[block].astype(np.float64)
+            spans = Spans(own.spans.start[block], own.spans.end[block])
+            features = _features(Phrases(own.text, spans, own.window), self._keys)
+            for keys, (values, _), table in zip(features, self._held, tables, strict=True):
+                shared = np.flatnonzero((rows := find_sorted(values, keys)) >= 0)
+                np.add.at(table, rows[shared] * clusters + label[shared], weights[shared])
+            for words, place in zip(features[-len(seen) :], seen, strict=True):
+                place[words, label] = True
+        by_value = (table.reshape(-1, clusters) for table in tables)
+        return [table[value] for table, (_, value) in zip(by_value, self._held, strict=True)], seen.sum(axis=1)
 
-    def __init__(self, keys: Ints, training: int) -> None:
-        self.training = keys[:training]
-        self._values, self._held = np.unique(keys[training:], return_inverse=True)
-        rows = find_sorted(self._values, self.training)
-        self._shared = np.flatnonzero(rows >= 0)  # the training occurrences whose value some held-out one has
-        self._rows = rows[self._shared]
 
-    def counts(self, labels: Ints, weights: Floats, clusters: int) -> Floats:
-        """How often training has each held-out occurrence's value under each label."""
-        cells = self._rows * clusters + labels[self._shared]
-        return np.bincount(cells, weights[self._shared], len(self._values) * clusters).reshape(-1, clusters)[self._held]
+def _features(phrases: Phrases, keys: SpanKeys) -> list[Ints]:
+    """Each occurrence's length, first word, last word and whole phrase; and then the words of its window."""
+    text, spans = phrases.text, phrases.spans
+    single = spans.lengths == 1
+    ends = [2 * text.tokens[position].astype(np.int64) + single for position in (spans.start, spans.end - 1)]
+    return [spans.lengths.clip(max=_LONGEST), *ends, keys(spans), *context_words(text, spans, phrases.window).T]
 
 
 def _witten_bell(counts: Floats, totals: Floats, types: Ints, lower: Floats) -> Floats:

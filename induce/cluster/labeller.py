@@ -6,25 +6,28 @@ from typing import Self
 
 import numpy as np
 
-from induce.arrays import Arrays, Floats, Ints, find_sorted
+from induce.arrays import Arrays, Floats, Ints, distinct, find_sorted
 from induce.formats.archive import pack_strings, prefixed, under, unpack_strings
 from induce.graph.slot_view import SlotView
 from induce.graph.slots import Slots
 from induce.graph.units import Units
 from induce.graph.view import View
 from induce.parts import Part
+from induce.piecewise import first_of_each, in_blocks, taken
+from induce.spill import joined
 from induce.text.spans import Spans
 from induce.text.text import Text
 
 _BACKOFF = ("first", "last", "length")  # the features that an unseen phrase is judged by
 _STORED_BACKOFF = "clue"  # how format 1 names their arrays
 _TINY = 1e-37
+_SCALED_TOGETHER, _SUMMED_TOGETHER = 2**18, 2**24  # entries of a table
 
 
-def _blocks(table: Ints) -> Iterator[slice]:
-    """Rows in blocks, since the table of phrases can take much of the memory."""
-    step = 2**24 // table.shape[1]
-    return (slice(start, start + step) for start in range(0, len(table), step))
+def _blocks(rows: int, clusters: int, entries: int) -> Iterator[slice]:
+    """Rows in blocks of so many entries, since the table of phrases can be larger than the memory."""
+    step = entries // clusters
+    return (slice(start, start + step) for start in range(0, max(rows, 1), step))
 
 
 def softmax(scores: Floats) -> Floats:
@@ -62,12 +65,13 @@ class Factor:
     @classmethod
     def of(cls, keys: Ints, values: Floats, rows: Ints, prior: Floats | float = 1.0) -> "Factor":
         """Each of the rows is scaled to a sum of 1, and divided by `prior`."""
-        table = np.empty((len(keys), values.shape[1]), np.uint16)
-        for part in _blocks(table):
+
+        def scaled(part: slice) -> Ints:
             block = values[rows[part]]
             block /= block.sum(axis=1, keepdims=True) * prior
-            table[part] = (block.astype(np.float32, copy=False).view(np.uint32) + 2**15) >> 16
-        return cls(keys, table)
+            return ((block.astype(np.float32, copy=False).view(np.uint32) + 2**15) >> 16).astype(np.uint16)
+
+        return cls(keys, joined(map(scaled, _blocks(len(keys), values.shape[1], _SCALED_TOGETHER))))
 
     def values(self, rows: Ints | slice) -> Floats:
         return (self.table[rows].astype(np.uint32) << 16).view(np.float32)
@@ -97,18 +101,23 @@ class FactorLabeller(Labeller):
     slots: Slots | None = None  # in place of the words of the window
 
     @classmethod
-    def of(cls, view: View, features: dict[str, Ints], shares: Floats, slots: dict[str, Factor]) -> Self:
-        """`features` and `shares` have a row for each of the view's phrases."""
-        keys, distinct = np.unique(features["phrase"], return_index=True)
-        phrases, backoff = Factor.of(keys, shares, distinct), {}
-        for name in _BACKOFF:
-            keys = np.unique(features[name])
-            value = keys.searchsorted(features[name])[distinct]
-            sums = np.zeros((phrases.table.shape[1], len(keys)))  # [clusters, values]
-            for block in _blocks(phrases.table):
-                sums += [np.bincount(value[block], column, len(keys)) for column in phrases.values(block).T.copy()]
-            prior = sums.sum(axis=1) / len(distinct) + _TINY
-            backoff[name] = Factor.of(keys, sums.T + prior, np.arange(len(keys)), prior)
+    def of(cls, view: View, features: dict[str, Ints], shares: Floats, rows: Ints, slots: dict[str, Factor]) -> Self:
+        """`features` has a value for each of the view's phrases, and `rows` has each one's row of `shares`."""
+        keys, first = first_of_each(features["phrase"])
+        phrases, clusters = Factor.of(keys, shares, taken(rows, first)), shares.shape[1]
+
+        # Sum the phrases' shares by each feature that an unseen phrase backs off to.
+        values = {name: distinct(*map(distinct, in_blocks(features[name]))) for name in _BACKOFF}
+        sums = {name: np.zeros((clusters, len(own))) for name, own in values.items()}
+        for block in _blocks(len(keys), clusters, _SUMMED_TOGETHER):
+            columns = phrases.values(block).T.astype(np.float64, order="C")
+            for name, own in values.items():
+                value = own.searchsorted(features[name][first[block]])
+                sums[name] += [np.bincount(value, column, len(own)) for column in columns]
+        backoff = {}
+        for name, own in values.items():
+            prior = sums[name].sum(axis=1) / len(keys) + _TINY
+            backoff[name] = Factor.of(own, sums[name].T + prior, np.arange(len(own)), prior)
         window, listed = (0, view.slots) if isinstance(view, SlotView) else (view.context.shape[1] // 2, None)
         return cls(window, view.units, {"phrase": phrases} | slots, backoff, prior, listed)
 

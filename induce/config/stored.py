@@ -11,7 +11,7 @@ Keys = dict[str, Any]
 
 # These change how a run goes, and not what it comes to.
 INCIDENTAL = {"device", "kernel", "workers", "block_edges", "deterministic", "plugins"}
-INCIDENTAL |= {"stop_after", "show", "cache_dir", "cache_gigabytes", "objective"}
+INCIDENTAL |= {"stop_after", "show", "cache_dir", "cache_gigabytes", "objective", "memory_gigabytes"}
 
 # The keys that an early run lacks, with the values that it ran under. These stay when a default changes.
 _LATER_KEYS: dict[str, Keys] = {

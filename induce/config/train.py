@@ -1,5 +1,6 @@
 """The keys of `induce.train`. docs/config.md explains them."""
 
+import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -123,6 +124,7 @@ class TrainConfig:
     cache_gigabytes: float = 10.0
     objective: str | None = None
     plugins: Any = None  # a module or a file, or a list of them
+    memory_gigabytes: float | None = None
 
     def check(self) -> None:
         """What depends on the system or on a plug-in is checked by that."""
@@ -139,6 +141,8 @@ class TrainConfig:
         require_range("tune.nbest", self.tune.nbest, 1, 10**6)
         require_range("tune.sentences", self.tune.sentences, 1)
         require_range("block_edges", self.block_edges, 1)
+        if self.memory_gigabytes is not None and not 0 < self.memory_gigabytes < math.inf:
+            raise InputError(f"memory_gigabytes={self.memory_gigabytes:g} is no budget. Give a number above 0")
         require_range("cache_gigabytes", self.cache_gigabytes, 0)
         require_range("show", self.show, 0)
         require_range("seed", self.seed, 0, 2**31 - 1)

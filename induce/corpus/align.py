@@ -9,14 +9,17 @@ changes the links.
 
 import importlib.util
 import math
-from collections.abc import Iterator
-from itertools import pairwise, starmap
+from array import array
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain, pairwise, starmap
 from typing import Any
 
 import numpy as np
 from loky import ProcessPoolExecutor
 
-from induce.arrays import Ints, distinct
+from induce.arrays import Arrays, Ints, distinct, offsets_of
 from induce.corpus.symmetrize import grow_diag_final_and
 from induce.errors import InputError
 from induce.formats.links import Link
@@ -26,7 +29,10 @@ from induce.text.tokens import GLUE
 
 # The longest sentence that each model takes.
 ALIGNERS = {"eflomal": 1024, "fast_align": 1024, "hmm": 200}
-_PIECE_WORDS = 10_000_000  # of both sides together
+_PIECE_WORDS = 20_000_000  # of both sides together
+
+# Given the texts of a piece and a way to align it: what an earlier job found, or else what that gives.
+Kept = Callable[[Arrays, Callable[[], Arrays]], Arrays]
 
 
 def check_aligner(aligner: str) -> None:
@@ -34,7 +40,9 @@ def check_aligner(aligner: str) -> None:
         raise InputError(f"there is no aligner {aligner!r}. Set data.aligner to one of {', '.join(ALIGNERS)}")
 
 
-def align(sources: Text, targets: Text, aligner: str, seed: int, workers: int) -> Iterator[list[Link]]:
+def align(
+    sources: Text, targets: Text, aligner: str, seed: int, workers: int, kept: Kept = lambda _, build: build()
+) -> Iterator[list[Link]]:
     """Symmetrised links for each pair. One with an empty side, or too long for the model, gets none."""
     check_aligner(aligner)
     if not importlib.util.find_spec("thot"):
@@ -43,34 +51,46 @@ def align(sources: Text, targets: Text, aligner: str, seed: int, workers: int) -
     count = max(1, math.ceil(words[-1] / _PIECE_WORDS))
     cuts = [0, *words.searchsorted(words[-1] * np.arange(1, count) / count).tolist(), len(sources)]
     for piece in progress(list(starmap(slice, pairwise(cuts))), "Aligning", "pieces"):
-        yield from _align_piece(sources.stretch(piece), targets.stretch(piece), aligner, seed, workers)
+        source, target = sources.stretch(piece), targets.stretch(piece)
+        build = partial(_align_piece, source, target, aligner, seed, workers)
+        found = kept(source.to_arrays("source") | target.to_arrays("target"), build) if count > 1 else build()
+        for start, end in pairwise(found["offsets"].tolist()):
+            yield list(zip(*found["links"][start:end].T.tolist(), strict=True))
 
 
-def _align_piece(sources: Text, targets: Text, aligner: str, seed: int, workers: int) -> Iterator[list[Link]]:
+def _align_piece(sources: Text, targets: Text, aligner: str, seed: int, workers: int) -> Arrays:
+    """The `links` of all pairs, as [links, 2], and the `offsets` of each pair's."""
     lengths = np.stack([sources.lengths, targets.lengths])
     usable = (lengths.min(axis=0) > 0) & (lengths.max(axis=0) <= ALIGNERS[aligner])
     if not usable.any():
-        yield from ([] for _ in usable)
-        return
+        return {"links": np.zeros((0, 2), np.int16), "offsets": np.zeros(len(usable) + 1, np.int64)}
     sources, targets = sources.only(usable), targets.only(usable)
     source, target = _numbered(sources), _numbered(targets)
 
-    # Align in both directions.
     # Threads would sum in a varying order, and only a new process can be told not to use them.
     with ProcessPoolExecutor(min(workers, 2), env={"OMP_NUM_THREADS": "1"}) as pool:
-        jobs = [pool.submit(_best_links, *texts, aligner, seed) for texts in ((source, target), (target, source))]
         try:
-            forward, backward = (job.result().tolist() for job in jobs)
+            forward, backward = pool.map(_best_links, (source, target), (target, source), [aligner] * 2, [seed] * 2)
+            halves = slice(0, len(usable) // 2), slice(len(usable) // 2, len(usable))
+            both = replace(targets, vocabulary=[], tokens=forward), replace(sources, vocabulary=[], tokens=backward)
+            links, sizes = zip(*pool.map(_symmetrised, *(map(each.stretch, halves) for each in both)), strict=True)
         except BaseException:
             pool.shutdown(kill_workers=True)
             raise
+    return {"links": np.concatenate(links), "offsets": offsets_of(np.concatenate(sizes))}
 
-    # Symmetrise.
-    for of_source, of_target in zip(pairwise(sources.offsets), pairwise(targets.offsets), strict=True):
-        yield grow_diag_final_and(
-            [(i, j) for j, i in enumerate(forward[slice(*of_target)]) if i >= 0],
-            [(i, j) for i, j in enumerate(backward[slice(*of_source)]) if j >= 0],
+
+def _symmetrised(forward: Text, backward: Text) -> tuple[Ints, Ints]:
+    """The links of some pairs, and how many each has. In place of their tokens, the texts have `_best_links`."""
+    positions, sizes = array("h"), array("q")
+    for of_target, of_source in zip(pairwise(forward.offsets), pairwise(backward.offsets), strict=True):
+        links = grow_diag_final_and(
+            [(i, j) for j, i in enumerate(forward.tokens[slice(*of_target)].tolist()) if i >= 0],
+            [(i, j) for i, j in enumerate(backward.tokens[slice(*of_source)].tolist()) if j >= 0],
         )
+        positions.extend(chain.from_iterable(links))
+        sizes.append(len(links))
+    return np.asarray(positions, np.int16).reshape(-1, 2), np.asarray(sizes, np.int64)
 
 
 def _numbered(text: Text) -> Text:

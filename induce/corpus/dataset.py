@@ -1,6 +1,7 @@
 """A corpus as its files have it, and ready for an experiment."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from induce.arrays import Arrays
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.syntax import Syntax
 from induce.formats.archive import pack_strings, prefixed, under, unpack_strings
+from induce.formats.packed import PackedLines
 from induce.formats.text import require_same_length
 from induce.text.codec import Codec
 
@@ -17,7 +19,7 @@ class Lines:
     """The lines of a file, and its path for messages."""
 
     path: Path
-    lines: list[str]
+    lines: Sequence[str]
 
     def require_length_of(self, other: "Lines") -> None:
         require_same_length(self.path, self.lines, other.path, other.lines)
@@ -59,24 +61,25 @@ class Dataset:
     dev: HeldOut | None
     test: HeldOut | None
     codec: Codec
-    aligned_links: list[str] | None  # a Pharaoh line for each training pair, if we aligned them
+    aligned_links: PackedLines | None  # a Pharaoh line for each training pair, if we aligned them
     skipped: ParallelCorpus  # the pairs that `train` has emptied, without links, in their places
 
     def training_arrays(self) -> Arrays:
-        texts = {"codec": [json.dumps(self.codec.to_json())], "aligned_links": self.aligned_links or []}
-        arrays = self.train.to_arrays() | {name: pack_strings(lines) for name, lines in texts.items()}
+        arrays = self.train.to_arrays() | {"codec": pack_strings([json.dumps(self.codec.to_json())])}
+        arrays |= prefixed("aligned_links", self.aligned_links.to_arrays()) if self.aligned_links else {}
         arrays |= prefixed("skipped", self.skipped.to_arrays())
         return arrays | (prefixed("syntax", self.syntax.to_arrays()) if self.syntax else {})
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, dev: HeldOut | None, test: HeldOut | None) -> "Dataset":
         syntax = Syntax.from_arrays(stored) if (stored := under("syntax", arrays)) else None
-        codec, links = Codec.from_json(json.loads(unpack_strings(arrays["codec"])[0])), arrays["aligned_links"]
+        links = PackedLines(**stored) if (stored := under("aligned_links", arrays)) else None
+        codec = Codec.from_json(json.loads(unpack_strings(arrays["codec"])[0]))
         train, skipped = map(ParallelCorpus.from_arrays, (arrays, under("skipped", arrays)))
-        return cls(train, syntax, dev, test, codec, unpack_strings(links) or None, skipped)
+        return cls(train, syntax, dev, test, codec, links, skipped)
 
 
 def held_out(source: Lines, references: list[Lines]) -> HeldOut:
     for reference in references:
         source.require_length_of(reference)
-    return HeldOut(source.lines, [list(row) for row in zip(*(r.lines for r in references), strict=True)])
+    return HeldOut(list(source.lines), [list(row) for row in zip(*(r.lines for r in references), strict=True)])

@@ -16,8 +16,9 @@ from induce.formats.columns import Columns
 from induce.formats.delimited import read_csv, read_tsv
 from induce.formats.giza import read_giza
 from induce.formats.links import format_links
+from induce.formats.packed import PackedLines
 from induce.formats.po import read_po
-from induce.formats.text import read_corpus_lines, read_lines, split_tokens
+from induce.formats.text import read_lines, read_records, split_tokens
 from induce.formats.tmx import read_tmx
 from induce.formats.xlsx import read_xlsx
 
@@ -104,8 +105,8 @@ class CorpusFiles:
     def _corpus(self, name: str) -> TrainingFiles:
         config, links, swapped = self._config, None, False
         if bitext := self._bitext(name):
-            source, target = Lines(bitext.path, bitext.sources), Lines(bitext.path, bitext.targets)
-            links = Lines(bitext.path, bitext.links) if bitext.links else None
+            source, target = (Lines(bitext.path, PackedLines.of(side)) for side in (bitext.sources, bitext.targets))
+            links = Lines(bitext.path, PackedLines.of(bitext.links)) if bitext.links else None
         else:
             source, target = self._lines(f"{name}.{self._source}"), self._lines(f"{name}.{self._target}")
             source.require_length_of(target)
@@ -138,7 +139,7 @@ class CorpusFiles:
 
     def _lines(self, name: str) -> Lines:
         path = find_file(name) or Path(name)
-        lines = read_corpus_lines(path, self._config.encoding)
+        lines = PackedLines.of(read_records(path, self._config.encoding, "data.encoding"))
         if not lines:
             raise InputError(f"{path} is empty. Check that it is the right file")
         return Lines(path, lines)

@@ -9,6 +9,8 @@ import numpy as np
 from induce.arrays import Arrays, Ints, offsets_of, pieces
 from induce.corpus.parallel import ParallelCorpus
 from induce.formats.archive import pack_strings, unpack_strings
+from induce.piecewise import blocks, by_blocks, converted, in_blocks, prefix_sums
+from induce.spill import joined, joined_each
 from induce.text.spans import Spans
 
 _SEARCHED_TOGETHER = 2**18  # words, or rows; it changes no result
@@ -31,18 +33,28 @@ class Occurrences:
     def to_arrays(self) -> Arrays:
         """Positions are stored as steps from the row before, which are small and so compress well."""
         columns = {"sentence": self.sentence, "source_start": self.source.start, "target_start": self.target.start}
-        arrays = {f"{name}_steps": np.diff(column, prepend=0).astype(np.int32) for name, column in columns.items()}
-        lengths = {"source_length": self.source.lengths, "target_length": self.target.lengths}
-        return arrays | {name: column.astype(np.uint8) for name, column in lengths.items()}
+        arrays = {f"{name}_steps": _steps(column) for name, column in columns.items()}
+        for name, spans in (("source_length", self.source), ("target_length", self.target)):
+            arrays[name] = by_blocks(lambda start, end: (end - start).astype(np.uint8), spans.start, spans.end)
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Occurrences":
         sentence, source, target = (
-            arrays[f"{name}_steps"].cumsum(dtype=np.int64) for name in ("sentence", "source_start", "target_start")
+            prefix_sums(in_blocks(arrays[f"{name}_steps"]))[1:] for name in ("sentence", "source_start", "target_start")
         )
         return cls(
-            sentence, Spans(source, source + arrays["source_length"]), Spans(target, target + arrays["target_length"])
+            sentence,
+            Spans(source, by_blocks(np.add, source, arrays["source_length"])),
+            Spans(target, by_blocks(np.add, target, arrays["target_length"])),
         )
+
+
+def _steps(column: Ints) -> Ints:
+    return joined(
+        np.diff(column[block], prepend=column[block.start - 1] if block.start else 0).astype(np.int32)
+        for block in blocks(len(column))
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +69,7 @@ class Labelling:
         return cls(list(map(label_name, range(clusters))), labels)
 
     def to_arrays(self) -> Arrays:
-        return {"names": pack_strings(self.names), "labels": self.labels.astype(np.int32, copy=False)}
+        return {"names": pack_strings(self.names), "labels": converted(self.labels, np.int32)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Labelling":
@@ -70,17 +82,14 @@ def label_name(cluster: int) -> str:
 
 def find_occurrences(corpus: ParallelCorpus, max_length: int) -> Occurrences:
     """Every tight phrase pair that is consistent with the links, with at most `max_length` words a side."""
-    source, target = corpus.source, corpus.target
-    links = corpus.links[corpus.links[:, 0].argsort(kind="stable")]
-    link_offsets = links[:, 0].searchsorted(source.offsets)
-    found = [np.zeros((5, 0), np.int64)]
-    for piece in pieces(source.lengths, _SEARCHED_TOGETHER):
-        origin = np.array([source.offsets[piece.start], target.offsets[piece.start]])
-        own_links = links[link_offsets[piece.start] : link_offsets[piece.stop]] - origin
-        rows = _phrase_pairs(ParallelCorpus(source.stretch(piece), target.stretch(piece), own_links), max_length)
-        rows += origin.repeat(2)[:, None]
-        found.append(np.vstack([source.sentence_of(rows[0]), rows]))
-    sentence, *bounds = np.concatenate(found, axis=1)
+
+    def found() -> Iterator[list[Ints]]:
+        yield [np.zeros(0, np.int64)] * 5
+        for part, origin in corpus.stretches(pieces(corpus.source.lengths, _SEARCHED_TOGETHER)):
+            rows = _phrase_pairs(part, max_length) + origin.repeat(2)[:, None]
+            yield [corpus.source.sentence_of(rows[0]), *rows]
+
+    sentence, *bounds = joined_each(found())
     return Occurrences(sentence, Spans(*bounds[:2]), Spans(*bounds[2:]))
 
 
@@ -117,13 +126,17 @@ def _phrase_pairs(corpus: ParallelCorpus, max_length: int) -> Ints:
 def format_spans(corpus: ParallelCorpus, occurrences: Occurrences, labelling: Labelling) -> Iterator[str]:
     """A line for each pair: `i-j-k-l:LABEL` for source words [i, j) and target words [k, l)."""
     bounds = occurrences.sentence.searchsorted(np.arange(len(corpus) + 1))
+    names = np.array([f"{name} " for name in labelling.names], object)
     for piece in pieces(np.diff(bounds), _SEARCHED_TOGETHER):
         rows = slice(bounds[piece.start], bounds[piece.stop])
         columns = []
         for text, spans in ((corpus.source, occurrences.source), (corpus.target, occurrences.target)):
             origin = text.offsets[occurrences.sentence[rows]]
             columns += [spans.start[rows] - origin, spans.end[rows] - origin]
-        table = np.stack([*columns, labelling.labels[rows]], axis=1)
-        for start, end in pairwise((bounds[piece.start : piece.stop + 1] - rows.start).tolist()):
-            own = table[start:end].tolist()
-            yield " ".join([f"{i}-{j}-{k}-{m}:{labelling.names[label]}" for i, j, k, m, label in own])
+        # Each field is one of few strings, so they are looked up and not formatted.
+        numbers = range(max(column.max(initial=0) for column in columns) + 1)
+        dashed, last = (np.array([f"{number}{mark}" for number in numbers], object) for mark in "-:")
+        fields = [*(dashed[column] for column in columns[:3]), last[columns[3]], names[labelling.labels[rows]]]
+        written = np.stack(fields, axis=1).ravel().tolist()
+        for start, end in pairwise((len(fields) * (bounds[piece.start : piece.stop + 1] - rows.start)).tolist()):
+            yield "".join(written[start:end])[:-1]

@@ -1,13 +1,15 @@
 """Word-aligned sentence pairs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
-from induce.arrays import Arrays, Ints
+from induce.arrays import Arrays, Ints, offsets_of
 from induce.formats.links import Link
+from induce.piecewise import by_blocks, ragged_blocks, tallied
+from induce.spill import joined
 from induce.text.text import Text
 
 
@@ -17,7 +19,7 @@ class ParallelCorpus:
 
     source: Text
     target: Text
-    links: Ints  # [links, 2]: a position in `source` and one in `target`
+    links: Ints  # [links, 2]: a position in `source` and one in `target`. They are in the order of their pairs
 
     @classmethod
     def of(
@@ -33,9 +35,21 @@ class ParallelCorpus:
     @classmethod
     def linked(cls, source: Text, target: Text, sizes: Ints, within: Ints) -> "ParallelCorpus":
         """From the number of links of each pair, and all those links as [links, 2], counted within their sentences."""
-        links = np.stack([source.offsets[:-1], target.offsets[:-1]], axis=1).repeat(sizes, axis=0)
-        links += within
+        origins, bounds = np.stack([source.offsets[:-1], target.offsets[:-1]], axis=1), offsets_of(sizes)
+        links = joined(
+            origins[pairs].repeat(sizes[pairs], axis=0) + within[bounds[pairs.start] : bounds[pairs.stop]]
+            for pairs in ragged_blocks(sizes)
+        )
         return cls(source, target, links)
+
+    def stretches(self, pieces: Iterable[slice]) -> Iterator[tuple["ParallelCorpus", Ints]]:
+        """Some consecutive pairs as a corpus of their own, and the source and target position at which they start."""
+        source, target = self.source, self.target
+        bounds = offsets_of(tallied(by_blocks(source.sentence_of, self.links[:, 0]), len(self)))
+        for pairs in pieces:
+            origin = np.array([source.offsets[pairs.start], target.offsets[pairs.start]])
+            links = self.links[bounds[pairs.start] : bounds[pairs.stop]] - origin
+            yield ParallelCorpus(source.stretch(pairs), target.stretch(pairs), links), origin
 
     def __len__(self) -> int:
         return len(self.source)

@@ -1,10 +1,13 @@
 """A suffix array (Manber and Myers, 1993), in which the occurrences of any short phrase are adjacent."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from induce.arrays import Arrays, Ints, narrowed, offsets_of, pieces
+from induce.arrays import Arrays, Ints, Mask, index_type, offsets_of, pieces
+from induce.piecewise import rows_where, tallied
+from induce.spill import zeros
 from induce.text.spans import Spans
 from induce.text.text import Text
 
@@ -26,10 +29,10 @@ class SuffixArray:
     @classmethod
     def of(cls, text: Text, depth: int) -> "SuffixArray":
         """Sorted by `depth` words, a few first words at a time, so that little memory is needed besides the result."""
-        counts = np.bincount(text.tokens, minlength=len(text.vocabulary))
-        built = cls(text.tokens, text.room, narrowed(np.arange(len(text.tokens))), offsets_of(counts))
+        counts, size = tallied(text.tokens, len(text.vocabulary)), len(text.tokens)
+        built = cls(text.tokens, text.room, zeros(size, index_type(size)), offsets_of(counts))
         for words in pieces(counts, _SORTED_TOGETHER):
-            at = np.flatnonzero((words.start <= text.tokens) & (text.tokens < words.stop))
+            at = rows_where(partial(_among, words), text.tokens)
             order = np.lexsort([built._word(at, place) for place in reversed(range(depth))])
             built.positions[built.word_offsets[words.start] : built.word_offsets[words.stop]] = at[order]
         return built
@@ -65,3 +68,8 @@ class SuffixArray:
     def to_arrays(self) -> Arrays:
         """All but the tokens, which are the text's."""
         return {"room": self.room, "positions": self.positions, "word_offsets": self.word_offsets}
+
+
+def _among(words: slice, tokens: Ints) -> Mask:
+    inside: Mask = (words.start <= tokens) & (tokens < words.stop)
+    return inside

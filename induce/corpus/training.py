@@ -9,20 +9,25 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from induce.arrays import Ints, offsets_of
+from induce.arrays import Ints, offsets_of, ranges
 from induce.corpus.dataset import TrainingFiles
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.syntax import Syntax
 from induce.errors import InputError
 from induce.formats.links import Link, check_links, format_links, parse_links
+from induce.formats.packed import PackedLines
 from induce.formats.text import split_tokens
 from induce.formats.trees import Tree, check_leaves, parse_tree
+from induce.piecewise import ragged_blocks
 from induce.progress import progress
+from induce.spill import GrowingArray, joined
 from induce.text.codec import Codec, WordTokeniser, without_spaces
 from induce.text.languages import bleu_tokenizer_for
 from induce.text.text import Text
 
 log = logging.getLogger(__name__)
+
+_LISTED_TOGETHER = 2**18  # positions of links
 
 Aligner = Callable[[Text, Text], Iterable[list[Link]]]
 Place = tuple[TrainingFiles, int] | None  # where a pair is written; None if it went to dev or test
@@ -50,8 +55,8 @@ def tokenise(
             break
         places.append(None if len(places) in withheld else place)
         kept += places[-1] is not None
-    source_lines = [place[0].source.lines[place[1]] if place else "" for place in places]
-    target_lines = [place[0].target.lines[place[1]] if place else "" for place in places]
+    source_lines = PackedLines.of(place[0].source.lines[place[1]] if place else "" for place in places)
+    target_lines = PackedLines.of(place[0].target.lines[place[1]] if place else "" for place in places)
     if not languages:
         sources, targets = Text.of(map(split_tokens, source_lines)), Text.of(map(split_tokens, target_lines))
         return Tokenised(places, sources, targets, Codec())
@@ -63,7 +68,7 @@ def tokenise(
 
 def training_corpus(
     pairs: Tokenised, max_length: int, aligner: Aligner
-) -> tuple[ParallelCorpus, Syntax | None, list[str] | None]:
+) -> tuple[ParallelCorpus, Syntax | None, PackedLines | None]:
     """Check, align and index the pairs. Also returns every pair's links if the aligner made any of them."""
     source_lengths, target_lengths = pairs.sources.lengths, pairs.targets.lengths
     has_sides = (source_lengths > 0) & (target_lengths > 0)
@@ -72,7 +77,7 @@ def training_corpus(
     has_trees = any(place and place[0].trees for place in pairs.places)
 
     # Read the links that were given.
-    links = _LinkList()
+    links = _LinkList(len(usable))
     for pair in progress(np.flatnonzero(given & has_sides).tolist(), "Reading", "pairs"):
         place = pairs.places[pair]
         assert place
@@ -85,11 +90,12 @@ def training_corpus(
         for _ in _trees(pairs.places, targets) if has_trees else ():
             pass
         for pair, found in enumerate(aligner(sources, targets)):
-            links.add(pair, [] if given[pair] else found)
+            if not given[pair]:
+                links.add(pair, found)
         del sources, targets
 
     # Keep the pairs that have links.
-    sizes, within = links.by_pair(len(usable))
+    sizes, within = links.by_pair()
     skipped = {
         "with an empty side": ~has_sides & np.array(list(map(bool, pairs.places)), bool),
         f"over data.max_length={max_length} words": has_sides & ~usable,
@@ -100,23 +106,33 @@ def training_corpus(
     syntax = Syntax.of(corpus.target, _trees(pairs.places, corpus.target)) if has_trees else None
     if not aligning:
         return corpus, syntax, None
-    return corpus, syntax, [format_links(within[start:end].tolist()) for start, end in pairwise(offsets_of(sizes))]
+    lines = (format_links(within[start:end].tolist()) for start, end in pairwise(offsets_of(sizes)))
+    return corpus, syntax, PackedLines.of(lines)
 
 
 class _LinkList:
     """The links of sentence pairs, which come in any order of the pairs, as flat arrays."""
 
-    def __init__(self) -> None:
-        self._pair, self._positions = array("i"), array("i")
+    def __init__(self, pairs: int) -> None:
+        self._starts, self._sizes = np.zeros((2, pairs), np.int64)
+        self._links, self._latest, self._count = GrowingArray(), array("i"), 0
 
     def add(self, pair: int, links: list[Link]) -> None:
-        self._pair.extend([pair] * len(links))
-        self._positions.extend(chain.from_iterable(links))
+        self._starts[pair], self._sizes[pair] = self._count, len(links)
+        self._count += len(links)
+        self._latest.extend(chain.from_iterable(links))
+        if len(self._latest) >= _LISTED_TOGETHER:
+            self._put_away()
 
-    def by_pair(self, pairs: int) -> tuple[Ints, Ints]:
+    def _put_away(self) -> None:
+        self._links.append(np.asarray(self._latest).reshape(-1, 2))
+        self._latest = array("i")
+
+    def by_pair(self) -> tuple[Ints, Ints]:
         """How many links each pair has; and all of them in the pairs' order, as [links, 2]."""
-        pair, positions = np.asarray(self._pair), np.asarray(self._positions).reshape(-1, 2)
-        return np.bincount(pair, minlength=pairs), positions[pair.argsort(kind="stable")]
+        self._put_away()
+        links, starts, sizes = self._links.finished(), self._starts, self._sizes
+        return sizes, joined(links[ranges(starts[pairs], sizes[pairs])[1]] for pairs in ragged_blocks(sizes))
 
 
 def skipped_pairs(pairs: Tokenised, corpus: ParallelCorpus) -> ParallelCorpus:

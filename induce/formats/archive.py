@@ -1,11 +1,12 @@
 """Named arrays in one `.npz` file. Nothing is ever pickled."""
 
 import json
+import math
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,9 @@ from numpy.typing import NDArray
 from induce.arrays import Arrays
 from induce.errors import InputError
 from induce.formats.atomic import replacing
+from induce.spill import SpillError, joined, spills
+
+_READ_TOGETHER = 2**24  # bytes
 
 
 def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]], compressed: bool = True) -> None:
@@ -30,7 +34,7 @@ def read_arrays(path: Path, prefix: str = "") -> Arrays:
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if name.startswith(prefix)]
             return {name.removesuffix(".npy"): _read_member(archive, name) for name in names}
-    except MemoryError:
+    except (MemoryError, SpillError):
         raise
     except Exception as error:  # damage shows as errors of many kinds, from zipfile, zlib and NumPy's header parser
         raise InputError(f"cannot read {path}: {error}. Restore the file, or train again") from None
@@ -38,10 +42,23 @@ def read_arrays(path: Path, prefix: str = "") -> Arrays:
 
 def _read_member(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     with archive.open(name) as member:
-        array = np.lib.format.read_array(member, allow_pickle=False)
+        large = spills(archive.getinfo(name).file_size)
+        array = _read_in_blocks(member) if large else np.lib.format.read_array(member, allow_pickle=False)
         if member.read(1):  # np.load stops where a header says, and zipfile checks its sum only at the end
             raise ValueError(f"{name} is longer than its header says")
         return array
+
+
+def _read_in_blocks(file: IO[bytes]) -> NDArray[Any]:
+    """An array in the version of NumPy's format that `np.save` writes for plain types."""
+    np.lib.format.read_magic(file)
+    shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
+    if dtype.hasobject:
+        raise ValueError("it holds pickled objects")
+    size = math.prod(shape) * dtype.itemsize
+    parts = (file.read(min(_READ_TOGETHER, size - start)) for start in range(0, max(size, 1), _READ_TOGETHER))
+    content = joined(np.frombuffer(bytearray(part), np.uint8) for part in parts)
+    return content.view(dtype).reshape(shape, order="F" if by_column else "C")
 
 
 def prefixed(name: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:

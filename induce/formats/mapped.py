@@ -11,22 +11,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from induce.formats.atomic import PARTIAL_SUFFIX
+from induce.spill import count_against_budget
+
+_MOST_WRITABLE = 2**26  # bytes
 
 
 class MappedArrays(dict[str, NDArray[Any]]):
-    """The arrays of a folder. Changing one leaves its file alone.
+    """The arrays of a folder. Changing one leaves its file alone, and a large one cannot be changed.
 
     They are pickled as the folder's name, so that worker processes share their pages.
     """
 
     def __init__(self, folder: Path) -> None:
-        # A plain view, since each operation on an `np.memmap` goes through Python.
-        arrays = {unquote(path.stem): np.asarray(np.load(path, mmap_mode="c")) for path in folder.glob("*.npy")}
-        super().__init__(arrays)
+        super().__init__({unquote(path.stem): _mapped(path) for path in folder.glob("*.npy")})
         self.folder = folder.resolve()
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
         return MappedArrays, (self.folder,)
+
+
+def _mapped(path: Path) -> NDArray[Any]:
+    large = path.stat().st_size > _MOST_WRITABLE
+    array = np.load(path, mmap_mode="r" if large else "c")
+    if large:
+        count_against_budget(array.base)
+    return np.asarray(array)  # a plain view, since each operation on an `np.memmap` goes through Python
 
 
 def write_mapped(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:

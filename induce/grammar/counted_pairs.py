@@ -15,7 +15,6 @@ from induce.arrays import (
     Ints,
     distinct,
     find_sorted,
-    narrowed,
     offsets_of,
     ranges,
     ranks_in_runs,
@@ -36,6 +35,7 @@ from induce.grammar.phrase_table import (
     context_keys,
     neighbour_words,
 )
+from induce.piecewise import narrowed
 from induce.text.span_keys import SpanKeys
 from induce.text.spans import Spans
 

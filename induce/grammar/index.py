@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from induce.arrays import Arrays, Floats, Ints, narrowed
+from induce.arrays import Arrays, Floats, Ints
 from induce.corpus.occurrences import Labelling, Occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.suffix_array import SuffixArray
@@ -12,6 +12,7 @@ from induce.grammar.instances import PhraseIndex, source_order
 from induce.grammar.lexical import running_costs
 from induce.grammar.preferences import Preferences
 from induce.grammar.skeletons import MAX_SOURCE_SYMBOLS
+from induce.piecewise import narrowed
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,15 +5,18 @@ An instance holds rows of the occurrence table and no labels, so one set of inst
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
+from itertools import starmap
 
 import numpy as np
 
-from induce.arrays import Arrays, Floats, Ints, Mask, narrowed, offsets_of, ranges, scramble
+from induce.arrays import Arrays, Floats, Ints, Mask, index_type, offsets_of, ranges, scramble
 from induce.corpus.occurrences import Occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.grammar.rules import GAP, MAX_GAPS
 from induce.grammar.skeletons import MAX_SOURCE_SYMBOLS, Shape, stretch_starts, symbols_in
-from induce.text.span_keys import powers
+from induce.piecewise import blocks, in_blocks, narrowed, prefix_sums, ragged_blocks, tallied
+from induce.spill import joined, joined_each, zeros
+from induce.text.span_keys import prefix_keys
 from induce.text.spans import Spans
 from induce.text.text import Text
 
@@ -38,8 +41,14 @@ class Instances:
 
 def source_order(occurrences: Occurrences) -> Ints | slice:
     """The rows by source start and then length. For a table in that order it is a slice, which copies nothing."""
-    keys = occurrences.source.start.astype(np.int64) << 8 | occurrences.source.lengths
-    return slice(None) if (keys[:-1] <= keys[1:]).all() else keys.argsort()
+    spans = occurrences.source
+
+    def keys(rows: slice) -> Ints:
+        packed: Ints = spans.start[rows].astype(np.int64) << 8 | spans.end[rows] - spans.start[rows]
+        return packed
+
+    in_order = all((np.diff(keys(slice(block.start, block.stop + 1))) >= 0).all() for block in blocks(len(occurrences)))
+    return slice(None) if in_order else keys(slice(None)).argsort()
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,16 +83,16 @@ class PhraseIndex:
             Spans(narrowed(side.start[order]), narrowed(side.end[order]))
             for side in (occurrences.source, occurrences.target)
         )
-        tokens = corpus.target.tokens
+        prefix_hashes, inverse_powers = prefix_keys(corpus.target.tokens, _BASE)
         return cls(
             corpus.source,
             corpus.target,
             source,
             target,
-            **_span_tables(source, len(corpus.source.tokens)),
+            **_span_tables(source, corpus.source),
             **_link_tables(corpus),
-            prefix_hashes=np.append(np.uint64(0), (scramble(tokens) * powers(len(tokens), _BASE)[:-1]).cumsum()),
-            inverse_powers=powers(len(tokens), pow(_BASE, -1, 2**64)),
+            prefix_hashes=prefix_hashes,
+            inverse_powers=inverse_powers,
         )
 
     def to_arrays(self) -> Arrays:
@@ -190,20 +199,32 @@ class PhraseIndex:
         return symbols, offsets, links
 
 
-def _span_tables(spans: Spans, size: int) -> Arrays:
-    """The tables of a `PhraseIndex` that find rows by position, for a source text of so many tokens."""
-    starting, ending = (narrowed(offsets_of(np.bincount(at, minlength=size + 1))) for at in (spans.start, spans.end))
-    length_bits = np.zeros(size + 1, np.int64)
-    np.add.at(length_bits, spans.start, np.int64(1) << spans.lengths)
-    by_end = narrowed(spans.end.argsort(kind="stable"))
+def _span_tables(spans: Spans, text: Text) -> Arrays:
+    """The tables of a `PhraseIndex` that find rows by their positions in the source text."""
+    size, dtype = len(text.tokens), index_type(len(spans.start))
+    starting, ending = (prefix_sums(in_blocks(tallied(at, size + 1)), dtype) for at in (spans.start, spans.end))
+    length_bits = zeros(size + 1, np.int64)
+    for rows in blocks(len(spans.start)):
+        np.add.at(length_bits, spans.start[rows], np.int64(1) << spans.end[rows] - spans.start[rows])
+
+    # No span leaves its sentence, so the rows of some sentences can be sorted on their own.
+    bounds = starting[text.offsets]
+    stretches = (slice(bounds[part.start], bounds[part.stop]) for part in ragged_blocks(np.diff(bounds)))
+    by_end = joined((spans.end[rows].argsort(kind="stable") + rows.start).astype(dtype) for rows in stretches)
     return {"starting": starting, "ending": ending, "by_end": by_end, "length_bits": narrowed(length_bits)}
 
 
 def _link_tables(corpus: ParallelCorpus) -> Arrays:
-    source_size, target_size = len(corpus.source.tokens), len(corpus.target.tokens)
-    linked_source, linked_target = corpus.links.T
-    first_link, link_bits = np.full(target_size, source_size), np.zeros(target_size, np.int64)
-    np.minimum.at(first_link, linked_target, linked_source)
-    np.bitwise_or.at(link_bits, linked_target, 1 << (linked_source - first_link[linked_target]).clip(max=_LAST_BIT))
-    aligned = np.bincount(linked_source, minlength=source_size) > 0
-    return {"aligned": aligned, "first_link": narrowed(first_link), "link_bits": link_bits}
+    source_size = len(corpus.source.tokens)
+
+    def tables(part: ParallelCorpus, origin: Ints) -> tuple[Mask, Ints, Ints]:
+        linked_source, linked_target = part.links[:, 0] + origin[0], part.links[:, 1]
+        size = len(part.target.tokens)
+        first_link, link_bits = np.full(size, source_size), np.zeros(size, np.int64)
+        np.minimum.at(first_link, linked_target, linked_source)
+        np.bitwise_or.at(link_bits, linked_target, 1 << (linked_source - first_link[linked_target]).clip(max=_LAST_BIT))
+        aligned = np.bincount(part.links[:, 0], minlength=len(part.source.tokens)) > 0
+        return aligned, first_link.astype(index_type(source_size)), link_bits
+
+    columns = joined_each(starmap(tables, corpus.stretches(ragged_blocks(corpus.source.lengths))))
+    return dict(zip(("aligned", "first_link", "link_bits"), columns, strict=True))

@@ -1,9 +1,14 @@
 """Lexical weights (Koehn, Och and Marcu, 2003): how well a rule's linked words translate each other."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from induce.arrays import Floats, Ints, group_rows
 from induce.corpus.parallel import ParallelCorpus
+from induce.piecewise import prefix_sums, ragged_blocks
+
+_WORD_BITS = 31
 
 
 def running_costs(corpus: ParallelCorpus) -> tuple[Floats, Floats]:
@@ -11,19 +16,38 @@ def running_costs(corpus: ParallelCorpus) -> tuple[Floats, Floats]:
 
     A cost is -log10 of a weight, so a rule's is that of its whole phrase less those of its gaps.
     """
-    source, target = corpus.source.tokens, corpus.target.tokens
-    return _costs(target, source, corpus.links[:, ::-1]), _costs(source, target, corpus.links)
+    return _costs(corpus, 1), _costs(corpus, 0)
 
 
-def _costs(words: Ints, given: Ints, links: Ints) -> Floats:
-    """Prefix sums of -log10 (the mean of w(word | given word) over a word's links).
+def _costs(corpus: ParallelCorpus, side: int) -> Floats:
+    """Prefix sums of -log10 (the mean of w(word | given word) over a word's links), for one column of the links."""
+    # Count the pairs of a given word and a word.
+    keys: Ints = np.zeros(0, np.int64)
+    counts: Floats = np.zeros(0)
+    for _, pairs in _linked_pairs(corpus, side):
+        weights, keys = np.append(counts, np.ones(len(pairs))), np.append(keys, pairs)
+        pair, first = group_rows([keys >> _WORD_BITS, keys & (2**_WORD_BITS - 1)])
+        keys, counts = keys[first], np.bincount(pair, weights)
+    given = keys >> _WORD_BITS
+    probabilities = counts / np.bincount(given, counts)[given]
 
-    `links` is [links, 2]: a position in `words` and one in `given`. An unaligned word is linked to the null word.
+    def costs(position: Ints, pairs: Ints) -> Floats:
+        mean = np.bincount(position, probabilities[keys.searchsorted(pairs)]) / np.bincount(position)
+        result: Floats = -np.log10(mean)
+        return result
+
+    return prefix_sums((costs(*linked) for linked in _linked_pairs(corpus, side)), np.float64)
+
+
+def _linked_pairs(corpus: ParallelCorpus, side: int) -> Iterator[tuple[Ints, Ints]]:
+    """For each stretch of the corpus, each link's position on that side, and its two words as one key.
+
+    An unaligned word is linked to the null word, which is 0.
     """
-    unaligned = np.flatnonzero(np.bincount(links[:, 0], minlength=len(words)) == 0)
-    position = np.append(links[:, 0], unaligned)
-    given_word = np.append(given[links[:, 1]] + 1, np.zeros(len(unaligned), np.int32))  # 0 is the null word
-    pair, _ = group_rows([given_word, words[position]])
-    probability = np.bincount(pair)[pair] / np.bincount(given_word)[given_word]  # [links]: relative frequency
-    mean = np.bincount(position, probability) / np.bincount(position)
-    return np.append(0, -np.log10(mean).cumsum())
+    for part, _ in corpus.stretches(ragged_blocks(corpus.source.lengths)):
+        texts = part.source.tokens, part.target.tokens
+        words, linked = texts[side], part.links[:, side]
+        unaligned = np.flatnonzero(np.bincount(linked, minlength=len(words)) == 0)
+        position = np.append(linked, unaligned)
+        given = np.append(texts[1 - side][part.links[:, 1 - side]] + 1, np.zeros(len(unaligned), np.int64))
+        yield position, given << _WORD_BITS | words[position]

@@ -11,7 +11,9 @@ import numpy as np
 from induce.arrays import Arrays, Floats, Ints, find_sorted, ranges, run_starts, scramble
 from induce.grammar.instances import Instances, PhraseIndex
 from induce.grammar.skeletons import Shape, longer_shapes, next_words
+from induce.piecewise import tallied
 from induce.progress import progress
+from induce.spill import zeros
 
 MAX_INSTANCES = 10_000_000  # a corpus with fewer gets exact totals
 SINGLETON = 1.001  # a sum of fractional counts below this is at most 1, but for rounding
@@ -55,7 +57,8 @@ class UnlabelledTotals:
 
     def totals(self, labels: Ints) -> Totals:
         """The totals under a labelling, which has a label for each row of the `PhraseIndex`."""
-        return Totals(self.target_keys, self.target_counts, self.scale * np.bincount(labels, self.row_counts))
+        by_label = tallied(labels, int(labels.max(initial=-1)) + 1, self.row_counts)
+        return Totals(self.target_keys, self.target_counts, self.scale * by_label)
 
 
 def tally_instances(
@@ -69,7 +72,7 @@ def tally_instances(
 
     # List the instances, a block of sentences at a time.
     keys, counts = [], []
-    row_counts, words_seen = np.zeros(len(index.source_spans.start)), 0
+    row_counts, words_seen = zeros(len(index.source_spans.start)), 0
     for start in progress(range(0, len(sentences), _BLOCK_SENTENCES), "Counting rules", "blocks"):
         block = np.sort(sentences[start : start + _BLOCK_SENTENCES])
         _, positions = ranges(source.offsets[block], source.lengths[block])

@@ -15,6 +15,7 @@ from induce.formats.escape import escape, unescape
 from induce.formats.text import read_records
 from induce.graph.graph import Graph, merge_occurrences
 from induce.graph.view import PADDING, View
+from induce.piecewise import ragged_blocks, tallied
 from induce.progress import progress
 from induce.text.text import Text
 
@@ -80,14 +81,17 @@ def context_names(graph: Graph, contexts: Ints) -> list[str]:
 
 def format_graph(graph: Graph, labels: list[str] | None = None) -> Iterator[str]:
     """The lines of a concordance. Given a label for each edge, `Z=label` follows its count."""
-    phrases = phrase_names(graph, np.arange(graph.counts.shape[0]))
-    contexts = context_names(graph, np.arange(graph.counts.shape[1]))
-    edges = [
-        f"{contexts[context]} {FIELD} C={repr(weight).removesuffix('.0')}"
-        for context, weight in zip(graph.context.tolist(), graph.count.tolist(), strict=True)
-    ]
-    if labels is not None:
-        edges = [f"{edge} Z={label}" for edge, label in zip(edges, labels, strict=True)]
-    bounds = graph.phrase.searchsorted(np.arange(len(phrases) + 1)).tolist()
-    for phrase, (start, end) in zip(phrases, pairwise(bounds), strict=True):
-        yield f"{phrase}\t" + f" {FIELD} ".join(edges[start:end])
+    for piece in ragged_blocks(tallied(graph.phrase, graph.counts.shape[0])):
+        own = slice(*graph.phrase.searchsorted([piece.start, piece.stop]))
+        used, context = np.unique(graph.context[own], return_inverse=True)
+        contexts = context_names(graph, used)
+        edges = [
+            f"{contexts[each]} {FIELD} C={repr(weight).removesuffix('.0')}"
+            for each, weight in zip(context.tolist(), graph.count[own].tolist(), strict=True)
+        ]
+        if labels is not None:
+            edges = [f"{edge} Z={label}" for edge, label in zip(edges, labels[own], strict=True)]
+        phrases = np.arange(piece.start, piece.stop)
+        bounds = [*graph.phrase[own].searchsorted(phrases).tolist(), len(edges)]
+        for phrase, (first, last) in zip(phrase_names(graph, phrases), pairwise(bounds), strict=True):
+            yield f"{phrase}\t" + f" {FIELD} ".join(edges[first:last])

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from induce.arrays import Arrays, Floats, Ints, group_rows
+from induce.arrays import Arrays, Floats, Ints
 from induce.corpus.occurrences import Occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.errors import InputError
 from induce.formats.archive import numbered, prefixed
 from induce.graph.units import WORDS, Units
 from induce.graph.view import View
+from induce.piecewise import converted, grouped, in_blocks, tallied
+from induce.spill import joined
 from induce.text.text import Text
 
 SIDES = {"target": ("target",), "source": ("source",), "both": ("source", "target")}
@@ -28,9 +30,10 @@ class Graph:
     @classmethod
     def of(cls, indices: Ints, count: Floats, views: tuple[View, ...]) -> "Graph":
         """`indices` is [2, edges], sorted."""
-        values, shape = torch.from_numpy(count.astype(np.float64)), (len(views[0].phrase), len(views[0].context))
+        values, shape = torch.from_numpy(converted(count, np.float64)), (len(views[0].phrase), len(views[0].context))
+        # Torch's check would take several times the memory of the indices.
         counts = torch.sparse_coo_tensor(
-            torch.from_numpy(indices), values, shape, is_coalesced=True, check_invariants=True
+            torch.from_numpy(indices), values, shape, is_coalesced=True, check_invariants=False
         )
         return cls(counts, views)
 
@@ -59,11 +62,13 @@ class Graph:
 
 def merge_occurrences(views: Sequence[View], weights: Floats | None = None) -> tuple[Graph, Ints]:
     """Sum occurrences into edges. Each view has a row for each occurrence; returns each one's edge too."""
-    phrase, phrase_rows = group_rows(view.phrase for view in views)
-    context, context_rows = group_rows(column for view in views for column in view.context.T)
-    edge, rows = group_rows([phrase, context])
+    size = len(views[0].phrase)
+    phrase, phrase_rows = grouped(size, lambda rows: (view.phrase[rows] for view in views))
+    context, context_rows = grouped(size, lambda rows: (each for view in views for each in view.context[rows].T))
     selected = tuple(view.select(phrase_rows, context_rows) for view in views)
-    return Graph.of(np.stack([phrase[rows], context[rows]]), np.bincount(edge, weights), selected), edge
+    edge, first = grouped(size, lambda rows: (node[rows] for node in (phrase, context)))
+    indices = joined(node[rows].astype(np.int64) for node in (phrase, context) for rows in in_blocks(first))
+    return Graph.of(indices.reshape(2, -1), tallied(edge, len(first), weights), selected), edge
 
 
 def build_graph(

@@ -10,6 +10,7 @@ from induce.corpus.occurrences import Occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.graph.graph import SIDES, Graph, merge_occurrences
 from induce.graph.view import PADDING, View
+from induce.piecewise import by_blocks, tallied
 from induce.text.spans import Phrases, Spans, all_spans
 from induce.text.text import Text
 
@@ -55,8 +56,10 @@ class Sample:
         spans that links seldom allow.
         """
         own = self.phrases
-        occurrences = np.bincount(own.spans.lengths)
-        spans_here = np.bincount(own.text.room, minlength=len(occurrences))[::-1].cumsum()[::-1]  # by their length
+        lengths = by_blocks(lambda start, end: (end - start).astype(np.int32), own.spans.start, own.spans.end)
+        occurrences = tallied(lengths, int(lengths.max(initial=-1)) + 1)
+        by_room = tallied(own.text.room, max(len(occurrences), int(own.text.lengths.max(initial=0)) + 1))
+        spans_here = by_room[::-1].cumsum()[::-1]  # by their length
         rates = occurrences / spans_here[: len(occurrences)]
         spans = all_spans(text, len(occurrences) - 1)
         drawn = np.random.default_rng(seed).random(len(spans.start)) < rates[spans.lengths]

@@ -7,6 +7,7 @@ import numpy as np
 from induce.arrays import Arrays
 from induce.config.clustering import GraphConfig
 from induce.formats.archive import pack_strings, unpack_strings
+from induce.piecewise import taken
 from induce.text.text import Text
 
 
@@ -37,7 +38,7 @@ class Units:
         """Words that have no class share the last one, `C?`."""
         names = [*(f"C{number}" for number in range(max(self.classes.values(), default=-1) + 1)), "C?"]
         classes = np.array([self.classes.get(word, len(names) - 1) for word in text.vocabulary], np.int32)
-        return Text(names, classes[text.tokens], text.offsets)
+        return Text(names, taken(classes, text.tokens), text.offsets)
 
     def to_arrays(self) -> Arrays:
         return {

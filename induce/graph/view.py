@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import blake2b
 
 import numpy as np
 
-from induce.arrays import Arrays, Ints, group_rows, scramble
+from induce.arrays import Arrays, Ints, scramble
 from induce.formats.archive import pack_strings, unpack_strings
 from induce.formats.escape import escape
 from induce.graph.units import WORDS, Units
+from induce.piecewise import Rows, by_blocks, grouped, in_blocks, taken
+from induce.spill import joined_each
 from induce.text.spans import Spans
 from induce.text.text import Text
 
@@ -32,12 +35,9 @@ class View:
     def of(cls, text: Text, spans: Spans, window: int, units: Units = WORDS) -> "View":
         """A phrase and a context for each span."""
         phrase_text, context_text = units.spell(text)
-        starts, lengths = spans.start, spans.lengths
-        phrase, first = group_rows(
-            np.where(place < lengths, phrase_text.tokens.take(starts + place, mode="clip") + 1, 0)
-            for place in range(lengths.max(initial=1))
-        )
-        phrases = phrase_text.slices(starts[first], lengths[first])
+        phrase, first = grouped(len(spans.start), partial(_phrase_columns, phrase_text, spans))
+        starts = taken(spans.start, first)
+        phrases = phrase_text.slices(starts, by_blocks(lambda start, row: spans.end[row] - start, starts, first))
         return cls(phrases, phrase, context_text.vocabulary, context_words(context_text, spans, window), units)
 
     def to_arrays(self) -> Arrays:
@@ -50,7 +50,7 @@ class View:
         return cls(phrases, arrays["phrase"], vocabulary, arrays["context"], Units.from_arrays(arrays))
 
     def select(self, phrases: Ints, contexts: Ints) -> "View":
-        return replace(self, phrase=self.phrase[phrases], context=self.context[contexts])
+        return replace(self, phrase=taken(self.phrase, phrases), context=taken(self.context, contexts))
 
     def edge_words(self) -> dict[str, Ints]:
         """The first and last word of each of `phrases`."""
@@ -60,13 +60,18 @@ class View:
     def phrase_features(self) -> dict[str, Ints]:
         """What a model can know of each phrase, as 64-bit hashes. These depend on spelling, not on numbering."""
         text, words = self.phrases, _hashes(self.phrases.vocabulary)
-        by_phrase = {name: words[word] for name, word in self.edge_words().items()}
-        by_phrase["phrase"], lengths = np.zeros(len(text), np.uint64), text.lengths
-        for place in range(lengths.max(initial=0)):
-            long = np.flatnonzero(lengths > place)
-            by_phrase["phrase"][long] += scramble(words[text.tokens[text.offsets[long] + place]] + np.uint64(place))
-        by_phrase["length"] = lengths.clip(max=4).astype(np.uint64)
-        return {name: by_phrase.pop(name)[self.phrase] for name in list(by_phrase)}
+
+        def features(phrases: Ints) -> list[Ints]:
+            starts, ends = text.offsets[phrases], text.offsets[phrases + 1]
+            whole, lengths = np.zeros(len(phrases), np.uint64), ends - starts
+            for place in range(lengths.max(initial=0)):
+                long = np.flatnonzero(lengths > place)
+                whole[long] += scramble(words[text.tokens[starts[long] + place]] + np.uint64(place))
+            first, last = words[text.tokens[starts]], words[text.tokens[ends - 1]]
+            return [first, last, whole, lengths.clip(max=4).astype(np.uint64)]
+
+        columns = joined_each(map(features, in_blocks(self.phrase)))
+        return dict(zip(("first", "last", "phrase", "length"), columns, strict=True))
 
     def context_columns(self) -> Iterator[tuple[str, Ints]]:
         """Each slot's name among `context_features`, and its value in each context, as a small number."""
@@ -85,6 +90,19 @@ class View:
         return [*PADDING, *map(escape, self.context_vocabulary)]
 
 
+def _phrase_columns(text: Text, spans: Spans, rows: Rows) -> Iterator[Ints]:
+    """Columns that sort some spans by their words. The first has two places. A place beyond a span's end is 0."""
+    starts, size = spans.start[rows], np.int64(len(text.vocabulary) + 1)
+    lengths = spans.end[rows] - starts
+
+    def word(place: int) -> Ints:
+        words: Ints = (text.tokens.take(starts + place, mode="clip") + 1) * (place < lengths)
+        return words
+
+    yield word(0) * size + word(1)
+    yield from map(word, range(2, lengths.max(initial=0)))
+
+
 def word_feature(place: int) -> str:
     return f"word{place}"
 
@@ -95,11 +113,15 @@ def _hashes(names: list[str]) -> Ints:
 
 def context_words(text: Text, spans: Spans, window: int) -> Ints:
     """The `window` words before and after each span: [spans, 2 * window]."""
-    sentence = text.offsets.searchsorted(spans.start, side="right")
+    return by_blocks(partial(_context_words, text, window), spans.start, spans.end)
+
+
+def _context_words(text: Text, window: int, start: Ints, end: Ints) -> Ints:
+    sentence = text.offsets.searchsorted(start, side="right")
     first, limit = text.offsets[sentence - 1], text.offsets[sentence]
     words = np.empty((len(sentence), 2 * window), np.int32)
     for step in range(window):
-        left, right = spans.start - window + step, spans.end + step
+        left, right = start - window + step, end + step
         words[:, step] = np.where(left >= first, text.tokens.take(left, mode="clip") + 2, SENTENCE_START)
         words[:, window + step] = np.where(right < limit, text.tokens.take(right, mode="clip") + 2, SENTENCE_END)
     return words

@@ -9,17 +9,19 @@ from pathlib import Path
 
 import numpy as np
 
-from induce.arrays import group_rows
+from induce.arrays import Floats, Ints
 from induce.errors import InputError, excerpt
 from induce.formats.escape import escape, unescape
 from induce.formats.text import read_records, split_tokens, write_lines
 from induce.lm.model import END, MAX_ORDER, SPECIAL, START, UNKNOWN, LanguageModel, Ngrams
+from induce.piecewise import blocks, grouped, taken
 from induce.progress import progress
+from induce.spill import GrowingArray
 
 log = logging.getLogger(__name__)
 
 _IMPOSSIBLE = -100.0  # log10; stands for minus infinity, and for an unknown word where there is no <unk>
-_BLOCK_LINES = 2**14  # formatted at a time
+_BLOCK_LINES = 2**14  # formatted, or parsed, at a time
 _COUNT = re.compile(r"ngram ([0-9]{1,3}) ?= ?([0-9]{1,15})")
 
 
@@ -78,11 +80,11 @@ def read_arpa(path: Path) -> LanguageModel:
         raise InputError(f"{path} has no \\end\\ line, so it may be cut off. Copy it again")
 
     # Check the sections against the header, and complete the unigrams.
-    found = [len(section.values) // 2 for section in sections]
+    found = [section.size for section in sections]
     if found != sizes or not sizes:
         raise InputError(f"{path} announces {sizes} n-grams of each order, but holds {found}. Build it again")
     for word, value in ((UNKNOWN, _IMPOSSIBLE), (START, _IMPOSSIBLE), (END, 0)):
-        if word not in sections[0].words:
+        if word not in sections[0].special:
             log.warning("%s has no %s; giving it a log10 probability of %g", path, SPECIAL[word], value)
             sections[0].add([str(value), SPECIAL[word]], ids)
     vocabulary = [unescape(word) for word in ids][len(SPECIAL) :]
@@ -93,9 +95,11 @@ class _Section:
     """Collects the n-grams of one order."""
 
     def __init__(self, n: int) -> None:
-        self.n = n
-        self.words = array("i")  # n for each n-gram
-        self.values = array("d")  # two for each n-gram: its log10 probability and backoff
+        self.n, self.size = n, 0
+        self.special: set[int] = set()  # the special words among the unigrams
+        self._earlier_words, self._earlier_values = GrowingArray(), GrowingArray()
+        self._words = array("i")  # n for each n-gram
+        self._values = array("d")  # two for each n-gram: its log10 probability and backoff
 
     def add(self, fields: list[str], ids: dict[str, int]) -> None:
         """Add the n-gram of one line. A unigram also numbers its word in `ids`."""
@@ -110,18 +114,36 @@ class _Section:
                 f"expected a log10 probability, {n} word(s) and at most a backoff, "
                 f"but found {excerpt(' '.join(fields))}"
             )
-        if n == 1:
-            ids.setdefault(fields[1], len(ids))
+        if n == 1 and ids.setdefault(fields[1], len(ids)) < len(SPECIAL):
+            self.special.add(ids[fields[1]])
         try:
-            self.words.extend([ids[word] for word in fields[1 : n + 1]])
+            self._words.extend(map(ids.__getitem__, fields[1 : n + 1]))
         except KeyError as error:
             raise InputError(f"the word {excerpt(error.args[0])} is not among the 1-grams") from None
-        self.values.extend((probability, backoff))
+        self._values.extend((probability, backoff))
+        self.size += 1
+        if not self.size % _BLOCK_LINES:
+            self._put_away()
+
+    def _put_away(self) -> None:
+        self._earlier_words.append(np.array(self._words).reshape(-1, self.n))
+        self._earlier_values.append(np.array(self._values).reshape(-1, 2).clip(min=_IMPOSSIBLE))
+        del self._words[:], self._values[:]
 
     def ngrams(self) -> Ngrams:
-        words = np.array(self.words).reshape(-1, self.n)
-        values = np.array(self.values).reshape(-1, 2).clip(min=_IMPOSSIBLE)
-        # Composed and decomposed spellings read as one word, so an n-gram can come twice. The likelier stays.
-        order = np.argsort(-values[:, 0], kind="stable")
-        rows = order[group_rows(words[order].T)[1]]
-        return Ngrams(words[rows], values[rows, 0], values[rows, 1])
+        self._put_away()
+        words, values = self._earlier_words.finished(), self._earlier_values.finished()
+        rows = _likeliest_rows(words, values[:, 0])
+        return Ngrams(taken(words, rows), taken(values[:, 0], rows), taken(values[:, 1], rows))
+
+
+def _likeliest_rows(words: Ints, probabilities: Floats) -> Ints:
+    """A row for each n-gram, in sorted order.
+
+    Composed and decomposed spellings read as one word, so an n-gram can come twice. The likelier stays.
+    """
+    ngram, best = grouped(len(words), lambda rows: words[rows].T)
+    for block in blocks(len(words)):
+        for row in block.start + np.flatnonzero(probabilities[block] > probabilities[best[ngram[block]]]):
+            best[ngram[row]] = max(best[ngram[row]], row, key=probabilities.__getitem__)
+    return best

@@ -1,10 +1,13 @@
 """A read-only hash table that answers whole arrays of keys."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from induce.arrays import Ints
+from induce.piecewise import blocks, first_of_each, sorted_pieces, taken
+from induce.spill import GrowingArray, joined, zeros
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, for Fibonacci hashing
 _SHARED = -1
@@ -25,16 +28,21 @@ class Lookup:
 
     @classmethod
     def of(cls, keys: Ints, values: Ints) -> "Lookup":
-        entries = np.zeros((len(keys) + 2, 2), np.int64)
-        entries[1:-1, 0], entries[1:-1, 1] = keys, values
-        table = np.zeros(2 ** max(4, (4 * len(keys)).bit_length()), np.int32)
-        slots, rows = _slots(entries[1:-1, 0], len(table)), np.arange(1, len(keys) + 1, dtype=np.int32)
-        table[slots] = rows
+        blank = [np.zeros((1, 2), np.int64)]
+        pairs = (np.stack([keys[block], values[block]], axis=1, dtype=np.int64) for block in blocks(len(keys)))
+        entries = joined(chain(blank, pairs, blank))
+        table, shared = zeros(2 ** max(4, (4 * len(keys)).bit_length()), np.int32), GrowingArray()
 
-        # A key whose slot another key has overwritten shares that slot.
-        table[slots[table[slots] != rows]] = _SHARED
-        shared = entries[1:-1][table[slots] == _SHARED]
-        return cls(table, entries, *shared[shared[:, 0].argsort()].T.copy())
+        # The table is filled a stretch at a time. A key whose slot another key has overwritten shares that slot.
+        for piece in sorted_pieces(len(keys), lambda rows: _slots(keys[rows], len(table))):
+            slots = _slots(keys[piece], len(table))
+            rows = np.arange(len(keys)) if isinstance(piece, slice) else piece
+            table[slots] = rows + 1
+            table[slots[table[slots] != rows + 1]] = _SHARED
+            shared.append(entries[rows[table[slots] == _SHARED] + 1])
+        shared_keys, shared_values = shared.finished().T
+        shared_keys, order = first_of_each(shared_keys)
+        return cls(table, entries, shared_keys, taken(shared_values, order))
 
     def __call__(self, keys: Ints) -> Ints:
         """Look up a flat int64 array."""

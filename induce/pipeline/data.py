@@ -2,10 +2,14 @@
 
 import hashlib
 import logging
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
+from induce.arrays import Arrays
 from induce.collector import collector_paused
 from induce.config.checks import require_range
 from induce.config.data import DataConfig
@@ -18,8 +22,10 @@ from induce.corpus.split import draw_repeats, split_off
 from induce.corpus.training import skipped_pairs, tokenise, training_corpus
 from induce.errors import InputError
 from induce.formats.links import Link, check_links, parse_links
+from induce.formats.packed import PackedLines
 from induce.formats.text import read_lines
-from induce.store.cache import Cache
+from induce.store.cache import Cache, digest
+from induce.store.folder import ALIGNED_PIECES
 from induce.text.text import Text
 
 log = logging.getLogger(__name__)
@@ -35,6 +41,7 @@ class Inputs:
     withheld: frozenset[int]  # the training pairs that went to dev or test, counted through all corpora
     tokenized: bool
     checksums: dict[str, str]  # of the text of each input, by its role
+    text_bytes: int  # about how many the training pairs have that are to be used
 
 
 def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
@@ -70,36 +77,52 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
         parts = {name: HeldOut(part.sources[:size], part.references[:size]) for name, part in parts.items()}
     if config.repeats and "test" in parts:
         pairs = enumerate(zip(texts["train.source"], texts["train.target"], strict=True))
-        used = [pair for number, pair in pairs if number not in withheld][: config.limit]
+        used = list(islice((pair for number, pair in pairs if number not in withheld), config.limit))
         parts["repeats"] = draw_repeats(parts["test"], config.repeats, used, seed)
     tokenized = config.tokenized
     if tokenized is None:
         tokenized = any(corpus.tokenized for corpus in corpora)
-    return Inputs(corpora, parts, withheld, tokenized, checksums_of(texts))
+    sides = texts["train.source"], texts["train.target"]
+    used_pairs = min(len(sides[0]), config.limit or math.inf)
+    return Inputs(
+        corpora, parts, withheld, tokenized, checksums_of(texts), int(used_pairs * sum(map(_mean_bytes, sides)))
+    )
 
 
-def checksums_of(texts: dict[str, list[str]]) -> dict[str, str]:
+def _mean_bytes(lines: Sequence[str]) -> float:
+    sample = lines[:: len(lines) // 1000 + 1]
+    return len("".join(sample).encode()) / len(sample)
+
+
+def checksums_of(texts: Mapping[str, Sequence[str]]) -> dict[str, str]:
     return {role: _checksum(lines) for role, lines in texts.items()}
 
 
-def _checksum(lines: list[str]) -> str:
+def _checksum(lines: Sequence[str]) -> str:
     """Of the lines with a line break between them."""
-    digest = hashlib.sha256()
+    hashed, pending = hashlib.sha256(), iter(lines)
     for start in range(0, len(lines), _HASHED_TOGETHER):
-        digest.update(("\n" * bool(start) + "\n".join(lines[start : start + _HASHED_TOGETHER])).encode())
-    return digest.hexdigest()
+        hashed.update(("\n" * bool(start) + "\n".join(islice(pending, _HASHED_TOGETHER))).encode())
+    return hashed.hexdigest()
 
 
 def prepare_dataset(
     inputs: Inputs, config: DataConfig, seed: int, workers: int, saved_links: Path | None = None
 ) -> Dataset:
-    """Tokenise and align. If `saved_links` exists, it holds what an earlier call aligned."""
+    """Tokenise and align. If `saved_links` exists, it holds what an earlier call aligned.
+
+    Until it does, the pieces of a large corpus are kept beside it as they are aligned.
+    """
+    pieces = Cache(saved_links.with_name(ALIGNED_PIECES) if saved_links else None, math.inf)
+
+    def kept(texts: Arrays, build: Callable[[], Arrays]) -> Arrays:
+        return pieces.arrays("links", [digest(texts), config.aligner, seed], build)
 
     def aligner(sources: Text, targets: Text) -> Iterator[list[Link]]:
         if saved_links and saved_links.exists():
             return _saved_links(saved_links, sources, targets)
         log.info("Aligning words with %s", config.aligner)
-        return align(sources, targets, config.aligner, seed, workers)
+        return align(sources, targets, config.aligner, seed, workers, kept)
 
     with collector_paused():
         raw_languages = None if inputs.tokenized else direction(config)
@@ -124,12 +147,13 @@ def cached_dataset(
         [config.source, config.target, config.reverse, inputs.tokenized, config.limit, config.max_length],
         aligning and [config.aligner, seed],
     ]
-    arrays = cache.arrays("data", key, lambda: prepare_dataset(inputs, config, seed, workers).training_arrays())
+    build = partial(prepare_dataset, inputs, config, seed, workers, saved_links)
+    arrays = cache.arrays("data", key, lambda: build().training_arrays())
     return Dataset.from_arrays(arrays, inputs.held_out.get("dev"), inputs.held_out.get("test"))
 
 
 def _saved_links(path: Path, sources: Text, targets: Text) -> Iterator[list[Link]]:
-    lines = list(read_lines(path))
+    lines = PackedLines.of(read_lines(path))
     try:
         for line, source, target in zip(lines, sources.lengths.tolist(), targets.lengths.tolist(), strict=True):
             check_links(links := parse_links(line), source, target)
@@ -138,14 +162,15 @@ def _saved_links(path: Path, sources: Text, targets: Text) -> Iterator[list[Link
         raise InputError(f"{path} does not hold the links of this corpus. Delete it to align again") from None
 
 
-def _texts(corpora: list[TrainingFiles], parts: dict[str, HeldOut]) -> dict[str, list[str]]:
-    texts: dict[str, list[str]] = {}
+def _texts(corpora: list[TrainingFiles], parts: dict[str, HeldOut]) -> dict[str, Sequence[str]]:
+    by_role: dict[str, list[Sequence[str]]] = {}
     for files in corpora:
         links = "swapped_links" if files.links_swapped else "links"
         roles = {"source": files.source, "target": files.target, links: files.links, "trees": files.trees}
         for role, file in roles.items():
             if file:
-                texts.setdefault(f"train.{role}", []).extend(file.lines)
+                by_role.setdefault(f"train.{role}", []).append(file.lines)
+    texts = {role: PackedLines.of(chain(*own)) if len(own) > 1 else own[0] for role, own in by_role.items()}
     for name, part in parts.items():
         texts[f"{name}.source"] = part.sources
         texts[f"{name}.references"] = [line for row in part.references for line in row]

@@ -30,6 +30,7 @@ from induce.graph.encoder.files import folder_of
 from induce.graph.graph import Graph
 from induce.graph.sample import Sample
 from induce.metrics.gold import GoldCategories, scores_of
+from induce.piecewise import taken
 from induce.pipeline.job import Job
 from induce.pipeline.processes import fit_together
 from induce.store import folder
@@ -40,6 +41,7 @@ from induce.text.text import Text
 log = logging.getLogger(__name__)
 
 HELD_OUT = "cluster/held_out_likelihood"
+_MOST_COMPRESSED = 2**28  # bytes of a model; its tables compress slowly, and not by much
 
 
 @dataclass(frozen=True)
@@ -110,11 +112,13 @@ class ModelFitting:
         result = clusterer.fit(prepared, clusters, self._watch(rows, gold, clusters), checkpoint)
         self.metrics["cluster/seconds_per_iteration"] = result.seconds_per_iteration
         log.info("Log-likelihood: %.4f for each occurrence", self.metrics["cluster/log_likelihood"])
-        write_arrays(job.run / folder.MODEL, save_labeller(result.labeller))
+        stored = save_labeller(result.labeller)
+        write_arrays(job.run / folder.MODEL, stored, sum(each.nbytes for each in stored.values()) <= _MOST_COMPRESSED)
+        labels = taken(result.labels, prepared.rows)
 
         if not likelihoods and self._wants_likelihood(held):
             if held:
-                likelihoods = {clusters: HeldOutLikelihood(prepared.sample, held).of(result.labels[prepared.rows])}
+                likelihoods = {clusters: HeldOutLikelihood(prepared.sample, held).of(labels)}
             else:
                 log.info("Fitting again without some sentences, for the held-out likelihood")
                 likelihoods = clusterer.likelihoods(prepared, None)
@@ -125,7 +129,7 @@ class ModelFitting:
             scorer = GoldScorer(result.labeller, prepared.sample.phrases.text.counts(), tokeniser)
             scores = scorer.scores(self.inputs.treebank, config.graph.max_phrase_length)
             self.metrics.update({f"gold/{name}": score for name, score in scores.items()})
-        return Labelling.numbered(result.labels[rows], clusters)
+        return Labelling.numbered(labels[: len(sample)], clusters)
 
     def _tokens(self, line: str) -> list[str]:
         return (self.codec.source_tokens if self.job.config.graph.side == "source" else self.codec.target_tokens)(line)

@@ -66,7 +66,8 @@ class LabelStages(Job):
             write_arrays(self.run / folder.OCCURRENCES, occurrences.to_arrays())
             write_arrays(self.run / folder.LABELS, labelling.to_arrays())
             write_lines(self.run / folder.SPANS, format_spans(corpus, occurrences, labelling))
-            self._report_labels(LabelledGraph(graph, labelling.names, edge, labelling.labels, np.ones(len(edge))), heat)
+            once = np.broadcast_to(1.0, len(edge))
+            self._report_labels(LabelledGraph(graph, labelling.names, edge, labelling.labels, once), heat)
 
     def require_graph_model(self) -> None:
         if self.recipe.is_baseline or self.recipe.reads_text:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
 from induce.arrays import Arrays
 from induce.config.checks import as_paths
 from induce.config.train import TrainConfig
@@ -18,6 +16,7 @@ from induce.lm.arpa import read_arpa, write_arpa
 from induce.lm.kneser_ney import estimate
 from induce.lm.model import LanguageModel
 from induce.pipeline.job import Job
+from induce.spill import file_bytes
 from induce.store import folder
 from induce.store.cache import digest
 from induce.text.text import Text
@@ -49,7 +48,7 @@ def language_model_stage(job: Job, dataset: Dataset, inputs: LanguageModelInputs
         model = estimate(text, order)
         log.info("Language model: %s n-grams", " + ".join(f"{len(table.words):,}" for table in model.ngrams))
         write_arpa(path, model)
-        return {"file": np.frombuffer(path.read_bytes(), np.uint8)}
+        return {"file": file_bytes(path)}
 
     with job.run.stage("lm"):
         if inputs.ready:

@@ -25,11 +25,13 @@ from induce.pipeline.job import Job
 from induce.pipeline.labelling import LabelStages
 from induce.pipeline.language_model import LanguageModelInputs, language_model_stage
 from induce.pipeline.processes import assist, dismiss, joined_backend
+from induce.pipeline.room import budget_bytes, require_room
 from induce.pipeline.tuning import TuningStages
 from induce.report.board import Board
 from induce.report.glance import glance
 from induce.report.page import write_report
 from induce.rescore.interface import SecondPassModel
+from induce.spill import memory_budget
 from induce.store import folder
 from induce.store.cache import Cache
 from induce.store.folder import RunFolder
@@ -55,7 +57,7 @@ def train(config: TrainConfig, path: Path) -> dict[str, Any]:
             assist(backend)
             return {}
         cache = Cache(Path(config.cache_dir).expanduser() if config.cache_dir else None, config.cache_gigabytes)
-        with run.locked(), closing(Board(run / folder.TENSORBOARD)) as board:
+        with run.locked(), memory_budget(budget_bytes(config), path), closing(Board(run / folder.TENSORBOARD)) as board:
             stages = _Stages(Job(config, backend, run, board, cache, system), recipe, run.earlier_record())
             if config.graph.file:
                 stages.from_concordance(Path(config.graph.file).expanduser())
@@ -117,6 +119,8 @@ class _Stages:
         record = self._record(inputs.checksums | checksums_of(fit_inputs.texts()))
         lm_inputs = LanguageModelInputs.read(config) if translating and self.system.reads("lm.order") else None
         self.system.read_inputs()
+        if self.system.induces_labels and not run.is_done("labels"):
+            require_room(config, inputs.text_bytes, not self.recipe.is_baseline, run.path)
 
         if self.earlier and SPLIT in inputs.checksums and not was_split:
             log.info("Starting again, without the training pairs that are now dev and test")
@@ -131,6 +135,7 @@ class _Stages:
             run.write_json(folder.CODEC, dataset.codec.to_json())
             if dataset.aligned_links:
                 write_lines(run / folder.LINKS, dataset.aligned_links)
+            shutil.rmtree(run / folder.ALIGNED_PIECES, ignore_errors=True)
         repeats = inputs.held_out.get("repeats")
         del inputs
         log.info("Training on %s pairs", f"{np.count_nonzero(dataset.train.source.lengths):,}")

@@ -1,14 +1,16 @@
 """What a reader can see of a labelled graph: what is typical of each label, and what lies around some phrases."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, best_of, distinct, group_rows, ranks_in_runs
+from induce.arrays import Floats, Ints, best_of, distinct, group_rows, index_type, ranks_in_runs
 from induce.graph.concordance import context_names, phrase_names
 from induce.graph.graph import Graph
+from induce.piecewise import blocks, by_blocks, sorted_pieces, tallied
 from induce.report.clusters import Cluster
 
 _CENTRES = 1000
@@ -28,11 +30,11 @@ class LabelledGraph:
     count: Floats
 
     def clusters(self) -> list[Cluster]:
-        mass = (np.bincount(self.label, self.count, len(self.names)) / self.count.sum()).tolist()
+        mass = (tallied(self.label, len(self.names), self.count) / self.count.sum()).tolist()
         clusters = [Cluster(name, share, [], []) for name, share in zip(self.names, mass, strict=True)]
         for (labels, nodes), name, field in (
             (self._typical_phrases, phrase_names, "phrases"),
-            (self._typical(self.graph.context[self.edge]), context_names, "contexts"),
+            (self._typical(self._of_rows(self.graph.context)), context_names, "contexts"),
         ):
             for label, text in zip(labels.tolist(), name(self.graph, nodes), strict=True):
                 getattr(clusters[label], field).append(text)
@@ -57,7 +59,7 @@ class LabelledGraph:
     def label_shares(self) -> tuple[Floats, list[tuple[str, str]]]:
         """[centres, labels], and each one's text and most frequent label."""
         phrases = np.sort(self._centres)
-        row, label, count = self._counts(self.graph.phrase[self.edge], phrases)
+        row, label, count = self._counts(self._phrase, phrases)
         table = np.zeros((len(phrases), len(self.names)))
         table[row, label] = count
         shown = np.sort((-table.sum(axis=0)).argsort(kind="stable")[:_DIMENSIONS])
@@ -65,35 +67,77 @@ class LabelledGraph:
         shares = table[:, shown] / table.sum(axis=1, keepdims=True)
         return shares, list(zip(phrase_names(self.graph, phrases), labels, strict=True))
 
+    def _of_rows(self, node: Ints) -> Ints:
+        """From the node of each edge to that of each row."""
+        return by_blocks(lambda edges: node[edges].astype(index_type(len(node))), self.edge)
+
+    @cached_property
+    def _phrase(self) -> Ints:
+        return self._of_rows(self.graph.phrase)
+
     def _typical(self, node: Ints) -> tuple[Ints, Ints]:
         """Labels with their nodes, ranked by count times P(label | node): frequent, and seldom labelled otherwise."""
-        pair, first = group_rows([self.label, node])
-        score = np.bincount(pair, self.count) ** 2 / np.bincount(node, self.count)[node[first]]
-        ranked = first[np.lexsort((-score, self.label[first]))]
-        ranked = ranked[ranks_in_runs(self.label[ranked]) < _TYPICAL]
-        return self.label[ranked], node[ranked]
+        best = [np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)]  # labels, nodes and scores
+        least = np.full(len(self.names), -1.0)  # the score that a later node must beat, by label
+        for rows in sorted_pieces(len(node), node.__getitem__):
+            label, own, count = self.label[rows], node[rows], self.count[rows]
+            dense = own - own.min()
+            pair, first = group_rows([label, dense])
+            score = np.bincount(pair, count) ** 2 / np.bincount(dense, count)[dense[first]]
+            kept = score > least[label[first]]
+            best = list(map(np.append, best, (label[first[kept]], own[first[kept]], score[kept])))
+            ranked = np.lexsort((-best[2], best[0]))
+            ranks = ranks_in_runs(best[0][ranked])
+            last = ranked[ranks == _TYPICAL - 1]
+            least[best[0][last]] = best[2][last]
+            best = [column[ranked[ranks < _TYPICAL]] for column in best]
+        return best[0], best[1]
 
     @cached_property
     def _typical_phrases(self) -> tuple[Ints, Ints]:
-        return self._typical(self.graph.phrase[self.edge])
+        return self._typical(self._phrase)
 
     @cached_property
     def _centres(self) -> Ints:
         """The most typical phrases, up to half of all, and then the most frequent."""
         labels, phrases = self._typical_phrases
         typical = phrases[ranks_in_runs(labels).argsort(kind="stable")[: _CENTRES // 2]]
-        frequent = (-np.bincount(self.graph.phrase, self.graph.count)).argsort(kind="stable")[:_CENTRES]
+        frequent = _largest(tallied(self.graph.phrase, self.graph.counts.shape[0], self.graph.count), _CENTRES)
         return np.array(list(dict.fromkeys([*typical.tolist(), *frequent.tolist()]))[:_CENTRES])
 
     def _counts(self, node: Ints, wanted: Ints) -> tuple[Ints, Ints, Floats]:
         """For each wanted node and each of its labels: its place in the sorted `wanted`, the label, and the count."""
-        rows = np.flatnonzero(np.isin(node, wanted))
-        keys = wanted.searchsorted(node[rows]) * len(self.names) + self.label[rows]
-        keys, pair = np.unique(keys, return_inverse=True)
-        return keys // len(self.names), keys % len(self.names), np.bincount(pair, self.count[rows])
+        cells, sums = [], []
+        for rows in _rows_of(node, wanted):
+            keys = wanted.searchsorted(node[rows]) * len(self.names) + self.label[rows]
+            cell, first = group_rows([keys])
+            cells.append(keys[first])
+            sums.append(np.bincount(cell, self.count[rows]))
+        keys, cell = np.unique(np.concatenate(cells), return_inverse=True)
+        return keys // len(self.names), keys % len(self.names), np.bincount(cell, np.concatenate(sums))
+
+
+def _rows_of(node: Ints, wanted: Ints) -> Iterator[Ints]:
+    """The rows that have a wanted node, a block at a time."""
+    is_wanted = np.zeros(int(node.max()) + 1, bool)
+    is_wanted[wanted] = True
+    return (np.flatnonzero(is_wanted[node[block]]) + block.start for block in blocks(len(node)))
 
 
 def _heaviest(node: Ints, wanted: Ints, count: Floats, most: int) -> Ints:
     """So many edges of each wanted node."""
-    edges = np.flatnonzero(np.isin(node, wanted))
-    return edges[best_of(node[edges], count[edges], most)[0]]
+
+    def best(edges: Ints) -> Ints:
+        return edges[best_of(node[edges], count[edges], most)[0]]
+
+    return best(np.concatenate(list(map(best, _rows_of(node, wanted)))))
+
+
+def _largest(values: Floats, most: int) -> Ints:
+    """The places of so many values, the largest first."""
+    best = np.zeros(0, np.int64)
+    for block in blocks(len(values)):
+        least = values[best[-1]] if len(best) == most else -np.inf
+        best = np.append(best, np.flatnonzero(values[block] > least) + block.start)
+        best = best[(-values[best]).argsort(kind="stable")[:most]]
+    return best

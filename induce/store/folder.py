@@ -36,6 +36,7 @@ RESCORER, RESCORING_WEIGHTS = "rescoring.npz", "rescoring.txt"
 TEST_SET, CHECKPOINTS, INDEX = "test.json", "checkpoints", "index"
 REPEATS_HYPOTHESES, REPEATS_SET = "repeats.hyp", "repeats.json"
 REPORT, VIEWS, DERIVATIONS = "report.html", "views.json", "derivations.json"
+ALIGNED_PIECES = ".aligning"  # until `LINKS` is written
 TUNING_ROUND = "tune-"  # how the name of such a checkpoint starts
 WEIGHTS, HYPOTHESES, TENSORBOARD = "weights.txt", "test.hyp", "tensorboard"
 

@@ -96,7 +96,8 @@ class Scfg(System):
             return vars(tally_instances(index.phrases, config.graph.max_phrase_length, config.seed))
 
         unlabelled = UnlabelledTotals(**training.cache.arrays("totals", self._corpus_key(corpus), tally))
-        arrays = unlabelled.totals(index.labelling.labels * self._labelled).to_arrays()
+        labels = index.labelling.labels
+        arrays = unlabelled.totals(labels if self._labelled else np.broadcast_to(0, len(labels))).to_arrays()
         arrays["settings"] = np.array([config.graph.max_phrase_length, config.grammar.samples, config.seed])
         arrays |= limit_arrays(corpus, config.grammar.samples)
         if config.grammar.labels == "backoff":

@@ -13,7 +13,8 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import extract
 
-from induce.arrays import Arrays, Ints, narrowed, offsets_of
+from induce.arrays import Arrays, Ints, offsets_of
+from induce.piecewise import narrowed
 from induce.text.text import Text
 
 _COMPARED_FIRST = 100  # sentences; the best of these rule out most others

@@ -4,9 +4,14 @@ The key of w_0 w_1 ... is the sum of scramble(w_i) * BASE^i, modulo 2^64. That o
 key(a) + BASE^len(a) * key(b).
 """
 
+from collections.abc import Iterator
+from itertools import chain
+
 import numpy as np
 
 from induce.arrays import Ints, scramble
+from induce.piecewise import blocks, prefix_sums
+from induce.spill import joined
 from induce.text.spans import Spans, whole_sentences
 from induce.text.text import Text
 
@@ -18,16 +23,24 @@ def powers(count: int, base: int = BASE) -> Ints:
     return np.append(np.uint64(1), np.full(count, base, np.uint64)).cumprod()
 
 
+def prefix_keys(tokens: Ints, base: int) -> Ints:
+    """[2, positions + 1]: the key of each prefix, and the inverse powers of the base."""
+
+    def by_block(size: int, base: int) -> Iterator[tuple[slice, Ints]]:
+        for block in blocks(size):
+            yield block, powers(block.stop - block.start, base)[:-1] * np.uint64(pow(base, block.start, 2**64))
+
+    sums = prefix_sums((scramble(tokens[block]) * power for block, power in by_block(len(tokens), base)), np.uint64)
+    inverses = (power for _, power in by_block(len(sums), pow(base, -1, 2**64)))
+    return joined(chain([sums], inverses)).reshape(2, -1)
+
+
 class SpanKeys:
     """Hashes spans of one text. Keys depend on the numbers of words, so they compare only within a vocabulary."""
 
     def __init__(self, text: Text | Ints) -> None:
         """From a text, or from the `table` of its keys."""
-        if isinstance(text, Text):
-            size = len(text.tokens)
-            sums = np.append(np.uint64(0), (scramble(text.tokens) * powers(size)[:-1]).cumsum())
-            text = np.stack([sums, powers(size, pow(BASE, -1, 2**64))])
-        self.table: Ints = text  # [2, positions + 1]: the key of each prefix, and the inverse powers of BASE
+        self.table: Ints = prefix_keys(text.tokens, BASE) if isinstance(text, Text) else text
 
     def __call__(self, spans: Spans) -> Ints:
         sums, inverses = self.table

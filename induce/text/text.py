@@ -11,8 +11,10 @@ import numpy as np
 
 from induce.arrays import Arrays, Ints, Mask, offsets_of, pieces, ranges
 from induce.formats.archive import pack_strings, unpack_strings
+from induce.piecewise import blocks, prefix_sums, ragged_blocks, taken, tallied
+from induce.spill import GrowingArray, joined
 
-_SPELLED_TOGETHER = 2**18  # tokens
+_SPELLED_TOGETHER = 2**18  # tokens that are numbered, or spelled, at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +32,15 @@ class Text:
     def of(cls, sentences: Iterable[Sequence[str]]) -> "Text":
         """Number the words in the order in which they first occur."""
         ids: dict[str, int] = defaultdict(count().__next__)
-        tokens, offsets = array("i"), array("q", [0])
+        tokens, latest, lengths = GrowingArray(), array("i"), array("q")
         for sentence in sentences:
-            tokens.extend(map(ids.__getitem__, sentence))
-            offsets.append(len(tokens))
-        return cls(list(ids), np.asarray(tokens, np.int32), np.asarray(offsets, np.int64))
+            latest.extend(map(ids.__getitem__, sentence))
+            lengths.append(len(sentence))
+            if len(latest) >= _SPELLED_TOGETHER:
+                tokens.append(np.asarray(latest, np.int32))
+                latest = array("i")
+        tokens.append(np.asarray(latest, np.int32))
+        return cls(list(ids), tokens.finished(), offsets_of(np.asarray(lengths, np.int64)))
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -60,7 +66,8 @@ class Text:
     @cached_property
     def room(self) -> Ints:
         """For each position, the number of tokens from it to the end of its sentence."""
-        return (self.offsets[1:].repeat(self.lengths) - np.arange(len(self.tokens))).astype(np.int32)
+        parts = map(self.stretch, ragged_blocks(self.lengths))
+        return joined((p.offsets[1:].repeat(p.lengths) - np.arange(len(p.tokens))).astype(np.int32) for p in parts)
 
     def sentence_of(self, positions: Ints) -> Ints:
         """The number of the sentence that each position lies in."""
@@ -73,7 +80,8 @@ class Text:
 
     def slices(self, starts: Ints, lengths: Ints) -> "Text":
         """A text whose sentences are the given stretches of this one."""
-        return Text(self.vocabulary, self.tokens[ranges(starts, lengths)[1]], offsets_of(lengths))
+        tokens = joined(self.tokens[ranges(starts[block], lengths[block])[1]] for block in ragged_blocks(lengths))
+        return Text(self.vocabulary, tokens, prefix_sums(lengths[block] for block in blocks(len(lengths))))
 
     def stretch(self, sentences: slice) -> "Text":
         """Some consecutive sentences. It copies no token."""
@@ -82,12 +90,14 @@ class Text:
 
     def only(self, kept: Mask) -> "Text":
         """The sentences that are not kept are emptied, and words are numbered again as `of` would."""
-        tokens = self.tokens[kept.repeat(self.lengths)]
+        lengths = self.lengths
+        tokens = joined(self.stretch(part).tokens[kept[part].repeat(lengths[part])] for part in ragged_blocks(lengths))
         first = np.full(len(self.vocabulary), len(tokens))
-        np.minimum.at(first, tokens, np.arange(len(tokens)))
+        for block in blocks(len(tokens)):
+            np.minimum.at(first, tokens[block], np.arange(block.start, block.stop))
         order = first.argsort()
         vocabulary = [self.vocabulary[word] for word in order[first[order] < len(tokens)].tolist()]
-        return Text(vocabulary, order.argsort().astype(np.int32)[tokens], offsets_of(self.lengths * kept))
+        return Text(vocabulary, taken(order.argsort().astype(np.int32), tokens), offsets_of(lengths * kept))
 
     def followed_by(self, other: "Text") -> "Text":
         """These sentences and then another text's. This one's words keep their numbers."""
@@ -104,9 +114,7 @@ class Text:
 
     def counts(self) -> dict[str, int]:
         """How often each word occurs."""
-        return dict(
-            zip(self.vocabulary, np.bincount(self.tokens, minlength=len(self.vocabulary)).tolist(), strict=True)
-        )
+        return dict(zip(self.vocabulary, tallied(self.tokens, len(self.vocabulary)).tolist(), strict=True))
 
     def to_arrays(self, name: str) -> Arrays:
         return {

@@ -13,6 +13,7 @@ from induce.cluster.kernels.dirichlet import dirichlet_block
 from induce.cluster.kernels.interface import Edges, Expectation, Posterior, grain_of
 from induce.cluster.kernels.lanes import WIDTH
 from induce.cluster.kernels.loops import describe_block, expect_block
+from induce.piecewise import converted
 
 _BLOCK_EDGES = 2**14  # fixed, so that the order of sums does not depend on the number of threads
 _CACHE_LINE, _HUGE_PAGE = 64, 2**21  # bytes
@@ -42,9 +43,9 @@ class FusedKernel:
         self._shape = ((0,) * lanes, (0,) * slots)  # the lengths of these tuples are constants to the compiler
         self._blocks = edges.blocks(_BLOCK_EDGES)  # so each phrase belongs to one thread
         self._edges = (
-            edges.phrase.astype(np.int64),  # [edges]
-            edges.rows.astype(np.int32),  # [edges, slots]
-            edges.count.astype(np.float64),  # [edges]
+            converted(edges.phrase, np.int64),  # [edges]
+            converted(edges.rows, np.int32),  # [edges, slots]
+            converted(edges.count, np.float64),  # [edges]
         )
         self._starts = 2 * grain_of(edges.row_counts())[:, None]  # [rows, 1]: of the sums, as `expect_block` asks
 

@@ -18,6 +18,7 @@ import numpy as np
 from torch import Tensor
 
 from induce.arrays import Floats, Ints, Mask, offsets_of
+from induce.piecewise import by_blocks, tallied
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +34,12 @@ class Edges:
     @classmethod
     def of(cls, phrase: Ints, count: Floats, slots: Sequence[Ints]) -> "Edges":
         """Give each distinct value of each slot a row. A slot is a non-negative value for each edge."""
-        values = [np.flatnonzero(np.bincount(slot)) for slot in slots]
+        used = [tallied(slot, int(slot.max(initial=0)) + 1) > 0 for slot in slots]
+        values = list(map(np.flatnonzero, used))
         offsets = offsets_of(np.array([len(distinct) for distinct in values]))
-        rows = [offsets[number] + values[number].searchsorted(slot) for number, slot in enumerate(slots)]
-        return cls(phrase, count, np.stack(rows, axis=1), offsets, np.concatenate(values))
+        row_of = [first + is_used.cumsum() - 1 for first, is_used in zip(offsets, used, strict=False)]
+        rows = by_blocks(lambda *own: np.stack(list(map(np.take, row_of, own)), axis=1), *slots)
+        return cls(phrase, count, rows, offsets, np.concatenate(values))
 
     @property
     def phrases(self) -> int:
@@ -61,11 +64,12 @@ class Edges:
 
     def phrase_counts(self) -> Floats:
         """The total count of each phrase."""
-        return np.bincount(self.phrase, self.count)
+        return tallied(self.phrase, self.phrases, self.count)
 
     def row_counts(self) -> Floats:
         """The total count of each row of G."""
-        return np.bincount(self.rows.ravel(), self.count.repeat(self.rows.shape[1]), len(self.row_values))
+        counts: Floats = np.sum([tallied(rows, len(self.row_values), self.count) for rows in self.rows.T], axis=0)
+        return counts
 
 
 def grain_of(totals: Floats) -> Floats:
