@@ -31,6 +31,9 @@ from induce.text.tokens import GLUE
 ALIGNERS = {"eflomal": 1024, "fast_align": 1024, "hmm": 200}
 _PIECE_WORDS = 20_000_000  # of both sides together
 
+# Only a new process can be told these. Threads would sum in a varying order, and huge pages speed up thot's tables.
+_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+
 # Given the texts of a piece and a way to align it: what an earlier job found, or else what that gives.
 Kept = Callable[[Arrays, Callable[[], Arrays]], Arrays]
 
@@ -67,8 +70,7 @@ def _align_piece(sources: Text, targets: Text, aligner: str, seed: int, workers:
     sources, targets = sources.only(usable), targets.only(usable)
     source, target = _numbered(sources), _numbered(targets)
 
-    # Threads would sum in a varying order, and only a new process can be told not to use them.
-    with ProcessPoolExecutor(min(workers, 2), env={"OMP_NUM_THREADS": "1"}) as pool:
+    with ProcessPoolExecutor(min(workers, 2), env=_ENVIRONMENT) as pool:
         try:
             forward, backward = pool.map(_best_links, (source, target), (target, source), [aligner] * 2, [seed] * 2)
             halves = slice(0, len(usable) // 2), slice(len(usable) // 2, len(usable))

@@ -6,8 +6,9 @@ marks; a space between two such characters is the token SPACE.
 """
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
+from itertools import chain
 
 import regex
 
@@ -15,6 +16,7 @@ GLUE = "￭"
 SPACE = "␣"
 LOWER = "⇣"  # see induce.text.casing
 
+_LONGEST_KEPT = 40  # characters of a word whose tokens are remembered
 _MARKS = GLUE + SPACE + LOWER
 _ESCAPED = {mark: f"␛{ord(mark):X}" for mark in _MARKS}
 _UNESCAPED = {name: mark for mark, name in _ESCAPED.items()}
@@ -66,9 +68,27 @@ def tokenize(line: str, language: str = "", unspaced: bool = False) -> list[str]
 
     In `unspaced` text, other tokens too touch the wide ones unless a SPACE says otherwise.
     """
+    line = unicodedata.normalize("NFC", " ".join(line.split()))
+    if not unspaced and all(by_word := list(map(_word_tokeniser(language), line.split(" ")))):
+        return list(chain.from_iterable(by_word))
+    return _tokens(line, language, unspaced)
+
+
+@cache
+def _word_tokeniser(language: str) -> Callable[[str], list[str]]:
+    """Gives the tokens of what lies between two spaces, or none where those may depend on its neighbours."""
+
+    @lru_cache(maxsize=2**16)
+    def tokens(word: str) -> list[str]:
+        reaches_out = len(word) > _LONGEST_KEPT or "<" in word or "{" in word or _WIDE.search(word)
+        return [] if reaches_out else _tokens(word, language, False)
+
+    return tokens
+
+
+def _tokens(line: str, language: str, unspaced: bool) -> list[str]:
     tokens: list[str] = []
     previous, previous_wide = "", False
-    line = unicodedata.normalize("NFC", " ".join(line.split()))
     for space, text in _pattern(language).findall(line):
         token = _ESCAPED.get(text) or text.replace(" ", SPACE)
         wide = is_wide(text)

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from induce.formats.text import read_lines, split_tokens
+from induce.text import tokens as module
 from induce.text.codec import Codec, WordTokeniser
 from induce.text.languages import bleu_tokenizer_for
 from induce.text.tokens import GLUE, LOWER, SPACE, tokenize
@@ -64,6 +65,11 @@ PIECES = [
     "<a b=",
     "FFED",
 ]
+
+
+@given(st.lists(st.sampled_from([*PIECES, " ", " ", "{{", "}}", "1", "é", "/>"])).map("".join))
+def test_remembering_each_words_tokens_changes_none(line):
+    assert tokenize(line, "fr") == module._tokens(unicodedata.normalize("NFC", " ".join(line.split())), "fr", False)
 
 
 @pytest.mark.parametrize("spelling", [ENGLISH, CHINESE, FRENCH], ids=["en", "zh", "fr"])
