@@ -4,20 +4,36 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 
 @dataclass(frozen=True)
 class Cost:
     cpu: float
     wall: float
-    gigabytes: float  # the peak of the largest process
+    gigabytes: float  # the peak resident size, of the largest process or of all together
     output: str
 
     def __str__(self) -> str:
         return f"{self.cpu:.1f} CPU s, {self.wall:.1f} s, {self.gigabytes:.2f} GB"
+
+
+def resident_bytes(parent: psutil.Process) -> int:
+    """Of a process and its children. They map the same files, so those pages count once."""
+    sizes = [process.memory_info() for process in (parent, *parent.children(recursive=True))]
+    return sum(size.rss - size.shared for size in sizes) + max(size.shared for size in sizes)
+
+
+def sample_memory(pid: int, sizes: list[int], ended: threading.Event) -> None:
+    while not ended.wait(0.25):
+        with suppress(psutil.Error):
+            sizes.append(resident_bytes(psutil.Process(pid)))
 
 
 def measure(*command: object, stdin: str = "", folder: str | Path | None = None) -> Cost:
@@ -29,13 +45,17 @@ def measure(*command: object, stdin: str = "", folder: str | Path | None = None)
         began = time.perf_counter()
         words = list(map(str, command))
         child = subprocess.Popen(words, stdin=given, stdout=output, stderr=errors, cwd=folder, env=environment)
+        sizes, ended = [], threading.Event()
+        threading.Thread(target=sample_memory, args=(child.pid, sizes, ended), daemon=True).start()
         _, status, usage = os.wait4(child.pid, 0)
+        ended.set()
         wall, child.returncode = time.perf_counter() - began, status
         output.seek(0)
         errors.seek(0)
         if status:
             sys.exit(f"{' '.join(words)} failed:\n{errors.read().decode()[-2000:]}")
-        return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 2**20, output.read().decode())
+        gigabytes = max([usage.ru_maxrss * 1024, *sizes]) / 2**30
+        return Cost(usage.ru_utime + usage.ru_stime, wall, gigabytes, output.read().decode())
 
 
 def induce(name: str, *overrides: object, stdin: str = "") -> Cost:

@@ -37,7 +37,7 @@ class Affinity:
     """How likely a source word and a target word are to translate each other, from 0 to 1."""
 
     def __init__(self, corpus: ParallelCorpus) -> None:
-        self._links = LinkCounts(corpus)
+        self._links = LinkCounts.of(corpus)
         self._spellings = [
             np.array(list(map(_cognate_form, text.vocabulary)), object) for text in (corpus.source, corpus.target)
         ]

@@ -45,7 +45,7 @@ class Examples:
         # A word that is still without a translation takes those that it is linked to more than once.
         links = self.corpus.links.T
         source, target = self.corpus.source.tokens, self.corpus.target.tokens
-        recurring = LinkCounts(self.corpus)(source[links[0]], target[links[1]]) > 1
+        recurring = LinkCounts.of(self.corpus)(source[links[0]], target[links[1]]) > 1
         untranslated = ~np.isin(source[links[0]], source[from_chunks[0]])
         return PhrasePairs.of_words(*np.hstack([from_chunks, links[:, recurring & untranslated]]))
 

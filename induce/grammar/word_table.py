@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, distinct, find_sorted, ranges
+from induce.arrays import Arrays, Floats, Ints, distinct, find_sorted, ranges
 from induce.corpus.link_counts import LinkCounts
 from induce.corpus.parallel import ParallelCorpus
+from induce.formats.archive import prefixed, under
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.phrase_pairs import PhrasePairs
 from induce.grammar.phrase_table import PhraseTable, Query, concatenate
@@ -22,26 +23,36 @@ _TRANSLATIONS = 12  # of a word
 _INSERTIONS = 30  # the most frequent runs of one or two unlinked words
 
 
+def word_tables(corpus: ParallelCorpus) -> Arrays:
+    """All that a `WordModel` counts in a corpus."""
+    # P(n | f), smoothed towards the fertilities of all words.
+    size = len(corpus.source.tokens)
+    fertility = np.bincount(corpus.links[:, 0], minlength=size)
+    counts = np.zeros((len(corpus.source.vocabulary), _MAX_FERTILITY + 1))  # [source words, fertilities]
+    np.add.at(counts, (corpus.source.tokens, fertility.clip(max=_MAX_FERTILITY)), 1)
+    smoothed = counts + (counts.sum(axis=0) + 1) / (size + counts.shape[1])
+    tables = {
+        "fertility_costs": np.log10(smoothed.sum(axis=1, keepdims=True) / smoothed),
+        "deletion_costs": np.log10((counts[:, 0].sum() + 1) / counts[:, 0].clip(min=1)),  # -log10 t(f | null)
+        "bigrams": distinct(_bigram_keys(corpus.target.tokens[:-1], corpus.target.tokens[1:])),
+    }
+    index = IndexedCorpus.of(corpus)
+    for name, pairs in (("translations", _word_translations(corpus, fertility)), ("runs", _unaligned_runs(corpus))):
+        tables |= prefixed(name, CountedPairs.of(index, pairs, "word").to_arrays())
+    return tables | prefixed("index", index.tables) | prefixed("links", vars(LinkCounts.of(corpus)))
+
+
 class WordModel:
     """The word-based model, which gives phrase tables with one source word in each entry."""
 
-    def __init__(self, corpus: ParallelCorpus) -> None:
+    def __init__(self, corpus: ParallelCorpus, tables: Arrays, most_occurrences: int = 0) -> None:
+        """`tables` are the corpus's `word_tables`. So many occurrences of a word are counted, or all."""
         self._source, self._target = corpus.source, corpus.target
-        self._links = LinkCounts(corpus)
-
-        # P(n | f), smoothed towards the fertilities of all words.
-        size = len(corpus.source.tokens)
-        fertility = np.bincount(corpus.links[:, 0], minlength=size)
-        counts = np.zeros((len(corpus.source.vocabulary), _MAX_FERTILITY + 1))  # [source words, fertilities]
-        np.add.at(counts, (corpus.source.tokens, fertility.clip(max=_MAX_FERTILITY)), 1)
-        smoothed = counts + (counts.sum(axis=0) + 1) / (size + counts.shape[1])
-        self._fertility_costs = np.log10(smoothed.sum(axis=1, keepdims=True) / smoothed)
-        self._deletion_costs = np.log10((counts[:, 0].sum() + 1) / counts[:, 0].clip(min=1))  # -log10 t(f | null)
-
-        index = IndexedCorpus.of(corpus)
-        self._translations = CountedPairs.of(index, _word_translations(corpus, fertility), "word")
-        self._insertions = _insertions(index)
-        self._bigrams = distinct(_bigram_keys(corpus.target.tokens[:-1], corpus.target.tokens[1:]))
+        self._links, self._bigrams = LinkCounts(**under("links", tables)), tables["bigrams"]
+        self._fertility_costs, self._deletion_costs = tables["fertility_costs"], tables["deletion_costs"]
+        index = IndexedCorpus(corpus, under("index", tables), most_occurrences)
+        self._translations = CountedPairs.from_arrays(under("translations", tables), index)
+        self._insertions = _insertions(CountedPairs.from_arrays(under("runs", tables), index))
 
     def sizes(self) -> dict[str, int]:
         return {"entries": len(self._links)}
@@ -89,17 +100,21 @@ def _word_translations(corpus: ParallelCorpus, fertility: Ints) -> PhrasePairs:
     return single_links + PhrasePairs.of(Spans(whole, whole + 1), Spans(low, high)[whole])
 
 
-def _insertions(index: IndexedCorpus) -> PhraseTable:
-    """What the null word gives: entries with no source words, and one or two unaligned target words."""
-    target = index.corpus.target
-    unaligned = np.bincount(index.corpus.links[:, 1], minlength=len(target.tokens) + 1) == 0
+def _unaligned_runs(corpus: ParallelCorpus) -> PhrasePairs:
+    """Pairs with no source words, and one or two unaligned target words."""
+    target = corpus.target
+    unaligned = np.bincount(corpus.links[:, 1], minlength=len(target.tokens) + 1) == 0
     starts = np.flatnonzero(unaligned[:-1])
     next_too = unaligned[starts + 1] & (target.room[starts] > 1)
     run, length = ranges(1, 1 + next_too)
     nowhere = np.zeros(len(run), np.int64)
-    runs = PhrasePairs.of(Spans(nowhere, nowhere), Spans(starts[run], starts[run] + length))
+    return PhrasePairs.of(Spans(nowhere, nowhere), Spans(starts[run], starts[run] + length))
+
+
+def _insertions(runs: CountedPairs) -> PhraseTable:
+    """What the null word gives: the most frequent runs."""
     empty_phrase_key = np.zeros(1, np.uint64)
-    table = CountedPairs.of(index, runs, "word").table(empty_phrase_key, most=_INSERTIONS)
+    table = runs.table(empty_phrase_key, most=_INSERTIONS)
     return replace(table, features={"Insertion": table.features["LexEgivenF"], "Inserted": table.target.lengths})
 
 

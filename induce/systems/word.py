@@ -1,8 +1,10 @@
 """Word-based SMT: each source word has a fertility, and is translated by itself."""
 
-from induce.grammar.word_table import WordModel
-from induce.systems.interface import LABEL_KEYS
+from induce.grammar.word_table import WordModel, word_tables
+from induce.store import folder
+from induce.systems.interface import LABEL_KEYS, IndexBuilders
 from induce.systems.phrasal import PHRASE_WEIGHTS, TableSystem
+from induce.systems.sampling import stored_limit
 
 
 class WordBased(TableSystem):
@@ -17,4 +19,7 @@ class WordBased(TableSystem):
     }
 
     def estimate(self) -> WordModel:
-        return WordModel(self.corpus)
+        return WordModel(self.corpus, self.index("words").open(), stored_limit(self.arrays))
+
+    def index_builders(self) -> IndexBuilders:
+        return super().index_builders() | {"words": ([folder.CORPUS], lambda: word_tables(self.corpus))}

@@ -11,7 +11,7 @@ from induce.errors import InputError
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.moses import format_table, read_table
 from induce.grammar.phrase_pairs import consistent_pairs
-from induce.grammar.word_table import WordModel
+from induce.grammar.word_table import WordModel, word_tables
 
 
 def phrase_model(corpus, max_length, most_occurrences=0):
@@ -81,7 +81,8 @@ def test_a_word_has_fertilities_and_takes_insertions_that_were_seen_before_it():
         (["not", "do"], ["ne", "pas"], [(0, 0), (0, 1)]),
         (["not", "cats"], ["non", "les", "chats"], [(0, 0), (1, 2)]),
     ]
-    entries = entries_of(WordModel(ParallelCorpus.of(*zip(*pairs, strict=True))).table([["do", "not", "cats"]]))
+    corpus = ParallelCorpus.of(*zip(*pairs, strict=True))
+    entries = entries_of(WordModel(corpus, word_tables(corpus)).table([["do", "not", "cats"]]))
     assert {(" ".join(source), " ".join(target)) for source, target in entries} == {
         *(("not", target) for target in ("ne", "pas", "non", "ne pas")),
         *(("do", ""), ("cats", "chats"), ("cats", "les chats")),
