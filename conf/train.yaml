@@ -5,6 +5,9 @@ defaults:
   - model: em
   - _self_
 
+decoder:
+  beam: null  # 8 for a new run; one that is resumed keeps its own
+
 hydra:
   # Microseconds keep apart the runs that start in the same second.
   run:

@@ -20,6 +20,7 @@ from induce.formats.text import write_lines
 from induce.graph.concordance import read_graph
 from induce.parts import check_parts
 from induce.pipeline.data import cached_dataset, checksums_of, read_inputs
+from induce.pipeline.defaults import with_defaults
 from induce.pipeline.fitting import FitInputs
 from induce.pipeline.job import Job
 from induce.pipeline.labelling import LabelStages
@@ -46,6 +47,7 @@ def train(config: TrainConfig, path: Path) -> dict[str, Any]:
     """Run or resume the experiment in an existing folder. Returns its metrics."""
     load_plugins(config.plugins)
     run = RunFolder(path)
+    config = with_defaults(config, run)
     system, recipe = system_of(run, config), Recipe.of(config.model)
     system.check()
     check_parts(SecondPassModel, "rescoring", config.rescoring.models, config.rescoring.options)

@@ -122,6 +122,16 @@ def test_a_folder_with_another_run_or_in_use_is_left_alone(tmp_path, train_here,
     assert contents(run) == before
 
 
+def test_a_new_run_has_a_beam_and_a_resumed_one_keeps_its_own(tmp_path, train_here, corpus):
+    settings = [*corpus, "model=hiero", "stop_after=graph"]
+    train_here(tmp_path / "new", *settings)
+    train_here(tmp_path / "old", *settings, "decoder.beam=0")
+    train_here(tmp_path / "old", *settings)
+    assert [RunFolder(tmp_path / name).settings().decoder.beam for name in ("new", "old")] == [8, 0]
+    with pytest.raises(InputError, match=r"decoder\.beam was 0\.0, and is now 8"):
+        train_here(tmp_path / "old", *settings, "decoder.beam=8")
+
+
 def test_a_users_own_files_are_not_overwritten(tmp_path, train_here, corpus):
     (tmp_path / "weights.txt").write_text("mine")
     with pytest.raises(InputError, match=r"would overwrite its weights\.txt"):
