@@ -65,8 +65,9 @@ def test_no_worker_outlasts_a_map_that_does_not_end(ending):
 
 
 BUSY = """
-import os, time
+import os, signal, time
 from induce.decode.workers import Workers
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit it as ignored
 try:
     list(Workers(None).map(lambda *_: os.write(1, b"%d\\n" % os.getpid()) and time.sleep(600), "ab", 2))
 except KeyboardInterrupt:
