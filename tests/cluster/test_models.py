@@ -62,7 +62,10 @@ def posterior_of(model, graph):
     phrase, rows = (table.double().cpu() for table in model.factors())
     phrase, rows = model.by_graph_phrase(phrase, rows)[0].numpy(), rows[0].numpy()
     slots = model.edges.rows[model.merged.edge]
-    slots = slots[:, :-1] if isinstance(model, AgreeLanguage) else slots
+    if isinstance(model, AgreeLanguage):
+        slots = slots[:, :-1]
+    else:
+        phrase = phrase[model.merged.phrase]
     joint = phrase[graph.phrase] * rows[slots].prod(axis=1)
     return joint / joint.sum(axis=1, keepdims=True)
 

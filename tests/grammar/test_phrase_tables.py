@@ -70,7 +70,7 @@ def test_phrase_pairs_and_their_frequencies_follow_the_definition(seed):
 def test_a_table_holds_only_the_words_of_its_entries_and_of_the_input():
     pairs = [([f"s{number}"], [f"t{number}"], [(0, 0)]) for number in range(20)]
     corpus = ParallelCorpus.of(*zip(*pairs, strict=True))
-    for model in (phrase_model(corpus, 3), WordModel(corpus)):
+    for model in (phrase_model(corpus, 3), WordModel(corpus, word_tables(corpus))):
         table = model.table([["s7", "t3", "new"]])
         assert (table.source.vocabulary, table.target.vocabulary) == (["s7"], ["t3", "t7"])
         assert table.as_in_contexts(table.target, 1).tokens.tolist() == [7]

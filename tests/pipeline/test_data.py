@@ -98,20 +98,20 @@ def test_ten_raw_lines_are_enough_and_saved_links_are_reused(load, tmp_path):
     assert dataset.codec.detokenize(tokens, "") == f"Le chat {tokens[2]} a vu le chien."
     assert len(dataset.aligned_links) == 10
     saved = ["0-1" if line else "" for line in dataset.aligned_links]
-    assert load({"saved.align": saved}, True, train="tm.csv").aligned_links == saved
+    assert list(load({"saved.align": saved}, True, train="tm.csv").aligned_links) == saved
     with pytest.raises(InputError, match="Delete it"):
         load({"saved.align": saved[1:]}, True, train="tm.csv")
 
 
 def test_auto_aligns_despite_links_and_keeps_the_tokens(load):
     dataset = load(LINKED | {"saved.align": ["0-0", "0-0"]}, alignment="auto")
-    assert dataset.aligned_links == ["0-0", "0-0"]
+    assert list(dataset.aligned_links) == ["0-0", "0-0"]
     assert dataset.train.source[0] == ["A", "b."]
 
 
 def test_given_links_win_in_a_mixed_list(load):
     files = LINKED | {"more": ["d ||| w"], "saved.align": ["0-0"] * 3}
-    assert load(files, train=["train", "more"]).aligned_links == ["1-0", "0-1", "0-0"]
+    assert list(load(files, train=["train", "more"]).aligned_links) == ["1-0", "0-1", "0-0"]
 
 
 def test_split_sets_share_no_source_with_training(load, caplog):
