@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 GIGABYTE = 2**30
+_SHARE = 3  # by default, the budget is a third of what is allowed
 
 _MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
@@ -14,6 +15,11 @@ def allowed_bytes() -> int:
     import psutil  # late, so that a fit that is told its room runs without it
 
     return min([int(psutil.virtual_memory().total), *_cgroup_limits()])
+
+
+def budget_bytes(gigabytes: float | None) -> int:
+    """The budget that the key `memory_gigabytes` stands for."""
+    return allowed_bytes() // _SHARE if gigabytes is None else int(gigabytes * GIGABYTE)
 
 
 def available_bytes() -> int:

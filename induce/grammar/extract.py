@@ -88,8 +88,11 @@ class Extractor:
 
     def rules(self, found: Iterable[SampledInstances]) -> Grammar:
         """The second half of `extract`: label the instances, and count them into rules."""
-        parts = (self._rules(instances, sampled) for sampled in found for instances in sampled.instances)
-        return concatenate(list(parts)).compacted()
+        return concatenate(list(self.parts(found))).compacted()
+
+    def parts(self, found: Iterable[SampledInstances]) -> Iterator[Grammar]:
+        """The same rules, a layout at a time."""
+        return (self._rules(instances, sampled) for sampled in found for instances in sampled.instances)
 
     def _rules(self, instances: Instances, sampled: SampledInstances) -> Grammar:
         """The rules of one layout."""

@@ -1,4 +1,4 @@
-"""A job's memory budget, and whether a large corpus can fit at all."""
+"""Whether a large corpus can fit at all."""
 
 import logging
 import shutil
@@ -10,19 +10,13 @@ from induce.memory import GIGABYTE, allowed_bytes
 
 log = logging.getLogger(__name__)
 
-_SHARE = 3  # by default, the budget is a third of what is allowed
 _LEAST_TEXT = 2**24  # bytes. A smaller corpus is soon at the fit, whose own check is exact
 
 # Bytes for each byte of parallel text, as measured on Europarl with `model=em` and phrases of up to 10 words.
-_MEMORY = 2.5  # that cannot spill, besides the fit's table of phrases
-_MEMORY_A_COLUMN = 0.2  # of that table, which has one for each restart and cluster
-_DISK = 50  # for spilled tables and the run's files together
+_MEMORY = 3.5  # that cannot spill, besides the fit's table of phrases
+_MEMORY_A_COLUMN = 0.14  # of that table, which has one for each restart and cluster
+_DISK = 70  # for spilled tables and the run's files together
 _DOUBT = 2  # another corpus may take so many times less
-
-
-def budget_bytes(config: TrainConfig) -> int:
-    given = config.memory_gigabytes
-    return allowed_bytes() // _SHARE if given is None else int(given * GIGABYTE)
 
 
 def require_room(config: TrainConfig, text_bytes: int, will_fit: bool, folder: Path) -> None:

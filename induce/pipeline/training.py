@@ -18,6 +18,7 @@ from induce.corpus.monolingual import TextCorpus
 from induce.errors import InputError
 from induce.formats.text import write_lines
 from induce.graph.concordance import read_graph
+from induce.memory import budget_bytes
 from induce.parts import check_parts
 from induce.pipeline.data import cached_dataset, checksums_of, read_inputs
 from induce.pipeline.defaults import with_defaults
@@ -26,7 +27,7 @@ from induce.pipeline.job import Job
 from induce.pipeline.labelling import LabelStages
 from induce.pipeline.language_model import LanguageModelInputs, language_model_stage
 from induce.pipeline.processes import assist, joined_backend
-from induce.pipeline.room import budget_bytes, require_room
+from induce.pipeline.room import require_room
 from induce.pipeline.tuning import TuningStages
 from induce.report.board import Board
 from induce.report.glance import glance
@@ -59,7 +60,8 @@ def train(config: TrainConfig, path: Path) -> dict[str, Any]:
             assist(backend)
             return {}
         cache = Cache(Path(config.cache_dir).expanduser() if config.cache_dir else None, config.cache_gigabytes)
-        with run.locked(), memory_budget(budget_bytes(config), path), closing(Board(run / folder.TENSORBOARD)) as board:
+        budget = budget_bytes(config.memory_gigabytes)
+        with run.locked(), memory_budget(budget, path), closing(Board(run / folder.TENSORBOARD)) as board:
             stages = _Stages(Job(config, backend, run, board, cache, system), recipe, run.earlier_record())
             if config.graph.file:
                 stages.from_concordance(Path(config.graph.file).expanduser())

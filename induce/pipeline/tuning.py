@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import chain
 
+from induce.cluster.shard import Shard
 from induce.corpus.dataset import HeldOut
 from induce.decode.batch import Searchable
 from induce.decode.search import OutputRequest
@@ -57,7 +58,10 @@ class TuningStages:
 
     @cached_property
     def _shared(self) -> SharedDecoder:
-        return SharedDecoder(self.job.system.held_out_decoder(self.training), sharing_cores(self.job.backend))
+        system, backend = self.job.system, self.job.backend
+        if most := system.most_held_out_decoders(self.training):  # torchrun's others would need the whole index
+            backend = replace(backend, workers=min(backend.workers, most), shard=Shard())
+        return SharedDecoder(system.held_out_decoder(self.training), sharing_cores(backend))
 
     def _batch(self, lines: list[str]) -> AbstractContextManager[Searchable]:
         return self._shared.batch(list(map(self.training.dataset.codec.source_tokens, lines)))

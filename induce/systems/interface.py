@@ -102,6 +102,10 @@ class System(ABC):
         """The decoder of dev and test."""
         return self.open(self.language_model(), self.search_settings())(training.sentences)
 
+    def most_held_out_decoders(self, training: Training) -> int | None:
+        """How many processes the memory budget lets decode dev and test, where it sets a limit."""
+        return None
+
     def fit_decoder_features(self, training: LabelledCorpus) -> None:
         """Fit and store the features that `decoder.features` lists."""
         settings, arrays = self.config.decoder, Arrays()

@@ -4,6 +4,7 @@ A run keeps its labelled corpus, and extracts rules from that for whatever input
 """
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -16,17 +17,20 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.decode.chart.decoder import ChartDecoder
 from induce.decode.features.interface import LabelledCorpus
 from induce.decode.features.labels import LabelUse
-from induce.decode.search import SearchSettings
+from induce.decode.on_demand import WORDS_AT_ONCE, OnDemandDecoder
+from induce.decode.search import Decoder, SearchSettings
 from induce.formats.archive import prefixed, read_arrays, under, write_arrays
+from induce.formats.text import write_lines
 from induce.grammar.extract import Extractor
 from induce.grammar.hierarchy import label_hierarchy
 from induce.grammar.index import CorpusIndex
 from induce.grammar.matches import Matcher
 from induce.grammar.rules import Grammar
 from induce.grammar.sampled import SampledInstances
-from induce.grammar.text_format import write_grammar
+from induce.grammar.text_format import format_rules, write_grammar
 from induce.grammar.totals import Totals, UnlabelledTotals, tally_instances
 from induce.lm.scorer import NgramScorer
+from induce.memory import budget_bytes
 from induce.store import folder
 from induce.store.cache import digest
 from induce.systems.interface import DecoderFactory, IndexBuilders, Sentences, System, Training
@@ -36,6 +40,10 @@ from induce.text.markers import Markers
 from induce.text.text import Text
 
 log = logging.getLogger(__name__)
+
+# In a large corpus, as measured on Europarl: the rules that a word of input brings, with the decoder's tables of them.
+_BYTES_A_WORD = 2 * 2**20
+_BYTES_A_PROCESS = 2**31  # that decodes on demand
 
 _WEIGHTS = {
     "EgivenF": -1.5,
@@ -80,10 +88,26 @@ class Scfg(System):
 
     def build(self, training: Training) -> dict[str, int]:
         self._store_corpus(training)
-        rules = self._rules_of_held_out(training)
-        write_grammar(self.run / folder.GRAMMAR, rules)
-        log.info("Grammar: %s rules for dev and test", f"{len(rules):,}")
-        return {"grammar/rules": len(rules)}
+        size = self._write_grammar(training)
+        log.info("Grammar: %s rules for dev and test", f"{size:,}")
+        return {"grammar/rules": size}
+
+    def _write_grammar(self, training: Training) -> int:
+        """Returns the number of rules."""
+        if not self.most_held_out_decoders(training):
+            rules = self._rules_of_held_out(training)
+            write_grammar(self.run / folder.GRAMMAR, rules)
+            return len(rules)
+        extractor, sizes = self._extractor(), []
+
+        def lines() -> Iterator[str]:
+            instances = extractor.sample_instances(Text.of(training.sentences), self.search_settings().span_limit)
+            for part in extractor.parts(instances):
+                sizes.append(len(part))
+                yield from format_rules(part.compacted())
+
+        write_lines(self.run / folder.GRAMMAR, lines())
+        return sum(sizes)
 
     def _store_corpus(self, training: Training) -> None:
         """Write the corpus with its totals and its index, and fit what the search needs besides."""
@@ -117,9 +141,21 @@ class Scfg(System):
             rules = extractor.extract(Text.of(sentences), search.span_limit)
             return ChartDecoder(rules, lm, search, _words(sentences), use, features)
 
-        return decoder_for
+        def within_memory(sentences: Sentences) -> Decoder:
+            return decoder_for(sentences) if len(_words(sentences)) <= WORDS_AT_ONCE else OnDemandDecoder(decoder_for)
 
-    def held_out_decoder(self, training: Training) -> ChartDecoder:
+        return within_memory if extractor.matcher.anchors else decoder_for
+
+    def most_held_out_decoders(self, training: Training) -> int | None:
+        """There is a limit where the corpus is large, and the rules of dev and test would be over the budget."""
+        budget, is_large = budget_bytes(self.config.memory_gigabytes), stored_limit(self.index("corpus").open())
+        if is_large and len(_words(training.sentences)) * _BYTES_A_WORD > budget:
+            return max(1, budget // _BYTES_A_PROCESS)
+        return None
+
+    def held_out_decoder(self, training: Training) -> Decoder:
+        if self.most_held_out_decoders(training):
+            return super().held_out_decoder(training)
         rules, words = self._rules_of_held_out(training), _words(training.sentences)
         lm, search = self.language_model(), self.search_settings()
         return ChartDecoder(rules, lm, search, words, self._label_use(), self.decoder_features())

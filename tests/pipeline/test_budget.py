@@ -8,8 +8,10 @@ import pytest
 
 from induce import piecewise, spill
 from induce.corpus import align
+from induce.decode import on_demand
 from induce.errors import InputError
 from induce.pipeline import room
+from induce.systems import sampling, scfg
 
 pytestmark = pytest.mark.slow
 
@@ -50,6 +52,23 @@ def test_neither_the_budget_nor_the_size_of_a_block_changes_a_byte(
         assert figures(found) == figures(whole)
         assert contents(tmp_path / name) == contents(tmp_path / "whole")
         assert spilled.count(tmp_path / name) > 50
+
+
+@pytest.mark.parametrize("labels", ["hard", "soft"])
+def test_a_large_corpus_over_the_budget_is_decoded_on_demand_to_the_same_bytes(
+    tmp_path, train_here, write_corpus, monkeypatch, labels
+):
+    keys = [*write_corpus(tmp_path / "corpus", 80, 6), *QUICK, "tune.rounds=1", f"grammar.labels={labels}"]
+    groups, search = [], on_demand.OnDemandDecoder.search
+    monkeypatch.setattr(on_demand.OnDemandDecoder, "search", lambda *given: groups.append(given[1]) or search(*given))
+    monkeypatch.setattr(sampling, "EXACT_WORDS", 10)
+    for module in (on_demand, scfg):
+        monkeypatch.setattr(module, "WORDS_AT_ONCE", 12)
+    whole = train_here(tmp_path / "whole", *keys)
+    assert not groups
+    assert figures(train_here(tmp_path / "small", *keys, TINY)) == figures(whole)
+    assert contents(tmp_path / "small") == contents(tmp_path / "whole")
+    assert 0 < max(map(len, groups)) < 6
 
 
 def test_a_disk_that_fills_with_spilled_tables_is_named_and_the_run_resumes(
