@@ -74,6 +74,12 @@ def memory_budget(size: int, folder: Path) -> Iterator[None]:
         _budget.reset(before)
 
 
+def budget_share(processes: int) -> tuple[int, Path] | None:
+    """The arguments of `memory_budget` for each of some worker processes, if this one has a budget."""
+    budget = _budget.get()
+    return (budget.size // processes, budget.folder) if budget else None
+
+
 def spills(size: int) -> bool:
     """Whether an array of so many bytes belongs on disk."""
     budget = _budget.get()

@@ -8,8 +8,9 @@ import traceback
 import weakref
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from threading import Thread
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -17,6 +18,7 @@ from loky.backend import get_context
 
 from induce.collector import collector_paused
 from induce.decode.packing import packed
+from induce.spill import budget_share, memory_budget
 
 WORDS_PER_WORKER = 500  # a process takes about as long to start as this many words take to translate
 
@@ -89,7 +91,7 @@ class Workers(Generic[Shared]):
                 if (worker := self._idle.popleft()).process.is_alive():
                     taken.append(worker)
         lasting = len(taken)
-        taken.extend(_Worker() for _ in range(count - lasting))
+        taken.extend(_Worker(count) for _ in range(count - lasting))
         if lasting < count:
             shared = packed(self._shared)
             for worker in list(taken)[lasting:]:
@@ -97,12 +99,12 @@ class Workers(Generic[Shared]):
 
 
 class _Worker:
-    """This process's end of one worker."""
+    """This process's end of one worker, which is one of `count`."""
 
-    def __init__(self) -> None:
+    def __init__(self, count: int) -> None:
         context = get_context("loky")  # unlike the standard library's, it does not run the user's script again
         self.pipe, other_end = context.Pipe()
-        self.process = context.Process(target=_serve, args=(other_end, os.getpid()), daemon=True)
+        self.process = context.Process(target=_serve, args=(other_end, os.getpid(), budget_share(count)), daemon=True)
         self.process.start()
         other_end.close()
 
@@ -158,11 +160,11 @@ def _results(workers: Iterable[_Worker], work: Callable[..., Result], jobs: Iter
             free.append(worker)
 
 
-def _serve(pipe: Connection, parent: int) -> None:
+def _serve(pipe: Connection, parent: int, budget: tuple[int, Path] | None) -> None:
     """The life of a worker."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops its workers
     Thread(target=_end_with, args=(parent,), daemon=True).start()
-    with suppress(EOFError, OSError):
+    with suppress(EOFError, OSError), memory_budget(*budget) if budget else nullcontext():
         stored, shared = pipe.recv_bytes(), None
         while True:
             message = pipe.recv_bytes()

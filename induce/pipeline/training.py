@@ -155,7 +155,7 @@ class _Stages:
     def _translate(self, dataset: Dataset, repeats: HeldOut | None) -> None:
         assert dataset.dev and dataset.test
         sentences = list(map(dataset.codec.source_tokens, dataset.dev.sources + dataset.test.sources))
-        training = Training(dataset, sentences, self.job.cache, str(self.job.backend.device))
+        training = Training(dataset, sentences, self.job.cache, str(self.job.backend.device), self.job.backend.workers)
         if not self.run.is_done("grammar", *self.system.files()):
             with self.run.stage("grammar") as metrics:
                 metrics |= self.system.build(training)

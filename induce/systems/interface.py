@@ -39,6 +39,7 @@ class Training:
     sentences: Sentences  # the source tokens of dev and test
     cache: Cache
     device: str
+    workers: int
 
 
 class System(ABC):

@@ -149,7 +149,8 @@ class Scfg(System):
     def most_held_out_decoders(self, training: Training) -> int | None:
         """There is a limit where the corpus is large, and the rules of dev and test would be over the budget."""
         budget, is_large = budget_bytes(self.config.memory_gigabytes), stored_limit(self.index("corpus").open())
-        if is_large and len(_words(training.sentences)) * _BYTES_A_WORD > budget:
+        copies = 1 if training.workers == 1 else 1 + training.workers
+        if is_large and copies * len(_words(training.sentences)) * _BYTES_A_WORD > budget:
             return max(1, budget // _BYTES_A_PROCESS)
         return None
 
