@@ -9,7 +9,7 @@ import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
-from induce.formats.mapped import MappedArrays
+from induce.formats.mapped import MappedArrays, mapped_bytes
 
 
 def packed(thing: object, shares_files: bool = True) -> bytes:
@@ -47,4 +47,4 @@ def _by_name(array: NDArray[Any]) -> partial[NDArray[Any]] | None:
 
 
 def _mapped(path: str, offset: int, shape: tuple[int, ...], dtype: Any, strides: tuple[int, ...]) -> NDArray[Any]:
-    return np.ndarray(shape, dtype, np.memmap(path, mode="c"), offset, strides)
+    return np.ndarray(shape, dtype, mapped_bytes(Path(path)), offset, strides)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -30,12 +30,21 @@ class MappedArrays(dict[str, NDArray[Any]]):
         return MappedArrays, (self.folder,)
 
 
-def _mapped(path: Path) -> NDArray[Any]:
+def _loaded(path: Path, mode: Any) -> Any:
+    return np.load(path, mmap_mode=mode)
+
+
+def _mapped(path: Path, mapper: Callable[..., Any] = _loaded) -> NDArray[Any]:
     large = path.stat().st_size > _MOST_WRITABLE
-    array = np.load(path, mmap_mode="r" if large else "c")
+    array = mapper(path, mode="r" if large else "c")
     if large:
         count_against_budget(array.base)
     return np.asarray(array)  # a plain view, since each operation on an `np.memmap` goes through Python
+
+
+def mapped_bytes(path: Path) -> NDArray[Any]:
+    """The whole of a file, mapped as the arrays of a folder are."""
+    return _mapped(path, np.memmap)
 
 
 def write_mapped(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
