@@ -5,8 +5,9 @@ defaults:
   - model: em
   - _self_
 
-decoder:
-  beam: null  # 8 for a new run; one that is resumed keeps its own
+decoder:  # A new run takes the defaults of docs/config.md, and one that is resumed keeps its own.
+  beam: null
+  distortion_limit: null
 
 hydra:
   # Microseconds keep apart the runs that start in the same second.

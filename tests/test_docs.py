@@ -100,7 +100,7 @@ def test_the_tutorials_commands_run(tmp_path, write_corpus):
     assert done.returncode == 0, done.stderr
     heading, hiero, best = (row for row in (tmp_path / "table.tex").read_text().splitlines() if " & " in row)
     assert "runs & first-pass BLEU & BLEU & chrF & p" in heading
-    assert hiero.startswith("hiero & ") and best.startswith(r"best\_labels & ")
+    assert hiero.startswith("hiero & ") and best.startswith(r"phrase\_labels & ")
     assert " & 3 & " in hiero and " & 3 & " in best  # the seeds share a row
 
 

@@ -26,6 +26,7 @@ LAYERS = [
     {"grammar"},
     {"decode"},
     {"ebmt", "rescore", "tune"},
+    {"search_models"},
     {"store"},
     {"systems"},
     {"report"},

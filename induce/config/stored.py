@@ -22,7 +22,8 @@ _LATER_KEYS: dict[str, Keys] = {
     "table": {"max_length": 7, "file": None, "whole": False},
     "markers": {"source": "auto", "target": "auto"},
     "ebmt": {"data": "both"},
-    "decoder": {"distortion_limit": 6, "beam": 0.0, "features": []},
+    "decoder": {"distortion_limit": 6, "beam": 0.0, "features": [], "models": None},
+    "tune": {"method": "mira"},
 }
 
 

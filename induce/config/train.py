@@ -9,6 +9,8 @@ from induce.config.clustering import MISSING, GraphConfig, ModelConfig
 from induce.config.data import DataConfig
 from induce.errors import InputError
 
+SEARCH_MODELS = ("lexicon", "spans", "class_spans", "categories", "reordering")
+
 
 @dataclass
 class LanguageModelConfig:
@@ -89,6 +91,15 @@ class SearchConfig:
 class DecoderConfig(SearchConfig):
     features: list[str] = field(default_factory=list)  # kinds of `DecoderFeature`
     options: dict[str, Any] = field(default_factory=dict)  # by kind of feature, the keywords of its `fit`
+    models: list[str] | None = None  # of SEARCH_MODELS
+
+    def check(self) -> None:
+        super().check()
+        models = self.models or []
+        for kind in models:
+            require_choice("decoder.models", kind, SEARCH_MODELS)
+        if "categories" in models and not {"spans", "class_spans"} & set(models):
+            raise InputError("decoder.models has categories, which the span network predicts. Add spans or class_spans")
 
 
 @dataclass
@@ -96,6 +107,7 @@ class TuneConfig:
     rounds: int = 4
     nbest: int = 100
     sentences: int | None = None
+    method: str | None = None
 
 
 @dataclass
@@ -138,6 +150,7 @@ class TrainConfig:
         require_choice("stop_after", self.stop_after, (None, "graph", "labels", "grammar"))
         require_range("lm.order", self.lm.order, 1, 10)
         require_range("tune.rounds", self.tune.rounds, 0)
+        require_choice("tune.method", self.tune.method, (None, "risk", "mira"))
         require_range("tune.nbest", self.tune.nbest, 1, 10**6)
         require_range("tune.sentences", self.tune.sentences, 1)
         require_range("block_edges", self.block_edges, 1)

@@ -42,10 +42,13 @@ class ParallelCorpus:
         )
         return cls(source, target, links)
 
+    def link_offsets(self) -> Ints:
+        """Where the links of each pair start, followed by where the last ones end."""
+        return offsets_of(tallied(by_blocks(self.source.sentence_of, self.links[:, 0]), len(self)))
+
     def stretches(self, pieces: Iterable[slice]) -> Iterator[tuple["ParallelCorpus", Ints]]:
         """Some consecutive pairs as a corpus of their own, and the source and target position at which they start."""
-        source, target = self.source, self.target
-        bounds = offsets_of(tallied(by_blocks(source.sentence_of, self.links[:, 0]), len(self)))
+        source, target, bounds = self.source, self.target, self.link_offsets()
         for pairs in pieces:
             origin = np.array([source.offsets[pairs.start], target.offsets[pairs.start]])
             links = self.links[bounds[pairs.start] : bounds[pairs.stop]] - origin

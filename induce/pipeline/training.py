@@ -16,6 +16,7 @@ from induce.config.train import TrainConfig
 from induce.corpus.dataset import Dataset, HeldOut
 from induce.corpus.monolingual import TextCorpus
 from induce.errors import InputError
+from induce.formats.archive import write_arrays
 from induce.formats.text import write_lines
 from induce.graph.concordance import read_graph
 from induce.memory import budget_bytes
@@ -26,6 +27,7 @@ from induce.pipeline.fitting import FitInputs
 from induce.pipeline.job import Job
 from induce.pipeline.labelling import LabelStages
 from induce.pipeline.language_model import LanguageModelInputs, language_model_stage
+from induce.pipeline.pair_models import PairModels
 from induce.pipeline.processes import assist, joined_backend
 from induce.pipeline.room import require_room
 from induce.pipeline.tuning import TuningStages
@@ -156,12 +158,15 @@ class _Stages:
         assert dataset.dev and dataset.test
         sentences = list(map(dataset.codec.source_tokens, dataset.dev.sources + dataset.test.sources))
         training = Training(dataset, sentences, self.job.cache, str(self.job.backend.device), self.job.backend.workers)
+        pair_models = PairModels(self.job, dataset.train)
         if not self.run.is_done("grammar", *self.system.files()):
             with self.run.stage("grammar") as metrics:
+                if self.system.search_models:
+                    write_arrays(self.run / folder.SEARCH_MODELS, pair_models.search_models())
                 metrics |= self.system.build(training)
         self.system.write_indices()
         if self.config.stop_after != "grammar":
-            TuningStages(self.job, training, dataset.dev, dataset.test, repeats).run_all()
+            TuningStages(self.job, training, pair_models, dataset.dev, dataset.test, repeats).run_all()
 
     def _record(self, checksums: dict[str, str]) -> dict[str, Any]:
         backend, checksums = self.job.backend, checksums | file_checksums(self.config, self.system.reads)

@@ -16,8 +16,8 @@ from induce.formats.text import read_lines, write_lines
 from induce.formats.weights import read_weights, write_weights
 from induce.metrics.translation import Scorer
 from induce.pipeline.job import Job
+from induce.pipeline.pair_models import PairModels
 from induce.pipeline.processes import sharing_cores
-from induce.pipeline.rescoring import fit_rescorer
 from induce.pipeline.sharing import SharedDecoder
 from induce.report.glance import first_translations
 from induce.rescore.interface import SecondPassModel
@@ -39,6 +39,7 @@ class TuningStages:
 
     job: Job
     training: Training
+    pair_models: PairModels
     dev: HeldOut
     test: HeldOut
     repeats: HeldOut | None
@@ -73,6 +74,11 @@ class TuningStages:
         if lines:
             with self._batch(lines) as batch:
                 yield from translator.from_batch(batch, lines, wanted)
+
+    @property
+    def _method(self) -> str:
+        assert self.job.config.tune.method
+        return self.job.config.tune.method
 
     @cached_property
     def _tuning_set(self) -> tuple[list[str], Scorer]:
@@ -109,7 +115,7 @@ class TuningStages:
         with job.run.stage("tune") as metrics, self._batch(lines) as batch:
             start = {name: first.get(name, 0.0) for name in batch.feature_names}
             resumable = checkpointed(translate, job.run / folder.CHECKPOINTS, folder.TUNING_ROUND)
-            best = tune(resumable, scorer, start, rounds, job.config.seed, watch)
+            best = tune(resumable, scorer, start, rounds, job.config.seed, watch, self._method)
             write_weights(job.run / folder.WEIGHTS, best.weights)
             metrics["dev/bleu"] = metrics["dev/first_pass_bleu"] = scorer.scores(best.translations).bleu
         return of_best_round
@@ -120,8 +126,7 @@ class TuningStages:
         with job.run.stage("rescoring") as metrics:
             if not self.job.system.has_second_pass:
                 return
-            with job.backend.repeatable():
-                rescorer = fit_rescorer(job, self.training.dataset.train)
+            rescorer = self.pair_models.rescorer()
             write_arrays(job.run / folder.RESCORER, rescorer.to_arrays())
             names = self._shared.decoder.feature_names
             rescorer.check_names(names)
@@ -135,7 +140,7 @@ class TuningStages:
             lists = [(each.lines[:depth], found.features) for each, found in zip(tuned, extended, strict=True)]
 
             start = {name: weights.get(name, 0.0) for name in names} | rescorer.starting_weights
-            weights, translations = tune_lists(lists, scorer, start, job.config.seed)
+            weights, translations = tune_lists(lists, scorer, start, job.config.seed, self._method)
             write_weights(job.run / folder.RESCORING_WEIGHTS, weights)
             metrics["dev/bleu"] = scorer.scores(translations).bleu
             log.info("Second pass: dev BLEU %.2f", metrics["dev/bleu"])

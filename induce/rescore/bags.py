@@ -3,7 +3,8 @@
 P(the target bag holds e | the source bag) = sigmoid(b_e + u_e . the sum of v_k over the source bag's keys k)
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -102,11 +103,27 @@ class BagModel:
         return cls(inputs, outputs, fitted[0], fitted[1], fitted[2], priors)
 
     def to_arrays(self) -> Arrays:
-        return dict(zip(_STORED_NAMES, vars(self).values(), strict=True))
+        return {name: getattr(self, field.name) for name, field in zip(_STORED_NAMES, fields(self), strict=True)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "BagModel":
         return cls(*(arrays[name] for name in _STORED_NAMES))
+
+    def output_of(self, keys: Ints) -> Ints:
+        """The output that stands for each target key."""
+        return find_sorted(self.outputs, keys) % len(self.biases)
+
+    def all_gains(self, source: Bags) -> Floats:
+        """For one source bag, the natural logarithm of each output's probability over its prior."""
+        given, _ = source.as_sets(find_sorted(self.inputs, source.keys), len(self.inputs))
+        summed = self.input_vectors[given].sum(axis=0, dtype=np.float32)
+        vectors, prior_costs = self._for_all_gains
+        gains: Floats = prior_costs - np.logaddexp(0, -np.einsum("or,r->o", vectors, summed) - self.biases)
+        return gains
+
+    @cached_property
+    def _for_all_gains(self) -> tuple[Floats, Floats]:
+        return self.output_vectors.astype(np.float32), np.logaddexp(0, -self.priors)
 
     def scores(self, source: Bags, target: Bags, source_bag: Ints) -> Floats:
         """Two figures for each target bag, given its `source_bag`.
@@ -119,7 +136,7 @@ class BagModel:
 
         # One logit for each distinct pair of a source bag and an output.
         size = len(self.biases)
-        cells = source_bag[target.bag] * size + find_sorted(self.outputs, target.keys) % size
+        cells = source_bag[target.bag] * size + self.output_of(target.keys)
         cells, cell = np.unique(cells, return_inverse=True)
         bag, output = np.divmod(cells, size)
         logits = (summed[bag] * self.output_vectors[output]).sum(axis=1, dtype=np.float64) + self.biases[output]

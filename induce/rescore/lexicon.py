@@ -23,14 +23,19 @@ def _words(text: Text) -> Bags:
     return Bags(len(text), np.arange(len(text)).repeat(text.lengths), text.tokens.astype(np.int64))
 
 
+def bigram_keys(first: Ints, second: Ints) -> Ints:
+    keys: Ints = first.astype(np.int64) << 24 | second
+    return keys
+
+
 def _bigrams(text: Text) -> Bags:
     """Each word with the one before it."""
     words = _words(text)
     before = neighbours(text, words.keys, -1, _BOUNDARY)
-    return Bags(words.size, words.bag, before << 24 | words.keys)
+    return Bags(words.size, words.bag, bigram_keys(before, words.keys))
 
 
-def _source_features(*texts: Text) -> Bags:
+def source_features(*texts: Text) -> Bags:
     """The words, the bigrams and the last word of each sentence. Each text gives the sentences in other units."""
     parts = []
     for text in texts:
@@ -56,11 +61,11 @@ class Lexicon(SecondPassModel):
 
     @classmethod
     def fit(cls, training: TrainingPairs) -> Self:
-        source, target, seed = _source_features(training.pairs.source), training.pairs.target, training.seed
+        source, target, seed = source_features(training.pairs.source), training.pairs.target, training.seed
         return cls(BagModel.fit(source, _words(target), seed), BagModel.fit(source, _bigrams(target), seed))
 
     def features(self, pairs: SentencePairs) -> Floats:
-        source = _source_features(pairs.source)
+        source = source_features(pairs.source)
         words = self.words.scores(source, _words(pairs.target), pairs.sentence)
         bigrams = self.bigrams.scores(source, _bigrams(pairs.target), pairs.sentence)
         return np.vstack([words, bigrams])
@@ -106,5 +111,5 @@ class ClassLexicon(SecondPassModel):
 
 
 def _class_bags(pairs: SentencePairs, source_classes: Ints, target_classes: Ints) -> tuple[Bags, Bags]:
-    source = _source_features(pairs.source, _classed(pairs.source, source_classes))
+    source = source_features(pairs.source, _classed(pairs.source, source_classes))
     return source, _bigrams(_classed(pairs.target, target_classes))

@@ -95,11 +95,16 @@ def _moved(link: Ints, distance: Ints) -> Ints:
     return np.where(link >= 0, link + distance, -1)
 
 
-def training_pairs(corpus: ParallelCorpus, seed: int) -> tuple[SignatureVocabulary, SignatureVocabulary, SentencePairs]:
-    """Up to `MOST_WORDS` of a corpus, with the vocabulary of each side."""
+def sampled_pairs(corpus: ParallelCorpus, seed: int) -> Ints:
+    """The sorted numbers of pairs that have up to `MOST_WORDS` in all."""
     rows = np.random.default_rng(seed).permutation(np.flatnonzero(corpus.source.lengths))
     words = np.maximum(corpus.source.lengths, corpus.target.lengths)[rows].cumsum()
-    rows = np.sort(rows[words <= MOST_WORDS])
+    return np.sort(rows[words <= MOST_WORDS])
+
+
+def training_pairs(corpus: ParallelCorpus, seed: int) -> tuple[SignatureVocabulary, SignatureVocabulary, SentencePairs]:
+    """The `sampled_pairs` of a corpus, with the vocabulary of each side."""
+    rows = sampled_pairs(corpus, seed)
     source, target = (text.slices(text.offsets[rows], text.lengths[rows]) for text in (corpus.source, corpus.target))
 
     link = np.full(len(corpus.target.tokens), -1)

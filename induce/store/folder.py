@@ -28,7 +28,7 @@ LABELS, MODEL, SPANS, EDGES, CLUSTERS = (
     "edges.txt.gz",
     "clusters.tsv",
 )
-OCCURRENCES, DECODER_FEATURES = "occurrences.npz", "features.npz"
+OCCURRENCES, DECODER_FEATURES, SEARCH_MODELS = "occurrences.npz", "features.npz", "search.npz"
 CORPUS, GRAMMAR, LANGUAGE_MODEL = "corpus.npz", "grammar.gz", "lm.arpa.gz"
 PHRASE_TABLE, MEMORIES = "phrase-table.gz", "memories.tsv.gz"
 SOURCE_MARKERS, TARGET_MARKERS = "markers.source.yaml", "markers.target.yaml"
@@ -45,6 +45,7 @@ _RESULTS = (
     *(CORPUS, GRAMMAR, LANGUAGE_MODEL, WEIGHTS, RESCORER, RESCORING_WEIGHTS, HYPOTHESES),
     *(PHRASE_TABLE, MEMORIES, SOURCE_MARKERS, TARGET_MARKERS, REPORT, VIEWS, DERIVATIONS),
     *(TEST_SET, REPEATS_HYPOTHESES, REPEATS_SET, CHECKPOINTS, TENSORBOARD, OCCURRENCES, DECODER_FEATURES, INDEX),
+    SEARCH_MODELS,
 )
 # The stages whose results no longer hold once the stage named is run again.
 _FOLLOWERS = {

@@ -1,15 +1,18 @@
 """What a translation system is: something that builds its files in a run folder, and opens them as a decoder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 from induce.arrays import Arrays
 from induce.config.train import TrainConfig
 from induce.corpus.dataset import Dataset
+from induce.corpus.occurrences import Labelling, Occurrences
+from induce.corpus.parallel import ParallelCorpus
 from induce.decode.features.feature_set import check_names
 from induce.decode.features.interface import DecoderFeature, LabelledCorpus
+from induce.decode.guidance import Guidance
 from induce.decode.search import Decoder, SearchSettings
 from induce.errors import InputError
 from induce.formats.archive import numbered, prefixed, read_arrays, write_arrays
@@ -17,6 +20,7 @@ from induce.lm.arpa import read_arpa
 from induce.lm.scorer import NgramScorer
 from induce.lm.tables import scorer_tables
 from induce.parts import check_parts
+from induce.search_models.stored import open_guidance
 from induce.store import folder
 from induce.store.cache import Cache
 from induce.store.folder import RunFolder
@@ -28,7 +32,7 @@ IndexBuilders = dict[str, tuple[Sequence[str], Callable[[], Arrays]]]
 
 # Groups of keys, by how they start, for `System.ignored_keys`.
 LABEL_KEYS = ("model.", "graph.", "grammar.", "data.gold", "decoder.span_limit", "decoder.beam")
-LANGUAGE_MODEL_KEYS = ("lm.", "rescoring.", "decoder.distortion_limit")
+LANGUAGE_MODEL_KEYS = ("lm.", "rescoring.", "decoder.distortion_limit", "decoder.models")
 
 
 @dataclass(frozen=True)
@@ -51,11 +55,15 @@ class System(ABC):
         name: The value of the `system` key.
         ignored_keys: How the keys start that have no effect on it. It accepts them, so that any sweep composes.
         starting_weights: Where tuning starts, on the scale that MIRA's margins lead to. Other features start at 0.
+        guided_weights: Those that differ with the span network.
+        usable_models: The `decoder.models` that its decoder can use. It passes over the others.
     """
 
     name: ClassVar[str]
     ignored_keys: ClassVar[tuple[str, ...]]
     starting_weights: ClassVar[Mapping[str, float]]
+    guided_weights: ClassVar[Mapping[str, float]] = {}
+    usable_models: ClassVar[Collection[str]] = ()
 
     def __init__(self, config: TrainConfig, run: RunFolder) -> None:
         self.config, self.run = config, run
@@ -71,6 +79,16 @@ class System(ABC):
     @property
     def has_second_pass(self) -> bool:
         return bool(self.config.rescoring.models) and self.reads("rescoring.models")
+
+    @property
+    def search_models(self) -> list[str]:
+        """The `decoder.models` that have an effect on this run."""
+        listed = self.config.decoder.models if self.reads("decoder.models") else None
+        return [kind for kind in listed or () if kind in self.usable_models]
+
+    def labelled_occurrences(self, corpus: ParallelCorpus) -> tuple[Occurrences, Labelling] | None:
+        """The run's phrases with their categories, if it has more than one."""
+        return None
 
     def check(self) -> None:
         """Refuse the settings that ask for what this system cannot do."""
@@ -89,7 +107,8 @@ class System(ABC):
 
     def files(self) -> list[str]:
         """The files of the run folder that show `build` to be done."""
-        return [folder.CORPUS, folder.DECODER_FEATURES] if self.config.decoder.features else [folder.CORPUS]
+        optional = {folder.DECODER_FEATURES: self.config.decoder.features, folder.SEARCH_MODELS: self.search_models}
+        return [folder.CORPUS, *(name for name, wanted in optional.items() if wanted)]
 
     @abstractmethod
     def build(self, training: Training) -> dict[str, int]:
@@ -121,12 +140,15 @@ class System(ABC):
             return []
         return list(map(DecoderFeature.load, numbered(read_arrays(self.run / folder.DECODER_FEATURES))))
 
+    def guidance(self, with_categories: bool = True) -> Guidance:
+        return open_guidance(self.index("search").open(), with_categories) if self.search_models else Guidance()
+
     def first_weights(self) -> Mapping[str, float]:
-        """The starting weights of the system and of its decoder features."""
-        weights = dict(self.starting_weights)
-        for feature in self.decoder_features():
+        """The starting weights of the system, of its search models and of its decoder features."""
+        weights, guidance = dict(self.starting_weights), self.guidance()
+        for feature in filter(None, (*guidance.features, guidance.deletions, *self.decoder_features())):
             weights |= feature.starting_weights
-        return weights
+        return weights | dict(self.guided_weights if guidance.chances else {})
 
     def language_model(self) -> NgramScorer | None:
         return NgramScorer(self.index("lm").open()) if self.reads("lm.order") else None
@@ -136,6 +158,8 @@ class System(ABC):
         builders, lm, rescorer = IndexBuilders(), self.run / folder.LANGUAGE_MODEL, self.run / folder.RESCORER
         if self.reads("lm.order"):
             builders["lm"] = [lm.name], lambda: scorer_tables(read_arpa(lm))
+        if self.search_models:
+            builders["search"] = [folder.SEARCH_MODELS], lambda: read_arrays(self.run / folder.SEARCH_MODELS)
         if self.has_second_pass and self.run.is_done("rescoring"):
             builders["rescoring"] = [rescorer.name], lambda: read_arrays(rescorer)
         return builders

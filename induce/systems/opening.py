@@ -10,6 +10,7 @@ from typing import Any
 from induce.decode.chart.decoder import ChartDecoder
 from induce.decode.features.built_in import LANGUAGE_MODEL
 from induce.decode.features.interface import DecoderFeature
+from induce.decode.guidance import Guidance
 from induce.decode.search import SearchSettings
 from induce.errors import InputError
 from induce.formats.weights import read_weights
@@ -61,12 +62,14 @@ def open_translator(run: RunFolder | None, files: FileOverrides, limits: Mapping
     if bool(lm) != bool(weights.get(LANGUAGE_MODEL)):
         log.warning("The language model has no effect: it needs both lm.file and a weight for %s", LANGUAGE_MODEL)
 
-    features = system.decoder_features() if system and (files.table or files.grammar) else []
+    features, guidance = list[DecoderFeature](), Guidance()
+    if system and (files.table or files.grammar):
+        features, guidance = system.decoder_features(), system.guidance(with_categories=False)
     decoder_for: DecoderFactory
     if files.table:
-        decoder_for = partial(stack_decoder, ReadyTable(read_table(files.table)), lm, search, None, features)
+        decoder_for = partial(stack_decoder, ReadyTable(read_table(files.table)), lm, search, None, features, guidance)
     elif files.grammar:
-        decoder_for = _grammar_decoders(files.grammar, lm, search, features)
+        decoder_for = _grammar_decoders(files.grammar, lm, search, features, guidance)
     else:
         assert system
         decoder_for = system.open(lm, search)
@@ -89,7 +92,7 @@ def _second_pass_with(system: System, files: FileOverrides) -> SecondPass | None
 
 
 def _grammar_decoders(
-    path: Path, lm: NgramScorer | None, search: SearchSettings, features: Sequence[DecoderFeature]
+    path: Path, lm: NgramScorer | None, search: SearchSettings, features: Sequence[DecoderFeature], guidance: Guidance
 ) -> DecoderFactory:
     """Only the pass-through rules depend on the input, so a stream of known words needs no new decoder."""
     rules = read_grammar(path)
@@ -101,7 +104,7 @@ def _grammar_decoders(
         nonlocal decoder
         if not decoder or not all(map(words.issuperset, sentences)):
             words.update(rules.source_words, *sentences)
-            decoder = ChartDecoder(rules, lm, search, sorted(words), features=features)
+            decoder = ChartDecoder(rules, lm, search, sorted(words), features=features, guidance=guidance)
         return decoder
 
     return decoder_for

@@ -17,8 +17,10 @@ from induce.corpus.occurrences import Labelling, find_occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.decode.features.examples import ExampleFeatures
 from induce.decode.features.interface import DecoderFeature, LabelledCorpus
+from induce.decode.guidance import Guidance
 from induce.decode.search import SearchSettings
 from induce.decode.stack.decoder import StackDecoder
+from induce.decode.stack.reordering import ORIENTATION_WEIGHTS
 from induce.ebmt.sentences import SentenceMemory
 from induce.formats.archive import prefixed, read_arrays, under, write_arrays
 from induce.formats.text import write_lines
@@ -55,7 +57,8 @@ PHRASE_WEIGHTS = {
     "BestExample": 4.0,
     "CloseExamples": 1.0,
     "TemplateWords": -0.5,
-}
+} | ORIENTATION_WEIGHTS
+_GUIDED_WEIGHTS = {"Distortion": -0.2, "UnitChance": 1.1, "LanguageModel": 4.7, "WordPenalty": -6.5}
 
 
 class TranslationModel(Protocol):
@@ -89,10 +92,11 @@ def stack_decoder(
     search: SearchSettings,
     examples: ExampleFeatures | None,
     features: Sequence[DecoderFeature],
+    guidance: Guidance,
     sentences: Sentences,
 ) -> StackDecoder:
     words = (word for sentence in sentences for word in sentence)
-    return StackDecoder(model.table(sentences), lm, search, words, examples, features)
+    return StackDecoder(model.table(sentences), lm, search, words, examples, features, guidance)
 
 
 class PhrasalSystem(System):
@@ -167,6 +171,8 @@ class TableSystem(PhrasalSystem):
     """A system that searches a phrase table with the stack decoder."""
 
     starting_weights = PHRASE_WEIGHTS
+    guided_weights = _GUIDED_WEIGHTS
+    usable_models = ("lexicon", "spans", "class_spans", "reordering")
 
     @abstractmethod
     def estimate(self) -> TranslationModel:
@@ -181,7 +187,9 @@ class TableSystem(PhrasalSystem):
         return self.estimate()
 
     def open(self, lm: NgramScorer | None, search: SearchSettings) -> DecoderFactory:
-        return partial(stack_decoder, self.model, lm, search, self.example_features(), self.decoder_features())
+        return partial(
+            stack_decoder, self.model, lm, search, self.example_features(), self.decoder_features(), self.guidance()
+        )
 
     def write_listing(self, sentences: Sentences) -> dict[str, int]:
         if self.config.table.whole:

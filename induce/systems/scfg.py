@@ -43,6 +43,7 @@ log = logging.getLogger(__name__)
 
 # In a large corpus, as measured on Europarl: the rules that a word of input brings, with the decoder's tables of them.
 _BYTES_A_WORD = 2 * 2**20
+_BYTES_A_RULE = 700  # in a process that decodes with it
 _BYTES_A_PROCESS = 2**31  # that decodes on demand
 
 _WEIGHTS = {
@@ -68,12 +69,33 @@ _WEIGHTS = {
     "GapFit": 0.3,
     "RuleCrossesChunks": -0.2,
 }
+# About the mean of the weights tuned on four corpora's dev sets.
+_GUIDED_WEIGHTS = {
+    "EgivenF": -2.0,
+    "FgivenE": -2.0,
+    "Coherence": -2.0,
+    "LexEgivenF": -0.7,
+    "LexFgivenE": -0.4,
+    "CountEF": 0.7,
+    "CountF": -0.3,
+    "IsSingletonFE": -0.7,
+    "LanguageModel": 4.0,
+    "LanguageModel_OOV": -2.6,
+    "WordPenalty": -7.0,
+    "PassThrough": -2.6,
+    "Glue": -1.2,
+    "WordlessSwap": -4.0,
+    "Deletion": -3.5,
+    "LabelFit": 2.0,
+}
 
 
 class Scfg(System):
     name = "scfg"
     ignored_keys = ("table.", "ebmt.", "markers.target", "decoder.distortion_limit")
     starting_weights = _WEIGHTS
+    guided_weights = _GUIDED_WEIGHTS
+    usable_models = ("lexicon", "spans", "class_spans", "categories")
 
     _held_out_rules: Grammar | None = None
 
@@ -94,7 +116,7 @@ class Scfg(System):
 
     def _write_grammar(self, training: Training) -> int:
         """Returns the number of rules."""
-        if not self.most_held_out_decoders(training):
+        if not self._extracts_on_demand(training):
             rules = self._rules_of_held_out(training)
             write_grammar(self.run / folder.GRAMMAR, rules)
             return len(rules)
@@ -136,10 +158,11 @@ class Scfg(System):
 
     def open(self, lm: NgramScorer | None, search: SearchSettings) -> DecoderFactory:
         extractor, use, features = self._extractor(), self._label_use(), self.decoder_features()
+        guidance = self.guidance()
 
         def decoder_for(sentences: Sentences) -> ChartDecoder:
             rules = extractor.extract(Text.of(sentences), search.span_limit)
-            return ChartDecoder(rules, lm, search, _words(sentences), use, features)
+            return ChartDecoder(rules, lm, search, _words(sentences), use, features, guidance)
 
         def within_memory(sentences: Sentences) -> Decoder:
             return decoder_for(sentences) if len(_words(sentences)) <= WORDS_AT_ONCE else OnDemandDecoder(decoder_for)
@@ -147,19 +170,28 @@ class Scfg(System):
         return within_memory if extractor.matcher.anchors else decoder_for
 
     def most_held_out_decoders(self, training: Training) -> int | None:
-        """There is a limit where the corpus is large, and the rules of dev and test would be over the budget."""
-        budget, is_large = budget_bytes(self.config.memory_gigabytes), stored_limit(self.index("corpus").open())
-        copies = 1 if training.workers == 1 else 1 + training.workers
-        if is_large and copies * len(_words(training.sentences)) * _BYTES_A_WORD > budget:
+        budget = budget_bytes(self.config.memory_gigabytes)
+        if self._extracts_on_demand(training):
             return max(1, budget // _BYTES_A_PROCESS)
-        return None
+        # Each worker has a copy of the rules, beside the first process's.
+        workers = budget // (_BYTES_A_RULE * max(self.run.metrics()["grammar/rules"], 1)) - 1
+        return max(1, workers) if max(1, workers) < training.workers else None
+
+    def _extracts_on_demand(self, training: Training) -> bool:
+        """Whether the corpus is large, and the rules of dev and test would be over the budget."""
+        copies = 1 if training.workers == 1 else 1 + training.workers
+        needed = copies * len(_words(training.sentences)) * _BYTES_A_WORD
+        return bool(stored_limit(self.index("corpus").open())) and needed > budget_bytes(self.config.memory_gigabytes)
 
     def held_out_decoder(self, training: Training) -> Decoder:
-        if self.most_held_out_decoders(training):
+        if self._extracts_on_demand(training):
             return super().held_out_decoder(training)
         rules, words = self._rules_of_held_out(training), _words(training.sentences)
         lm, search = self.language_model(), self.search_settings()
-        return ChartDecoder(rules, lm, search, words, self._label_use(), self.decoder_features())
+        return ChartDecoder(rules, lm, search, words, self._label_use(), self.decoder_features(), self.guidance())
+
+    def labelled_occurrences(self, corpus: ParallelCorpus) -> tuple[Occurrences, Labelling] | None:
+        return (self._occurrences(corpus), self._labelling) if len(self._labelling.names) > 1 else None
 
     @cached_property
     def _labelling(self) -> Labelling:
@@ -191,6 +223,7 @@ class Scfg(System):
         max_length, samples, seed = tables["settings"].tolist()
         matcher = Matcher(index.suffixes, max_length, samples, stored_limit(tables), seed)
         counts_labels = not self._labelled or self.config.grammar.input_labels != "none"
+        counts_labels |= "categories" in self.search_models
         return Extractor(index, Totals.from_arrays(tables), matcher, self._labelled, counts_labels)
 
     def _label_use(self) -> LabelUse:

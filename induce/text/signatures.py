@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from induce.arrays import Ints
+from induce.arrays import Ints, Mask
 from induce.text.text import Text
 
 _LEAST_COUNT = 2  # of a word that stands for itself
@@ -54,6 +54,10 @@ class SignatureVocabulary:
         ids = self._ids
         found = [ids[word if word in ids else next(filter(ids.__contains__, _signatures(word)))] for word in words]
         return np.array(found, np.int32)
+
+    def is_signature(self) -> Mask:
+        """Which of `names` are no words."""
+        return np.array([name.startswith(" ") for name in self.names])
 
     def spell(self, text: Text) -> Text:
         """The same text in this vocabulary."""

@@ -1,18 +1,24 @@
 """Tuning: translate the dev set, optimise on all k-best lists so far, and repeat."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from induce.arrays import Floats
-from induce.metrics.translation import Scorer, smoothed_bleu
+from induce.metrics.translation import ORDER, Scorer, smoothed_bleu
 from induce.tune.mira import model_scores, optimise
 from induce.tune.pool import Pool
+from induce.tune.risk import minimise_risk
 
 # Each sentence's translations, best first, with their features in the order of the weights.
 Lists = list[tuple[list[str], Floats]]
 Translate = Callable[[Mapping[str, float]], Lists]
+
+_STIFFNESS, _RERANKING_STIFFNESS = 3.0, 2.0  # of minimum risk training
+_LONGEST_STEP = 2.5  # of its rounds. The lists show little of what very different weights would find
+_WRONG_LENGTH = 0.15  # as a share. No list can mend so much, so a step would overshoot, and is only half as long
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,7 @@ def tune(
     rounds: int,
     seed: int,
     watch: Callable[[Round], None] | None = None,
+    method: str = "mira",
 ) -> Round:
     """The round whose weights translated the dev set best. Round 0 has the starting weights."""
     pool, generator = Pool(scorer, len(scorer)), np.random.default_rng(seed)
@@ -53,18 +60,31 @@ def tune(
             break
 
         # Optimise on the whole pool.
-        tuned = optimise(pool.lists(), np.array(list(weights.values())), generator)
+        if method == "mira":
+            tuned = optimise(pool.lists(), _vector(weights), generator)
+        else:
+            step = minimise_risk(pool.lists(), _vector(weights), _vector(start), _STIFFNESS) - _vector(weights)
+            is_far_off = abs(statistics[ORDER] - statistics[-1]) > _WRONG_LENGTH * statistics[-1]
+            longest = _LONGEST_STEP / 2 if is_far_off else _LONGEST_STEP
+            tuned = _vector(weights) + step * longest / max(math.hypot(*step), longest)
         weights = dict(zip(weights, tuned.round(6).tolist(), strict=True))
     return max(history, key=lambda result: result.bleu)
 
 
 def tune_lists(
-    lists: Lists, scorer: Scorer, start: Mapping[str, float], seed: int
+    lists: Lists, scorer: Scorer, start: Mapping[str, float], seed: int, method: str = "mira"
 ) -> tuple[dict[str, float], list[str]]:
     """Tune on fixed k-best lists, as for reranking. Returns the weights, and their choice from each list."""
     pool = Pool(scorer, len(lists))
     for sentence, (translations, features) in enumerate(lists):
         pool.add(sentence, translations, features)
-    tuned = optimise(pool.lists(), np.array(list(start.values())), np.random.default_rng(seed)).round(6)
+    if method == "mira":
+        tuned = optimise(pool.lists(), _vector(start), np.random.default_rng(seed)).round(6)
+    else:
+        tuned = minimise_risk(pool.lists(), _vector(start), _vector(start), _RERANKING_STIFFNESS).round(6)
     chosen = [lines[model_scores(features, tuned).argmax()] if lines else "" for lines, features in lists]
     return dict(zip(start, tuned.tolist(), strict=True)), chosen
+
+
+def _vector(weights: Mapping[str, float]) -> Floats:
+    return np.array(list(weights.values()), np.float64)

@@ -55,7 +55,7 @@ def test_a_slack_is_the_loss_of_the_best_derivation_with_the_node(decoder_of, se
 
     [goal] = graph.goals
     expected = [best(goal) - best(goal, node) for node in range(1, graph.node_count)]
-    assert node_slacks(graph, scores)[1:] == pytest.approx(expected)
+    assert node_slacks(graph, [scores[level.group] for level in graph.levels])[1:] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("seed", range(4))

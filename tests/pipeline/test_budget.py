@@ -11,7 +11,9 @@ from induce.corpus import align
 from induce.decode import on_demand
 from induce.errors import InputError
 from induce.pipeline import room
+from induce.store.folder import RunFolder
 from induce.systems import sampling, scfg
+from induce.systems.catalogue import system_of
 
 pytestmark = pytest.mark.slow
 
@@ -69,6 +71,14 @@ def test_a_large_corpus_over_the_budget_is_decoded_on_demand_to_the_same_bytes(
     assert figures(train_here(tmp_path / "small", *keys, TINY)) == figures(whole)
     assert contents(tmp_path / "small") == contents(tmp_path / "whole")
     assert 0 < max(map(len, groups)) < 6
+
+
+@pytest.mark.parametrize(("copies", "workers"), [(0.5, 1), (3.5, 2), (5.5, None)])
+def test_no_more_workers_decode_than_the_budget_has_copies_of_the_rules_for(tmp_path, train_here, copies, workers):
+    rules = train_here(tmp_path, "data.limit=20", *QUICK, "model=hiero", "stop_after=grammar")["grammar/rules"]
+    system = system_of(RunFolder(tmp_path))
+    system.config.memory_gigabytes = copies * rules * scfg._BYTES_A_RULE / 2**30
+    assert system.most_held_out_decoders(SimpleNamespace(workers=4, sentences=[])) == workers
 
 
 def test_a_disk_that_fills_with_spilled_tables_is_named_and_the_run_resumes(

@@ -24,10 +24,11 @@ def task(length):
     return translate, Scorer([[" ".join(words)] for words in references], "none")
 
 
+@pytest.mark.parametrize("method", ["risk", "mira"])
 @pytest.mark.parametrize("length", [2, 8])
-def test_tuning_finds_the_feature_that_matters(length):
+def test_tuning_finds_the_feature_that_matters(length, method):
     rounds = []
-    best = tune(*task(length), {"Errors": 0.1, "Noise": 0.5}, 6, 1, rounds.append)
+    best = tune(*task(length), {"Errors": 0.1, "Noise": 0.5}, 6, 1, rounds.append, method)
     assert rounds[0].bleu < 70
     assert best.bleu == max(result.bleu for result in rounds) == pytest.approx(100)
     assert best.weights["Errors"] < -abs(best.weights["Noise"])
@@ -38,10 +39,16 @@ def test_one_seed_gives_one_result():
     assert first == again != other
 
 
+def test_minimum_risk_needs_no_seed():
+    first, other = (tune(*task(8), {"Errors": 0.1, "Noise": 0.5}, 2, seed, method="risk").weights for seed in (1, 2))
+    assert first == other
+
+
 def test_no_rounds_keeps_the_starting_weights():
     assert tune(*task(8), {"Errors": 0.1, "Noise": 0.5}, 0, 1).weights == {"Errors": 0.1, "Noise": 0.5}
 
 
-def test_a_dev_set_with_no_derivation_keeps_them_too():
-    best = tune(lambda _: [([], np.zeros((0, 1)))], Scorer([["a"]], "none"), {"A": 1.0}, 3, 1)
+@pytest.mark.parametrize("method", ["risk", "mira"])
+def test_a_dev_set_with_no_derivation_keeps_them_too(method):
+    best = tune(lambda _: [([], np.zeros((0, 1)))], Scorer([["a"]], "none"), {"A": 1.0}, 3, 1, method=method)
     assert (best.weights, best.translations) == ({"A": 1.0}, [""])

@@ -17,18 +17,18 @@ from induce.decode.chart.parser import NO_NODE, Hypergraph, Level
 _SLACK_WEIGHT = 2  # on dev sets, this left fewer search errors for the time than 1
 
 
-def node_widths(graph: Hypergraph, group_estimates: Floats, beam: float) -> Floats:
+def node_widths(graph: Hypergraph, estimates: list[Floats], beam: float) -> Floats:
     """[nodes]: the width of threshold pruning, given the beam as a model score."""
-    widths: Floats = np.maximum(beam - _SLACK_WEIGHT * node_slacks(graph, group_estimates), 0)
+    widths: Floats = np.maximum(beam - _SLACK_WEIGHT * node_slacks(graph, estimates), 0)
     return widths
 
 
-def node_slacks(graph: Hypergraph, group_estimates: Floats) -> Floats:
-    """[nodes]: the slack of each, or inf if no derivation has it. A hyperedge scores as its group of rules."""
+def node_slacks(graph: Hypergraph, estimates: list[Floats]) -> Floats:
+    """[nodes]: the slack of each, or inf if no derivation has it. `estimates` scores each level's hyperedges."""
     inside, losses = np.full(graph.node_count, -np.inf), []
     inside[NO_NODE] = 0
-    for level in graph.levels:
-        scores = group_estimates.take(level.group) + inside.take(level.tails).sum(axis=0)
+    for level, own in zip(graph.levels, estimates, strict=True):
+        scores = own + inside.take(level.tails).sum(axis=0)
         best = inside[level.first_node :]
         np.maximum.at(best, level.head, scores)
         losses.append(best.take(level.head) - scores)

@@ -24,11 +24,12 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, best_first, run_starts, scramble
 from induce.decode.chart.beams import Beams, node_widths
-from induce.decode.chart.columns import Columns
+from induce.decode.chart.ngrams import filled
 from induce.decode.chart.parser import Hypergraph, Level
 from induce.decode.chart.rule_table import RankedRules, RuleTable
+from induce.decode.columns import Columns
 from induce.decode.features.feature_set import FeatureScorer, Sites
-from induce.decode.search import UNLIMITED, SearchSettings
+from induce.decode.search import UNLIMITED, SearchSettings, weighted
 from induce.lm.scorer import EMPTY, NgramScorer
 
 
@@ -77,7 +78,10 @@ class _Hypotheses(NamedTuple):
 
 
 class CubePruning:
-    """The search of one hypergraph. A sentence gets the same result whichever others share it."""
+    """The search of one hypergraph. A sentence gets the same result whichever others share it.
+
+    If it `looks_ahead`, step 1 ranks a hyperedge with what the stateless features give to its best rule.
+    """
 
     def __init__(
         self,
@@ -88,6 +92,7 @@ class CubePruning:
         features: FeatureScorer,
         weights: Mapping[str, float],
         settings: SearchSettings,
+        looks_ahead: bool = False,
     ) -> None:
         self._graph, self._rules, self._ranked, self._lm = graph, rules, ranked, lm
         self._features, self._feature_weights = features, [weights.get(name, 0.0) for name in features.names]
@@ -99,24 +104,39 @@ class CubePruning:
         self._level_offsets = [0]
         self._columns = Columns(self._found)
 
+        stateless = features.stateless() if looks_ahead else None
+        self._ahead = [self._looked_ahead(level, stateless, weights) for level in graph.levels]
         self._widths = None  # [nodes]: of threshold pruning, whose unit is the language model's weight
         if settings.beam and settings.pop_limit and lm and ranked.lm_weight > 0:
-            self._widths = node_widths(graph, ranked.group_estimates, settings.beam * ranked.lm_weight)
+            levels = zip(graph.levels, self._ahead, strict=True)
+            estimates = [ranked.group_estimates.take(level.group) + ahead for level, ahead in levels]
+            self._widths = node_widths(graph, estimates, settings.beam * ranked.lm_weight)
+
+    def _looked_ahead(self, level: Level, features: FeatureScorer | None, weights: Mapping[str, float]) -> Floats:
+        """[hyperedges]: the features' score for the best rule of each."""
+        if features is None:
+            return np.zeros(len(level.head))
+        graph, node = self._graph, level.first_node + level.head
+        rule = self._ranked.rules.take(self._rules.group_offsets.take(level.group))
+        spans, gaps = graph.spans.take(node, axis=1), graph.spans.take(level.tails, axis=1)
+        values = features.scores(Sites(rule, graph.sentence.take(node), spans, gaps), np.zeros((0, 2, len(rule)), int))
+        return weighted(values.T, features.names, weights)
 
     def search(self) -> Forest:
         """Fill the levels from the bottom up."""
         graph = self._graph
-        parts = [self._recombine(level, self._candidates(level)) for level in graph.levels]
+        levels = zip(graph.levels, self._ahead, strict=True)
+        parts = [self._recombine(level, self._candidates(level, ahead)) for level, ahead in levels]
         edge_start, *edges = (np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True))
         goals = [range(*self._node_offsets[goal : goal + 2]) for goal in graph.goals]
         node = self._found.node[: len(self._columns)]
         spans, sentence = graph.spans.take(node, axis=1), graph.sentence.take(node)
         return Forest(goals, self._level_offsets, spans, sentence, np.append(0, edge_start), *edges)
 
-    def _candidates(self, level: Level) -> _Candidates:
+    def _candidates(self, level: Level, ahead: Floats) -> _Candidates:
         # Step 1: the best pairs of a hyperedge and a rule.
         beams = Beams(level, self._limit, self._widths)
-        hyperedge, rule = self._best_rules(level, beams)
+        hyperedge, rule = self._best_rules(level, ahead, beams)
         tail_nodes = self._rules.in_source_order(rule, level.tails.take(hyperedge, axis=1))  # now in target order
 
         # Step 2: score each with the best hypothesis of each tail. These are the corners of the cubes.
@@ -131,10 +151,10 @@ class CubePruning:
         others = self._scored(level, corners.head.take(corner), rule.take(corner), tails)
         return _Candidates(*(np.concatenate(pair, axis=-1) for pair in zip(corners, others, strict=True)))
 
-    def _best_rules(self, level: Level, beams: Beams) -> tuple[Ints, Ints]:
+    def _best_rules(self, level: Level, ahead: Floats, beams: Beams) -> tuple[Ints, Ints]:
         """The most promising hyperedges and rules of each span, by the estimates of the rule and of its tails."""
         ranked, group_offsets = self._ranked, self._rules.group_offsets
-        inside = self._found.estimate.take(self._node_offsets.take(level.tails)).sum(axis=0)  # [hyperedges]
+        inside = self._found.estimate.take(self._node_offsets.take(level.tails)).sum(axis=0) + ahead  # [hyperedges]
 
         # Rank the hyperedges by their best rules.
         estimates = inside + ranked.group_estimates.take(level.group)
@@ -182,7 +202,7 @@ class CubePruning:
             no_state = np.zeros(len(rule), np.int64)
             return _Candidates(head, rule, tails, np.zeros(len(rule)), score, score, no_state, feature_states)
 
-        lm_gain, lm_state = self._joined_words(self._lm, rule, tails)
+        lm_gain, lm_state = filled(self._lm, self._rules.lm_states.take(rule, axis=1), self._found.lm_state.take(tails))
         correction, lm_state = self._lm.reduce(lm_state)
         score += self._ranked.lm_weight * lm_gain
         estimate = score + self._ranked.lm_weight * correction
@@ -194,19 +214,6 @@ class CubePruning:
         gaps = graph.spans.take(self._found.node.take(children), axis=1)
         sites = Sites(rule, graph.sentence.take(node), graph.spans.take(node, axis=1), gaps)
         return self._features.scores_and_states(sites, self._found.feature_states.take(children, axis=1))
-
-    def _joined_words(self, lm: NgramScorer, rule: Ints, tails: Ints) -> tuple[Floats, Ints]:
-        """The language model's gain and state for each target side: words, tail, words, tail, words."""
-        words, size = self._rules.lm_states.take(rule, axis=1), len(rule)  # [3, candidates]
-        # One call joins each tail to the words before it. A second joins the two halves.
-        half_gains, halves = lm.join(words[:2].ravel(), self._found.lm_state.take(tails.ravel()))
-        gain, state = lm.join(halves[:size], halves[size:])
-        gain += half_gains[:size] + half_gains[size:]
-        ending = (words[2] != EMPTY).nonzero()[0]
-        if len(ending):
-            last_gain, state[ending] = lm.join(state.take(ending), words[2].take(ending))
-            gain[ending] += last_gain
-        return gain, state
 
     def _recombine(self, level: Level, found: _Candidates) -> tuple[Ints, ...]:
         """Step 4: the candidates with the same node and states become the edges of one hypothesis.

@@ -16,10 +16,12 @@ from induce.decode.chart.kbest import best_derivations
 from induce.decode.chart.matching import PatternTrie, SentenceMatches
 from induce.decode.chart.parser import Hypergraph, LabelConstraint, parse, side_by_side
 from induce.decode.chart.rule_table import RankedRules, RuleTable
+from induce.decode.chart.units import Units
 from induce.decode.features.feature_set import FeatureScorer, FeatureSet, PreparedInput
 from induce.decode.features.interface import DecoderFeature
 from induce.decode.features.labels import BackoffLabels, LabelUse, SoftLabels
 from induce.decode.features.spans import InputLabels, MarkerChunks, labels_seen
+from induce.decode.guidance import Guidance
 from induce.decode.search import MAX_PIECE, NBest, OutputRequest, Piece, PiecewiseDecoder, SearchSettings, Sources
 from induce.grammar.rules import Grammar
 from induce.lm.scorer import NgramScorer
@@ -48,6 +50,7 @@ class ChartDecoder(PiecewiseDecoder):
         words: The words of the sentences to come, which get the pass-through rules.
         use: How labels are used. By default they are hard.
         features: More features. Their names come last in `feature_names`, in this order.
+        guidance: The models of the whole input.
     """
 
     def __init__(
@@ -58,16 +61,24 @@ class ChartDecoder(PiecewiseDecoder):
         words: Iterable[str],
         use: LabelUse | None = None,
         features: Sequence[DecoderFeature] = (),
+        guidance: Guidance | None = None,
     ) -> None:
-        use = use or LabelUse()
+        use, guidance = use or LabelUse(), guidance or Guidance()
+        self._chances, self._looks_ahead = guidance.chances, bool(guidance.features)
+        has_one_label = use.mode != "hard" or grammar.label_names == ["X"]
+        wordless = bool(guidance.chances) and has_one_label
         self._lm, self._settings, self._span_limit = lm, settings, min(settings.span_limit, MAX_PIECE)
         self.searched_together = _TOGETHER_IN_A_BEAM if settings.beam and settings.pop_limit else _TOGETHER
-        self.rules = RuleTable(grammar, lm, words if settings.pass_through else (), use.mode)
-        self._trie = PatternTrie(grammar, self.rules.pass_through)
+        self.rules = RuleTable(grammar, lm, words if settings.pass_through else (), use.mode, wordless)
+        self._trie = PatternTrie(grammar, self.rules.pass_through, self.rules.wordless_patterns)
         self._ranked: tuple[dict[str, float], RankedRules] | None = None  # under the last weights
 
-        built_in, rules = _label_features(use, self._span_limit), self.rules.for_features(grammar)
-        self._features = FeatureSet(built_in, features, rules, self.rules.feature_names)
+        built_in = _label_features(use, MAX_PIECE if guidance.chances else self._span_limit)
+        rules = self.rules.for_features(grammar)
+        deletions = [guidance.deletions] if wordless and guidance.deletions else []
+        self._features = FeatureSet(
+            built_in, [*guidance.features, *deletions, *features], rules, self.rules.feature_names
+        )
         self.feature_names = self.rules.feature_names + self._features.names
 
         # Pruning by the input's labels reads those that their feature has prepared.
@@ -75,7 +86,8 @@ class ChartDecoder(PiecewiseDecoder):
         self._labels_seen = labels_seen(rules, self.rules.group_offsets) if use.prune and use.input_labeller else None
 
     def prepare(self, words: Sequence[str]) -> MatchedInput:
-        return MatchedInput(self._trie.match(words, self._span_limit), self._features.prepare(words))
+        units = Units.of(self._chances(words), self._settings) if self._chances else None
+        return MatchedInput(self._trie.match(words, self._span_limit, units), self._features.prepare(words))
 
     def parse(self, matched: MatchedInput) -> Hypergraph | None:
         """The hypergraph of one piece of a sentence, or None if it has no derivation."""
@@ -94,7 +106,9 @@ class ChartDecoder(PiecewiseDecoder):
             parsed = [pieces[number] for number in graphs]
             features = self._features.scorer([piece.prepared.for_features for piece in parsed])
             graph, weighted = side_by_side(list(graphs.values())), features.only(self._features.weighted(weights))
-            search = CubePruning(graph, self.rules, self._ranked[1], self._lm, weighted, weights, self._settings)
+            search = CubePruning(
+                graph, self.rules, self._ranked[1], self._lm, weighted, weights, self._settings, self._looks_ahead
+            )
             lists = dict(zip(graphs, self._best(search.search(), parsed, features, wanted), strict=True))
         no_derivation = NBest.empty(len(self.feature_names))
         return [lists.get(number, no_derivation) for number in range(len(pieces))]

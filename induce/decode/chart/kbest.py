@@ -22,10 +22,10 @@ from typing import NamedTuple
 import numpy as np
 
 from induce.arrays import Floats, Ints, best_first, ranges, ranks_in_runs, run_starts, scramble
-from induce.decode.chart.columns import Columns
 from induce.decode.chart.cube_pruning import Forest
 from induce.decode.chart.derivations import Derivations
 from induce.decode.chart.rule_table import RuleTable, RunHashes
+from induce.decode.columns import Columns
 
 _FIRST_SIDETRACKS, _WIDENING = 600, 4
 _LEAST_BUDGET, _BUDGET_PER_WORD = 200_000, 50  # candidates; the second for each word of each translation

@@ -7,11 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from induce.arrays import Floats, Ints, offsets_of, ranges, ranks_in_runs, run_starts, scramble
-from induce.decode.features.built_in import GLUE, LANGUAGE_MODEL, PASS_THROUGH, PER_WORD, UNKNOWN_WORDS, WORD_PENALTY
+from induce.decode.chart.ngrams import RuleNgrams
+from induce.decode.features.built_in import (
+    DELETION,
+    GLUE,
+    LANGUAGE_MODEL,
+    PASS_THROUGH,
+    PER_WORD,
+    UNKNOWN_WORDS,
+    WORD_PENALTY,
+    WORDLESS_SWAP,
+)
 from induce.decode.features.interface import Rules
 from induce.decode.search import weighted
 from induce.grammar.rules import NO_LABEL, Grammar
-from induce.lm.model import END, START, UNKNOWN
+from induce.lm.model import UNKNOWN
 from induce.lm.scorer import EMPTY, NgramScorer
 from induce.text.span_keys import powers
 
@@ -19,6 +29,7 @@ PASS_THROUGH_LABEL = "X"
 _FIRST_GAP, _SECOND_GAP = -1, -2  # on a target side
 _GLUE_TARGETS = [[_FIRST_GAP], [_FIRST_GAP, _SECOND_GAP], [_FIRST_GAP]]  # S -> <s> X, S -> S X and Goal -> S </s>
 _GLUE_RULES = len(_GLUE_TARGETS)
+_WORDLESS = [(WORDLESS_SWAP, [_SECOND_GAP, _FIRST_GAP]), (DELETION, [_FIRST_GAP]), (DELETION, [_FIRST_GAP])]
 
 
 class RunHashes(NamedTuple):
@@ -43,13 +54,21 @@ class RuleTable:
     """The rules that the SCFG decoder applies, with the features that depend on a rule alone.
 
     The grammar's rules come first. Then come the glue rules S -> <s> X, S -> S X and Goal -> S </s> (Chiang, 2007),
-    and a pass-through rule for each given word, which translates it as itself.
+    and a pass-through rule for each given word, which translates it as itself. The `wordless` rules of units.py are last.
 
     Rules that differ only in their target sides and features form a group, which the parser treats as one. Unless
     labels are `hard`, the parser sees only the label X. Each added rule is a group, and a pattern, of its own.
     """
 
-    def __init__(self, grammar: Grammar, lm: NgramScorer | None, pass_through: Iterable[str], label_mode: str) -> None:
+    def __init__(
+        self,
+        grammar: Grammar,
+        lm: NgramScorer | None,
+        pass_through: Iterable[str],
+        label_mode: str,
+        wordless: bool = False,
+    ) -> None:
+        self._wordless = _WORDLESS if wordless else []
         self._label_names, self._label = grammar.label_names, grammar.labels[:, 0]
         if label_mode == "soft" and grammar.preferences:  # a tree shows each rule's likeliest label
             self._label_names, self._label = grammar.preferences.likeliest()
@@ -65,6 +84,7 @@ class RuleTable:
     def _set_target_sides(self, grammar: Grammar, passed: list[str]) -> None:
         ids = {word: number for number, word in enumerate(grammar.target_words)}
         added = [*_GLUE_TARGETS, *([ids.setdefault(word, len(ids))] for word in passed)]
+        added += [target for _, target in self._wordless]
         added_symbols = np.array([symbol for side in added for symbol in side])
         self.target_words = list(ids)
         self.symbols = np.append(grammar.target_symbols, added_symbols).astype(np.int32)
@@ -77,7 +97,7 @@ class RuleTable:
         self.swapped[rule[run_starts(rule) & (gap == _SECOND_GAP)]] = True
 
     def _set_groups(self, grammar: Grammar, passed: list[str], hard: bool) -> None:
-        added = _GLUE_RULES + len(passed)
+        added = _GLUE_RULES + len(passed) + len(self._wordless)
         label_names = list(dict.fromkeys([*(grammar.label_names if hard else []), PASS_THROUGH_LABEL]))
         labels = grammar.labels if hard else grammar.labels.clip(max=0)  # [rules, 3]
         self.label_count = len(label_names)
@@ -89,6 +109,8 @@ class RuleTable:
         starts = np.flatnonzero(changes)
         self.group_offsets = np.append(starts, len(grammar) + np.arange(added + 1))  # into the rules
         added_labels = np.tile([label_names.index(PASS_THROUGH_LABEL), NO_LABEL, NO_LABEL], (added, 1))
+        for row, (_, gaps) in enumerate(self._wordless, added - len(self._wordless)):
+            added_labels[row, 1 : 1 + len(gaps)] = added_labels[row, 0]
         self.group_labels = np.vstack([labels[starts], added_labels]).T.copy()  # [3, groups]
         self.first_glue, self.next_glue, self.last_glue = range(len(starts), len(starts) + _GLUE_RULES)  # groups
 
@@ -96,15 +118,20 @@ class RuleTable:
         self.pattern_offsets = offsets_of(np.append(groups_of_pattern, np.ones(added, np.int64)))  # into the groups
         first_pattern = len(grammar.patterns) + _GLUE_RULES
         self.pass_through = {word: pattern for pattern, word in enumerate(passed, first_pattern)}
+        self.wordless_patterns = range(first_pattern + len(passed), len(grammar.patterns) + added)
 
     def _set_features(self, grammar: Grammar, lm: NgramScorer | None) -> None:
         built_in = [GLUE, PASS_THROUGH, WORD_PENALTY, *([LANGUAGE_MODEL, UNKNOWN_WORDS] if lm else [])]
+        built_in += [name for name, _ in self._wordless]
         self.feature_names = list(dict.fromkeys(grammar.feature_names + built_in))
         column, first_glue, rule = self.feature_names.index, len(grammar), self._rule_of_symbols()
         self.features = np.zeros((len(self), len(self.feature_names)), np.float32)  # [rules, features]
         self.features[:first_glue, : len(grammar.feature_names)] = grammar.features
         self.features[first_glue + 1, column(GLUE)] = 1  # S -> S X
-        self.features[first_glue + _GLUE_RULES :, column(PASS_THROUGH)] = 1
+        first_wordless = len(self) - len(self._wordless)
+        self.features[first_glue + _GLUE_RULES : first_wordless, column(PASS_THROUGH)] = 1
+        for row, (name, _) in enumerate(self._wordless, first_wordless):
+            self.features[row, column(name)] = 1
         self.features[:, column(WORD_PENALTY)] += PER_WORD * np.bincount(rule, self.symbols >= 0)
 
         # [3, rules]: the language model states of the words before, between and after the gaps.
@@ -114,31 +141,12 @@ class RuleTable:
             lm_ids = [lm.ids.get(word, UNKNOWN) for word in self.target_words]
             lm_words = np.array([*lm_ids, -1, -1])[self.symbols]  # either gap finds a -1 at the end
             self.features[:, column(UNKNOWN_WORDS)] += np.bincount(rule, lm_words == UNKNOWN)
-            self.features[:, column(LANGUAGE_MODEL)] += self._score_words(lm, lm_words, first_glue)
+            ngrams = RuleNgrams.of(lm, lm_words, self.offsets, first_glue)
+            self.features[:, column(LANGUAGE_MODEL)] += ngrams.scores
+            self.lm_states, self._lm_correction = ngrams.states, ngrams.corrections
 
     def _rule_of_symbols(self) -> Ints:
         return np.arange(len(self)).repeat(np.diff(self.offsets))
-
-    def _score_words(self, lm: NgramScorer, lm_words: Ints, first_glue: int) -> Floats:
-        """Fill `lm_states`, and return the score of the n-grams within each rule."""
-        lengths = np.diff(self.offsets)
-        scores, gaps_seen = np.zeros(len(self)), np.zeros(len(self), np.int64)
-        for rule, run, word in ((first_glue, 0, START), (first_glue + 2, 1, END)):
-            scores[rule : rule + 1], self.lm_states[run, rule : rule + 1] = lm.words(np.array([word]))
-
-        # Add one symbol at a time to all the rules that are so long. A gap starts the next run of words.
-        for place in range(lengths.max()):
-            rules = np.flatnonzero(lengths > place)
-            words, runs = lm_words[self.offsets[rules] + place], gaps_seen[rules]
-            word_scores, word_states = lm.words(words)
-            gains, self.lm_states[runs, rules] = lm.join(self.lm_states[runs, rules], word_states)
-            scores[rules] += word_scores + gains
-            gaps_seen[rules] += words < 0
-
-        for states in self.lm_states:
-            correction, states[:] = lm.reduce(states)
-            self._lm_correction += correction
-        return scores
 
     def for_features(self, grammar: Grammar) -> Rules:
         """What decoder features are shown. The table does not keep its grammar, so that workers are sent less."""

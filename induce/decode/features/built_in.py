@@ -6,6 +6,7 @@ Those that cdec also has keep its names and scales, which its weights files assu
 import math
 
 GLUE, PASS_THROUGH, WORD_PENALTY = "Glue", "PassThrough", "WordPenalty"
+WORDLESS_SWAP, DELETION = "WordlessSwap", "Deletion"
 LANGUAGE_MODEL, UNKNOWN_WORDS = "LanguageModel", "LanguageModel_OOV"
 DISTORTION, PHRASE_PENALTY = "Distortion", "PhrasePenalty"  # of the phrase-based decoder
 RESERVED_NAMES = (GLUE, PASS_THROUGH, WORD_PENALTY, LANGUAGE_MODEL, UNKNOWN_WORDS, DISTORTION, PHRASE_PENALTY)

@@ -52,7 +52,7 @@ class FeatureSet:
 
     Args:
         built_in: The system's own features.
-        added: The user's, whose values follow those.
+        added: Those of `decoder.models` and the user's, whose values follow those.
         rules: The decoder's rules.
         other_names: The decoder's other features, such as those of its grammar.
     """
@@ -108,6 +108,14 @@ class FeatureScorer:
         """A scorer with some of the features."""
         features = [bound for bound, keep in zip(self._features, wanted, strict=True) if keep]
         return FeatureScorer(features, self._sentences, self._is_glue)
+
+    def stateless(self) -> "FeatureScorer":
+        """A scorer with the features that have no state."""
+        return self.only([not bound.feature.is_stateful for bound in self._features])
+
+    def sentence_data(self, feature: DecoderFeature) -> Any:
+        """What one of the features has prepared, as it is given in `Applications`."""
+        return next(bound.sentence_data for bound in self._features if bound.feature is feature)
 
     def scores(self, sites: Sites, child_states: Ints) -> Floats:
         """[names, applications], from child states as [stateful features, 2, applications]."""

@@ -56,7 +56,7 @@ class Rules:
         is_glue: [rules]: whether it is one of the glue rules S -> <s> X, S -> S X and Goal -> S </s>.
         swapped: [rules]: whether the source's second gap comes first on the target side.
         grammar: In the SCFG decoder, the first `len(grammar)` rules, with their source sides and labels. The glue
-            and pass-through rules follow them.
+            and pass-through rules follow them, and then any that swap two spans or delete a word.
         table: In the phrase-based decoder, an entry for each rule.
     """
 
@@ -71,6 +71,13 @@ class Rules:
 
     def __len__(self) -> int:
         return len(self.is_glue)
+
+    def added_with(self, gaps: int) -> Mask:
+        """[rules]: the SCFG decoder's own rules with so many gaps, but for glue. With 1 they delete, and with 2 swap."""
+        found, first = np.zeros(len(self), bool), len(self) if self.grammar is None else len(self.grammar)
+        starts, sizes = self.target_offsets[first:-1], np.diff(self.target_offsets[first:])
+        found[first:] = (sizes * (self.target_symbols[starts] < 0) == gaps) & ~self.is_glue[first:]
+        return found
 
     def sum_over_target_words(self, values: ArrayLike) -> Floats:
         """[rules]: the sum over each rule's target words, given a value for each of `target_words`."""

@@ -14,9 +14,11 @@ from induce.decode.features.built_in import DISTORTION, LANGUAGE_MODEL
 from induce.decode.features.examples import ExampleFeatures
 from induce.decode.features.feature_set import FeatureSet, PreparedInput
 from induce.decode.features.interface import DecoderFeature
+from induce.decode.guidance import Guidance
 from induce.decode.search import UNLIMITED, NBest, OutputRequest, Piece, PiecewiseDecoder, SearchSettings, Sources
 from induce.decode.stack.options import Options, ScoredTable
 from induce.decode.stack.paths import Paths, best_paths
+from induce.decode.stack.reordering import ORIENTATION_WEIGHTS, Orientations, PhraseSwaps
 from induce.decode.stack.stacks import StackSearch
 from induce.errors import InputError
 from induce.formats.derivations import escape_brackets, format_node
@@ -35,7 +37,8 @@ class StackDecoder(PiecewiseDecoder):
         settings: The limits of the search.
         words: The words of the sentences to come, which may pass through.
         examples: The features of the example-based systems.
-        features: More features, which must have no state. Their names come just before Distortion, which is last.
+        features: More features, which must have no state. Their names come just before Distortion.
+        guidance: The models of the whole input.
     """
 
     searched_together = 1000
@@ -48,15 +51,21 @@ class StackDecoder(PiecewiseDecoder):
         words: Iterable[str],
         examples: ExampleFeatures | None = None,
         features: Sequence[DecoderFeature] = (),
+        guidance: Guidance | None = None,
     ) -> None:
+        guidance = guidance or Guidance()
         for feature in features:
             if feature.is_stateful:
                 raise InputError(f"the {feature.role} {feature.kind} has a state, so it needs system=scfg")
         self._lm, self._settings = lm, settings
         self._scored = scored = ScoredTable(table, lm, words if settings.pass_through else ())
         built_in = [examples] if examples else []
-        self._features = FeatureSet(built_in, features, scored.for_features(), scored.feature_names)
-        self.feature_names = [*scored.feature_names, *self._features.names, DISTORTION]
+        self._swaps = guidance.swaps
+        self._orientations = guidance.orientations(scored.table) if guidance.orientations else None
+        of_order = [DISTORTION, *(ORIENTATION_WEIGHTS if guidance.orientations else ())]
+        added = [*guidance.features, *features]
+        self._features = FeatureSet(built_in, added, scored.for_features(), [*scored.feature_names, *of_order])
+        self.feature_names = [*scored.feature_names, *self._features.names, *of_order]
         self._target_words = np.array(scored.table.target.vocabulary, object)
 
     def prepare(self, words: Sequence[str]) -> PreparedInput:
@@ -67,16 +76,26 @@ class StackDecoder(PiecewiseDecoder):
         inputs: list[PreparedInput] = [piece.prepared for piece in pieces]
         sentences, features = [each.words for each in inputs], self._features.scorer(inputs)
         options = self._scored.options(sentences, features, weights, UNLIMITED if exact else _OPTIONS)
-        lattice = StackSearch(options, self._lm, weights, self._settings).search()
+        orientations = None if self._orientations is None else Orientations(self._orientations, options, weights)
+        swaps = None
+        if self._swaps:
+            swaps = PhraseSwaps(
+                features.sentence_data(self._swaps), list(self._swaps.starting_weights), options, weights
+            )
+        lattice = StackSearch(options, self._lm, weights, self._settings, orientations, swaps).search()
         if not len(lattice.goals):
             return [NBest.empty(len(self.feature_names))] * len(pieces)
         lengths = table.target.offsets[options.entry + 1] - table.target.offsets[options.entry]
         paths = best_paths(lattice, table.target_keys[options.entry], lengths, wanted.count, exact)
-        found = self._translations(paths, options, pieces, wanted)
+        found = self._translations(
+            paths, options, self._feature_values(options, paths, orientations, swaps), pieces, wanted
+        )
         first_rows = paths.sentence.searchsorted(np.arange(len(pieces) + 1)).tolist()
         return [found.select(list(range(low, high))) for low, high in pairwise(first_rows)]
 
-    def _translations(self, paths: Paths, options: Options, pieces: list[Piece], wanted: OutputRequest) -> NBest:
+    def _translations(
+        self, paths: Paths, options: Options, values: Floats, pieces: list[Piece], wanted: OutputRequest
+    ) -> NBest:
         """The paths of all the pieces, as one list."""
         table, option = self._scored.table, paths.steps.option
         entry, target_offsets = options.entry[option], table.target.offsets  # [steps]
@@ -93,13 +112,15 @@ class StackDecoder(PiecewiseDecoder):
         nodes = self._tree_nodes(entry, starts) if wanted.trees else []
         return NBest(
             [words[low:high] for low, high in word_bounds],
-            self._feature_values(options, paths),
+            values,
             paths.score,
             [tuple(sources[low:high]) for low, high in word_bounds],
             [" ".join(nodes[low:high]) for low, high in pairwise(paths.offsets.tolist())],
         )
 
-    def _feature_values(self, options: Options, paths: Paths) -> Floats:
+    def _feature_values(
+        self, options: Options, paths: Paths, orientations: Orientations | None, swaps: PhraseSwaps | None
+    ) -> Floats:
         """[paths, features]"""
         steps, first_steps = paths.steps, paths.offsets[:-1]
         of_entries = self._scored.features[options.entry[steps.option]]
@@ -107,6 +128,11 @@ class StackDecoder(PiecewiseDecoder):
         values: Floats = np.add.reduceat(by_step, first_steps)
         if self._lm:
             values[:, self.feature_names.index(LANGUAGE_MODEL)] += np.add.reduceat(steps.lm_gain, first_steps)
+        if swaps and self._swaps:
+            columns = list(map(self.feature_names.index, self._swaps.starting_weights))
+            values[:, columns] += swaps.values(steps.option, paths.offsets)
+        if orientations:
+            values = np.hstack([values, orientations.values(steps.option, paths.offsets, paths.sentence)])
         return values
 
     def _tree_nodes(self, entries: Ints, starts: Ints) -> list[str]:

@@ -3,6 +3,7 @@
 Stack n holds the hypotheses that have translated n source words. Each is extended by the spans that it may take next,
 ranked by score plus future cost. Of these and their options, the `pop_limit` best go to the language model, and a
 quarter as many hypotheses stay. Two hypotheses recombine if they agree in coverage, last position and model state.
+With lexicalised reordering, they must agree in their last option too.
 
 A phrase starts at most `distortion_limit` words from the end of the one before. Unless it starts at the first
 untranslated word, it also ends at most so far from that word. Every hypothesis can then be finished, and its coverage
@@ -20,6 +21,7 @@ from induce.arrays import Floats, Ints, best_first, best_of, ranges, ranks_in_ru
 from induce.decode.features.built_in import DISTORTION, LANGUAGE_MODEL
 from induce.decode.search import UNLIMITED, SearchSettings
 from induce.decode.stack.options import Options
+from induce.decode.stack.reordering import JUMP_FORWARD, NO_OPTION, Orientations, PhraseSwaps
 from induce.lm.model import END, START
 from induce.lm.scorer import NgramScorer
 
@@ -53,6 +55,7 @@ class _Hypotheses(NamedTuple):
     first_open: Ints  # the position of the first untranslated word
     coverage: Ints  # bit k says that the word at first_open + k is translated
     last_end: Ints  # of the last phrase
+    last_option: Ints  # NO_OPTION without lexicalised reordering
     lm_state: Ints
     score: Floats
     inside: Floats  # the score, corrected for ranking
@@ -66,6 +69,8 @@ class _Expansions(NamedTuple):
     span: Ints
     future: Floats  # of the words that are left after the span
     estimate: Floats  # of a whole translation, but for the option
+    orientation: Ints  # of the span to the last phrase
+    order_gain: Floats  # what reordering.py adds to the score, but for the option
 
 
 def _trailing_zeros(bits: Ints) -> Ints:
@@ -77,8 +82,15 @@ class StackSearch:
     """The search of some sentences, none of them empty. Each gets the same result whichever others are with it."""
 
     def __init__(
-        self, options: Options, lm: NgramScorer | None, weights: Mapping[str, float], settings: SearchSettings
+        self,
+        options: Options,
+        lm: NgramScorer | None,
+        weights: Mapping[str, float],
+        settings: SearchSettings,
+        orientations: Orientations | None = None,
+        swaps: PhraseSwaps | None = None,
     ) -> None:
+        self._orientations, self._swaps = orientations, swaps
         self._options, self._lm, self._distortion_limit = options, lm, settings.distortion_limit
         self._lm_weight, self._jump_weight = weights.get(LANGUAGE_MODEL, 0.0), weights.get(DISTORTION, 0.0)
         self._limit = settings.pop_limit or UNLIMITED
@@ -89,7 +101,9 @@ class StackSearch:
         start_scores, lm_state = lm.words(zeros + START) if lm else (zeros, zeros)
         self._start_score = float(start_scores[0])
         future = options.future[starts, self._lengths]
-        self._found = _Hypotheses(np.arange(len(starts)), starts, zeros, starts, lm_state, zeros, zeros, future)
+        self._found = _Hypotheses(
+            np.arange(len(starts)), starts, zeros, starts, zeros + NO_OPTION, lm_state, zeros, zeros, future
+        )
 
     def search(self) -> Lattice:
         """Fill the stacks in order."""
@@ -143,18 +157,31 @@ class StackSearch:
         end = options.spans.end.take(span)
         rest = rest.take(row) + future[end, (start + room).take(row) - end]
         jump_back = (end - first_open.take(row)) * (skip.take(row) > 0)  # the distortion that is still to come
-        return _Expansions(tail.take(row), span, rest, inside.take(row) + rest + self._jump_weight * jump_back)
+
+        # 4. Score the order of the phrases.
+        tail, orientation, order_gain = tail.take(row), np.zeros(len(row), np.int64), np.zeros(len(row))
+        if self._swaps:
+            order_gain, promised = self._swaps.changes(tail, span)
+            rest += promised
+        if self._orientations:
+            last_option = found.last_option.take(tail)
+            orientation = self._orientations.between(last_option, found.last_end.take(tail), options.spans[span])
+            order_gain = order_gain + self._orientations.leaving(last_option, orientation)
+        estimate = inside.take(row) + rest + self._jump_weight * jump_back + order_gain
+        return _Expansions(tail, span, rest, estimate, orientation, order_gain)
 
     def _fill(self, expansions: _Expansions, size: int) -> Arcs:
         """Make the stack of hypotheses that cover `size` words, and return the arcs into it."""
         # 1. Score the most promising candidates in full.
         chosen, option = self._best_options(expansions)
-        new, arcs = self._extended(expansions.tail.take(chosen), option, expansions.future.take(chosen), size)
+        new, arcs = self._extended(_Expansions(*(column.take(chosen) for column in expansions)), option, size)
         estimate = new.inside + new.future + self._jump_weight * (new.last_end - new.first_open).clip(min=0)
         order = best_first(new.sentence, estimate)
 
         # 2. Recombine: one 64-bit key stands for the coverage, the last position and the language model's state.
         keys = scramble(scramble(new.coverage) + (new.first_open << 32 | new.last_end).view(np.uint64))
+        if self._orientations:
+            keys = scramble(keys + new.last_option.view(np.uint64))
         keys += new.lm_state.view(np.uint64)
         _, best_of_group, group = np.unique(keys.take(order), return_index=True, return_inverse=True)
 
@@ -166,6 +193,8 @@ class StackSearch:
         best = order.take(kept)
         columns = zip(self._found, new, strict=True)
         self._found = _Hypotheses(*(np.append(old, added.take(best)) for old, added in columns))
+        if self._swaps:
+            self._swaps.add(arcs.tail.take(best), self._options.span.take(option.take(best)))
 
         arcs.head[order] = hypothesis.take(group)
         alive = order[arcs.head.take(order) != _PRUNED]
@@ -178,16 +207,24 @@ class StackSearch:
         """
         options, limit = self._options, self._limit
         sentence, first_option = self._found.sentence.take(expansions.tail), options.span_offsets.take(expansions.span)
-        chosen, ranks = best_of(sentence, expansions.estimate + options.estimate.take(first_option), limit)
+        estimates = expansions.estimate + self._option_estimates(first_option, expansions.orientation)
+        chosen, ranks = best_of(sentence, estimates, limit)
         counts = options.span_offsets.take(expansions.span.take(chosen) + 1) - first_option.take(chosen)
         row, option = ranges(first_option.take(chosen), np.minimum(counts, limit // (ranks + 1)))
         chosen = chosen.take(row)
-        estimates = expansions.estimate.take(chosen) + options.estimate.take(option)
+        estimates = expansions.estimate.take(chosen) + self._option_estimates(
+            option, expansions.orientation.take(chosen)
+        )
         kept, _ = best_of(sentence.take(chosen), estimates, limit)
         return chosen.take(kept), option.take(kept)
 
-    def _extended(self, tail: Ints, option: Ints, future: Floats, size: int) -> tuple[_Hypotheses, Arcs]:
+    def _option_estimates(self, option: Ints, orientation: Ints) -> Floats:
+        estimates = self._options.estimate.take(option)
+        return estimates + self._orientations.entering(option, orientation) if self._orientations else estimates
+
+    def _extended(self, expansions: _Expansions, option: Ints, size: int) -> tuple[_Hypotheses, Arcs]:
         """Apply an option to each hypothesis. The arcs have no heads yet."""
+        tail = expansions.tail
         options, old = self._options, _Hypotheses(*(column.take(tail) for column in self._found))
         spans = options.spans[options.span.take(option)]
         jump = abs(spans.start - old.last_end)
@@ -206,10 +243,30 @@ class StackSearch:
             end_gain, _ = self._lm.join(lm_state.take(done), end_state)
             lm_gain[done] += self._start_score + end_score + end_gain
             correction, lm_state = self._lm.reduce(lm_state)
+
+        order_gain, last_option = expansions.order_gain, old.last_option
+        if self._orientations:
+            order_gain, last_option = (
+                order_gain + self._orientations.entering(option, expansions.orientation),
+                option.copy(),
+            )
+            to_the_end = JUMP_FORWARD * (last_end.take(done) < first_open.take(done))
+            order_gain[done] += self._orientations.leaving(option.take(done), to_the_end)
+            last_option[done] = NO_OPTION
         last_end[done], lm_state[done], correction[done] = first_open.take(done), 0, 0  # so that they all recombine
 
-        gain = options.score.take(option) + self._jump_weight * jump + self._lm_weight * lm_gain
+        gain = options.score.take(option) + self._jump_weight * jump + self._lm_weight * lm_gain + order_gain
         score = old.score + gain
         inside = score + self._lm_weight * correction
-        new = _Hypotheses(old.sentence, first_open, coverage >> closed, last_end, lm_state, score, inside, future)
+        new = _Hypotheses(
+            old.sentence,
+            first_open,
+            coverage >> closed,
+            last_end,
+            last_option,
+            lm_state,
+            score,
+            inside,
+            expansions.future,
+        )
         return new, Arcs(tail, np.empty_like(tail), option, jump, lm_gain, gain)

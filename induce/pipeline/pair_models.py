@@ -1,0 +1,81 @@
+"""Fitting the models that learn from whole sentence pairs: those of the search, and those of the second pass."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from induce.arrays import Arrays, Ints
+from induce.corpus.parallel import ParallelCorpus
+from induce.formats.archive import prefixed, read_arrays, under
+from induce.pipeline.job import Job
+from induce.rescore.interface import SecondPassModel, TrainingPairs
+from induce.rescore.lexicon import Lexicon
+from induce.rescore.rescorer import BUILT_IN, Rescorer, training_pairs
+from induce.search_models.sample import Sample
+from induce.search_models.stored import fitters
+from induce.store import folder
+from induce.store.cache import digest
+from induce.text.exchange import word_classes
+from induce.text.text import Text
+
+
+class PairModels:
+    """Fits them for one job. Both kinds read the same sample and word classes, and they share the lexicon."""
+
+    def __init__(self, job: Job, corpus: ParallelCorpus) -> None:
+        self._job, self._corpus, self._seed = job, corpus, job.config.seed
+        # The random baseline draws word classes too, so that it is a control for every use of categories.
+        self._random_classes = job.config.model.name == "random"
+        self._classes: dict[tuple[str, int], Ints] = {}
+
+    def search_models(self) -> Arrays:
+        """The content of the run's file of them."""
+        job, kinds = self._job, self._job.system.search_models
+        sample, (_, _, pairs) = Sample.of(self._corpus, self._seed), training_pairs(self._corpus, self._seed)
+        training = TrainingPairs(pairs, self._word_classes, self._seed)
+        table = job.system.labelled_occurrences(self._corpus) if "categories" in kinds else None
+        labelled = sample.categories(*table) if table else None
+        labels_key = labelled and digest({"start": labelled.source.start, "category": labelled.category})
+        arrays = sample.vocabularies.to_arrays()
+        for name, fit in fitters(kinds, sample, training, labelled).items():
+            key = self._key(name) + (["class_spans" in kinds, labels_key] if name == "spans" else [])
+            with job.backend.repeatable():
+                arrays |= prefixed(name, job.cache.arrays(name, key, fit))
+        return arrays
+
+    def rescorer(self) -> Rescorer:
+        job, settings = self._job, self._job.config.rescoring
+        source, target, pairs = training_pairs(self._corpus, self._seed)
+        training = TrainingPairs(pairs, self._word_classes, self._seed, str(job.backend.device))
+
+        def fitted(model: type[SecondPassModel]) -> Arrays:
+            with job.backend.repeatable():
+                return model.fit(training, **settings.options.get(model.kind, {})).save()
+
+        def stored(model: type[SecondPassModel]) -> Arrays:
+            if model not in BUILT_IN:  # the cache cannot tell when a plug-in's code has changed
+                return fitted(model)
+            if model is Lexicon and model.kind in job.system.search_models:
+                return under(model.kind, read_arrays(job.run / folder.SEARCH_MODELS, model.kind))
+            return job.cache.arrays(model.kind, self._key(model.kind), partial(fitted, model))
+
+        models = [SecondPassModel.of_kind(kind) for kind in dict.fromkeys(settings.models)]
+        return Rescorer(source, target, [SecondPassModel.load(stored(model)) for model in models])
+
+    @cached_property
+    def _corpus_digest(self) -> str:
+        return digest(self._corpus.to_arrays())
+
+    def _key(self, name: str) -> list[object]:
+        return [self._corpus_digest, self._seed, self._random_classes and name != Lexicon.kind]
+
+    def _word_classes(self, text: Text, size: int) -> Ints:
+        if self._random_classes:
+            return np.random.default_rng((self._seed, size)).integers(size, size=len(text.vocabulary))
+        key = digest(text.to_arrays("text")), size
+        if key not in self._classes:
+            built = self._job.cache.arrays(
+                "classes", [*key, self._seed], lambda: {"of": word_classes(text, size, self._seed)}
+            )
+            self._classes[key] = built["of"]
+        return self._classes[key]

@@ -1,0 +1,52 @@
+"""What the models are fitted on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from induce.arrays import Ints, ranges
+from induce.corpus.occurrences import Labelling, Occurrences
+from induce.corpus.parallel import ParallelCorpus
+from induce.grammar.preferences import label_columns
+from induce.rescore.rescorer import sampled_pairs
+from induce.search_models.vocabularies import Vocabularies
+from induce.text.signatures import SignatureVocabulary
+from induce.text.spans import Spans
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """The source spans of phrase pairs, with the categories that rules count."""
+
+    source: Spans
+    category: Ints
+    size: int
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The training pairs that the second pass learns from, with all their links, in the models' vocabularies."""
+
+    vocabularies: Vocabularies
+    corpus: ParallelCorpus
+    rows: Ints  # of the whole corpus
+    shift: Ints  # [pairs]: from a source position in the whole corpus to its position here
+
+    @classmethod
+    def of(cls, corpus: ParallelCorpus, seed: int) -> "Sample":
+        rows, whole = sampled_pairs(corpus, seed), (corpus.source, corpus.target)
+        source, target = (text.slices(text.offsets[rows], text.lengths[rows]) for text in whole)
+        shifts = np.stack([source.offsets[:-1] - whole[0].offsets[rows], target.offsets[:-1] - whole[1].offsets[rows]])
+        bounds = corpus.link_offsets()
+        pair, link = ranges(bounds[rows], bounds[rows + 1] - bounds[rows])
+        words = Vocabularies(SignatureVocabulary.of(source), SignatureVocabulary.of(target))
+        spelled = words.source.spell(source), words.target.spell(target)
+        return cls(words, ParallelCorpus(*spelled, corpus.links[link] + shifts.T[pair]), rows, shifts[0])
+
+    def categories(self, occurrences: Occurrences, labelling: Labelling) -> Categories:
+        """The sample's part of the whole corpus's occurrences."""
+        first, last = occurrences.sentence.searchsorted(np.stack([self.rows, self.rows + 1]))
+        pair, row = ranges(first, last - first)
+        source = Spans(occurrences.source.start[row] + self.shift[pair], occurrences.source.end[row] + self.shift[pair])
+        columns = label_columns(labelling)
+        return Categories(source, columns.astype(np.int16)[labelling.labels[row]], int(columns.max()) + 1)
