@@ -43,7 +43,7 @@ def chances(network: SpanNetwork, sentence: Sequence[str]) -> Chances:
 
 @dataclass(frozen=True, eq=False)
 class UnitScores(BuiltInFeature):
-    """The log-probability and the log-odds that a rule's span is translated as a unit. Glue and deletions have neither."""
+    """The log-probability and the log-odds that a rule's span is a unit. Glue and deletions have neither."""
 
     network: SpanNetwork
 

@@ -54,7 +54,7 @@ class RuleTable:
     """The rules that the SCFG decoder applies, with the features that depend on a rule alone.
 
     The grammar's rules come first. Then come the glue rules S -> <s> X, S -> S X and Goal -> S </s> (Chiang, 2007),
-    and a pass-through rule for each given word, which translates it as itself. The `wordless` rules of units.py are last.
+    and a pass-through rule for each given word, which translates it as itself. Those of units.py are last.
 
     Rules that differ only in their target sides and features form a group, which the parser treats as one. Unless
     labels are `hard`, the parser sees only the label X. Each added rule is a group, and a pattern, of its own.

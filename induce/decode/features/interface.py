@@ -73,7 +73,7 @@ class Rules:
         return len(self.is_glue)
 
     def added_with(self, gaps: int) -> Mask:
-        """[rules]: the SCFG decoder's own rules with so many gaps, but for glue. With 1 they delete, and with 2 swap."""
+        """[rules]: the SCFG decoder's own rules that delete a word (1 gap), or that swap two spans (2 gaps)."""
         found, first = np.zeros(len(self), bool), len(self) if self.grammar is None else len(self.grammar)
         starts, sizes = self.target_offsets[first:-1], np.diff(self.target_offsets[first:])
         found[first:] = (sizes * (self.target_symbols[starts] < 0) == gaps) & ~self.is_glue[first:]

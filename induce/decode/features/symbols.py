@@ -34,7 +34,7 @@ class Boundaries:
 
 @dataclass(frozen=True, eq=False)
 class SourceSides:
-    """The source sides of a decoder's rules. Those of the SCFG's glue, pass-through and deleting rules are left empty."""
+    """The source sides of a decoder's rules. Those of glue, pass-through and deleting rules are left empty."""
 
     rules: Rules
     patterns: Text  # with GAP for a gap

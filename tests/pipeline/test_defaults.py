@@ -1,0 +1,80 @@
+"""The keys whose default is for new runs, and the recipes that they make."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from induce.api import Run
+from induce.errors import InputError
+from induce.formats.weights import read_weights
+
+pytestmark = pytest.mark.slow
+
+QUICK = "data.limit=30", "data.held_out_limit=3", "tune.rounds=0", "model.clusters=4", "workers=1"
+RELEASED = Path(__file__).parents[1] / "released/format_1/best"
+ITS_KEYS = "data.limit=60 data.held_out_limit=6 model.clusters=6 model.iterations=5 tune.rounds=1 tune.nbest=10"
+
+
+def settings_of(run):
+    config = Run(run).config
+    return config["decoder"]["models"], config["decoder"]["distortion_limit"], config["tune"]["method"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("+experiment=hiero", (["lexicon", "spans", "reordering"], 20, "risk")),
+        ("+experiment=hiero rescoring.models=[]", ([], 6, "risk")),
+        ("+experiment=hiero decoder.models=[lexicon]", (["lexicon"], 6, "risk")),
+        ("+experiment=best_0_2", ([], 6, "mira")),
+    ],
+)
+def test_a_new_run_records_its_defaults(tmp_path, train_here, keys, expected):
+    train_here(tmp_path, *keys.split(), *QUICK, "stop_after=graph")
+    assert settings_of(tmp_path) == expected
+
+
+def test_the_control_lacks_only_what_needs_phrase_categories_and_hiero_what_needs_any(tmp_path, train_here):
+    names = {}
+    for name, keys in {"best": ["model.edge=last"], "control": ["model=hiero"], "hiero": None}.items():
+        train_here(tmp_path / name, *(["+experiment=best", *keys] if keys else ["+experiment=hiero"]), *QUICK)
+        names[name] = read_weights(tmp_path / name / "rescoring.txt").keys()
+    assert names["best"] - names["control"] == {"SpanCategory"}  # with one label, those of soft labels are 0
+    assert read_weights(tmp_path / "hiero/weights.txt").keys() == read_weights(
+        tmp_path / "control/weights.txt"
+    ).keys() - {"LabelFit", "LabelClash"}
+
+
+@pytest.mark.parametrize("experiment", ["best", "best_0_2"])
+def test_a_released_best_run_goes_on_with_its_own_recipe_each_time(tmp_path, train_here, experiment):
+    run = shutil.copytree(RELEASED, tmp_path / "run")
+    for _ in range(2):
+        (run / "test.hyp").unlink()
+        train_here(run, f"+experiment={experiment}", *ITS_KEYS.split())
+        assert (run / "test.hyp").read_bytes() == (RELEASED / "test.hyp").read_bytes()
+        assert settings_of(run) == (None, 6, "mira") and Run(run).config["model"]["name"] == "best_labels"
+    with pytest.raises(InputError, match=r"decoder\.models was None"):
+        train_here(run, f"+experiment={experiment}", *ITS_KEYS.split(), "decoder.models=[spans]")
+
+
+def test_a_new_run_of_the_old_recipe_is_not_taken_for_best(tmp_path, train_here):
+    train_here(tmp_path, "+experiment=best_0_2", *QUICK, "stop_after=graph")
+    with pytest.raises(InputError, match="holds another run"):
+        train_here(tmp_path, "+experiment=best", *QUICK, "stop_after=graph")
+
+
+@pytest.mark.parametrize(("key", "message"), [("[spams]", "Choose from: lexicon"), ("[categories]", "Add spans")])
+def test_a_mistake_in_the_models_is_named(tmp_path, train_here, key, message):
+    with pytest.raises(InputError, match=message):
+        train_here(tmp_path, f"decoder.models={key}")
+
+
+@pytest.mark.parametrize("keys", ["+experiment=best grammar.labels=hard", "+experiment=best system=hybrid"])
+def test_a_system_takes_the_models_that_it_can_use_and_makes_them_again_if_they_are_lost(tmp_path, train_here, keys):
+    bleu = train_here(tmp_path, *keys.split(), *QUICK)["test/bleu"]
+    names, stored = read_weights(tmp_path / "weights.txt"), (tmp_path / "search.npz").read_bytes()
+    assert "SwapOdds" in names and ("SpanCategory" in names) != ("OrientationBefore" in names)
+    (tmp_path / "search.npz").unlink()
+    assert train_here(tmp_path, *keys.split(), *QUICK)["test/bleu"] == bleu
+    assert (tmp_path / "search.npz").read_bytes() == stored
