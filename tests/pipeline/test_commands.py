@@ -76,7 +76,11 @@ def test_a_sentence_alone_gives_its_line_of_the_test_output(trained, command):
     assert output.split("\n") == [*expected[::-1], "", "猫 <s>", ""]
 
 
-def test_the_runs_cdec_files_give_its_first_pass_as_k_best_lists(trained, command, tmp_path):
+def test_without_search_models_the_runs_cdec_files_give_its_first_pass_as_k_best_lists(
+    command, train_here, write_corpus, tmp_path_factory, tmp_path
+):
+    trained = tmp_path_factory.mktemp("plain") / "run"
+    train_here(trained, "+experiment=em", "decoder.models=[]", *write_corpus(trained.parent), *QUICK)
     files = {"grammar.file": "grammar.gz", "weights.file": "weights.txt", "lm.file": "lm.arpa.gz"}
     arguments = [f"{key}={trained / name}" for key, name in files.items()]
     arguments += [f"input={trained.parent / 'test.xx'}", "output=k best", "nbest=5", "decoder.pop_limit=20"]
