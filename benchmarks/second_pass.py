@@ -36,7 +36,8 @@ def main() -> None:
             start |= models[name].starting_weights
         columns = list(map(found["dev"][0].feature_names.index, start))
         dev, test = ([(each.lines, each.nbest.features[:, columns]) for each in found[name]] for name in found)
-        weights = np.array(list(tune_lists(dev, scorers["dev"], start, config.seed, config.tune.method)[0].values()))
+        metric = scorers["dev"].metric(config.tune.metric)
+        weights = np.array(list(tune_lists(dev, metric, start, config.seed, config.tune.method)[0].values()))
         return scorers["test"].scores([lines[(features @ weights).argmax()] for lines, features in test]).bleu
 
     print(f"no models {bleu([]):.2f}; lexicon {bleu(['lexicon']):.2f}; all {bleu(list(models)):.2f}")

@@ -25,7 +25,7 @@ LAYERS = [
     {"lm"},
     {"grammar"},
     {"decode"},
-    {"ebmt", "rescore", "tune"},
+    {"ebmt", "rescore", "tune", "guessing"},
     {"search_models"},
     {"store"},
     {"systems"},

@@ -6,6 +6,6 @@ defaults:
 grammar:
   labels: soft
 decoder:
-  models: [lexicon, class_spans, categories, reordering]
+  models: [lexicon, class_spans, categories, reordering, unknown_words]
 rescoring:
   models: [lexicon, class_lexicon, class_lm, order, context]

@@ -2,7 +2,6 @@
 
 import base64
 import logging
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,7 @@ from induce.formats.atomic import replacing
 from induce.formats.tables import TABLE_FORMATS
 from induce.formats.text import read_lines, require_same_length
 from induce.metrics.translation import Scorer, tokenizer_in
-from induce.report.comparison import grouped, p_values, table
+from induce.report.comparison import P_HEADINGS, grouped, p_values, table
 from induce.report.results import Result, run_folders
 from induce.store import folder
 
@@ -28,7 +27,7 @@ def compare(config: CompareConfig) -> None:
     files = as_paths("hypotheses", config.hypotheses)
     check_output(config.output, *files)
     results = _read([*as_paths("runs", config.runs), *([config.baseline] if config.baseline else [])])
-    tested, chances = [result for result in results if result.test], dict[Result, float]()
+    tested, chances = [result for result in results if result.test], dict[str, dict[Result, float]]()
     if other := next((result for result in tested if result.test != tested[0].test), None):
         raise InputError(
             f"{tested[0].path} and {other.path} have different test sets. Compare each set's runs apart. "
@@ -44,8 +43,9 @@ def compare(config: CompareConfig) -> None:
         log.warning("No run has %s in its %s", ", ".join(sorted(unknown)), folder.METRICS)
     groups = grouped(results)
     if baseline := _baseline(groups, config.baseline):
-        log.info("p is from a paired bootstrap on BLEU, against the row of %s", baseline[0].path)
-        chances = p_values(groups, baseline, scorer)
+        log.info("p is from a paired bootstrap, against the row of %s", baseline[0].path)
+        shown = [name for name in P_HEADINGS if name == "bleu" or f"test/{name}" in config.metrics]
+        chances = {P_HEADINGS[name]: p_values(groups, baseline, scorer.metric(name)) for name in shown}
     lines = list(TABLE_FORMATS[config.format](table(groups, config.metrics, chances)))
     if config.plots or config.format == "html":
         from induce.report.trends import trends  # a plain table should not wait for Matplotlib
@@ -90,7 +90,7 @@ def _read(names: list[str]) -> list[Result]:
 def _scored(path: Path, like: Result, scorer: Scorer) -> Result:
     lines = list(read_lines(path))
     require_same_length(path, lines, like.path / folder.HYPOTHESES, like.hypotheses or [])
-    metrics = {f"test/{name}": value for name, value in asdict(scorer.scores(lines)).items()}
+    metrics = scorer.scores(lines).named("test/")
     return Result(path, {"file": str(path)}, None, metrics, like.test, lines)
 
 

@@ -1,7 +1,6 @@
 """One job of `induce.evaluate`."""
 
 import json
-from dataclasses import asdict
 from pathlib import Path
 
 from induce.config.checks import as_paths
@@ -22,4 +21,4 @@ def evaluate(config: EvaluateConfig) -> None:
         raise InputError(f"{paths[0]} is empty")
     tokenizer = config.tokenize or bleu_tokenizer_for(config.language or "en")
     scores = Scorer(list(zip(*references, strict=True)), tokenizer).scores(hypotheses)
-    print(json.dumps(asdict(scores), indent=2))
+    print(json.dumps(scores.named(), indent=2))

@@ -17,6 +17,9 @@ class DataConfig:
     columns: Any = None  # of a table: [SOURCE, TARGET], as headings or as numbers from 1
     alignment: Any = None  # a file of links, GIZA++'s two A3.final files, or "auto" to align regardless
     aligner: str = "eflomal"  # or fast_align, hmm
+    stems: Any = None  # the lengths of the stems that are aligned besides the words, or "auto"
+    split_words: str | None = None  # auto, source, target, both or none
+    dictionary: Any = None  # a prefix or a bilingual file, or a list of them
     trees: str | None = None
     gold: str | None = None  # a treebank that the fitted model is scored on
     encoding: str = "utf-8"

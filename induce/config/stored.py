@@ -15,7 +15,7 @@ INCIDENTAL |= {"stop_after", "show", "cache_dir", "cache_gigabytes", "objective"
 
 # The keys that an early run lacks, with the values that it ran under. These stay when a default changes.
 _LATER_KEYS: dict[str, Keys] = {
-    "data": {"reverse": False, "repeats": 0.0, "gold": None},
+    "data": {"reverse": False, "repeats": 0.0, "gold": None, "stems": [], "split_words": "none", "dictionary": None},
     "graph": {"slots": None, "encoder": None, "text": None},
     "model": {"held_out": None},
     "grammar": {"markers": False},
@@ -23,7 +23,7 @@ _LATER_KEYS: dict[str, Keys] = {
     "markers": {"source": "auto", "target": "auto"},
     "ebmt": {"data": "both"},
     "decoder": {"distortion_limit": 6, "beam": 0.0, "features": [], "models": None},
-    "tune": {"method": "mira"},
+    "tune": {"method": "mira", "metric": "bleu"},
 }
 
 

@@ -9,7 +9,7 @@ from induce.config.clustering import MISSING, GraphConfig, ModelConfig
 from induce.config.data import DataConfig
 from induce.errors import InputError
 
-SEARCH_MODELS = ("lexicon", "spans", "class_spans", "categories", "reordering")
+SEARCH_MODELS = ("lexicon", "spans", "class_spans", "categories", "reordering", "unknown_words")
 
 
 @dataclass
@@ -108,6 +108,7 @@ class TuneConfig:
     nbest: int = 100
     sentences: int | None = None
     method: str | None = None
+    metric: str = "bleu"
 
 
 @dataclass
@@ -151,6 +152,7 @@ class TrainConfig:
         require_range("lm.order", self.lm.order, 1, 10)
         require_range("tune.rounds", self.tune.rounds, 0)
         require_choice("tune.method", self.tune.method, (None, "risk", "mira"))
+        require_choice("tune.metric", self.tune.metric, ("bleu", "chrf", "chrf++"))
         require_range("tune.nbest", self.tune.nbest, 1, 10**6)
         require_range("tune.sentences", self.tune.sentences, 1)
         require_range("block_edges", self.block_edges, 1)

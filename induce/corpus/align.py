@@ -3,6 +3,8 @@
 The models are eflomal (Östling and Tiedemann, 2016), fast_align (Dyer, Chahuneau and Smith, 2013), and the HMM
 (Vogel, Ney and Tillmann, 1996), which starts from IBM model 1 (Brown and others, 1993).
 
+The corpus may also be aligned with its words cut to stems, whose counts are less sparse. All alignments then vote.
+
 A large corpus is aligned in pieces of about equal size, each with models of its own. Their size is fixed, since it
 changes the links.
 """
@@ -10,17 +12,17 @@ changes the links.
 import importlib.util
 import math
 from array import array
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, pairwise, starmap
+from itertools import chain, cycle, pairwise, starmap
 from typing import Any
 
 import numpy as np
 from loky import ProcessPoolExecutor
 
 from induce.arrays import Arrays, Ints, distinct, offsets_of
-from induce.corpus.symmetrize import grow_diag_final_and
+from induce.corpus.symmetrize import by_vote, grow_diag_final_and
 from induce.errors import InputError
 from induce.formats.links import Link
 from induce.progress import progress
@@ -44,9 +46,18 @@ def check_aligner(aligner: str) -> None:
 
 
 def align(
-    sources: Text, targets: Text, aligner: str, seed: int, workers: int, kept: Kept = lambda _, build: build()
+    sources: Text,
+    targets: Text,
+    aligner: str,
+    seed: int,
+    workers: int,
+    kept: Kept = lambda _, build: build(),
+    stems: Sequence[int] = (),
 ) -> Iterator[list[Link]]:
-    """Symmetrised links for each pair. One with an empty side, or too long for the model, gets none."""
+    """Symmetrised links for each pair. One with an empty side, or too long for the model, gets none.
+
+    `stems` has the length of the stems for each further alignment.
+    """
     check_aligner(aligner)
     if not importlib.util.find_spec("thot"):
         raise InputError("aligning needs the package sil-thot. Install it, or bring links with data.alignment")
@@ -55,53 +66,64 @@ def align(
     cuts = [0, *words.searchsorted(words[-1] * np.arange(1, count) / count).tolist(), len(sources)]
     for piece in progress(list(starmap(slice, pairwise(cuts))), "Aligning", "pieces"):
         source, target = sources.stretch(piece), targets.stretch(piece)
-        build = partial(_align_piece, source, target, aligner, seed, workers)
+        build = partial(_align_piece, source, target, aligner, seed, workers, stems)
         found = kept(source.to_arrays("source") | target.to_arrays("target"), build) if count > 1 else build()
         for start, end in pairwise(found["offsets"].tolist()):
             yield list(zip(*found["links"][start:end].T.tolist(), strict=True))
 
 
-def _align_piece(sources: Text, targets: Text, aligner: str, seed: int, workers: int) -> Arrays:
+def _align_piece(sources: Text, targets: Text, aligner: str, seed: int, workers: int, stems: Sequence[int]) -> Arrays:
     """The `links` of all pairs, as [links, 2], and the `offsets` of each pair's."""
     lengths = np.stack([sources.lengths, targets.lengths])
     usable = (lengths.min(axis=0) > 0) & (lengths.max(axis=0) <= ALIGNERS[aligner])
     if not usable.any():
         return {"links": np.zeros((0, 2), np.int16), "offsets": np.zeros(len(usable) + 1, np.int64)}
     sources, targets = sources.only(usable), targets.only(usable)
-    source, target = _numbered(sources), _numbered(targets)
+    views = [(_numbered(sources, stem), _numbered(targets, stem)) for stem in (None, *stems)]
+    jobs = [(*view[::step], aligner, seed + number) for number, view in enumerate(views) for step in (1, -1)]
 
-    with ProcessPoolExecutor(min(workers, 2), env=_ENVIRONMENT) as pool:
+    with ProcessPoolExecutor(min(workers, len(jobs)), env=_ENVIRONMENT) as pool:
         try:
-            forward, backward = pool.map(_best_links, (source, target), (target, source), [aligner] * 2, [seed] * 2)
+            best = pool.map(_best_links, *zip(*jobs, strict=True))
+            found = [
+                replace(text, vocabulary=[], tokens=places) for text, places in zip(cycle((targets, sources)), best)
+            ]
             halves = slice(0, len(usable) // 2), slice(len(usable) // 2, len(usable))
-            both = replace(targets, vocabulary=[], tokens=forward), replace(sources, vocabulary=[], tokens=backward)
-            links, sizes = zip(*pool.map(_symmetrised, *(map(each.stretch, halves) for each in both)), strict=True)
+            links, sizes = zip(*pool.map(_symmetrised, *(map(each.stretch, halves) for each in found)), strict=True)
         except BaseException:
             pool.shutdown(kill_workers=True)
             raise
     return {"links": np.concatenate(links), "offsets": offsets_of(np.concatenate(sizes))}
 
 
-def _symmetrised(forward: Text, backward: Text) -> tuple[Ints, Ints]:
-    """The links of some pairs, and how many each has. In place of their tokens, the texts have `_best_links`."""
+def _symmetrised(*found: Text) -> tuple[Ints, Ints]:
+    """The links of some pairs, and how many each has.
+
+    In place of their tokens, the texts have `_best_links`: of the target and of the source, by turns.
+    """
     positions, sizes = array("h"), array("q")
-    for of_target, of_source in zip(pairwise(forward.offsets), pairwise(backward.offsets), strict=True):
-        links = grow_diag_final_and(
-            [(i, j) for j, i in enumerate(forward.tokens[slice(*of_target)].tolist()) if i >= 0],
-            [(i, j) for i, j in enumerate(backward.tokens[slice(*of_source)].tolist()) if j >= 0],
-        )
+    for bounds in zip(*(pairwise(text.offsets) for text in found), strict=True):
+        alignments = [
+            [
+                (own, other) if number % 2 else (other, own)
+                for own, other in enumerate(text.tokens[start:end].tolist())
+                if other >= 0
+            ]
+            for number, (text, (start, end)) in enumerate(zip(found, bounds, strict=True))
+        ]
+        links = by_vote(alignments) if len(found) > 2 else grow_diag_final_and(*alignments)
         positions.extend(chain.from_iterable(links))
         sizes.append(len(links))
     return np.asarray(positions, np.int16).reshape(-1, 2), np.asarray(sizes, np.int64)
 
 
-def _numbered(text: Text) -> Text:
+def _numbered(text: Text, stem: int | None) -> Text:
     """The non-empty sentences, with words spelled as numbers, since thot reserves some such as NULL.
 
-    Case and spacing make no difference.
+    Case and spacing make no difference, and nor does what follows the first `stem` characters.
     """
     numbers: dict[str, int] = {}
-    names = [str(numbers.setdefault(word.strip(GLUE).casefold(), len(numbers))) for word in text.vocabulary]
+    names = [str(numbers.setdefault(word.strip(GLUE).casefold()[:stem], len(numbers))) for word in text.vocabulary]
     return Text(names, text.tokens, distinct(text.offsets))
 
 

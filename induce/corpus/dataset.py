@@ -3,7 +3,10 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from induce.arrays import Arrays
 from induce.corpus.parallel import ParallelCorpus
@@ -12,6 +15,7 @@ from induce.formats.archive import pack_strings, prefixed, under, unpack_strings
 from induce.formats.packed import PackedLines
 from induce.formats.text import require_same_length
 from induce.text.codec import Codec
+from induce.text.text import Text
 
 
 @dataclass(frozen=True)
@@ -63,11 +67,26 @@ class Dataset:
     codec: Codec
     aligned_links: PackedLines | None  # a Pharaoh line for each training pair, if we aligned them
     skipped: ParallelCorpus  # the pairs that `train` has emptied, without links, in their places
+    term_count: int = 0  # so many of the last pairs of `train` are the dictionary's
+
+    @cached_property
+    def sentences(self) -> ParallelCorpus:
+        """The pairs of `train` that are no entries of the dictionary."""
+        return (
+            next(self.train.stretches([slice(0, len(self.train) - self.term_count)]))[0]
+            if self.term_count
+            else self.train
+        )
+
+    @property
+    def terms(self) -> Text:
+        """The target side of the others."""
+        return self.train.target.stretch(slice(len(self.train) - self.term_count, len(self.train)))
 
     def training_arrays(self) -> Arrays:
         arrays = self.train.to_arrays() | {"codec": pack_strings([json.dumps(self.codec.to_json())])}
         arrays |= prefixed("aligned_links", self.aligned_links.to_arrays()) if self.aligned_links else {}
-        arrays |= prefixed("skipped", self.skipped.to_arrays())
+        arrays |= prefixed("skipped", self.skipped.to_arrays()) | {"term_count": np.array(self.term_count)}
         return arrays | (prefixed("syntax", self.syntax.to_arrays()) if self.syntax else {})
 
     @classmethod
@@ -76,7 +95,7 @@ class Dataset:
         links = PackedLines(**stored) if (stored := under("aligned_links", arrays)) else None
         codec = Codec.from_json(json.loads(unpack_strings(arrays["codec"])[0]))
         train, skipped = map(ParallelCorpus.from_arrays, (arrays, under("skipped", arrays)))
-        return cls(train, syntax, dev, test, codec, links, skipped)
+        return cls(train, syntax, dev, test, codec, links, skipped, int(arrays["term_count"]))
 
 
 def held_out(source: Lines, references: list[Lines]) -> HeldOut:

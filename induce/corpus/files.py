@@ -7,6 +7,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
+from induce.config.checks import as_paths
 from induce.config.data import DataConfig
 from induce.corpus.dataset import HeldOut, Lines, TrainingFiles, held_out
 from induce.corpus.symmetrize import grow_diag_final_and
@@ -66,7 +67,7 @@ def find_file(name: str) -> Path | None:
 
 class CorpusFiles:
     def __init__(self, config: DataConfig) -> None:
-        if not (config.dir or config.train):
+        if not (config.dir or config.train or config.name == "sample"):
             raise InputError("name the corpus with data.dir=FOLDER or data.train=FILE")
         check_encoding(config.encoding)
         self._config = config
@@ -86,6 +87,11 @@ class CorpusFiles:
             )
         return [self._corpus(name) for name in names]
 
+    def dictionaries(self) -> list[TrainingFiles]:
+        """Links that come with them are not read."""
+        names = as_paths("data.dictionary", self._config.dictionary)
+        return [TrainingFiles(*self._pairs(name)[:2]) for name in names]
+
     def held_out(self, part: str) -> HeldOut | None:
         """The dev or test set, if there is one."""
         name = getattr(self._config, part)
@@ -102,15 +108,19 @@ class CorpusFiles:
         log.info("Read %s lines from %s; references: %d", f"{len(source.lines):,}", source.path, len(names))
         return found
 
-    def _corpus(self, name: str) -> TrainingFiles:
-        config, links, swapped = self._config, None, False
+    def _pairs(self, name: str) -> tuple[Lines, Lines, Lines | None]:
+        """The sources and the targets, with any links that the same file has."""
         if bitext := self._bitext(name):
             source, target = (Lines(bitext.path, PackedLines.of(side)) for side in (bitext.sources, bitext.targets))
-            links = Lines(bitext.path, PackedLines.of(bitext.links)) if bitext.links else None
-        else:
-            source, target = self._lines(f"{name}.{self._source}"), self._lines(f"{name}.{self._target}")
-            source.require_length_of(target)
-            log.info("Read %s pairs from %s and %s", f"{len(source.lines):,}", source.path, target.path)
+            return source, target, Lines(bitext.path, PackedLines.of(bitext.links)) if bitext.links else None
+        source, target = self._lines(f"{name}.{self._source}"), self._lines(f"{name}.{self._target}")
+        source.require_length_of(target)
+        log.info("Read %s pairs from %s and %s", f"{len(source.lines):,}", source.path, target.path)
+        return source, target, None
+
+    def _corpus(self, name: str) -> TrainingFiles:
+        config, swapped = self._config, False
+        source, target, links = self._pairs(name)
         forward = f"{name}.{self._source}-{self._target}.align"
         backward = f"{name}.{self._target}-{self._source}.align"
         trees = config.trees or find_file(f"{name}.{self._target}.trees")

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from induce.arrays import Arrays, Ints, offsets_of
+from induce.arrays import Arrays, Ints, offsets_of, ranges
 from induce.formats.links import Link
 from induce.piecewise import by_blocks, ragged_blocks, tallied
 from induce.spill import joined
@@ -53,6 +53,16 @@ class ParallelCorpus:
             origin = np.array([source.offsets[pairs.start], target.offsets[pairs.start]])
             links = self.links[bounds[pairs.start] : bounds[pairs.stop]] - origin
             yield ParallelCorpus(source.stretch(pairs), target.stretch(pairs), links), origin
+
+    def select(self, pairs: Ints) -> "ParallelCorpus":
+        """Some pairs as a corpus of their own, with the same vocabularies."""
+        whole, bounds = (self.source, self.target), self.link_offsets()
+        source, target = (text.slices(text.offsets[pairs], text.lengths[pairs]) for text in whole)
+        shifts = np.stack(
+            [source.offsets[:-1] - whole[0].offsets[pairs], target.offsets[:-1] - whole[1].offsets[pairs]]
+        )
+        pair, link = ranges(bounds[pairs], bounds[pairs + 1] - bounds[pairs])
+        return ParallelCorpus(source, target, self.links[link] + shifts.T[pair])
 
     def __len__(self) -> int:
         return len(self.source)

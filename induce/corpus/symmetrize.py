@@ -1,17 +1,40 @@
-"""Symmetrisation: one word alignment from those of the two directions."""
+"""Symmetrisation: one word alignment from several, such as those of the two directions."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 from induce.formats.links import Link
 
 _NEIGHBOURS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]
+_CANDIDATE = 0.3  # the share of the alignments that must have a link, for it to be added
 
 
 def grow_diag_final_and(forward: Iterable[Link], backward: Iterable[Link]) -> list[Link]:
     """The heuristic of that name (Koehn and others, 2005). Both arguments are source-target."""
-    # Start from the intersection.
     first, second = set(forward), set(backward)
-    links = first & second
+    return _grown(first & second, sorted(first ^ second), sorted(first - second) + sorted(second - first))
+
+
+def by_vote(alignments: Sequence[Iterable[Link]]) -> list[Link]:
+    """The same heuristic for any number of alignments. It starts from what most have, and adds the likeliest first."""
+    votes = Counter(link for links in alignments for link in links)
+    sure = {link for link, count in votes.items() if 2 * count > len(alignments)}
+    likely = [link for link in votes.keys() - sure if votes[link] >= _CANDIDATE * len(alignments)]
+    likely.sort(key=lambda link: (-votes[link], link))
+    return _grown(sure, likely, likely)
+
+
+def with_every_word(links: list[Link], sources: int, targets: int) -> list[Link]:
+    """Each word that has no link gets that of the nearest word that has, so that the whole pair is a phrase pair."""
+    links = links or [(0, 0)]
+    added = {(i, min(links, key=lambda link: abs(link[0] - i))[1]) for i in set(range(sources)) - {i for i, _ in links}}
+    added |= {
+        (min(links, key=lambda link: abs(link[1] - j))[0], j) for j in set(range(targets)) - {j for _, j in links}
+    }
+    return sorted({*links, *added})
+
+
+def _grown(links: set[Link], candidates: list[Link], last_candidates: list[Link]) -> list[Link]:
     sources, targets = {i for i, _ in links}, {j for _, j in links}
 
     def add(i: int, j: int) -> None:
@@ -19,8 +42,7 @@ def grow_diag_final_and(forward: Iterable[Link], backward: Iterable[Link]) -> li
         sources.add(i)
         targets.add(j)
 
-    # grow-diag: add links of the union that neighbour a link and reach an unaligned word, until none is left.
-    candidates = sorted(first ^ second)
+    # grow-diag: add candidates that neighbour a link and reach an unaligned word, until none is left.
     size = -1
     while size < len(links):
         size = len(links)
@@ -28,8 +50,8 @@ def grow_diag_final_and(forward: Iterable[Link], backward: Iterable[Link]) -> li
             if (i not in sources or j not in targets) and any((i + a, j + b) in links for a, b in _NEIGHBOURS):
                 add(i, j)
 
-    # final-and: add the links of the union that join two unaligned words.
-    for i, j in sorted(first - links) + sorted(second - links):
+    # final-and: add those that join two unaligned words.
+    for i, j in last_candidates:
         if i not in sources and j not in targets:
             add(i, j)
     return sorted(links)

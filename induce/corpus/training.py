@@ -10,8 +10,9 @@ from itertools import chain, pairwise
 import numpy as np
 
 from induce.arrays import Ints, offsets_of, ranges
-from induce.corpus.dataset import TrainingFiles
+from induce.corpus.dataset import Lines, TrainingFiles
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.symmetrize import with_every_word
 from induce.corpus.syntax import Syntax
 from induce.errors import InputError
 from induce.formats.links import Link, check_links, format_links, parse_links
@@ -24,6 +25,7 @@ from induce.spill import GrowingArray, joined
 from induce.text.codec import Codec, WordTokeniser, without_spaces
 from induce.text.languages import bleu_tokenizer_for
 from induce.text.text import Text
+from induce.text.tokens import LOWER
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +41,7 @@ class Tokenised:
     sources: Text
     targets: Text
     codec: Codec
+    term_count: int = 0  # so many of the last pairs are a dictionary's
 
 
 def tokenise(
@@ -46,6 +49,7 @@ def tokenise(
     languages: tuple[str, str] | None,
     limit: int | None = None,
     withheld: Collection[int] = (),
+    split_words: str | None = None,
 ) -> Tokenised:
     """The first `limit` pairs that are not withheld. Without `languages`, only spaces split the text."""
     places: list[Place] = []
@@ -60,10 +64,29 @@ def tokenise(
     if not languages:
         sources, targets = Text.of(map(split_tokens, source_lines)), Text.of(map(split_tokens, target_lines))
         return Tokenised(places, sources, targets, Codec())
-    source, sources = WordTokeniser.fit(languages[0], source_lines)
-    target, targets = WordTokeniser.fit(languages[1], target_lines)
+    source, sources = WordTokeniser.fit(languages[0], source_lines, _splits(split_words, "source"))
+    target, targets = WordTokeniser.fit(languages[1], target_lines, _splits(split_words, "target"))
     codec = Codec(bleu_tokenizer_for(languages[1]), source, target)
     return Tokenised(places, Text.of(map(without_spaces, sources)), targets, codec)
+
+
+def _splits(key: str | None, side: str) -> bool | None:
+    """What `data.split_words` says of a side. None leaves it to the text."""
+    return None if key == "auto" else key in (side, "both")
+
+
+def with_terms(pairs: Tokenised, dictionaries: Sequence[TrainingFiles]) -> Tokenised:
+    """The dictionaries' entries follow the pairs. An entry starts no sentence, so it has no mark of its case."""
+    places: list[Place] = [(files, index) for files in dictionaries for index in range(len(files.source.lines))]
+    if not places:
+        return pairs
+
+    def terms(tokens: Callable[[str], list[str]], sides: Iterable[Lines]) -> Text:
+        return Text.of([token for token in tokens(line) if token != LOWER] for side in sides for line in side.lines)
+
+    sources = pairs.sources.followed_by(terms(pairs.codec.source_tokens, (files.source for files in dictionaries)))
+    targets = pairs.targets.followed_by(terms(pairs.codec.target_tokens, (files.target for files in dictionaries)))
+    return Tokenised(pairs.places + places, sources, targets, pairs.codec, len(places))
 
 
 def training_corpus(
@@ -90,7 +113,9 @@ def training_corpus(
         for _ in _trees(pairs.places, targets) if has_trees else ():
             pass
         for pair, found in enumerate(aligner(sources, targets)):
-            if not given[pair]:
+            if pair >= len(usable) - pairs.term_count and usable[pair]:
+                links.add(pair, with_every_word(found, source_lengths.item(pair), target_lengths.item(pair)))
+            elif not given[pair]:
                 links.add(pair, found)
         del sources, targets
 

@@ -7,6 +7,7 @@ from induce.arrays import Floats
 from induce.decode.chart.units import Chances
 from induce.decode.features.interface import DecoderFeature
 from induce.decode.features.swaps import WordSwaps
+from induce.decode.guesses import Guessing
 from induce.grammar.phrase_table import PhraseTable
 
 
@@ -20,12 +21,14 @@ class Guidance:
         deletions: With those, the feature of the rules that delete a word.
         orientations: For the stack decoder. Of a table, [2, entries, 4]: log10 P(orientation | entry) / P(orientation),
             towards the phrase before and towards the one after.
+        guessing: Translations of a word that has no rule of its own.
     """
 
     features: Sequence[DecoderFeature] = ()
     chances: Callable[[Sequence[str]], Chances] | None = None
     deletions: DecoderFeature | None = None
     orientations: Callable[[PhraseTable], Floats] | None = None
+    guessing: Guessing | None = None
 
     @property
     def swaps(self) -> WordSwaps | None:

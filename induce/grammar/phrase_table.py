@@ -16,7 +16,7 @@ from induce.text.text import Text
 
 MAX_SOURCE_WORDS = 30  # links are stored as bits
 # What an entry is, as derivations name it. The first four are EBMT's memories, from most context to least.
-KINDS = ("sentence", "chunk", "template", "word", "phrase", "copy")
+KINDS = ("sentence", "chunk", "template", "word", "phrase", "copy", "guess")
 NO_EXAMPLE = -1
 BEFORE, AFTER, WITHIN = range(3)  # the kinds of context, for `context_keys`
 _SENTENCE_EDGE = -2  # as a neighbouring word; -1 is an unknown one
@@ -147,14 +147,20 @@ class PhraseTable:
 
     def with_copies(self, words: Iterable[str], feature: str) -> "PhraseTable":
         """Add a pass-through entry for each word, which translates it as itself and has `feature` at 1."""
-        copied, sides = list(dict.fromkeys(words)), []
-        for text in (self.source, self.target):
+        copied = list(dict.fromkeys(words))
+        return self.with_words(copied, [[word] for word in copied], {feature: np.ones(len(copied))}, "copy")
+
+    def with_words(
+        self, words: list[str], targets: Sequence[Sequence[str]], features: dict[str, Floats], kind: str
+    ) -> "PhraseTable":
+        """Add entries whose source is one word, to which all their target words are linked."""
+        sides = []
+        for text, added in ((self.source, [[word] for word in words]), (self.target, targets)):
             ids = dict(text.ids)
-            tokens = np.array([ids.setdefault(word, len(ids)) for word in copied], np.int32)
-            sides.append(Text(list(ids), tokens, np.arange(len(copied) + 1)))
-        ones = np.ones(len(copied), np.uint32)
-        copies = PhraseTable.plain(sides[0], sides[1], ones, {feature: ones}, "copy")
-        return replace(concatenate([self, copies]), used=self.used)
+            tokens = np.array([ids.setdefault(word, len(ids)) for phrase in added for word in phrase], np.int32)
+            sides.append(Text(list(ids), tokens, offsets_of(np.array(list(map(len, added)), np.int64))))
+        entries = PhraseTable.plain(sides[0], sides[1], np.ones(len(sides[1].tokens), np.uint32), features, kind)
+        return replace(concatenate([self, entries]), used=self.used)
 
     def to_arrays(self) -> Arrays:
         """Kinds, examples and contexts are not stored, so this is for tables that were read from a file."""

@@ -35,7 +35,7 @@ class KnownNgrams:
         self.backoff = zeros(self.size)
         for n, table in enumerate(model.ngrams, 1):
             for rows in blocks(len(table.words)):
-                ids = self._find(table.words[rows])
+                ids = self.find(table.words[rows])
                 self.probability[ids] = table.log_probability[rows]
                 can_be_context = (table.words[rows, -1] != END) & (n < model.order)
                 self.backoff[ids] = table.backoff[rows] * can_be_context
@@ -54,7 +54,7 @@ class KnownNgrams:
         self.keys, self.firsts = [np.arange(self._words)], [1, self._words + 1]
         contexts, suffixes = [np.zeros(self.size, np.int64)], [np.zeros(self.size, np.int64)]
         for words in tables[1:]:
-            context, suffix = by_blocks(self._find, words[:, :-1]), by_blocks(self._find, words[:, 1:])
+            context, suffix = by_blocks(self.find, words[:, :-1]), by_blocks(self.find, words[:, 1:])
             if not (context.all() and suffix.all()):
                 return np.concatenate([words[context == 0, :-1], words[suffix == 0, 1:]])
             keys, first = first_of_each(by_blocks(self._key, context, words[:, -1]))
@@ -70,13 +70,22 @@ class KnownNgrams:
         keys: Ints = context * self._words + word
         return keys
 
-    def _find(self, words: Ints) -> Ints:
+    def find(self, words: Ints) -> Ints:
         """The number of each n-gram of `words` [n-grams, n], or 0 for an unknown one."""
         found: Ints = words[:, 0].astype(np.int64) + 1
         for column, keys, first in zip(words.T[1:], self.keys[1:], self.firsts[1:], strict=False):
             place = find_sorted(keys, self._key(found, column))
             found = (first + place) * (place >= 0)
         return found
+
+    def log_probabilities(self, words: Ints) -> Floats:
+        """log10 P(last word | the others) of each row, for a model that lacks no part of its n-grams."""
+        logs = self.probability[self.find(words[:, -1:])]
+        for start in reversed(range(words.shape[1] - 1)):
+            ngram, context = self.find(words[:, start:]), self.find(words[:, start:-1])
+            logs = np.where(ngram > 0, self.probability[ngram], self.backoff[context] + logs)
+        result: Floats = logs
+        return result
 
     def gains(self) -> Floats:
         """The gain of each n-gram. This also fills in the probabilities of the added parts."""

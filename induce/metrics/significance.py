@@ -1,4 +1,4 @@
-"""The paired bootstrap on BLEU (Koehn, 2004), with sacrebleu's statistics, resamples and p-values.
+"""The paired bootstrap (Koehn, 2004), with sacrebleu's statistics, resamples and p-values.
 
 sacrebleu's `PairedTest` takes one baseline, and sums each resample in Python. Here any two systems can be paired,
 and all the resamples of a system are summed by one matrix product.
@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from induce.arrays import Floats
-from induce.metrics.translation import Scorer, corpus_bleu
+from induce.metrics.metric import Metric
 
 _RESAMPLES, _SEED = 1000, 12345  # sacrebleu's defaults
 
@@ -18,33 +18,33 @@ _RESAMPLES, _SEED = 1000, 12345  # sacrebleu's defaults
 class Bootstrap:
     """Significance tests between translations of one test set. All of them use the same resamples."""
 
-    def __init__(self, scorer: Scorer) -> None:
+    def __init__(self, metric: Metric) -> None:
+        self._metric = metric
         # Systems often agree on a sentence, so each distinct translation is counted once.
-        self._statistics = cache(lambda sentence, line: scorer.statistics(sentence, [line]))
-        self._bleu_by_system: dict[tuple[str, ...], Floats] = {}
-        size = len(scorer)
+        self._statistics = cache(lambda sentence, line: metric.statistics(sentence, [line]))
+        self._scores_by_system: dict[tuple[str, ...], Floats] = {}
+        size = metric.sentences
         resamples = np.random.default_rng(_SEED).choice(size, (_RESAMPLES, size))
         counts = [np.bincount(resample, minlength=size) for resample in resamples]
         # [1 + resamples, sentences]: how often each sentence is drawn. Row 0 is the test set itself.
         self._times_drawn = np.array([np.ones(size), *counts])
 
     def p_value(self, baseline: Sequence[str], system: Sequence[str]) -> float:
-        """The probability of so large a difference in BLEU by chance.
+        """The probability of so large a difference in the score by chance.
 
         It is 1 where there is no difference, which sacrebleu would call significant.
         """
-        differences = abs(self._bleu(system) - self._bleu(baseline))
+        differences = abs(self._scores(system) - self._scores(baseline))
         observed, resampled = differences[0], differences[1:]
         if not observed:
             return 1.0
         under_null = resampled - resampled.mean()
         return (int((under_null > observed).sum()) + 1) / (_RESAMPLES + 1)
 
-    def _bleu(self, hypotheses: Sequence[str]) -> Floats:
-        """[1 + resamples]: a system's BLEU on the test set, and on each resample."""
+    def _scores(self, hypotheses: Sequence[str]) -> Floats:
+        """[1 + resamples]: a system's score on the test set, and on each resample."""
         system = tuple(hypotheses)
-        if system not in self._bleu_by_system:
+        if system not in self._scores_by_system:
             rows = [self._statistics(sentence, line) for sentence, line in enumerate(system)]
-            sums = (self._times_drawn @ np.concatenate(rows)).astype(np.int64)
-            self._bleu_by_system[system] = np.array([corpus_bleu(row) for row in sums.tolist()])
-        return self._bleu_by_system[system]
+            self._scores_by_system[system] = self._metric.exact(self._times_drawn @ np.concatenate(rows))
+        return self._scores_by_system[system]

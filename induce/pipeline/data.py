@@ -11,7 +11,7 @@ from pathlib import Path
 
 from induce.arrays import Arrays
 from induce.collector import collector_paused
-from induce.config.checks import require_range
+from induce.config.checks import require_choice, require_range
 from induce.config.data import DataConfig
 from induce.corpus import tanaka
 from induce.corpus.align import align, check_aligner
@@ -19,7 +19,7 @@ from induce.corpus.dataset import Dataset, HeldOut, Lines, TrainingFiles
 from induce.corpus.files import CorpusFiles, direction
 from induce.corpus.sample import sample_corpus
 from induce.corpus.split import draw_repeats, split_off
-from induce.corpus.training import skipped_pairs, tokenise, training_corpus
+from induce.corpus.training import skipped_pairs, tokenise, training_corpus, with_terms
 from induce.errors import InputError
 from induce.formats.links import Link, check_links, parse_links
 from induce.formats.packed import PackedLines
@@ -30,6 +30,7 @@ from induce.text.text import Text
 
 log = logging.getLogger(__name__)
 
+_STEMS, _SMALL_CORPUS = (4, 6), 1_000_000  # characters; and words of both sides
 _PARTS = ("dev", "test")
 _HASHED_TOGETHER = 10_000  # lines
 
@@ -42,6 +43,7 @@ class Inputs:
     tokenized: bool
     checksums: dict[str, str]  # of the text of each input, by its role
     text_bytes: int  # about how many the training pairs have that are to be used
+    dictionaries: Sequence[TrainingFiles] = ()
 
 
 def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
@@ -53,6 +55,10 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
     require_range("data.held_out_limit", config.held_out_limit, 1)
     require_range("data.split_seed", config.split_seed, 0)
     require_range("data.repeats", config.repeats, 0, 1)
+    require_choice("data.split_words", config.split_words, (None, "auto", "source", "target", "both", "none"))
+    lengths = [] if config.stems in (None, "auto") else config.stems
+    if not (isinstance(lengths, list) and all(isinstance(length, int) and length > 0 for length in lengths)):
+        raise InputError("data.stems takes auto, or a list of lengths such as [4,6]")
     seed = seed if config.split_seed is None else config.split_seed
     if config.name == "sample":
         corpora, parts = _sample(with_links=config.alignment != "auto")
@@ -62,9 +68,16 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
         files = CorpusFiles(config)
         corpora = files.training()
         parts = {name: part for name in _PARTS if (part := files.held_out(name))}
+    dictionaries = CorpusFiles(config).dictionaries() if config.dictionary else []
     if config.reverse:
+        dictionaries = [files.reversed() for files in dictionaries]
         corpora, parts = [files.reversed() for files in corpora], {name: parts[name].reversed() for name in parts}
     texts = _texts(corpora, parts)
+    for number, each in enumerate(dictionaries):
+        texts |= {
+            f"train.dictionary.{number}.source": each.source.lines,
+            f"train.dictionary.{number}.target": each.target.lines,
+        }
     withheld: frozenset[int] = frozenset()
     if need_held_out and (missing := [name for name in _PARTS if name not in parts]):
         drawn, withheld = split_off(texts["train.source"], texts["train.target"], missing, seed, config.max_length)
@@ -82,10 +95,20 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
     tokenized = config.tokenized
     if tokenized is None:
         tokenized = any(corpus.tokenized for corpus in corpora)
+    if tokenized and config.split_words in ("source", "target", "both"):
+        raise InputError(
+            f"data.split_words={config.split_words} needs raw text, and this corpus is tokenised. Unset it"
+        )
     sides = texts["train.source"], texts["train.target"]
     used_pairs = min(len(sides[0]), config.limit or math.inf)
     return Inputs(
-        corpora, parts, withheld, tokenized, checksums_of(texts), int(used_pairs * sum(map(_mean_bytes, sides)))
+        corpora,
+        parts,
+        withheld,
+        tokenized,
+        checksums_of(texts),
+        int(used_pairs * sum(map(_mean_bytes, sides))),
+        dictionaries,
     )
 
 
@@ -116,20 +139,36 @@ def prepare_dataset(
     pieces = Cache(saved_links.with_name(ALIGNED_PIECES) if saved_links else None, math.inf)
 
     def kept(texts: Arrays, build: Callable[[], Arrays]) -> Arrays:
-        return pieces.arrays("links", [digest(texts), config.aligner, seed], build)
+        return pieces.arrays("links", [digest(texts), config.aligner, config.stems, seed], build)
 
     def aligner(sources: Text, targets: Text) -> Iterator[list[Link]]:
         if saved_links and saved_links.exists():
             return _saved_links(saved_links, sources, targets)
         log.info("Aligning words with %s", config.aligner)
-        return align(sources, targets, config.aligner, seed, workers, kept)
+        stems = _stems(config, len(sources.tokens) + len(targets.tokens))
+        return align(sources, targets, config.aligner, seed, workers, kept, stems)
 
     with collector_paused():
         raw_languages = None if inputs.tokenized else direction(config)
-        pairs = tokenise(inputs.corpora, raw_languages, config.limit, inputs.withheld)
+        pairs = tokenise(inputs.corpora, raw_languages, config.limit, inputs.withheld, config.split_words)
+        pairs = with_terms(pairs, inputs.dictionaries)
         train, syntax, links = training_corpus(pairs, config.max_length, aligner)
     skipped = skipped_pairs(pairs, train)
-    return Dataset(train, syntax, inputs.held_out.get("dev"), inputs.held_out.get("test"), pairs.codec, links, skipped)
+    return Dataset(
+        train,
+        syntax,
+        inputs.held_out.get("dev"),
+        inputs.held_out.get("test"),
+        pairs.codec,
+        links,
+        skipped,
+        pairs.term_count,
+    )
+
+
+def _stems(config: DataConfig, words: int) -> Sequence[int]:
+    """Each alignment takes as long as the first, and a large corpus gains the least."""
+    return (_STEMS if words <= _SMALL_CORPUS else ()) if config.stems == "auto" else config.stems or ()
 
 
 def cached_dataset(
@@ -137,7 +176,7 @@ def cached_dataset(
 ) -> Dataset:
     if saved_links.exists():  # they are this run's own, and may not be what the aligner would give
         return prepare_dataset(inputs, config, seed, workers, saved_links)
-    aligning = not all(files.links for files in inputs.corpora)
+    aligning = not all(files.links for files in (*inputs.corpora, *inputs.dictionaries))
     key = [
         {role: checksum for role, checksum in inputs.checksums.items() if role.startswith("train.")},
         [
@@ -145,7 +184,8 @@ def cached_dataset(
             for files in inputs.corpora
         ],
         [config.source, config.target, config.reverse, inputs.tokenized, config.limit, config.max_length],
-        aligning and [config.aligner, seed],
+        config.split_words,
+        aligning and [config.aligner, config.stems, seed],
     ]
     build = partial(prepare_dataset, inputs, config, seed, workers, saved_links)
     arrays = cache.arrays("data", key, lambda: build().training_arrays())

@@ -2,15 +2,20 @@
 
 import logging
 from dataclasses import fields, replace
+from typing import TypeVar
 
 from induce.config.clustering import BestLabelsConfig, PhraseLabelsConfig
-from induce.config.train import TrainConfig
+from induce.config.data import DataConfig
+from induce.config.train import DecoderConfig, TrainConfig
 from induce.store.folder import RECORD, RunFolder
+from induce.systems.catalogue import system_of
 
 log = logging.getLogger(__name__)
 
+Section = TypeVar("Section", DataConfig, DecoderConfig)
+
 BEAM = 8.0
-SEARCH_MODELS = ("lexicon", "spans", "reordering")
+SEARCH_MODELS = ("lexicon", "spans", "reordering", "unknown_words")
 DISTORTION_LIMIT, GUIDED_DISTORTION_LIMIT = 6, 20  # without a model of the order of words, and with one
 _PHRASE_LABELS_ITERATIONS = 12  # as in conf/model/phrase_labels.yaml
 
@@ -20,16 +25,25 @@ def with_defaults(config: TrainConfig, run: RunFolder) -> TrainConfig:
     if (run / RECORD).exists():
         stored = run.settings()
         config = _as_in_version_0_2(config, stored) if stored.decoder.models is None else config
-        decoder, method = stored.decoder, stored.tune.method
+        decoder, method, data = stored.decoder, stored.tune.method, stored.data
     else:
         # Without a second pass, the run's grammar or table, language model and weights are the whole system.
         models = list(SEARCH_MODELS if config.rescoring.models else ())
         models = models if config.decoder.models is None else config.decoder.models
         limit = GUIDED_DISTORTION_LIMIT if {"spans", "class_spans"} & set(models) else DISTORTION_LIMIT
         decoder, method = replace(config.decoder, models=models, beam=BEAM, distortion_limit=limit), "risk"
-    unset = [key for key in ("models", "beam", "distortion_limit") if getattr(config.decoder, key) is None]
-    decoder = replace(config.decoder, **{key: getattr(decoder, key) for key in unset})
-    return replace(config, decoder=decoder, tune=replace(config.tune, method=config.tune.method or method))
+        adapts = bool(models) and system_of(run, config).reads("decoder.models") and not config.data.is_text
+        data = replace(config.data, stems="auto" if adapts else [], split_words="auto" if adapts else "none")
+    decoder = _filled(config.decoder, decoder, "models", "beam", "distortion_limit")
+    data, tune = (
+        _filled(config.data, data, "stems", "split_words"),
+        replace(config.tune, method=config.tune.method or method),
+    )
+    return replace(config, data=data, decoder=decoder, tune=tune)
+
+
+def _filled(section: Section, defaults: Section, *keys: str) -> Section:
+    return replace(section, **{key: getattr(defaults, key) for key in keys if getattr(section, key) is None})
 
 
 def _as_in_version_0_2(config: TrainConfig, stored: TrainConfig) -> TrainConfig:

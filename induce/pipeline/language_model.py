@@ -2,8 +2,9 @@
 
 import logging
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
+
+import numpy as np
 
 from induce.arrays import Arrays
 from induce.config.checks import as_paths
@@ -14,50 +15,72 @@ from induce.formats.atomic import replacing
 from induce.formats.text import read_corpus_lines
 from induce.lm.arpa import read_arpa, write_arpa
 from induce.lm.kneser_ney import estimate
+from induce.lm.mixture import estimate_mixture
 from induce.lm.model import LanguageModel
 from induce.pipeline.job import Job
 from induce.spill import file_bytes
 from induce.store import folder
 from induce.store.cache import digest
+from induce.store.folder import RunFolder
 from induce.text.text import Text
 
 log = logging.getLogger(__name__)
+
+_RELEVANT = 0.05  # the weight from which a text is of the corpus's kind
 
 
 @dataclass(frozen=True)
 class LanguageModelInputs:
     ready: LanguageModel | None
-    extra_lines: list[str]
+    texts: list[list[str]]  # the lines of each file of `lm.text`
 
     @classmethod
     def read(cls, config: TrainConfig) -> "LanguageModelInputs":
-        lines = []
+        texts = []
         for name in as_paths("lm.text", config.lm.text):
             if not any(more := read_corpus_lines(Path(name).expanduser(), config.data.encoding)):
                 raise InputError(f"{name} is empty. Give lm.text a file of target-language sentences")
-            lines += more
-        return cls(read_arpa(Path(config.lm.file).expanduser()) if config.lm.file else None, lines)
+            texts.append(more)
+        return cls(read_arpa(Path(config.lm.file).expanduser()) if config.lm.file else None, texts)
+
+    def relevant_lines(self, run: RunFolder) -> list[str]:
+        """Those of the texts that the finished stage gave some weight."""
+        weights = (run.metrics().get(_weight_tag(number), 0) for number in range(len(self.texts)))
+        return [
+            line for lines, weight in zip(self.texts, weights, strict=True) if weight >= _RELEVANT for line in lines
+        ]
+
+
+def _weight_tag(number: int) -> str:
+    return f"lm/text_{number + 1}_weight"
 
 
 def language_model_stage(job: Job, dataset: Dataset, inputs: LanguageModelInputs) -> None:
+    """The corpus, each file of `lm.text` and the dictionary get a model each, and those are mixed."""
     if job.run.is_done("lm", folder.LANGUAGE_MODEL):
         return
-    path, text, order = job.run / folder.LANGUAGE_MODEL, dataset.train.target, job.config.lm.order
+    path, text, order = job.run / folder.LANGUAGE_MODEL, dataset.sentences.target, job.config.lm.order
 
     def build() -> Arrays:
-        model = estimate(text, order)
+        model, weights = estimate_mixture(texts, order, dev[0]) if dev else (estimate(text, order), [1.0])
         log.info("Language model: %s n-grams", " + ".join(f"{len(table.words):,}" for table in model.ngrams))
         write_arpa(path, model)
-        return {"file": file_bytes(path)}
+        return {"file": file_bytes(path), "weights": np.array(weights)}
 
-    with job.run.stage("lm"):
+    with job.run.stage("lm") as metrics:
         if inputs.ready:
             if 2 * sum(word in inputs.ready.ids for word in text.vocabulary) < len(text.vocabulary):
                 log.warning("lm.file lacks over half of the target words. Was its text tokenised as this corpus is?")
             write_arpa(path, inputs.ready)
             return
-        if inputs.extra_lines:
-            text = Text.of(chain(text, map(dataset.codec.target_tokens, inputs.extra_lines)))
-        content = job.cache.arrays("lm", [digest(text.to_arrays("text")), order], build)["file"]
+        texts, dev = [text, *(Text.of(map(dataset.codec.target_tokens, lines)) for lines in inputs.texts)], []
+        texts += [dataset.terms] if len(dataset.terms.tokens) else []
+        if len(texts) > 1:
+            assert dataset.dev
+            dev.append(Text.of(dataset.codec.target_tokens(line) for row in dataset.dev.references for line in row))
+        built = job.cache.arrays("lm", [*(digest(each.to_arrays("text")) for each in texts + dev), order], build)
         with replacing(path) as file:
-            file.write(content.data)
+            file.write(built["file"].data)
+        for number, name in enumerate(as_paths("lm.text", job.config.lm.text)):
+            metrics[_weight_tag(number)] = weight = built["weights"].item(number + 1)
+            log.info("The dev set gives %s a weight of %.3f in the language model", name, weight)

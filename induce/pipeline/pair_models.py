@@ -1,16 +1,18 @@
 """Fitting the models that learn from whole sentence pairs: those of the search, and those of the second pass."""
 
+from collections.abc import Sequence
 from functools import cached_property, partial
 
 import numpy as np
 
 from induce.arrays import Arrays, Ints
-from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.dataset import Dataset
 from induce.formats.archive import prefixed, read_arrays, under
+from induce.guessing.guesser import fit_guesser
 from induce.pipeline.job import Job
 from induce.rescore.interface import SecondPassModel, TrainingPairs
 from induce.rescore.lexicon import Lexicon
-from induce.rescore.rescorer import BUILT_IN, Rescorer, training_pairs
+from induce.rescore.rescorer import BUILT_IN, MOST_WORDS, Rescorer, sampled_pairs, training_pairs
 from induce.search_models.sample import Sample
 from induce.search_models.stored import fitters
 from induce.store import folder
@@ -22,8 +24,10 @@ from induce.text.text import Text
 class PairModels:
     """Fits them for one job. Both kinds read the same sample and word classes, and they share the lexicon."""
 
-    def __init__(self, job: Job, corpus: ParallelCorpus) -> None:
-        self._job, self._corpus, self._seed = job, corpus, job.config.seed
+    def __init__(self, job: Job, dataset: Dataset, more_lines: Sequence[str] = ()) -> None:
+        """`more_lines` are text of the target language, from which its word classes learn too."""
+        self._job, self._dataset, self._corpus, self._seed = job, dataset, dataset.sentences, job.config.seed
+        self._more_lines = more_lines
         # The random baseline draws word classes too, so that it is a control for every use of categories.
         self._random_classes = job.config.model.name == "random"
         self._classes: dict[tuple[str, int], Ints] = {}
@@ -33,7 +37,7 @@ class PairModels:
         job, kinds = self._job, self._job.system.search_models
         sample, (_, _, pairs) = Sample.of(self._corpus, self._seed), training_pairs(self._corpus, self._seed)
         training = TrainingPairs(pairs, self._word_classes, self._seed)
-        table = job.system.labelled_occurrences(self._corpus) if "categories" in kinds else None
+        table = job.system.labelled_occurrences(self._dataset.train) if "categories" in kinds else None
         labelled = sample.categories(*table) if table else None
         labels_key = labelled and digest({"start": labelled.source.start, "category": labelled.category})
         arrays = sample.vocabularies.to_arrays()
@@ -41,12 +45,28 @@ class PairModels:
             key = self._key(name) + (["class_spans" in kinds, labels_key] if name == "spans" else [])
             with job.backend.repeatable():
                 arrays |= prefixed(name, job.cache.arrays(name, key, fit))
+        if "unknown_words" in kinds:
+            arrays |= prefixed("unknown_words", self._guesser())
         return arrays
+
+    def _guesser(self) -> Arrays:
+        """It learns from the dictionary too."""
+        whole = self._dataset.train
+        key = [digest(whole.to_arrays()), self._seed]
+        return self._job.cache.arrays(
+            "guesser", key, lambda: fit_guesser(whole.select(sampled_pairs(whole, self._seed)))
+        )
 
     def rescorer(self) -> Rescorer:
         job, settings = self._job, self._job.config.rescoring
         source, target, pairs = training_pairs(self._corpus, self._seed)
-        training = TrainingPairs(pairs, self._word_classes, self._seed, str(job.backend.device))
+        more = target.spell(self._more_text)
+
+        def word_classes(text: Text, size: int) -> Ints:
+            is_target = len(more) and text.vocabulary is target.names
+            return self._word_classes(text.followed_by(more) if is_target else text, size)
+
+        training = TrainingPairs(pairs, word_classes, self._seed, str(job.backend.device))
 
         def fitted(model: type[SecondPassModel]) -> Arrays:
             with job.backend.repeatable():
@@ -57,10 +77,18 @@ class PairModels:
                 return fitted(model)
             if model is Lexicon and model.kind in job.system.search_models:
                 return under(model.kind, read_arrays(job.run / folder.SEARCH_MODELS, model.kind))
-            return job.cache.arrays(model.kind, self._key(model.kind), partial(fitted, model))
+            return job.cache.arrays(
+                model.kind, [*self._key(model.kind), digest(more.to_arrays("text"))], partial(fitted, model)
+            )
 
         models = [SecondPassModel.of_kind(kind) for kind in dict.fromkeys(settings.models)]
         return Rescorer(source, target, [SecondPassModel.load(stored(model)) for model in models])
+
+    @cached_property
+    def _more_text(self) -> Text:
+        """Lines from all through it, up to about as many words as are sampled of a corpus."""
+        step = sum(line.count(" ") + 1 for line in self._more_lines) // MOST_WORDS + 1
+        return Text.of(filter(None, map(self._dataset.codec.target_tokens, self._more_lines[::step])))
 
     @cached_property
     def _corpus_digest(self) -> str:

@@ -42,6 +42,7 @@ from induce.store.folder import RunFolder
 from induce.store.record import SPLIT, file_checksums, make_record, require_same_run
 from induce.systems.catalogue import system_of
 from induce.systems.interface import Training
+from induce.text.codec import WordTokeniser
 
 log = logging.getLogger(__name__)
 
@@ -144,7 +145,10 @@ class _Stages:
             shutil.rmtree(run / folder.ALIGNED_PIECES, ignore_errors=True)
         repeats = inputs.held_out.get("repeats")
         del inputs
-        log.info("Training on %s pairs", f"{np.count_nonzero(dataset.train.source.lengths):,}")
+        log.info("Training on %s pairs", f"{np.count_nonzero(dataset.sentences.source.lengths):,}")
+        for side in (dataset.codec.source, dataset.codec.target):
+            if isinstance(side, WordTokeniser) and side.splitter:
+                log.info("Splitting the words of %s into pieces. data.split_words=none keeps them whole", side.language)
 
         with self._reporting(record):
             if self.system.induces_labels and self._labels_wanted(folder.LABELS, folder.SPANS):
@@ -152,13 +156,13 @@ class _Stages:
             if lm_inputs:
                 language_model_stage(self.job, dataset, lm_inputs)
             if translating:
-                self._translate(dataset, repeats)
+                self._translate(dataset, repeats, lm_inputs.relevant_lines(run) if lm_inputs else [])
 
-    def _translate(self, dataset: Dataset, repeats: HeldOut | None) -> None:
+    def _translate(self, dataset: Dataset, repeats: HeldOut | None, more_lines: list[str]) -> None:
         assert dataset.dev and dataset.test
         sentences = list(map(dataset.codec.source_tokens, dataset.dev.sources + dataset.test.sources))
         training = Training(dataset, sentences, self.job.cache, str(self.job.backend.device), self.job.backend.workers)
-        pair_models = PairModels(self.job, dataset.train)
+        pair_models = PairModels(self.job, dataset, more_lines)
         if not self.run.is_done("grammar", *self.system.files()):
             with self.run.stage("grammar") as metrics:
                 if self.system.search_models:

@@ -14,6 +14,7 @@ from induce.decode.search import OutputRequest
 from induce.formats.archive import write_arrays
 from induce.formats.text import read_lines, write_lines
 from induce.formats.weights import read_weights, write_weights
+from induce.metrics.metric import Metric
 from induce.metrics.translation import Scorer
 from induce.pipeline.job import Job
 from induce.pipeline.pair_models import PairModels
@@ -86,6 +87,10 @@ class TuningStages:
         return self.dev.sources[:size], Scorer(self.dev.references[:size], self.training.dataset.codec.bleu_tokenizer)
 
     @cached_property
+    def _metric(self) -> Metric:
+        return self._tuning_set[1].metric(self.job.config.tune.metric)
+
+    @cached_property
     def _dev_request(self) -> OutputRequest:
         """What tuning asks of the decoder: with links, if the second pass will read them in the same lists."""
         config = self.job.config
@@ -97,7 +102,7 @@ class TuningStages:
         job, settings, (lines, scorer) = self.job, self.job.config.tune, self._tuning_set
         first, rounds = job.system.first_weights(), settings.rounds if job.system.reads("tune.rounds") else 0
         latest: list[Translations] | None = None
-        of_best_round, best_bleu = latest, -1.0
+        of_best_round, best_score = latest, -1.0
 
         def translate(weights: Mapping[str, float]) -> Lists:
             nonlocal latest
@@ -105,19 +110,20 @@ class TuningStages:
             return [(each.lines, each.nbest.features) for each in latest]
 
         def watch(result: Round) -> None:
-            nonlocal latest, of_best_round, best_bleu
-            log.info("Tuning round %d of %d: dev BLEU %.2f", result.number, rounds, result.bleu)
-            job.board.scalars({"tune/bleu": result.bleu}, result.number)
-            if result.bleu > best_bleu:
-                of_best_round, best_bleu = latest, result.bleu
+            nonlocal latest, of_best_round, best_score
+            log.info("Tuning round %d of %d: dev %s %.2f", result.number, rounds, self._metric.title, result.score)
+            job.board.scalars({f"tune/{settings.metric}": result.score}, result.number)
+            if result.score > best_score:
+                of_best_round, best_score = latest, result.score
             latest = None
 
         with job.run.stage("tune") as metrics, self._batch(lines) as batch:
             start = {name: first.get(name, 0.0) for name in batch.feature_names}
             resumable = checkpointed(translate, job.run / folder.CHECKPOINTS, folder.TUNING_ROUND)
-            best = tune(resumable, scorer, start, rounds, job.config.seed, watch, self._method)
+            best = tune(resumable, self._metric, start, rounds, job.config.seed, watch, self._method)
             write_weights(job.run / folder.WEIGHTS, best.weights)
-            metrics["dev/bleu"] = metrics["dev/first_pass_bleu"] = scorer.scores(best.translations).bleu
+            scores = scorer.scores(best.translations)
+            metrics |= {"dev/bleu": scores.bleu, "dev/first_pass_bleu": scores.bleu, "dev/chrf": scores.chrf}
         return of_best_round
 
     def _fit_second_pass(self, tuned: list[Translations] | None) -> None:
@@ -140,10 +146,11 @@ class TuningStages:
             lists = [(each.lines[:depth], found.features) for each, found in zip(tuned, extended, strict=True)]
 
             start = {name: weights.get(name, 0.0) for name in names} | rescorer.starting_weights
-            weights, translations = tune_lists(lists, scorer, start, job.config.seed, self._method)
+            weights, translations = tune_lists(lists, self._metric, start, job.config.seed, self._method)
             write_weights(job.run / folder.RESCORING_WEIGHTS, weights)
-            metrics["dev/bleu"] = scorer.scores(translations).bleu
-            log.info("Second pass: dev BLEU %.2f", metrics["dev/bleu"])
+            scores = scorer.scores(translations)
+            metrics |= {"dev/bleu": scores.bleu, "dev/chrf": scores.chrf}
+            log.info("Second pass: dev BLEU %.2f, chrF %.2f", scores.bleu, scores.chrf)
 
     def _test(self) -> None:
         run, lines = self.job.run, self.test.sources
@@ -159,9 +166,9 @@ class TuningStages:
             run.write_json(folder.TEST_SET, asdict(self.test))
             scorer = Scorer(self.test.references, self.training.dataset.codec.bleu_tokenizer)
             scores = scorer.scores(hypotheses)
-            metrics |= {f"test/{name}": value for name, value in asdict(scores).items()}
+            metrics |= scores.named("test/")
             metrics["test/first_pass_bleu"] = scorer.scores(first_pass).bleu
-            log.info("Test BLEU %.2f (%s)", scores.bleu, scores.signature)
+            log.info("Test BLEU %.2f (%s), chrF %.2f", scores.bleu, scores.signature, scores.chrf)
         self.job.board.text("translations", list(first_translations(run, _EXPLAINED)))
 
     def _test_with(self, repeats: HeldOut) -> None:
@@ -178,5 +185,5 @@ class TuningStages:
             write_lines(run / folder.REPEATS_HYPOTHESES, hypotheses)
             run.write_json(folder.REPEATS_SET, asdict(mixed))
             scores = Scorer(mixed.references, self.training.dataset.codec.bleu_tokenizer).scores(hypotheses)
-            metrics |= {f"repeats/{name}": value for name, value in asdict(scores).items()}
+            metrics |= scores.named("repeats/")
             log.info("BLEU %.2f with %d training sentences in the test set", scores.bleu, len(repeats.sources))

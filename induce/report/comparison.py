@@ -5,8 +5,8 @@ import os
 import statistics
 from collections.abc import Sequence
 
+from induce.metrics.metric import Metric
 from induce.metrics.significance import Bootstrap
-from induce.metrics.translation import Scorer
 from induce.report.results import Result
 
 HEADINGS = {
@@ -23,9 +23,11 @@ HEADINGS = {
     "gold/many_to_one": "gold many-to-one",
     "gold/v_measure": "gold V-measure",
     "dev/bleu": "dev BLEU",
+    "dev/chrf": "dev chrF",
     "test/first_pass_bleu": "first-pass BLEU",
     "test/bleu": "BLEU",
     "test/chrf": "chrF",
+    "test/chrf++": "chrF++",
     "test/precision": "precision",
     "test/recall": "recall",
     "test/wer": "WER",
@@ -33,6 +35,7 @@ HEADINGS = {
     "time/test": "decoding s",
     "model.name": "model",
 }
+P_HEADINGS = {"chrf": "p of chrF", "chrf++": "p of chrF++", "bleu": "p"}  # by metric
 
 
 def grouped(results: Sequence[Result]) -> list[list[Result]]:
@@ -58,9 +61,9 @@ def names_of(results: list[Result]) -> dict[Result, str]:
     return {run: path.relative_to(home).as_posix() if path.is_dir() else path.name for run, path in paths.items()}
 
 
-def p_values(groups: list[list[Result]], baseline: list[Result], scorer: Scorer) -> dict[Result, float]:
+def p_values(groups: list[list[Result]], baseline: list[Result], metric: Metric) -> dict[Result, float]:
     """Each run is paired with the baseline's run of the same seed, or else with its first."""
-    partners, bootstrap = {run.seed: run for run in baseline}, Bootstrap(scorer)
+    partners, bootstrap = {run.seed: run for run in baseline}, Bootstrap(metric)
     return {
         run: bootstrap.p_value(partners.get(run.seed, baseline[0]).hypotheses or [], run.hypotheses)
         for group in groups
@@ -69,17 +72,18 @@ def p_values(groups: list[list[Result]], baseline: list[Result], scorer: Scorer)
     }
 
 
-def table(groups: list[list[Result]], metrics: list[str], chances: dict[Result, float]) -> list[list[str]]:
-    """The headings, and then the rows. A row's p is the largest of its runs'."""
+def table(groups: list[list[Result]], metrics: list[str], chances: dict[str, dict[Result, float]]) -> list[list[str]]:
+    """The headings, and then the rows. A row's p is the largest of its runs'. `chances` go by their headings."""
+    chances = {heading: column for heading, column in chances.items() if column}
     keys, names = differing(groups), names_of([run for group in groups for run in group])
     metrics = [name for name in metrics if any(name in run.metrics for group in groups for run in group)]
-    rows = [[HEADINGS.get(name, name) for name in (*keys, "name", "runs", *metrics)] + ["p"] * bool(chances)]
+    rows = [[HEADINGS.get(name, name) for name in (*keys, "name", "runs", *metrics)] + list(chances)]
     for group in groups:
         row = [format_setting(group[0].settings.get(key, "")) for key in keys]
         row += [", ".join(names[run] for run in group), str(len(group))]
         row += [_summary([run.metrics[name] for run in group if name in run.metrics]) for name in metrics]
-        own = [chances[run] for run in group if run in chances]
-        rows.append(row + [f"{max(own):.3f}" if own else ""] * bool(chances))
+        own = [[column[run] for run in group if run in column] for column in chances.values()]
+        rows.append(row + [f"{max(values):.3f}" if values else "" for values in own])
     return rows
 
 

@@ -34,14 +34,10 @@ class Sample:
 
     @classmethod
     def of(cls, corpus: ParallelCorpus, seed: int) -> "Sample":
-        rows, whole = sampled_pairs(corpus, seed), (corpus.source, corpus.target)
-        source, target = (text.slices(text.offsets[rows], text.lengths[rows]) for text in whole)
-        shifts = np.stack([source.offsets[:-1] - whole[0].offsets[rows], target.offsets[:-1] - whole[1].offsets[rows]])
-        bounds = corpus.link_offsets()
-        pair, link = ranges(bounds[rows], bounds[rows + 1] - bounds[rows])
-        words = Vocabularies(SignatureVocabulary.of(source), SignatureVocabulary.of(target))
-        spelled = words.source.spell(source), words.target.spell(target)
-        return cls(words, ParallelCorpus(*spelled, corpus.links[link] + shifts.T[pair]), rows, shifts[0])
+        part = corpus.select(rows := sampled_pairs(corpus, seed))
+        words = Vocabularies(SignatureVocabulary.of(part.source), SignatureVocabulary.of(part.target))
+        spelled = ParallelCorpus(words.source.spell(part.source), words.target.spell(part.target), part.links)
+        return cls(words, spelled, rows, part.source.offsets[:-1] - corpus.source.offsets[rows])
 
     def categories(self, occurrences: Occurrences, labelling: Labelling) -> Categories:
         """The sample's part of the whole corpus's occurrences."""

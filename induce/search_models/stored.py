@@ -7,6 +7,7 @@ from induce.arrays import Arrays
 from induce.decode.features.interface import DecoderFeature
 from induce.decode.guidance import Guidance
 from induce.formats.archive import under
+from induce.guessing.guesser import Guesser
 from induce.rescore.interface import TrainingPairs
 from induce.rescore.lexicon import Lexicon
 from induce.search_models import orientations
@@ -57,5 +58,8 @@ def open_guidance(arrays: Arrays, with_categories: bool = True) -> Guidance:
         features += [UnitScores(network), PredictedSwaps(network), WordChoice(network)]
         if with_categories and network.knows_categories:
             features.append(ExpectedCategory(network))
+    guesser = Guesser(own) if (own := under("unknown_words", arrays)) else None
     own = under("reordering", arrays)
-    return Guidance(features, of_sentence, deletions, orientations.OrientationModel(words, own) if own else None)
+    return Guidance(
+        features, of_sentence, deletions, orientations.OrientationModel(words, own) if own else None, guesser
+    )

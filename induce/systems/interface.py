@@ -12,6 +12,7 @@ from induce.corpus.occurrences import Labelling, Occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.decode.features.feature_set import check_names
 from induce.decode.features.interface import DecoderFeature, LabelledCorpus
+from induce.decode.guesses import GUESS_WEIGHTS
 from induce.decode.guidance import Guidance
 from induce.decode.search import Decoder, SearchSettings
 from induce.errors import InputError
@@ -148,6 +149,7 @@ class System(ABC):
         weights, guidance = dict(self.starting_weights), self.guidance()
         for feature in filter(None, (*guidance.features, guidance.deletions, *self.decoder_features())):
             weights |= feature.starting_weights
+        weights |= GUESS_WEIGHTS if guidance.guessing else {}
         return weights | dict(self.guided_weights if guidance.chances else {})
 
     def language_model(self) -> NgramScorer | None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from induce.cluster.labeller import Labeller
 from induce.cluster.stored import load_labeller
 from induce.corpus.occurrences import label_name
@@ -14,8 +16,9 @@ from induce.formats.archive import read_arrays
 from induce.store import folder
 from induce.store.folder import RunFolder
 from induce.systems.catalogue import system_of
-from induce.text.codec import Codec
-from induce.text.spans import all_spans
+from induce.text.codec import Codec, WordTokeniser
+from induce.text.spans import Spans, all_spans
+from induce.text.splitting import whole_words
 from induce.text.text import Text
 
 _BATCH_WORDS = 10_000
@@ -46,6 +49,7 @@ class RunLabeller:
     model: Labeller
     tokens: Callable[[str], list[str]]
     max_length: int
+    splits_words: bool = False
 
     @classmethod
     def open(cls, run: RunFolder) -> "RunLabeller":
@@ -59,14 +63,21 @@ class RunLabeller:
             raise InputError(f"model={model.name} fits nothing that could label new text. Try model=phrase_labels")
         codec = Codec() if graph.file else run.codec()
         tokens = codec.source_tokens if graph.side == "source" else codec.target_tokens
-        return cls(load_labeller(read_arrays(run / folder.MODEL)), tokens, graph.max_phrase_length)
+        tokeniser = codec.source if graph.side == "source" else codec.target
+        splits_words = isinstance(tokeniser, WordTokeniser) and bool(tokeniser.splitter)
+        return cls(load_labeller(read_arrays(run / folder.MODEL)), tokens, graph.max_phrase_length, splits_words)
 
     def label(self, lines: Iterable[str], max_length: int | None = None) -> Iterator[list[LabelledSpan]]:
-        """Every span of each line, up to a length, by start and then by end."""
+        """Every span of each line, up to a length, by start and then by end. Spans are of whole words."""
         for sentences in in_groups(map(self.tokens, lines), len, _BATCH_WORDS):
-            text = Text.of(sentences)
+            text = pieces = Text.of(sentences)
+            starts = np.arange(len(pieces.tokens) + 1)  # of each word, among the pieces
+            if self.splits_words:
+                joined = list(map(whole_words, sentences))
+                sentences, text = [words for words, _ in joined], Text.of(words for words, _ in joined)
+                starts = np.append(0, np.concatenate([np.diff(own) for _, own in joined]).cumsum())
             spans = all_spans(text, max_length or self.max_length)
-            labels, probabilities = self.model.label(text, spans)
+            labels, probabilities = self.model.label(pieces, Spans(starts[spans.start], starts[spans.end]))
             rows = zip(spans.start.tolist(), spans.end.tolist(), labels.tolist(), probabilities.tolist(), strict=True)
             bounds = spans.start.searchsorted(text.offsets).tolist()
             for number, (words, at) in enumerate(zip(sentences, text.offsets.tolist(), strict=False)):

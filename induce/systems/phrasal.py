@@ -172,7 +172,7 @@ class TableSystem(PhrasalSystem):
 
     starting_weights = PHRASE_WEIGHTS
     guided_weights = _GUIDED_WEIGHTS
-    usable_models = ("lexicon", "spans", "class_spans", "reordering")
+    usable_models = ("lexicon", "spans", "class_spans", "reordering", "unknown_words")
 
     @abstractmethod
     def estimate(self) -> TranslationModel:

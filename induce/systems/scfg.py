@@ -95,7 +95,7 @@ class Scfg(System):
     ignored_keys = ("table.", "ebmt.", "markers.target", "decoder.distortion_limit")
     starting_weights = _WEIGHTS
     guided_weights = _GUIDED_WEIGHTS
-    usable_models = ("lexicon", "spans", "class_spans", "categories")
+    usable_models = ("lexicon", "spans", "class_spans", "categories", "unknown_words")
 
     _held_out_rules: Grammar | None = None
 

@@ -11,6 +11,7 @@ from induce.formats.languages import base_language
 from induce.formats.text import split_tokens
 from induce.parts import KIND, Part
 from induce.text.casing import Casing
+from induce.text.splitting import Splitter
 from induce.text.text import Text
 from induce.text.tokens import LOWER, SPACE, detokenize, is_wide, tokenize
 
@@ -35,25 +36,34 @@ class Tokeniser(Part):
 
 @dataclass(frozen=True)
 class WordTokeniser(Tokeniser):
-    """Splits into words and punctuation, or into characters where a script has no spaces; and truecases."""
+    """Splits into words and punctuation, or into characters where a script has no spaces; and truecases.
+
+    In a language with many word forms, it may split words further.
+    """
 
     kind = "words"
 
     language: str
     unspaced: bool = False
     casing: Casing | None = None
+    splitter: Splitter | None = None
 
     @classmethod
-    def fit(cls, language: str, lines: Sequence[str]) -> tuple[Self, Text]:
+    def fit(cls, language: str, lines: Sequence[str], splits: bool | None = False) -> tuple[Self, Text]:
+        """If `splits` is None, words are split where the text has many forms."""
         language = base_language(language)
         sample = [token for line in lines[:: len(lines) // 1000 + 1] for token in tokenize(line, language)]
         unspaced = 2 * sum(map(is_wide, sample)) > len(sample)
         text = Text.of(tokenize(line, language, unspaced) for line in lines)
+        learnt = Splitter.learn({} if splits is False else text.counts())
+        splitter = learnt if splits or learnt.has_many_forms(len(text.tokens)) else None
+        text = Text.of(map(splitter.split, text)) if splitter else text
         casing = Casing.learn(text)
-        return cls(language, unspaced, casing), Text.of(map(casing.remove, text)) if casing else text
+        return cls(language, unspaced, casing, splitter), Text.of(map(casing.remove, text)) if casing else text
 
     def tokens(self, line: str) -> list[str]:
         tokens = tokenize(line, self.language, self.unspaced)
+        tokens = self.splitter.split(tokens) if self.splitter else tokens
         return self.casing.remove(tokens) if self.casing else tokens
 
     def line(self, tokens: Sequence[str]) -> str:
@@ -64,12 +74,15 @@ class WordTokeniser(Tokeniser):
         arrays = {"language": np.array(self.language), "unspaced": np.array(self.unspaced)}
         if self.casing:
             arrays["lower_case_words"] = np.array(" ".join(sorted(self.casing.common)))
+        if self.splitter:
+            arrays["word_counts"] = np.array(str(self.splitter))
         return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         casing = Casing(frozenset(str(arrays["lower_case_words"]).split())) if "lower_case_words" in arrays else None
-        return cls(str(arrays["language"]), bool(arrays["unspaced"]), casing)
+        splitter = Splitter.parse(str(arrays["word_counts"])) if "word_counts" in arrays else None
+        return cls(str(arrays["language"]), bool(arrays["unspaced"]), casing, splitter)
 
 
 def _to_json(tokeniser: Tokeniser) -> dict[str, Any]:

@@ -3,12 +3,13 @@
 For each sentence in turn, the weights move just enough for a translation with a high score and high BLEU (hope)
 to beat one with a high score and low BLEU (fear) by their difference in BLEU. A translation's BLEU is that of
 the whole dev set with it in place of the sentence's present best, so that length is judged as in the final score.
+Another metric may take the place of BLEU.
 """
 
 import numpy as np
 
 from induce.arrays import Floats
-from induce.metrics.translation import smoothed_bleu
+from induce.metrics.metric import Metric
 
 EPOCHS = 30
 MAX_STEP = 0.01  # the paper's C
@@ -22,27 +23,29 @@ def model_scores(features: Floats, weights: Floats) -> Floats:
 
 
 def _best_statistics(lists: list[tuple[Floats, Floats]], weights: Floats) -> Floats:
-    """[sentences, statistics]: BLEU's statistics for the hypothesis that the weights choose from each list."""
+    """[sentences, statistics]: the metric's statistics for the hypothesis that the weights choose from each list."""
     return np.array([statistics[model_scores(features, weights).argmax()] for features, statistics in lists])
 
 
-def optimise(lists: list[tuple[Floats, Floats]], start: Floats, generator: np.random.Generator) -> Floats:
+def optimise(
+    lists: list[tuple[Floats, Floats]], metric: Metric, start: Floats, generator: np.random.Generator
+) -> Floats:
     """The averaged weights, at the epoch where they choose the translations with the best BLEU.
 
-    `lists` has the features and BLEU's statistics of each sentence's hypotheses, as `Pool.lists` gives them.
+    `lists` has the features and the metric's statistics of each sentence's hypotheses, as `Pool.lists` gives them.
     """
     if not lists:
         return start
     weights, summed, updates = start.copy(), np.zeros(len(start)), 0
     chosen = _best_statistics(lists, start)
-    best, best_bleu = start, -1.0
+    best, best_score = start, -1.0
     for _ in range(EPOCHS):
         corpus = chosen.sum(axis=0)
         for sentence in generator.permutation(len(lists)).tolist():
             features, statistics = lists[sentence]
 
             # Choose hope and fear. Gains are in matched words, roughly, so the size of the dev set does not matter.
-            gains = smoothed_bleu(corpus - chosen[sentence] + statistics) * (corpus[-1] / 100)
+            gains = metric.smoothed(corpus - chosen[sentence] + statistics) * (corpus[-1] / 100)
             scores = model_scores(features, weights)
             hope, fear = (scores + gains).argmax(), (scores - gains).argmax()
 
@@ -57,7 +60,7 @@ def optimise(lists: list[tuple[Floats, Floats]], start: Floats, generator: np.ra
         # The averaged weights' choices score this epoch, and are the background for the next.
         averaged = summed / updates
         chosen = _best_statistics(lists, averaged)
-        bleu = float(smoothed_bleu(chosen.sum(axis=0)))
-        if bleu > best_bleu:
-            best, best_bleu = averaged, bleu
+        score = float(metric.smoothed(chosen.sum(axis=0)))
+        if score > best_score:
+            best, best_score = averaged, score
     return best

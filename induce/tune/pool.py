@@ -5,23 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from induce.arrays import Floats
-from induce.metrics.translation import Scorer
+from induce.metrics.metric import Metric
 
 
 class Pool:
-    """For each dev sentence, its distinct hypotheses with their features and BLEU's statistics."""
+    """For each dev sentence, its distinct hypotheses with their features and a metric's statistics."""
 
-    def __init__(self, scorer: Scorer, sentences: int) -> None:
-        self._scorer = scorer
+    def __init__(self, metric: Metric) -> None:
+        self._metric = metric
         # For each sentence: the statistics by translation, and by translation and the bytes of its features.
-        self._statistics: list[dict[str, Floats]] = [{} for _ in range(sentences)]
-        self._entries: list[dict[tuple[str, bytes], Floats]] = [{} for _ in range(sentences)]
+        self._statistics: list[dict[str, Floats]] = [{} for _ in range(metric.sentences)]
+        self._entries: list[dict[tuple[str, bytes], Floats]] = [{} for _ in range(metric.sentences)]
 
     def add(self, sentence: int, translations: Sequence[str], features: Floats) -> int:
         """Merge in one sentence's k-best list. Returns how many of its hypotheses are new."""
         known, entries = self._statistics[sentence], self._entries[sentence]
         unseen = [line for line in dict.fromkeys(translations) if line not in known]
-        known.update(zip(unseen, self._scorer.statistics(sentence, unseen), strict=True))
+        known.update(zip(unseen, self._metric.statistics(sentence, unseen), strict=True))
         before = len(entries)
         for line, row in zip(translations, features.round(6), strict=True):
             entries.setdefault((line, row.tobytes()), known[line])

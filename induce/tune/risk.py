@@ -1,33 +1,30 @@
-"""Minimum risk training (Smith and Eisner, 2006), with the BLEU of expected counts (Rosti and others, 2010).
+"""Minimum risk training (Smith and Eisner, 2006), with the score of expected counts (Rosti and others, 2010).
 
 The model gives each hypothesis of a list a probability in proportion to exp(score). L-BFGS then maximises
 
-    reference words * BLEU(expected statistics) - stiffness / 2 * |weights - centre|^2
+    reference words * score(expected statistics) - stiffness / 2 * |weights - centre|^2
 
 The first term is smooth, so no order of sentences and no seed matters. The second keeps a feature that the dev set says
 little about where it was, so that more features cost nothing. It counts for less the larger the dev set is.
-
-The brevity penalty counts twice. On short sentences BLEU itself rises when doubtful words are left out, and the output
-would then be several percent shorter than the references.
 """
 
 import numpy as np
 
 from induce.arrays import Floats, offsets_of
-from induce.metrics.translation import ORDER
+from induce.metrics.metric import Metric
 
 _ITERATIONS, _MEMORY = 60, 30
-_BREVITY = 2
-_SHARPNESS = 200  # of the brevity penalty's corner, which is rounded over about 1 / 200 of the length
 
 
-def minimise_risk(lists: list[tuple[Floats, Floats]], start: Floats, centre: Floats, stiffness: float) -> Floats:
-    """`lists` has the features and BLEU's statistics of each sentence's hypotheses, as `Pool.lists` gives them."""
+def minimise_risk(
+    lists: list[tuple[Floats, Floats]], metric: Metric, start: Floats, centre: Floats, stiffness: float
+) -> Floats:
+    """`lists` has the features and statistics of each sentence's hypotheses, as `Pool.lists` gives them."""
     from scipy.optimize import minimize  # it takes a while, and only tuning needs it
 
     if not lists:
         return start
-    risk = Risk(lists)
+    risk = Risk(lists, metric)
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled * risk.scales
@@ -43,7 +40,8 @@ def minimise_risk(lists: list[tuple[Floats, Floats]], start: Floats, centre: Flo
 class Risk:
     """The first term of the objective. It uses no matrix product, whose sums would depend on the number of threads."""
 
-    def __init__(self, lists: list[tuple[Floats, Floats]]) -> None:
+    def __init__(self, lists: list[tuple[Floats, Floats]], metric: Metric) -> None:
+        self._metric = metric
         self._features = np.vstack([features - features[0] for features, _ in lists]).T.copy()  # [features, hypotheses]
         self._statistics = np.vstack([statistics for _, statistics in lists]).T.copy()  # [statistics, hypotheses]
         self._sizes = np.array([len(features) for features, _ in lists])
@@ -56,8 +54,8 @@ class Risk:
         scores = np.einsum("fh,f->h", self._features, weights)
         chances = np.exp(scores - self._by_list(np.maximum, scores))
         chances /= self._by_list(np.add, chances)
-        log_bleu, slopes = _log_bleu(np.einsum("sh,h->s", self._statistics, chances))
-        gain = self._words * np.exp(log_bleu)
+        log_score, slopes = self._metric.log_gain(np.einsum("sh,h->s", self._statistics, chances))
+        gain = self._words * np.exp(log_score)
         worth = gain * np.einsum("sh,s->h", self._statistics, slopes)  # of each hypothesis, to first order
         advantage = chances * (worth - self._by_list(np.add, chances * worth))
         return gain, np.einsum("fh,h->f", self._features, advantage)
@@ -65,14 +63,3 @@ class Risk:
     def _by_list(self, operation: np.ufunc, values: Floats) -> Floats:
         """For each hypothesis, the sum or the maximum over its list."""
         return operation.reduceat(values, self._first).repeat(self._sizes)
-
-
-def _log_bleu(statistics: Floats) -> tuple[float, Floats]:
-    """The logarithm of `smoothed_bleu` as a share, with that brevity penalty, and its gradient."""
-    matches, totals, reference = statistics[:ORDER] + 0.1, statistics[ORDER:-1] + 0.1, statistics[-1]
-    shortfall = _SHARPNESS * (reference / totals[0] - 1)
-    penalty = np.logaddexp(0, shortfall)
-    active = _BREVITY * np.exp(shortfall - penalty)  # it is 0 where the output is too long
-    slopes = np.concatenate([1 / (ORDER * matches), -1 / (ORDER * totals), [-active / totals[0]]])
-    slopes[ORDER] += active * reference / totals[0] ** 2
-    return float(np.log(matches / totals).mean() - _BREVITY * penalty / _SHARPNESS), slopes

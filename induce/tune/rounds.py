@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from induce.arrays import Floats
-from induce.metrics.translation import ORDER, Scorer, smoothed_bleu
+from induce.metrics.metric import Metric
 from induce.tune.mira import model_scores, optimise
 from induce.tune.pool import Pool
 from induce.tune.risk import minimise_risk
@@ -28,12 +28,12 @@ class Round:
     number: int
     weights: dict[str, float]
     translations: list[str]
-    bleu: float  # smoothed
+    score: float  # smoothed
 
 
 def tune(
     translate: Translate,
-    scorer: Scorer,
+    metric: Metric,
     start: Mapping[str, float],
     rounds: int,
     seed: int,
@@ -41,7 +41,7 @@ def tune(
     method: str = "mira",
 ) -> Round:
     """The round whose weights translated the dev set best. Round 0 has the starting weights."""
-    pool, generator = Pool(scorer, len(scorer)), np.random.default_rng(seed)
+    pool, generator = Pool(metric), np.random.default_rng(seed)
     weights, history = dict(start), []
     for number in range(rounds + 1):
         # Decode, and add the k-best lists to the pool. The last round only scores its weights.
@@ -52,8 +52,8 @@ def tune(
                 new_hypotheses += pool.add(sentence, translations, features)
 
         # Score the 1-best output.
-        statistics = np.sum([scorer.statistics(sentence, [line])[0] for sentence, line in enumerate(best)], axis=0)
-        history.append(Round(number, weights, best, float(smoothed_bleu(statistics))))
+        statistics = np.sum([metric.statistics(sentence, [line])[0] for sentence, line in enumerate(best)], axis=0)
+        history.append(Round(number, weights, best, float(metric.smoothed(statistics))))
         if watch:
             watch(history[-1])
         if not new_hypotheses:
@@ -61,27 +61,27 @@ def tune(
 
         # Optimise on the whole pool.
         if method == "mira":
-            tuned = optimise(pool.lists(), _vector(weights), generator)
+            tuned = optimise(pool.lists(), metric, _vector(weights), generator)
         else:
-            step = minimise_risk(pool.lists(), _vector(weights), _vector(start), _STIFFNESS) - _vector(weights)
-            is_far_off = abs(statistics[ORDER] - statistics[-1]) > _WRONG_LENGTH * statistics[-1]
+            step = minimise_risk(pool.lists(), metric, _vector(weights), _vector(start), _STIFFNESS) - _vector(weights)
+            is_far_off = abs(metric.length_ratio(statistics) - 1) > _WRONG_LENGTH
             longest = _LONGEST_STEP / 2 if is_far_off else _LONGEST_STEP
             tuned = _vector(weights) + step * longest / max(math.hypot(*step), longest)
         weights = dict(zip(weights, tuned.round(6).tolist(), strict=True))
-    return max(history, key=lambda result: result.bleu)
+    return max(history, key=lambda result: result.score)
 
 
 def tune_lists(
-    lists: Lists, scorer: Scorer, start: Mapping[str, float], seed: int, method: str = "mira"
+    lists: Lists, metric: Metric, start: Mapping[str, float], seed: int, method: str = "mira"
 ) -> tuple[dict[str, float], list[str]]:
     """Tune on fixed k-best lists, as for reranking. Returns the weights, and their choice from each list."""
-    pool = Pool(scorer, len(lists))
+    pool = Pool(metric)
     for sentence, (translations, features) in enumerate(lists):
         pool.add(sentence, translations, features)
     if method == "mira":
-        tuned = optimise(pool.lists(), _vector(start), np.random.default_rng(seed)).round(6)
+        tuned = optimise(pool.lists(), metric, _vector(start), np.random.default_rng(seed)).round(6)
     else:
-        tuned = minimise_risk(pool.lists(), _vector(start), _vector(start), _RERANKING_STIFFNESS).round(6)
+        tuned = minimise_risk(pool.lists(), metric, _vector(start), _vector(start), _RERANKING_STIFFNESS).round(6)
     chosen = [lines[model_scores(features, tuned).argmax()] if lines else "" for lines, features in lists]
     return dict(zip(start, tuned.tolist(), strict=True)), chosen
 

@@ -5,7 +5,7 @@ from induce.metrics.translation import Scorer
 from induce.tune.rounds import tune
 
 
-def task(length):
+def task(length, metric="bleu"):
     """Candidates with some wrong words. `Errors` counts those, `Noise` means nothing, and only 8 are listed."""
     generator = np.random.default_rng(0)
     references = [[f"w{sentence}_{place}" for place in range(length)] for sentence in range(40)]
@@ -21,16 +21,17 @@ def task(length):
             best = np.argsort(-features @ list(weights.values()))[:8]
             yield [lines[row] for row in best], features[best]
 
-    return translate, Scorer([[" ".join(words)] for words in references], "none")
+    return translate, Scorer([[" ".join(words)] for words in references], "none").metric(metric)
 
 
 @pytest.mark.parametrize("method", ["risk", "mira"])
+@pytest.mark.parametrize("metric", ["bleu", "chrf"])
 @pytest.mark.parametrize("length", [2, 8])
-def test_tuning_finds_the_feature_that_matters(length, method):
+def test_tuning_finds_the_feature_that_matters(length, method, metric):
     rounds = []
-    best = tune(*task(length), {"Errors": 0.1, "Noise": 0.5}, 6, 1, rounds.append, method)
-    assert rounds[0].bleu < 70
-    assert best.bleu == max(result.bleu for result in rounds) == pytest.approx(100)
+    best = tune(*task(length, metric), {"Errors": 0.1, "Noise": 0.5}, 6, 1, rounds.append, method)
+    assert rounds[0].score < 70
+    assert best.score == max(result.score for result in rounds) == pytest.approx(100)
     assert best.weights["Errors"] < -abs(best.weights["Noise"])
 
 
@@ -50,5 +51,7 @@ def test_no_rounds_keeps_the_starting_weights():
 
 @pytest.mark.parametrize("method", ["risk", "mira"])
 def test_a_dev_set_with_no_derivation_keeps_them_too(method):
-    best = tune(lambda _: [([], np.zeros((0, 1)))], Scorer([["a"]], "none"), {"A": 1.0}, 3, 1, method=method)
+    best = tune(
+        lambda _: [([], np.zeros((0, 1)))], Scorer([["a"]], "none").metric("bleu"), {"A": 1.0}, 3, 1, method=method
+    )
     assert (best.weights, best.translations) == ({"A": 1.0}, [""])

@@ -69,7 +69,9 @@ class ChartDecoder(PiecewiseDecoder):
         wordless = bool(guidance.chances) and has_one_label
         self._lm, self._settings, self._span_limit = lm, settings, min(settings.span_limit, MAX_PIECE)
         self.searched_together = _TOGETHER_IN_A_BEAM if settings.beam and settings.pop_limit else _TOGETHER
-        self.rules = RuleTable(grammar, lm, words if settings.pass_through else (), use.mode, wordless)
+        self.rules = RuleTable(
+            grammar, lm, words if settings.pass_through else (), use.mode, wordless, guidance.guessing
+        )
         self._trie = PatternTrie(grammar, self.rules.pass_through, self.rules.wordless_patterns)
         self._ranked: tuple[dict[str, float], RankedRules] | None = None  # under the last weights
 

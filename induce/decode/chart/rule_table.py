@@ -19,6 +19,7 @@ from induce.decode.features.built_in import (
     WORDLESS_SWAP,
 )
 from induce.decode.features.interface import Rules
+from induce.decode.guesses import GUESS_WEIGHTS, Guess, Guessing, guesses_at
 from induce.decode.search import weighted
 from induce.grammar.rules import NO_LABEL, Grammar
 from induce.lm.model import UNKNOWN
@@ -54,10 +55,12 @@ class RuleTable:
     """The rules that the SCFG decoder applies, with the features that depend on a rule alone.
 
     The grammar's rules come first. Then come the glue rules S -> <s> X, S -> S X and Goal -> S </s> (Chiang, 2007),
-    and a pass-through rule for each given word, which translates it as itself. Those of units.py are last.
+    and a pass-through rule for each given word, which translates it as itself, followed by any guesses at it.
+    Those of units.py are last.
 
     Rules that differ only in their target sides and features form a group, which the parser treats as one. Unless
-    labels are `hard`, the parser sees only the label X. Each added rule is a group, and a pattern, of its own.
+    labels are `hard`, the parser sees only the label X. Each added rule is a group, and a pattern, of its own,
+    but guesses join their word's.
     """
 
     def __init__(
@@ -67,23 +70,28 @@ class RuleTable:
         pass_through: Iterable[str],
         label_mode: str,
         wordless: bool = False,
+        guessing: Guessing | None = None,
     ) -> None:
         self._wordless = _WORDLESS if wordless else []
         self._label_names, self._label = grammar.label_names, grammar.labels[:, 0]
         if label_mode == "soft" and grammar.preferences:  # a tree shows each rule's likeliest label
             self._label_names, self._label = grammar.preferences.likeliest()
 
-        passed = list(dict.fromkeys(pass_through))
-        self._set_target_sides(grammar, passed)
+        passed: dict[str, list[Guess]] = {word: [] for word in pass_through}
+        if guessing:
+            known = {grammar.source_words[pattern[0]] for pattern in grammar.patterns if len(pattern) == 1}
+            passed |= guesses_at(passed, known, guessing)
+        copies = [guess for word, own in passed.items() for guess in (Guess((word,), {PASS_THROUGH: 1}), *own)]
+        self._set_target_sides(grammar, copies)
         self._set_groups(grammar, passed, label_mode == "hard")
-        self._set_features(grammar, lm)
+        self._set_features(grammar, lm, copies, list(GUESS_WEIGHTS) if guessing else [])
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def _set_target_sides(self, grammar: Grammar, passed: list[str]) -> None:
+    def _set_target_sides(self, grammar: Grammar, copies: list[Guess]) -> None:
         ids = {word: number for number, word in enumerate(grammar.target_words)}
-        added = [*_GLUE_TARGETS, *([ids.setdefault(word, len(ids))] for word in passed)]
+        added = [*_GLUE_TARGETS, *([ids.setdefault(word, len(ids)) for word in each.words] for each in copies)]
         added += [target for _, target in self._wordless]
         added_symbols = np.array([symbol for side in added for symbol in side])
         self.target_words = list(ids)
@@ -96,7 +104,7 @@ class RuleTable:
         self.swapped = np.zeros(len(self), bool)  # the source's second gap comes first in the target
         self.swapped[rule[run_starts(rule) & (gap == _SECOND_GAP)]] = True
 
-    def _set_groups(self, grammar: Grammar, passed: list[str], hard: bool) -> None:
+    def _set_groups(self, grammar: Grammar, passed: dict[str, list[Guess]], hard: bool) -> None:
         added = _GLUE_RULES + len(passed) + len(self._wordless)
         label_names = list(dict.fromkeys([*(grammar.label_names if hard else []), PASS_THROUGH_LABEL]))
         labels = grammar.labels if hard else grammar.labels.clip(max=0)  # [rules, 3]
@@ -107,7 +115,8 @@ class RuleTable:
         for column in labels.T:
             changes |= run_starts(column)
         starts = np.flatnonzero(changes)
-        self.group_offsets = np.append(starts, len(grammar) + np.arange(added + 1))  # into the rules
+        sizes = [1] * _GLUE_RULES + [1 + len(own) for own in passed.values()] + [1] * len(self._wordless)
+        self.group_offsets = np.append(starts, len(grammar) + offsets_of(np.array(sizes)))  # into the rules
         added_labels = np.tile([label_names.index(PASS_THROUGH_LABEL), NO_LABEL, NO_LABEL], (added, 1))
         for row, (_, gaps) in enumerate(self._wordless, added - len(self._wordless)):
             added_labels[row, 1 : 1 + len(gaps)] = added_labels[row, 0]
@@ -120,16 +129,20 @@ class RuleTable:
         self.pass_through = {word: pattern for pattern, word in enumerate(passed, first_pattern)}
         self.wordless_patterns = range(first_pattern + len(passed), len(grammar.patterns) + added)
 
-    def _set_features(self, grammar: Grammar, lm: NgramScorer | None) -> None:
+    def _set_features(
+        self, grammar: Grammar, lm: NgramScorer | None, copies: list[Guess], of_guesses: list[str]
+    ) -> None:
         built_in = [GLUE, PASS_THROUGH, WORD_PENALTY, *([LANGUAGE_MODEL, UNKNOWN_WORDS] if lm else [])]
-        built_in += [name for name, _ in self._wordless]
+        built_in += [name for name, _ in self._wordless] + of_guesses
         self.feature_names = list(dict.fromkeys(grammar.feature_names + built_in))
         column, first_glue, rule = self.feature_names.index, len(grammar), self._rule_of_symbols()
         self.features = np.zeros((len(self), len(self.feature_names)), np.float32)  # [rules, features]
         self.features[:first_glue, : len(grammar.feature_names)] = grammar.features
         self.features[first_glue + 1, column(GLUE)] = 1  # S -> S X
         first_wordless = len(self) - len(self._wordless)
-        self.features[first_glue + _GLUE_RULES : first_wordless, column(PASS_THROUGH)] = 1
+        for row, each in enumerate(copies, first_glue + _GLUE_RULES):
+            for name, value in each.features.items():
+                self.features[row, column(name)] = value
         for row, (name, _) in enumerate(self._wordless, first_wordless):
             self.features[row, column(name)] = 1
         self.features[:, column(WORD_PENALTY)] += PER_WORD * np.bincount(rule, self.symbols >= 0)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, best_of, offsets_of, run_starts
+from induce.arrays import Floats, Ints, best_of, distinct, offsets_of, run_starts
 from induce.decode.features.built_in import (
     LANGUAGE_MODEL,
     PASS_THROUGH,
@@ -17,6 +17,7 @@ from induce.decode.features.built_in import (
 )
 from induce.decode.features.feature_set import FeatureScorer, Sites
 from induce.decode.features.interface import Rules
+from induce.decode.guesses import GUESS_WEIGHTS, Guessing, guesses_at
 from induce.decode.search import weighted
 from induce.grammar.phrase_table import PhraseTable, Query
 from induce.lm.model import UNKNOWN
@@ -68,8 +69,19 @@ class Options:
 class ScoredTable:
     """A phrase table made ready for search: with pass-through entries, and the features of an entry alone."""
 
-    def __init__(self, table: PhraseTable, lm: NgramScorer | None, pass_through: Iterable[str]) -> None:
-        self.table = table = table.with_copies(pass_through, PASS_THROUGH)
+    def __init__(
+        self, table: PhraseTable, lm: NgramScorer | None, pass_through: Iterable[str], guessing: Guessing | None = None
+    ) -> None:
+        passed = list(dict.fromkeys(pass_through))
+        if guessing:
+            source = table.source
+            known = {
+                source.vocabulary[word] for word in distinct(source.tokens[source.offsets[:-1][source.lengths == 1]])
+            }
+            found = [(word, each) for word, own in guesses_at(passed, known, guessing).items() for each in own]
+            features = {name: np.array([each.features.get(name, 0) for _, each in found]) for name in GUESS_WEIGHTS}
+            table = table.with_words([word for word, _ in found], [each.words for _, each in found], features, "guess")
+        self.table = table = table.with_copies(passed, PASS_THROUGH)
         target = table.target
         columns = table.features | {PHRASE_PENALTY: np.ones(len(table)), WORD_PENALTY: PER_WORD * target.lengths}
         self._lm_states, self._lm_correction = np.full(len(table), EMPTY, np.int64), np.zeros(len(table))

@@ -1,0 +1,1 @@
+"""Translations for words that training lacks, learnt from the words that it has."""

@@ -1,0 +1,61 @@
+"""BLEU from its statistics: the matched 1- to 4-grams, all 1- to 4-grams, and the effective reference length."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+from sacrebleu.metrics.bleu import BLEU
+
+from induce.arrays import Floats
+from induce.metrics.metric import Metric
+from induce.metrics.ngrams import ReferenceNgrams
+
+ORDER = 4
+_ADDED = 0.1  # to each count of n-grams, in the smoothed forms
+_BREVITY = 2
+_SHARPNESS = 200  # of the brevity penalty's corner, which is rounded over about 1 / 200 of the length
+
+
+class Bleu(Metric):
+    """From the words of each sentence's references, and the tokeniser that gave them."""
+
+    title = "BLEU"
+
+    def __init__(self, references: list[list[list[str]]], words: Callable[[str], list[str]]) -> None:
+        self.sentences, self._words = len(references), words
+        self._ngrams = cache(lambda sentence: ReferenceNgrams(references[sentence], ORDER))
+
+    def statistics(self, sentence: int, hypotheses: Sequence[str]) -> Floats:
+        ngrams = self._ngrams(sentence)
+        matches, totals = ngrams.counts(list(map(self._words, hypotheses)))
+        closest = ngrams.lengths[abs(ngrams.lengths - totals[:, :1]).argmin(axis=1)]  # the shorter one of a tie
+        return np.column_stack([matches, totals, closest]).astype(np.float64)
+
+    def exact(self, statistics: Floats) -> Floats:
+        rows = statistics.astype(np.int64).tolist()
+        scores = (BLEU.compute_bleu(row[:ORDER], row[ORDER:-1], row[ORDER], row[-1], "exp") for row in rows)
+        return np.array([each.score for each in scores])
+
+    def smoothed(self, statistics: Floats) -> Floats:
+        matches, totals, reference = statistics[..., :ORDER], statistics[..., ORDER:-1], statistics[..., -1]
+        log_precision = np.log((matches + _ADDED) / (totals + _ADDED)).sum(axis=-1) / ORDER
+        log_brevity_penalty = np.minimum(0, 1 - reference / np.maximum(totals[..., 0], _ADDED))
+        bleu: Floats = 100 * np.exp(log_precision + log_brevity_penalty)
+        return bleu
+
+    def log_gain(self, statistics: Floats) -> tuple[float, Floats]:
+        """The brevity penalty counts twice.
+
+        On short sentences BLEU itself rises when doubtful words are left out, and the output would then be several
+        percent shorter than the references.
+        """
+        matches, totals, reference = statistics[:ORDER] + _ADDED, statistics[ORDER:-1] + _ADDED, statistics[-1]
+        shortfall = _SHARPNESS * (reference / totals[0] - 1)
+        penalty = np.logaddexp(0, shortfall)
+        active = _BREVITY * np.exp(shortfall - penalty)  # it is 0 where the output is too long
+        slopes = np.concatenate([1 / (ORDER * matches), -1 / (ORDER * totals), [-active / totals[0]]])
+        slopes[ORDER] += active * reference / totals[0] ** 2
+        return float(np.log(matches / totals).mean() - _BREVITY * penalty / _SHARPNESS), slopes
+
+    def length_ratio(self, statistics: Floats) -> float:
+        return float(statistics[ORDER] / max(statistics[-1], 1))
