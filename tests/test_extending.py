@@ -71,7 +71,8 @@ def test_a_model_with_its_own_labeller(home, command):
 )
 def test_a_feature_of_either_pass(home, tmp_path, command, name, feature, missing):
     best, run = example(home, f"{name}-run").splitlines()[0], home / f"{name}-run"
-    assert " ||| the cat will see the dog . ||| " in best and float(re.search(rf"{feature}=(\S+)", best)[1])
+    assert re.fullmatch(r"the cat will (see|watch) the dog \.", best.split(" ||| ")[1])  # `miru` means both
+    assert float(re.search(rf"{feature}=(\S+)", best)[1])
     assert f"{missing} is missing" in command("translate", f"run={run}", stdin=SOURCE, cwd=home, fails=True)
     # Enough words for worker processes, in a folder from which they could not import the file.
     sources = json.loads((run / "test.json").read_text())["sources"] * 12

@@ -11,7 +11,7 @@ class Adam:
     def __init__(self, tables: list[Tensor]) -> None:
         self._tables = tables
         self._means, self._squares = ([torch.zeros_like(table) for table in tables] for _ in range(2))
-        self._steps = [torch.zeros((), dtype=torch.float32) for _ in tables]
+        self._steps = [torch.zeros((), dtype=torch.float32, device=table.device) for table in tables]
 
     def step(self, gradients: list[Tensor], rate: float) -> None:
         """Move the tables, in place."""

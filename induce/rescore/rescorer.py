@@ -15,13 +15,14 @@ from induce.parts import KIND
 from induce.rescore.class_lm import ClassLanguageModels
 from induce.rescore.context import WordContext
 from induce.rescore.interface import SecondPassModel
+from induce.rescore.joint import JointModel
 from induce.rescore.lexicon import ClassLexicon, Lexicon
 from induce.rescore.order import WordOrder
 from induce.rescore.pairs import SentencePairs
 from induce.text.signatures import SignatureVocabulary
 from induce.text.text import Text
 
-BUILT_IN = (Lexicon, ClassLexicon, ClassLanguageModels, WordOrder, WordContext)
+BUILT_IN = (Lexicon, ClassLexicon, ClassLanguageModels, WordOrder, WordContext, JointModel)
 MOST_WORDS = 2_000_000  # of a side; a larger corpus is sampled
 
 

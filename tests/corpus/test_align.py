@@ -3,7 +3,7 @@ import pytest
 from induce.corpus import align as module
 from induce.corpus.align import ALIGNERS
 from induce.corpus.sample import sample_corpus
-from induce.corpus.symmetrize import grow_diag_final_and
+from induce.corpus.symmetrize import by_vote, grow_diag_final_and, with_every_word
 from induce.formats.links import parse_links
 from induce.text.text import Text
 
@@ -43,3 +43,28 @@ def test_a_large_corpus_is_aligned_in_even_pieces(monkeypatch):
     alone = align(sources, targets, "fast_align", 1, 1)
     monkeypatch.setattr(module, "_PIECE_WORDS", sum(map(len, sources + targets)) + 50)
     assert align(sources * 2, targets * 2, "fast_align", 1, 2) == alone * 2
+
+
+def test_a_vote_keeps_what_most_have_and_adds_what_some_have_where_a_word_needs_it():
+    alignments = [
+        [(0, 0), (1, 1), (2, 2)],
+        [(0, 0), (1, 1), (2, 2)],
+        [(0, 0), (1, 1), (0, 1)],
+        [(0, 0), (0, 1)],
+        [(5, 5)],
+    ]
+    assert by_vote(alignments) == [(0, 0), (1, 1), (2, 2)]
+
+
+def test_stems_link_forms_that_each_occur_once():
+    nouns = [f"{letter}noun" for letter in "abcdefgh"]
+    pairs = [(one, two) for one in nouns for two in nouns if one != two]
+    sources = [[f"{one}{n}x", f"{two}{n}y"] for n, (one, two) in enumerate(pairs)]
+    targets = [[one.upper(), two.upper()][:: (-1) ** n] for n, (one, two) in enumerate(pairs)]
+    expected = [[(0, n % 2), (1, 1 - n % 2)] for n in range(len(pairs))]
+    assert align(sources, targets, "eflomal", 1, 1, stems=[4, 5]) == expected
+
+
+def test_an_entry_of_a_dictionary_has_every_word_linked():
+    assert with_every_word([], 1, 2) == [(0, 0), (0, 1)]
+    assert with_every_word([(1, 0), (2, 2)], 4, 3) == [(0, 0), (1, 0), (1, 1), (2, 2), (3, 2)]

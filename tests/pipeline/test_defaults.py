@@ -24,7 +24,7 @@ def settings_of(run):
 @pytest.mark.parametrize(
     ("keys", "expected"),
     [
-        ("+experiment=hiero", (["lexicon", "spans", "reordering"], 20, "risk")),
+        ("+experiment=hiero", (["lexicon", "spans", "reordering", "unknown_words"], 20, "risk")),
         ("+experiment=hiero rescoring.models=[]", ([], 6, "risk")),
         ("+experiment=hiero decoder.models=[lexicon]", (["lexicon"], 6, "risk")),
         ("+experiment=best_0_2", ([], 6, "mira")),

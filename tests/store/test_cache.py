@@ -77,7 +77,7 @@ def test_tuning_lists_are_decoded_once(tmp_path):
     assert len(asked) == 2
 
 
-ALL = {"data", "graph", "lm", "totals", "instances", "lexicon"}
+ALL = {"data", "graph", "lm", "totals", "instances", "lexicon", "spans", "guesser"}
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +92,7 @@ def warm(tmp_path_factory, write_corpus, train_here):
     ("change", "stale"),
     [
         ("model=em", set()),
-        ("seed=2", {"totals", "instances", "lexicon"}),
+        ("seed=2", {"totals", "instances", "lexicon", "spans", "guesser"}),
         ("graph.window=2", {"graph"}),
         ("graph.max_phrase_length=3", {"graph", "totals", "instances"}),
         ("lm.order=2", {"lm"}),
