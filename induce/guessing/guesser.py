@@ -41,7 +41,7 @@ def _rare_words(corpus: ParallelCorpus) -> tuple[list[str], list[str]]:
     source, target = corpus.source, corpus.target.numbered_as(corpus.source)
     is_rare = np.array([count <= _RARE and is_spelled(word) for word, count in source.counts().items()], bool)
     keys = [np.arange(len(text)).repeat(text.lengths) * (len(is_rare) + 1) + text.tokens for text in (source, target)]
-    is_copied = np.bincount(source.tokens, np.isin(*keys), len(is_rare)) > 0
+    is_copied = np.bincount(source.tokens, np.isin(keys[0], keys[1]), len(is_rare)) > 0
     copied, translated = (np.flatnonzero(is_rare & (is_copied == wanted)).tolist() for wanted in (True, False))
     return [source.vocabulary[word] for word in copied], [source.vocabulary[word] for word in translated]
 

@@ -97,7 +97,8 @@ class Pieces:
         words, places = self.glosses.words, range(len(self.suffixes))
 
         def suffix(place: int) -> str:
-            return words[self.suffixes.item(place, 0)][self.suffixes.item(place, 1) :]
+            word, start = map(int, self.suffixes[place])
+            return words[word][start:]
 
         first = bisect_left(places, piece, key=suffix)
         found = np.unique(self.suffixes[first : bisect_left(places, piece + "\U0010ffff", first, key=suffix), 0])

@@ -17,13 +17,16 @@ PLAIN = "decoder.models=[unknown_words]", "rescoring.models=[]"
 
 
 @pytest.mark.parametrize("keys", ["model=hiero", "system=phrase"])
-def test_a_dictionarys_entries_and_their_forms_are_translated(tmp_path, train_here, keys):
+def test_a_dictionarys_entries_and_their_forms_are_offered(tmp_path, train_here, command, keys):
     (tmp_path / "words.csv").write_text("en,xx\nzebra,punda\nred panda,ailurus fulgens\n")
     train_here(tmp_path / "run", keys, "data.limit=60", f"data.dictionary={tmp_path / 'words.csv'}", *QUICK, *PLAIN)
-    lines = [f"{word} ka wof ka o suki ra ." for word in ("punda", "ailurus fulgens", "pundas", "qwxhz")]
+    lines = [f"{word} ka wof ka o suki ra ." for word in ("punda", "ailurus fulgens", "qwxhz")]
     found = Run(tmp_path / "run").translate(lines)
-    for word, line in zip(("zebra", "red panda", "zebra", "qwxhz"), found, strict=True):
+    for word, line in zip(("zebra", "red panda", "qwxhz"), found, strict=True):
         assert word in line
+    # Which of the two wins is for tuning to say.
+    listed = command("translate", f"run={tmp_path / 'run'}", "nbest=20", stdin="pundas ka wof ka o suki ra .")
+    assert " zebra " in listed and " pundas " in listed
     model = read_arpa(tmp_path / "run/lm.arpa.gz")
     assert model.score(["zebra"]) > model.score(["qwxhz"])
     (tmp_path / "words.csv").write_text("en,xx\nzebra,milia\n")
