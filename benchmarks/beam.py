@@ -14,7 +14,9 @@ from induce.decode.search import OutputRequest
 from induce.formats.text import read_lines
 from induce.metrics.translation import Scorer
 from induce.store.folder import RunFolder
+from induce.systems.catalogue import system_of
 from induce.systems.opening import FileOverrides, open_translator
+from induce.systems.translator import Segment
 
 
 def main() -> None:
@@ -27,8 +29,10 @@ def main() -> None:
     lines, references = (list(islice(read_lines(path), args.lines)) for path in (args.source, args.reference))
     times = []
     for beam in args.beams:
-        translator = open_translator(RunFolder(args.run), FileOverrides(), {"beam": beam})
-        with translator.batch(lines, workers=1) as batch:
+        translator = open_translator(system_of(RunFolder(args.run)), FileOverrides(), {"beam": beam})
+        with translator.batch(
+            [Segment(line, translator.codec.source_tokens(line)) for line in lines], workers=1
+        ) as batch:
             began = time.process_time()
             found = list(translator.from_batch(batch, lines, OutputRequest()))
             times.append(time.process_time() - began)

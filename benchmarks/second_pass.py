@@ -14,7 +14,9 @@ from induce.decode.search import OutputRequest
 from induce.metrics.translation import Scorer
 from induce.pipeline.data import read_inputs
 from induce.store.folder import RunFolder
+from induce.systems.catalogue import system_of
 from induce.systems.opening import FileOverrides, open_translator
+from induce.systems.translator import Segment
 from induce.tune.rounds import tune_lists
 
 
@@ -22,13 +24,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path)
     run = RunFolder(parser.parse_args().run)
-    config, translator = run.settings(), open_translator(run, FileOverrides(), {})
+    config, translator = run.settings(), open_translator(system_of(run), FileOverrides(), {})
     held_out = read_inputs(config.data, config.seed, True).held_out
     models = {model.kind: model for model in translator.second_pass.rescorer.models}
     wanted, scorers, found = OutputRequest(config.rescoring.depth), {}, {}
     for name, size in (("dev", config.tune.sentences), ("test", None)):
         scorers[name] = Scorer(held_out[name].references[:size], translator.codec.bleu_tokenizer)
-        found[name] = list(translator.translate([held_out[name].sources[:size]], wanted))
+        segments = [Segment(line, translator.codec.source_tokens(line)) for line in held_out[name].sources[:size]]
+        found[name] = list(translator.translate(segments, wanted))
 
     def bleu(chosen: list[str]) -> float:
         start = dict(translator.weights)

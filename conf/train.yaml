@@ -15,6 +15,8 @@ hydra:
     dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
   sweep:
     dir: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+  callbacks:
+    sweep_start: {_target_: induce.cli.sweeps.SweepStart}
   help:
     header: |
       Induce labels from a parallel corpus, and translate with them. Start with +experiment=demo.

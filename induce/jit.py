@@ -13,7 +13,10 @@ def compiled(function: Function) -> Function:
 
     The cache notices a change to the function's own file alone, not to what it calls in another.
     """
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    try:
+        return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    except RuntimeError:  # Numba has no folder to write to, as in a read-only container with no home
+        return cast(Function, njit(nogil=True, error_model="numpy")(function))
 
 
 def inlined(function: Function) -> Function:

@@ -1,11 +1,16 @@
-"""Progress bars, in one style. They are off unless the caller asks for them with `showing_progress`."""
+"""Progress, as a bar on a terminal and an occasional line elsewhere. `showing_progress` turns it on."""
 
-from collections.abc import Iterable, Iterator
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
+
+_BETWEEN_LINES = 30  # seconds
 
 _shown = ContextVar("progress_shown", default=False)
 
@@ -21,14 +26,26 @@ def showing_progress(shown: bool = True) -> Iterator[None]:
 
 
 def progress_is_shown() -> bool:
-    """Whether bars are asked for, so that a library that draws its own can be told."""
-    return _shown.get()
+    """Whether bars are asked for and can be drawn, so that a library that draws its own can be told."""
+    return _shown.get() and sys.stderr.isatty()
 
 
 def progress(items: Iterable[Item], title: str, unit: str, total: int | None = None) -> Iterable[Item]:
     """The same items. If bars are asked for, one appears once the work has taken a second."""
-    if not progress_is_shown():
+    if not _shown.get():
         return items
+    if not progress_is_shown():
+        total = len(items) if isinstance(items, Sized) else total
+        return items if os.environ.get("TQDM_DISABLE") else _with_lines(items, title, unit, total)
     from tqdm import tqdm
 
     return tqdm(items, desc=title, unit=f" {unit}", total=total, delay=1, mininterval=1, leave=False)
+
+
+def _with_lines(items: Iterable[Item], title: str, unit: str, total: int | None) -> Iterator[Item]:
+    due = time.monotonic() + _BETWEEN_LINES
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() >= due:
+            print(f"{title}: {done:,}{f' of {total:,}' if total else ''} {unit}", file=sys.stderr, flush=True)
+            due = time.monotonic() + _BETWEEN_LINES

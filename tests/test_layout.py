@@ -8,7 +8,7 @@ from induce.systems.catalogue import SYSTEMS
 
 ROOT = Path(__file__).resolve().parents[1]
 MODULES = {path.relative_to(ROOT / "induce"): ast.parse(path.read_bytes()) for path in ROOT.glob("induce/**/*.py")}
-ENTRY_POINTS = {"train", "translate", "label", "evaluate", "compare"}
+ENTRY_POINTS = {"train", "translate", "label", "evaluate", "compare", "serve"}
 
 # A package imports only from those on earlier lines.
 LAYERS = [
@@ -25,8 +25,8 @@ LAYERS = [
     {"lm"},
     {"grammar"},
     {"decode"},
-    {"ebmt", "rescore", "tune", "guessing"},
-    {"search_models"},
+    {"ebmt", "rescore", "tune", "guessing", "safeguards"},
+    {"search_models", "recall"},
     {"store"},
     {"systems"},
     {"report"},

@@ -1,5 +1,6 @@
 """A run folder, from Python."""
 
+import os
 from collections.abc import Iterable
 from functools import cached_property
 from os import PathLike
@@ -9,10 +10,12 @@ from typing import Any
 from induce.api.arguments import Plugins, import_plugins, lines_of
 from induce.config.checks import require_range
 from induce.decode.search import OutputRequest
+from induce.recall.entries import Entry
 from induce.store.folder import RunFolder
+from induce.systems.composer import Composer
 from induce.systems.labeller import LabelledSpan, RunLabeller
-from induce.systems.opening import FileOverrides, open_translator
-from induce.systems.translator import Translator
+from induce.systems.opening import FileOverrides, open_composer
+from induce.systems.recalling import UserFiles
 
 
 class Run:
@@ -22,12 +25,24 @@ class Run:
         path: The run folder.
         plugins: The modules or Python files that define the run's plug-in parts, if it has any. They are imported.
             The folder itself never causes an import.
+        glossary: A file of terms that must be translated as given.
+        memory: A file of more pairs, which outrank the run's own.
 
     Raises:
         InputError: If the folder is not a run, or is of a later format.
     """
 
-    def __init__(self, path: str | PathLike[str], *, plugins: Plugins = ()) -> None:
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        *,
+        plugins: Plugins = (),
+        glossary: str | PathLike[str] | None = None,
+        memory: str | PathLike[str] | None = None,
+    ) -> None:
+        self._files = UserFiles(
+            [os.fspath(glossary)] if glossary else [], [os.fspath(memory)] if memory else [], takes_corrections=True
+        )
         self._folder = RunFolder(Path(path).expanduser().absolute())
         self._config: dict[str, Any] = self._folder.record()["config"]
         import_plugins(plugins)
@@ -53,7 +68,18 @@ class Run:
             The best translation of each line.
         """
         require_range("n_jobs", n_jobs, 1)
-        return [found.best for found in self._translator.translate([lines_of("lines", lines)], OutputRequest(), n_jobs)]
+        return [found.best for found in self._composer.translate([lines_of("lines", lines)], OutputRequest(), n_jobs)]
+
+    def translate_with_confidence(self, lines: Iterable[str], *, n_jobs: int = 1) -> list[tuple[str, float]]:
+        """As `translate`, with each translation's confidence, from 0 to 1."""
+        require_range("n_jobs", n_jobs, 1)
+        results = self._composer.translate([lines_of("lines", lines)], OutputRequest(confidence=True), n_jobs)
+        return [(found.best, found.confidence) for found in results]
+
+    def correct(self, source: str, translation: str) -> None:
+        """From now on this object gives that translation for that source, and reuses its phrases. No file changes."""
+        assert self._composer.memory
+        self._composer.memory.add(Entry(*lines_of("source and translation", [source, translation])))
 
     def label(self, lines: Iterable[str], *, max_length: int | None = None) -> list[list[LabelledSpan]]:
         """Label as `induce.label` does.
@@ -69,8 +95,8 @@ class Run:
         return list(self._labeller.label(lines_of("lines", lines), max_length))
 
     @cached_property
-    def _translator(self) -> Translator:
-        return open_translator(self._folder, FileOverrides(), {})
+    def _composer(self) -> Composer:
+        return open_composer(self._folder, FileOverrides(), {}, self._files)
 
     @cached_property
     def _labeller(self) -> RunLabeller:

@@ -1,7 +1,9 @@
 """What every command does around Hydra: find conf/, take values as typed, and end a mistake with one message."""
 
+import errno
 import io
 import os
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
@@ -11,6 +13,7 @@ from typing import Any
 import hydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.utils import JobReturn, JobStatus
 from hydra.errors import HydraException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
@@ -20,6 +23,14 @@ from induce.cli.schemas import register_schemas
 from induce.config.shipped import CONF
 from induce.errors import InputError
 from induce.progress import showing_progress
+
+_LESS_MEMORY = {
+    "train": "Lower memory_gigabytes, workers or data.limit. Unless the last changes, the run resumes",
+    "translate": "Lower workers, nbest or decoder.pop_limit",
+    "label": "Lower max_length",
+}
+# Lists that only a sweep can mean, which an experiment file may ask for.
+_SWEPT = re.compile(r"(?:\+?experiment|model|data|system)=.*|(?!.*(?:dir|put|run)=).*=[\d.,]+")
 
 
 def typed(config: DictConfig) -> Any:
@@ -41,7 +52,7 @@ def _refuse_added_keys(section: Any, prefix: str) -> None:
 
 
 def is_sweep() -> bool:
-    return bool({"-m", "--multirun"} & set(sys.argv))
+    return any(re.fullmatch(r"-m|--multirun|\+*hydra\.mode=MULTIRUN", argument) for argument in sys.argv)
 
 
 def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:
@@ -50,6 +61,7 @@ def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     sys.argv[1:] = [quoted(argument, is_sweep()) for argument in sys.argv[1:]]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # exceptions then reach us, instead of being printed by Hydra
+    JobReturn.return_value = JobReturn.return_value.getter(_outcome)  # type: ignore[attr-defined, method-assign]
 
     @wraps(job)
     def job_with_bars(config: DictConfig) -> Any:  # in whichever process a launcher runs it
@@ -63,10 +75,31 @@ def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:
     except BrokenPipeError:
         os._exit(141)  # the reader has all it wants; a normal exit would flush to the pipe again
     except (InputError, OSError) as error:
-        sys.exit(f"induce.{name}: {error}")
+        sys.exit(f"induce.{name}: {_foreseen(name, error) or error}")
+    except (MemoryError, RuntimeError, ValueError) as error:
+        if not (message := _foreseen(name, error)):
+            raise
+        sys.exit(f"induce.{name}: {message}")
     except KeyboardInterrupt:
         print(f"induce.{name}: interrupted", file=sys.stderr)
         sys.exit(130)
+
+
+def _outcome(job: JobReturn) -> Any:
+    """Hydra's own getter, without the line that it prints before each cause. No setting turns that off."""
+    if job.status == JobStatus.COMPLETED:
+        return job._return_value
+    raise job._return_value
+
+
+def _foreseen(name: str, error: Exception) -> str:
+    """The message for a library's error that is no fault of the program. Blank for any other."""
+    no_room = isinstance(error, OSError) and error.errno == errno.ENOMEM
+    if no_room or isinstance(error, MemoryError) or "can't allocate memory" in str(error):  # the last is torch's
+        return f"out of memory. {_LESS_MEMORY.get(name, 'Give it less input at a time')}"
+    if "No trials are completed" in str(error):  # Optuna's
+        return "every trial of the search failed. The log above has the causes"
+    return ""
 
 
 def _config_problem(error: Exception) -> str:
@@ -85,7 +118,7 @@ def quoted(argument: str, sweep: bool) -> str:
     key, equals, value = argument.partition("=")
     if argument.startswith("-") or not equals:
         return argument
-    if _survives(value) and (sweep or "," not in value or value[0] in "[{'\""):
+    if _survives(value) and (sweep or "," not in value or _SWEPT.fullmatch(argument) or value[0] in "[{'\""):
         return argument
     if value.startswith("[") and value.endswith("]"):
         return f"{key}=[{','.join(_literal(part.strip()) for part in value[1:-1].split(','))}]"

@@ -10,8 +10,9 @@ from induce.config.checks import as_paths
 from induce.config.commands import CompareConfig
 from induce.errors import InputError
 from induce.formats.atomic import replacing
+from induce.formats.plain import read_plain_lines
 from induce.formats.tables import TABLE_FORMATS
-from induce.formats.text import read_lines, require_same_length
+from induce.formats.text import require_same_length
 from induce.metrics.translation import Scorer, tokenizer_in
 from induce.report.comparison import P_HEADINGS, grouped, p_values, table
 from induce.report.results import Result, run_folders
@@ -88,7 +89,7 @@ def _read(names: list[str]) -> list[Result]:
 
 
 def _scored(path: Path, like: Result, scorer: Scorer) -> Result:
-    lines = list(read_lines(path))
+    lines = list(read_plain_lines(path))
     require_same_length(path, lines, like.path / folder.HYPOTHESES, like.hypotheses or [])
     metrics = scorer.scores(lines).named("test/")
     return Result(path, {"file": str(path)}, None, metrics, like.test, lines)

@@ -6,7 +6,8 @@ from pathlib import Path
 from induce.config.checks import as_paths
 from induce.config.commands import EvaluateConfig
 from induce.errors import InputError
-from induce.formats.text import read_lines, require_same_length
+from induce.formats.plain import read_plain_lines
+from induce.formats.text import require_same_length
 from induce.metrics.translation import Scorer
 from induce.text.languages import bleu_tokenizer_for
 
@@ -14,11 +15,12 @@ from induce.text.languages import bleu_tokenizer_for
 def evaluate(config: EvaluateConfig) -> None:
     names = [config.hypotheses or "", *as_paths("references", config.references)]
     paths = [Path(name).expanduser() for name in names]
-    hypotheses, *references = (list(read_lines(path)) for path in paths)
+    hypotheses, *references = (list(read_plain_lines(path)) for path in paths)
     for path, lines in zip(paths[1:], references, strict=True):
         require_same_length(paths[0], hypotheses, path, lines)
     if not hypotheses:
         raise InputError(f"{paths[0]} is empty")
     tokenizer = config.tokenize or bleu_tokenizer_for(config.language or "en")
-    scores = Scorer(list(zip(*references, strict=True)), tokenizer).scores(hypotheses)
-    print(json.dumps(scores.named(), indent=2))
+    scorer = Scorer(list(zip(*references, strict=True)), tokenizer)
+    scorer.warn_if_too_short("The test set")
+    print(json.dumps(scorer.scores(hypotheses).named(), indent=2))

@@ -3,12 +3,13 @@
 from hydra.core.config_store import ConfigStore
 
 from induce.config.clustering import MODEL_SCHEMAS
-from induce.config.commands import CompareConfig, EvaluateConfig, LabelConfig, TranslateConfig
+from induce.config.commands import CompareConfig, EvaluateConfig, LabelConfig, ServeConfig, TranslateConfig
 from induce.config.train import TrainConfig
 
 COMMAND_SCHEMAS = {
     "train": TrainConfig,
     "translate": TranslateConfig,
+    "serve": ServeConfig,
     "label": LabelConfig,
     "evaluate": EvaluateConfig,
     "compare": CompareConfig,

@@ -1,14 +1,22 @@
 """The `input` and `output` keys of the commands that work line by line."""
 
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from gzip import GzipFile
 from pathlib import Path
 from queue import Queue
 from threading import Thread
+from typing import IO
 
+from induce.decode.search import in_groups
 from induce.errors import InputError
-from induce.formats.text import decode_lines, read_lines, write_lines
+from induce.formats.atomic import is_stream
+from induce.formats.plain import plain_lines, read_plain_lines
+from induce.formats.text import writing
 
+_GROUP_CHARACTERS = 500_000  # of the lines that are worked on together
 _WAITING_LINES = 20_000
 
 
@@ -16,47 +24,69 @@ def check_output(output: str | None, *inputs: str | None) -> None:
     if not output:
         return
     path = Path(output).expanduser()
-    if path.is_dir() or not path.parent.is_dir():
+    if path.is_dir() or not (path.exists() or path.resolve().parent.is_dir()):
         raise InputError(f"cannot write output={output}. Name a file in a folder that exists")
-    if path.resolve() in [Path(name).expanduser().resolve() for name in inputs if name]:
+    others = [Path(name).expanduser() for name in inputs if name]
+    if path.is_file() and any(other.exists() and path.samefile(other) for other in others):
         raise InputError(f"output={output} would overwrite an input. Name another file")
 
 
 def input_groups(name: str | None) -> Iterable[list[str]]:
-    """A file is read whole, so that a fault in it is found before any work. Standard input comes as it arrives."""
-    if name:
-        return [list(read_lines(Path(name).expanduser()))]
+    """A file is read through first, so that a fault in it is found before any work. A pipe comes as it arrives."""
+    if not name:
+        return _arrivals(_standard_input())
+    if is_stream(path := Path(name).expanduser()):
+        return _arrivals(read_plain_lines(path))
+    deque(read_plain_lines(path), maxlen=0)
+    return _groups(read_plain_lines(path))
+
+
+def _groups(lines: Iterable[str]) -> Iterator[list[str]]:
+    return in_groups(lines, lambda line: len(line) + 10, _GROUP_CHARACTERS)
+
+
+def _standard_input() -> Iterator[str]:
+    # Not sys.stdin's own buffer, whose lock the interpreter needs in order to exit.
+    with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
+        yield from plain_lines(stream, "standard input")
+
+
+def _arrivals(lines: Iterator[str]) -> Iterator[list[str]]:
     queue: Queue[str | Exception | None] = Queue(_WAITING_LINES)
-    Thread(target=_read_into, args=(queue,), daemon=True).start()
-    return _arrivals(queue)
+    Thread(target=_read_into, args=(queue, lines), daemon=True).start()
+    return _waiting(queue)
 
 
-def _read_into(queue: Queue[str | Exception | None]) -> None:
+def _read_into(queue: Queue[str | Exception | None], lines: Iterator[str]) -> None:
     try:
-        # Not sys.stdin's own buffer, whose lock the interpreter needs in order to exit.
-        with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
-            for line in decode_lines(stream, "standard input"):
-                queue.put(line)
+        for line in lines:
+            queue.put(line)
         queue.put(None)
     except Exception as error:
         queue.put(error)
 
 
-def _arrivals(queue: Queue[str | Exception | None]) -> Iterator[list[str]]:
+def _waiting(queue: Queue[str | Exception | None]) -> Iterator[list[str]]:
     """Wait for a line, and take with it all those that are waiting."""
     while True:
         items = [queue.get()]
         items += [queue.get() for _ in range(queue.qsize())]
-        yield [item for item in items if isinstance(item, str)]
+        yield from _groups(item for item in items if isinstance(item, str))
         if isinstance(items[-1], Exception):
             raise items[-1]
         if items[-1] is None:
             return
 
 
+def output_bytes(name: str | None) -> AbstractContextManager[IO[bytes] | GzipFile]:
+    return writing(Path(name).expanduser(), in_place=True) if name else nullcontext(sys.stdout.buffer)
+
+
 def write_output(name: str | None, lines: Iterable[str]) -> None:
-    if name:
-        write_lines(Path(name).expanduser(), lines)
-    else:
+    """A stream gets each line at once."""
+    is_awaited = not name or is_stream(Path(name).expanduser())
+    with output_bytes(name) as file:
         for line in lines:
-            print(line, flush=True)
+            file.write(f"{line}\n".encode())
+            if is_awaited:
+                file.flush()

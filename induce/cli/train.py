@@ -12,6 +12,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from induce.cli.command import is_sweep, run_command, typed
+from induce.cli.sweeps import tell_submitit_of_failure, warn_of_ignored_choices
 from induce.errors import InputError
 from induce.store.folder import RECORD, RunFolder
 
@@ -28,6 +29,7 @@ def job(config: DictConfig) -> float | None:
     hydra = HydraConfig.get()
     run = RunFolder(Path(hydra.runtime.output_dir))
     try:
+        warn_of_ignored_choices()
         checked = typed(config)
         from induce.pipeline.training import train  # torch takes seconds, which --help should not
 
@@ -42,6 +44,7 @@ def job(config: DictConfig) -> float | None:
     except Exception as error:
         if hydra.mode == RunMode.MULTIRUN:
             log.error("Job %s failed: %s", hydra.job.num, error)
+            tell_submitit_of_failure()
             if not (run / RECORD).exists():
                 run.record_failure(error)
         elif not is_helper():

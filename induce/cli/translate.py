@@ -2,30 +2,37 @@
 
 import json
 import logging
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from loky import cpu_count
 
-from induce.cli.streams import check_output, input_groups, write_output
+from induce.cli.streams import check_output, input_groups, output_bytes, write_output
+from induce.config.checks import as_paths
 from induce.config.commands import TranslateConfig
 from induce.config.plugins import load_plugins
+from induce.corpus.files import direction
+from induce.decode.guesses import words_of_terms
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
-from induce.formats.atomic import replacing
 from induce.formats.catalogue import Catalogue
-from induce.formats.languages import base_language
+from induce.formats.filling import Fillable
+from induce.formats.languages import find_language
 from induce.formats.links import format_links
 from induce.formats.nbest import format_nbest, join_fields
+from induce.formats.text import suffix_of
+from induce.formats.xliff_filling import Xliff
+from induce.store import folder
 from induce.store.folder import RunFolder
 from induce.systems.catalogue import system_of
 from induce.systems.explaining import fragments_of
-from induce.systems.messages import translate_messages
-from induce.systems.opening import FileOverrides, open_translator
+from induce.systems.filling import fill
+from induce.systems.opening import FileOverrides, open_composer
 from induce.systems.phrasal import PhrasalSystem
-from induce.systems.translator import Translations, Translator
+from induce.systems.recalling import UserFiles
+from induce.systems.translator import Translations
 from induce.text.codec import Codec
 
 log = logging.getLogger(__name__)
@@ -33,20 +40,31 @@ log = logging.getLogger(__name__)
 
 def translate(config: TranslateConfig) -> None:
     names = config.grammar.file, config.weights.file, config.lm.file, config.table.file
-    check_output(config.output, None if config.fills_catalogue() else config.input, *names)  # filling loses nothing
-    catalogue = Catalogue.read(Path(config.input or "").expanduser()) if config.fills_catalogue() else None
-    groups = [] if catalogue else input_groups(config.input)
+    user = UserFiles(as_paths("glossary", config.glossary), as_paths("memory", config.memory), config.columns)
+    inputs = None if config.fills_file() else config.input  # filling loses nothing
+    check_output(config.output, inputs, *names, *user.glossary, *user.memory)
+    path = Path(config.input or "").expanduser()
+    file = (Catalogue if suffix_of(path).startswith(".po") else Xliff).read(path) if config.fills_file() else None
+    groups = [] if file else input_groups(config.input)
     run = RunFolder(Path(config.run).expanduser()) if config.run else None
     files = FileOverrides(*(Path(name).expanduser() if name else None for name in names))
     load_plugins(config.plugins)
-    explained = _system_with_examples(run, files) if config.examples else None
-    translator, workers = open_translator(run, files, config.decoder.given()), config.workers or cpu_count()
-    if catalogue:
-        _fill(catalogue, translator, config.output, workers)
+    composer = open_composer(run, files, config.decoder.given(), user, config.decoder.safeguards)
+    explained, workers = _system_with_examples(run, files) if config.examples else None, config.workers or cpu_count()
+    if (file or config.confidence) and not (run and (run / folder.CONFIDENCE).exists()):
+        log.warning(
+            "Confidence is a rough guess here, since no dev set has calibrated it. A run of this version has that"
+        )
+    if file:
+        content = fill(_for_run(file, run) if run else file, path, composer, config.min_confidence, workers)
+        with output_bytes(config.output) as stream:
+            stream.write(content)
         return
-    wanted = OutputRequest(config.nbest or 1, config.derivations, config.derivations or config.examples)
-    with closing(translator.translate(groups, wanted, workers)) as results:
-        lines = _examples(results, explained, translator.codec) if explained else _lines(results, config)
+    wanted = OutputRequest(
+        config.nbest or 1, config.derivations, config.derivations or config.examples, config.confidence
+    )
+    with closing(composer.translate(groups, wanted, workers)) as results:
+        lines = _examples(results, explained, composer.codec) if explained else _lines(results, config)
         write_output(config.output, lines)
 
 
@@ -57,17 +75,14 @@ def _system_with_examples(run: RunFolder | None, files: FileOverrides) -> Phrasa
     return system
 
 
-def _fill(catalogue: Catalogue, translator: Translator, output: str | None, workers: int) -> None:
-    spoken = translator.codec.target.language if translator.codec.target else None
-    if spoken and catalogue.language and base_language(catalogue.language) != spoken:
-        log.warning("The file is for the language %s, and the run translates into %s", catalogue.language, spoken)
-    messages = (message for entry in catalogue.empty for message in entry.sources.values())
-    content, filled = catalogue.filled(translate_messages(translator, messages, catalogue.can_hold, workers))
-    with replacing(Path(output).expanduser()) if output else nullcontext(sys.stdout.buffer) as file:
-        file.write(content)
-    log.info("Filled %d of %d empty entries, and marked them fuzzy", filled, len(catalogue.empty))
-    if filled < len(catalogue.empty):
-        log.warning("The others have no translation with their placeholders and in the file's charset")
+def _for_run(file: Fillable, run: RunFolder) -> Fillable:
+    source, target = direction(run.settings().data)
+    for verb, own, other, code in zip(
+        ("from", "into"), (source, target), (target, source), file.languages, strict=True
+    ):
+        if code and find_language(own, other, (code,)) is None:
+            log.warning("The file is for the language %s, and the run translates %s %s", code, verb, own)
+    return replace(file, target=target.replace("_", "-")) if isinstance(file, Xliff) else file
 
 
 def _examples(results: Iterable[Translations], system: PhrasalSystem, codec: Codec) -> Iterator[str]:
@@ -78,6 +93,9 @@ def _examples(results: Iterable[Translations], system: PhrasalSystem, codec: Cod
 
 def _lines(results: Iterable[Translations], config: TranslateConfig) -> Iterator[str]:
     for number, found in enumerate(results):
+        if config.confidence:
+            yield f"{found.best.replace(chr(9), ' ')}\t{found.confidence:.3f}" if found.best else ""
+            continue
         if config.nbest is None:
             shown = config.derivations and found.lines and found.source
             yield join_fields([found.best, *_derivation(found, 0)]) if shown else found.best
@@ -91,4 +109,4 @@ def _lines(results: Iterable[Translations], config: TranslateConfig) -> Iterator
 
 def _derivation(found: Translations, row: int) -> list[str]:
     links = sorted((source, target) for target, sources in enumerate(found.nbest.sources[row]) for source in sources)
-    return [" ".join(found.source), f"(S {found.nbest.trees[row]})", format_links(links)]
+    return [" ".join(map("␣".join, words_of_terms(found.source))), f"(S {found.nbest.trees[row]})", format_links(links)]

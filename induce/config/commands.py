@@ -32,9 +32,15 @@ class TranslateConfig:
     decoder: SearchConfig = field(default_factory=SearchConfig)
     workers: int | None = None
     plugins: Any = None  # a module or a file, or a list of them
+    glossary: Any = None  # a bilingual file, or a list of them
+    memory: Any = None
+    columns: Any = None  # of those, as `data.columns`
+    confidence: bool = False
+    min_confidence: float = 0.0
 
     def check(self) -> None:
         self.decoder.check()
+        require_range("min_confidence", self.min_confidence, 0, 1)
         require_range("nbest", self.nbest, 1, 10**6)
         require_range("workers", self.workers, 1)
         if not (self.run or ((self.grammar.file or self.table.file) and self.weights.file)):
@@ -46,11 +52,39 @@ class TranslateConfig:
             raise InputError("grammar.file and table.file are for two different decoders. Give only one")
         if self.examples and (self.nbest or self.derivations):
             raise InputError("examples=true explains the best translation alone. Leave nbest and derivations unset")
-        if self.fills_catalogue() and (self.nbest or self.derivations or self.examples):
-            raise InputError("a PO file holds one translation of each message. Unset nbest, derivations and examples")
+        if self.fills_file() and (self.nbest or self.derivations or self.examples):
+            raise InputError(
+                "a PO or XLIFF file holds one translation of each message. Unset nbest, derivations and examples"
+            )
+        if self.confidence and (self.nbest or self.derivations or self.examples):
+            raise InputError(
+                "confidence=true adds a column to plain lines. Leave nbest, derivations and examples unset"
+            )
+        if self.min_confidence and not self.fills_file():
+            raise InputError(
+                "min_confidence leaves entries of a PO or XLIFF input empty. For lines, use confidence=true"
+            )
 
-    def fills_catalogue(self) -> bool:
-        return (self.input or "").lower().endswith((".po", ".pot"))
+    def fills_file(self) -> bool:
+        return (self.input or "").lower().removesuffix(".gz").endswith((".po", ".pot", ".xlf", "xliff"))
+
+
+@dataclass
+class ServeConfig:
+    """The keys of `induce.serve`."""
+
+    run: Any = None  # a folder or a list of folders
+    host: str = "127.0.0.1"
+    port: int = 5000
+    glossary: Any = None  # a bilingual file, or a list of them
+    memory: str | None = None
+    columns: Any = None  # of the glossary, as `data.columns`
+    plugins: Any = None  # a module or a file, or a list of them
+
+    def check(self) -> None:
+        require_range("port", self.port, 0, 65535)
+        if not as_paths("run", self.run):
+            raise InputError("name a run folder with run=FOLDER, or several with run=[A,B]")
 
 
 @dataclass

@@ -30,6 +30,7 @@ class DataConfig:
     url: str | None = None  # a mirror for data=tanaka
     reverse: bool = False  # read the corpus as the keys say, and translate from target to source
     repeats: float = 0.0  # the share of training sentences in a second test set
+    memory: bool = False  # keep the pairs as they were written, for exact and near matches
 
     @property
     def is_text(self) -> bool:

@@ -15,14 +15,22 @@ INCIDENTAL |= {"stop_after", "show", "cache_dir", "cache_gigabytes", "objective"
 
 # The keys that an early run lacks, with the values that it ran under. These stay when a default changes.
 _LATER_KEYS: dict[str, Keys] = {
-    "data": {"reverse": False, "repeats": 0.0, "gold": None, "stems": [], "split_words": "none", "dictionary": None},
+    "data": {
+        "reverse": False,
+        "repeats": 0.0,
+        "gold": None,
+        "stems": [],
+        "split_words": "none",
+        "dictionary": None,
+        "memory": False,
+    },
     "graph": {"slots": None, "encoder": None, "text": None},
     "model": {"held_out": None},
     "grammar": {"markers": False},
     "table": {"max_length": 7, "file": None, "whole": False},
     "markers": {"source": "auto", "target": "auto"},
     "ebmt": {"data": "both"},
-    "decoder": {"distortion_limit": 6, "beam": 0.0, "features": [], "models": None},
+    "decoder": {"distortion_limit": 6, "beam": 0.0, "features": [], "models": None, "safeguards": None},
     "tune": {"method": "mira", "metric": "bleu"},
 }
 

@@ -74,6 +74,7 @@ class SearchConfig:
     pass_through: bool | None = None
     distortion_limit: int | None = None
     beam: float | None = None
+    safeguards: bool | None = None
 
     def check(self) -> None:
         require_range("decoder.pop_limit", self.pop_limit, 0, 10**12)
@@ -83,7 +84,7 @@ class SearchConfig:
 
     def given(self) -> dict[str, Any]:
         """The limits that are set."""
-        limits = {key.name: getattr(self, key.name) for key in fields(SearchConfig)}
+        limits = {key.name: getattr(self, key.name) for key in fields(SearchConfig) if key.name != "safeguards"}
         return {key: value for key, value in limits.items() if value is not None}
 
 
@@ -162,6 +163,8 @@ class TrainConfig:
         require_range("show", self.show, 0)
         require_range("seed", self.seed, 0, 2**31 - 1)
         require_range("workers", self.workers, 1)
+        if self.data.memory and not self.can_translate():
+            raise InputError("data.memory needs sentence pairs, and this run has none. Unset it")
         if self.lm.file and as_paths("lm.text", self.lm.text):
             raise InputError("lm.file is a finished model, so lm.text cannot be added to it. Set only one")
         if self.graph.file and self.stop_after == "grammar":

@@ -1,8 +1,8 @@
 """A corpus as its files have it, and ready for an experiment."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -37,6 +37,8 @@ class TrainingFiles:
     links_swapped: bool = False  # the file gives the target position first
     trees: Lines | None = None
     tokenized: bool = False  # the text comes with links or trees, whether or not they are used
+    contexts: Mapping[int, str] = field(default_factory=dict)  # these two as in `Bitext`
+    layouts: Mapping[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for other in filter(None, (self.target, self.links, self.trees)):
@@ -44,7 +46,9 @@ class TrainingFiles:
 
     def reversed(self) -> "TrainingFiles":
         """The trees are then of the source, and of no use."""
-        return TrainingFiles(self.target, self.source, self.links, not self.links_swapped, None, self.tokenized)
+        return TrainingFiles(
+            self.target, self.source, self.links, not self.links_swapped, None, self.tokenized, self.contexts
+        )
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 import io
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,13 @@ from induce.config.data import DataConfig
 from induce.corpus.dataset import HeldOut, Lines, TrainingFiles, held_out
 from induce.corpus.symmetrize import grow_diag_final_and
 from induce.errors import InputError
-from induce.formats.bitext import Bitext, read_triple_bars
+from induce.formats.bilingual import SUFFIXES, files_in, read_bilingual, read_several
+from induce.formats.bitext import Bitext
 from induce.formats.columns import Columns
-from induce.formats.delimited import read_csv, read_tsv
 from induce.formats.giza import read_giza
 from induce.formats.links import format_links
 from induce.formats.packed import PackedLines
-from induce.formats.po import read_po
-from induce.formats.text import read_lines, read_records, split_tokens
-from induce.formats.tmx import read_tmx
-from induce.formats.xlsx import read_xlsx
+from induce.formats.text import read_records, split_tokens, suffix_of
 
 log = logging.getLogger(__name__)
 
@@ -59,9 +57,17 @@ def _listed(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
+def columns_of(source: str, target: str, key: Any) -> Columns:
+    """From the value of `data.columns`."""
+    chosen = ["no" if column is False else column for column in _listed(key)]
+    if chosen and (len(chosen) != 2 or chosen[0] == chosen[1] or any(str(c)[:1] in "0-" for c in chosen)):
+        raise InputError("data.columns takes two headings, or two numbers from 1, as in data.columns=[2,3]")
+    return Columns(source, target, chosen or None)
+
+
 def find_file(name: str) -> Path | None:
     """The file of that name, plain or `.gz`."""
-    paths = Path(name).expanduser(), Path(f"{name}.gz").expanduser()
+    paths = (Path(name + suffix).expanduser() for suffix in ("", ".gz", ".GZ"))
     return next((path for path in paths if path.exists() and not path.is_dir()), None)
 
 
@@ -72,25 +78,23 @@ class CorpusFiles:
         check_encoding(config.encoding)
         self._config = config
         self._source, self._target = languages(config)
-        chosen = ["no" if column is False else column for column in _listed(config.columns)]
-        if chosen and (len(chosen) != 2 or chosen[0] == chosen[1] or any(str(c)[:1] in "0-" for c in chosen)):
-            raise InputError("data.columns takes two headings, or two numbers from 1, as in data.columns=[2,3]")
-        self._columns = Columns(self._source, self._target, chosen or None)
+        self._columns = columns_of(self._source, self._target, config.columns)
 
     def training(self) -> list[TrainingFiles]:
         config = self._config
         names = [str(name) for name in _listed(config.train)] or [str(Path(config.dir or "") / "train")]
-        if len(names) > 1 and (config.trees or config.alignment not in (None, "auto")):
+        corpora = [each for name in names for each in self._corpora(name)]
+        if len(corpora) > 1 and (config.trees or config.alignment not in (None, "auto")):
             raise InputError(
                 "data.alignment and data.trees cannot tell several corpora apart. Put each file beside its "
                 f"corpus, as PREFIX.{self._source}-{self._target}.align or PREFIX.{self._target}.trees"
             )
-        return [self._corpus(name) for name in names]
+        return [self._with_annotation(name, files) for name, files in corpora]
 
     def dictionaries(self) -> list[TrainingFiles]:
         """Links that come with them are not read."""
         names = as_paths("data.dictionary", self._config.dictionary)
-        return [TrainingFiles(*self._pairs(name)[:2]) for name in names]
+        return [replace(files, links=None) for name in names for _, files in self._corpora(name)]
 
     def held_out(self, part: str) -> HeldOut | None:
         """The dev or test set, if there is one."""
@@ -108,19 +112,39 @@ class CorpusFiles:
         log.info("Read %s lines from %s; references: %d", f"{len(source.lines):,}", source.path, len(names))
         return found
 
-    def _pairs(self, name: str) -> tuple[Lines, Lines, Lines | None]:
-        """The sources and the targets, with any links that the same file has."""
-        if bitext := self._bitext(name):
-            source, target = (Lines(bitext.path, PackedLines.of(side)) for side in (bitext.sources, bitext.targets))
-            return source, target, Lines(bitext.path, PackedLines.of(bitext.links)) if bitext.links else None
-        source, target = self._lines(f"{name}.{self._source}"), self._lines(f"{name}.{self._target}")
-        source.require_length_of(target)
-        log.info("Read %s pairs from %s and %s", f"{len(source.lines):,}", source.path, target.path)
-        return source, target, None
+    def _corpora(self, name: str) -> Iterator[tuple[str, TrainingFiles]]:
+        """What a prefix, a file, a folder or a pattern names, each with its own name."""
+        paths = [] if find_file(name) or find_file(f"{name}.{self._source}") else files_in(name)
+        if not paths:
+            bitext = self._bitext(name)
+            yield name, _files_of(bitext) if bitext else self._parallel(name)
+            return
+        prefixes = {path: _prefix(path, self._source) for path in paths}
+        found = {path: (prefix, self._parallel(prefix)) for path, prefix in prefixes.items() if prefix}
+        rest = [path for path in paths if path not in found and not _prefix(path, self._target)]
+        wanted = [
+            path for path in rest if suffix_of(path) in SUFFIXES or not (found or Path(name).expanduser().is_dir())
+        ]
+        if unread := [path for path in rest if path not in wanted]:
+            log.info("Passed over %d files of no bilingual format, such as %s", len(unread), unread[0])
+        for bitext in read_several(wanted, self._columns, self._config.encoding):
+            found[bitext.path] = str(bitext.path), _files_of(_logged(bitext))
+        if not found:
+            raise InputError(
+                f"{name} holds no pairs of {self._source} and {self._target}. Check the path and the codes"
+            )
+        yield from (found[path] for path in paths if path in found)
 
-    def _corpus(self, name: str) -> TrainingFiles:
+    def _parallel(self, name: str) -> TrainingFiles:
+        source, target = self._lines(f"{name}.{self._source}"), self._lines(f"{name}.{self._target}")
+        files = TrainingFiles(source, target)
+        log.info("Read %s pairs from %s and %s", f"{len(source.lines):,}", source.path, target.path)
+        return files
+
+    def _with_annotation(self, name: str, files: TrainingFiles) -> TrainingFiles:
+        """With the links and trees that lie beside a corpus, or that the keys name."""
         config, swapped = self._config, False
-        source, target, links = self._pairs(name)
+        source, target, links = files.source, files.target, files.links
         forward = f"{name}.{self._source}-{self._target}.align"
         backward = f"{name}.{self._target}-{self._source}.align"
         trees = config.trees or find_file(f"{name}.{self._target}.trees")
@@ -141,7 +165,7 @@ class CorpusFiles:
         elif given:
             links = self._giza(given, source, target)
         parses = self._lines(str(trees)) if trees else None
-        files = TrainingFiles(source, target, links, swapped, parses, tokenized)
+        files = replace(files, links=links, links_swapped=swapped, trees=parses, tokenized=tokenized)
         for role, file in (("links", files.links), ("trees", files.trees)):
             if file:
                 log.info("Read %s from %s", role, file.path)
@@ -163,30 +187,7 @@ class CorpusFiles:
             raise InputError(
                 f"there is neither {name}.{self._source} nor a file {name}. Check the path and data.source"
             )
-        match Path(path.name.removesuffix(".gz")).suffix.lower():
-            case ".tmx":
-                bitext = read_tmx(path, self._source, self._target)
-            case ".po":
-                bitext = read_po(path, self._source, self._target, encoding)
-            case ".xlsx" | ".xlsm":
-                bitext = read_xlsx(path, self._columns)
-            case ".xls" | ".ods":
-                raise InputError(f"{path} is in a format that cannot be read. Save it as XLSX or CSV")
-            case ".csv":
-                bitext = read_csv(path, self._columns, encoding)
-            case ".tsv" | ".tab":
-                bitext = read_tsv(path, self._columns, encoding)
-            case _:
-                # Tatoeba's and Excel's tab-separated files are named .txt.
-                first = next(filter(str.strip, read_lines(path, encoding, "data.encoding")), "")
-                tabbed = "\t" in first and "|||" not in first
-                bitext = read_tsv(path, self._columns, encoding) if tabbed else read_triple_bars(path, encoding)
-        left_out = ", ".join(f"{what}: {number:,}" for what, number in bitext.left_out.items())
-        note = f" (left out {left_out})" if left_out else ""
-        if not bitext.sources:
-            raise InputError(f"{path} is empty of sentence pairs{note}. Check that it is the right file")
-        log.info("Read %s pairs from %s%s", f"{len(bitext.sources):,}", path, note)
-        return bitext
+        return _logged(read_bilingual(path, self._columns, encoding))
 
     def _giza(self, names: list[str], source: Lines, target: Lines) -> Lines:
         sentences = [list(map(split_tokens, side.lines)) for side in (source, target)]
@@ -198,3 +199,24 @@ class CorpusFiles:
             )
         (forward, _), (backward, _) = sorted(files, key=lambda file: file[1])
         return Lines(paths[0], list(map(format_links, map(grow_diag_final_and, forward, backward))))
+
+
+def _prefix(path: Path, language: str) -> str:
+    """What is before the language in a name such as news.en.gz. Blank for any other name."""
+    name = str(path.with_suffix("") if path.suffix.lower() == ".gz" else path)
+    return name.removesuffix(f".{language}") if name.endswith(f".{language}") else ""
+
+
+def _logged(bitext: Bitext) -> Bitext:
+    left_out = ", ".join(f"{what}: {number:,}" for what, number in bitext.left_out.items())
+    note = f" (left out {left_out})" if left_out else ""
+    if not bitext.sources:
+        raise InputError(f"{bitext.path} is empty of sentence pairs{note}. Check that it is the right file")
+    log.info("Read %s pairs from %s%s", f"{len(bitext.sources):,}", bitext.path, note)
+    return bitext
+
+
+def _files_of(bitext: Bitext) -> TrainingFiles:
+    source, target = (Lines(bitext.path, PackedLines.of(side)) for side in (bitext.sources, bitext.targets))
+    links = Lines(bitext.path, PackedLines.of(bitext.links)) if bitext.links else None
+    return TrainingFiles(source, target, links, contexts=bitext.contexts, layouts=bitext.layouts)

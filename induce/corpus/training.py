@@ -1,6 +1,7 @@
 """From training files to an aligned corpus. A pair that is not used is emptied, and keeps its place."""
 
 import logging
+import math
 from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -22,6 +23,7 @@ from induce.formats.trees import Tree, check_leaves, parse_tree
 from induce.piecewise import ragged_blocks
 from induce.progress import progress
 from induce.spill import GrowingArray, joined
+from induce.text.accelerators import pair_without_accelerators
 from induce.text.codec import Codec, WordTokeniser, without_spaces
 from induce.text.languages import bleu_tokenizer_for
 from induce.text.text import Text
@@ -50,6 +52,7 @@ def tokenise(
     limit: int | None = None,
     withheld: Collection[int] = (),
     split_words: str | None = None,
+    keeps_accelerators: bool = True,
 ) -> Tokenised:
     """The first `limit` pairs that are not withheld. Without `languages`, only spaces split the text."""
     places: list[Place] = []
@@ -64,10 +67,22 @@ def tokenise(
     if not languages:
         sources, targets = Text.of(map(split_tokens, source_lines)), Text.of(map(split_tokens, target_lines))
         return Tokenised(places, sources, targets, Codec())
+    if not keeps_accelerators:
+        source_lines, target_lines = _without_accelerators(source_lines, target_lines)
     source, sources = WordTokeniser.fit(languages[0], source_lines, _splits(split_words, "source"))
     target, targets = WordTokeniser.fit(languages[1], target_lines, _splits(split_words, "target"))
     codec = Codec(bleu_tokenizer_for(languages[1]), source, target)
     return Tokenised(places, Text.of(map(without_spaces, sources)), targets, codec)
+
+
+def _without_accelerators(sources: PackedLines, targets: PackedLines) -> tuple[PackedLines, PackedLines]:
+    pairs = enumerate(zip(sources, targets, strict=True))
+    changed = {number: plain for number, pair in pairs if (plain := pair_without_accelerators(*pair)) != pair}
+
+    def side(lines: PackedLines, own: int) -> PackedLines:
+        return PackedLines.of(changed[number][own] if number in changed else line for number, line in enumerate(lines))
+
+    return (side(sources, 0), side(targets, 1)) if changed else (sources, targets)
 
 
 def _splits(key: str | None, side: str) -> bool | None:
@@ -90,7 +105,7 @@ def with_terms(pairs: Tokenised, dictionaries: Sequence[TrainingFiles]) -> Token
 
 
 def training_corpus(
-    pairs: Tokenised, max_length: int, aligner: Aligner
+    pairs: Tokenised, max_length: int, aligner: Aligner, aligner_limit: float = math.inf
 ) -> tuple[ParallelCorpus, Syntax | None, PackedLines | None]:
     """Check, align and index the pairs. Also returns every pair's links if the aligner made any of them."""
     source_lengths, target_lengths = pairs.sources.lengths, pairs.targets.lengths
@@ -121,10 +136,12 @@ def training_corpus(
 
     # Keep the pairs that have links.
     sizes, within = links.by_pair()
+    too_long = usable & ~given & (np.maximum(source_lengths, target_lengths) > aligner_limit)
     skipped = {
         "with an empty side": ~has_sides & np.array(list(map(bool, pairs.places)), bool),
         f"over data.max_length={max_length} words": has_sides & ~usable,
-        "with no links": usable & (sizes == 0),
+        f"over the aligner's limit of {aligner_limit:,} words": too_long & (sizes == 0),
+        "with no links": usable & ~too_long & (sizes == 0),
     }
     _report(pairs.places, +Counter({reason: int(mask.sum()) for reason, mask in skipped.items()}))
     corpus = ParallelCorpus.linked(pairs.sources.only(sizes > 0), pairs.targets.only(sizes > 0), sizes, within)

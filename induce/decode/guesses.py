@@ -1,6 +1,6 @@
-"""Translations of a word that has no rule of its own. They compete with passing it through."""
+"""Translations that come from no rule: guesses at an unknown word, what a memory offers, and a glossary's terms."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 # docs/translation.md says what each is.
@@ -12,16 +12,47 @@ GUESS_WEIGHTS = {
     "GuessOdds": 2.0,
     "GuessRarity": 2.5,
 }
+MEMORY = "Memory"  # the feature of an offer
 
 
 class Guess(NamedTuple):
-    """Some target words, with their values of the features in GUESS_WEIGHTS. One that is not named is 0."""
+    """Some target words, with their values of some features. One that is not named is 0."""
 
     words: tuple[str, ...]
     features: Mapping[str, float]
+    bits: tuple[int, ...] = ()  # for each word, the source words that it is linked to. By default the first
+
+    @property
+    def links(self) -> tuple[int, ...]:
+        return self.bits or (1,) * len(self.words)
 
 
 Guessing = Callable[[str], list[Guess]]
+Offers = Mapping[tuple[str, ...], Sequence[Guess]]  # by source phrase
+
+
+class Offering(list[str]):
+    """The tokens of a sentence, with what a memory offers for it. It must have a decoder to itself."""
+
+    def __init__(self, tokens: Iterable[str], offers: Offers) -> None:
+        super().__init__(tokens)
+        self.offers = offers
+
+
+def term_token(source: Sequence[str], target: Sequence[str]) -> str:
+    """One token for some words, which passes through as their translation. No other token has a tab."""
+    return f"{' '.join(source)}\t{' '.join(target)}"
+
+
+def words_of_terms(tokens: Iterable[str]) -> Iterator[list[str]]:
+    """The source words that each token stands for."""
+    return (token.partition("\t")[0].split(" ") for token in tokens)
+
+
+def copy_of(token: str, feature: str) -> Guess:
+    """What passing a token through gives. A term does not count in `feature`."""
+    _, is_term, target = token.partition("\t")
+    return Guess(tuple(target.split(" ")), {}) if is_term else Guess((token,), {feature: 1})
 
 
 def guesses_at(words: Iterable[str], known: Collection[str], guessing: Guessing) -> dict[str, list[Guess]]:

@@ -1,14 +1,26 @@
 """What models of the whole input give a decoder."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
-from induce.arrays import Floats
+from induce.arrays import Floats, Ints, Mask
 from induce.decode.chart.units import Chances
 from induce.decode.features.interface import DecoderFeature
 from induce.decode.features.swaps import WordSwaps
-from induce.decode.guesses import Guessing
+from induce.decode.guesses import Guessing, Offering, Offers
 from induce.grammar.phrase_table import PhraseTable
+from induce.text.text import Text
+
+
+class Guard(Protocol):
+    """What keeps numbers, placeholders and their like whole."""
+
+    def protects(self, word: str) -> bool:
+        """Whether a word may not be deleted."""
+
+    def faithful(self, sources: Text, source_of: Ints, targets: Text) -> Mask:
+        """Which rules may be used. Each has a target side, and one of the source sides. A gap is negative."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +34,8 @@ class Guidance:
         orientations: For the stack decoder. Of a table, [2, entries, 4]: log10 P(orientation | entry) / P(orientation),
             towards the phrase before and towards the one after.
         guessing: Translations of a word that has no rule of its own.
+        guard: Says which rules to leave out.
+        offers: More translations of some phrases.
     """
 
     features: Sequence[DecoderFeature] = ()
@@ -29,6 +43,12 @@ class Guidance:
     deletions: DecoderFeature | None = None
     orientations: Callable[[PhraseTable], Floats] | None = None
     guessing: Guessing | None = None
+    guard: Guard | None = None
+    offers: Offers = field(default_factory=dict)
+
+    def for_input(self, sentences: Sequence[Sequence[str]]) -> "Guidance":
+        offering = [sentence for sentence in sentences if isinstance(sentence, Offering)]
+        return replace(self, offers=offering[0].offers) if offering else self
 
     @property
     def swaps(self) -> WordSwaps | None:

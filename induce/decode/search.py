@@ -45,6 +45,7 @@ class OutputRequest:
     count: int = 1  # the most translations
     links: bool = False  # from each one's words to the source's
     trees: bool = False  # each one's derivation, in brackets
+    confidence: bool = False  # in the best one. Decoders pass this over
 
 
 @dataclass(frozen=True, eq=False)

@@ -112,7 +112,7 @@ class ExactMatchDecoder:
 class FuzzyMatcher(PiecewiseDecoder):
     """Gives a sentence the translation of its best fuzzy match: the stored source at the least edit distance.
 
-    A sentence that has nothing in common with any is copied.
+    A sentence that shares only marks and punctuation with its match is copied.
     """
 
     searched_together = 1000
@@ -122,13 +122,14 @@ class FuzzyMatcher(PiecewiseDecoder):
         self._memory = memory
 
     def search_pieces(self, pieces: list[Piece], weights: Mapping[str, float], wanted: OutputRequest) -> list[NBest]:
-        lists = []
+        lists, sources = [], self._memory.sources
         for start, words in pieces:
-            [(place, similarity)] = self._memory.sources.closest(words, 1) or [(0, 0.0)]
-            if similarity:
+            [(place, similarity)] = sources.closest(words, 1) or [(0, 0.0)]
+            if similarity == 1 or any(map(str.isalnum, "".join(set(words).intersection(sources.text[place])))):
                 label, stored = "sentence", self._memory[place]
             else:
                 label, stored = "copy", StoredTranslation(words, None)
+                similarity = 0.0
             distance = 1 - similarity
             nbest = stored.as_nbest(label, start, start + len(words), [distance])
             nbest.scores[0] = distance * weights.get("Distance", 0.0)

@@ -1,25 +1,55 @@
 """Files that are either whole or absent."""
 
+import errno
 import os
+import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 PARTIAL_SUFFIX = ".partial"
 
 
+def is_stream(path: Path) -> bool:
+    """Whether a path leads to a pipe, a device or an open descriptor, such as /dev/stdout. None can be replaced."""
+    named = path.parent.resolve() / path.name
+    return path.exists() and (not path.is_file() or named.match("/dev/std*") or named.match("/*/*/fd/*"))
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write beside `path`, and take its place only when all is on disk."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+def replacing(path: Path, in_place: bool = False) -> Iterator[IO[bytes]]:
+    """Write beside the file that `path` leads to, and take its place, mode and owner only when all is on disk.
+
+    With `in_place`, a file that has further names is overwritten at that point, so that those still lead to it.
+    """
     try:
+        with path.open("ab") if is_stream(path) else _beside(Path(os.path.realpath(path)), in_place) as file:
+            yield file
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+@contextmanager
+def _beside(path: Path, in_place: bool) -> Iterator[IO[bytes]]:
+    before = path.stat() if os.path.lexists(path) else None
+    if before and in_place and not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    partial = path.with_name(f".{path.name[:100]}.{os.getpid()}{PARTIAL_SUFFIX}")
+    try:
+        partial.touch(0o600 if before else 0o666)
         with partial.open("wb") as file:
             yield file
         with partial.open("ab") as file:  # the caller may have closed the first handle
             os.fsync(file.fileno())
+        if before and in_place and before.st_nlink > 1:
+            shutil.copyfile(partial, path)
+            return
+        if before:
+            with suppress(PermissionError, AttributeError):  # Windows has no owners
+                os.chown(partial, before.st_uid, before.st_gid)
+            partial.chmod(stat.S_IMODE(before.st_mode))
         partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         partial.unlink(missing_ok=True)

@@ -15,6 +15,10 @@ _ESCAPED_SEPARATOR = re.compile(r"(?<!\S)\\(\\*\|\|\|)(?!\S)")
 _BREAKS = re.compile(r"[\r\n]")
 
 
+class OtherLanguageError(InputError):
+    """A file is sound, but not in the languages that are wanted."""
+
+
 @dataclass
 class Bitext:
     """The raw sentence pairs of one bilingual file."""
@@ -24,9 +28,21 @@ class Bitext:
     targets: list[str] = field(default_factory=list)
     links: list[str] | None = None  # a line of word links for each pair, if the file has any
     left_out: Counter[str] = field(default_factory=Counter)  # what was skipped, by its description
+    language: str = ""  # of a catalogue's translations, where it says
+    is_turned: bool = False  # the file translates from the target into the source
+    # By pair, for the messages that have one: the context, and the target where `add` has changed its white space.
+    contexts: dict[int, str] = field(default_factory=dict)
+    layouts: dict[int, str] = field(default_factory=dict)
 
-    def add(self, line: int, source: str, target: str) -> None:
-        """Add a pair, with each side on one line and in NFC. `line` is for messages."""
+    def add(self, line: int, source: str, target: str, context: str | None = None) -> None:
+        """Add a pair, with each side on one line and in NFC. `line` is for messages.
+
+        A pair with a `context`, even an empty one, is a program's message, whose layout matters.
+        """
+        if context:
+            self.contexts[len(self.sources)] = context
+        if context is not None and _BREAKS.search(target.strip()):
+            self.layouts[len(self.sources)] = target.strip()
         for side, text in ((self.sources, source), (self.targets, target)):
             if len(text.encode()) > MEGABYTE:
                 raise InputError.at(self.path, line, "the segment is over the limit of 1 MB. Split it")
@@ -44,7 +60,7 @@ def read_triple_bars(path: Path, encoding: str = "utf-8") -> Bitext:
                 path,
                 number,
                 "there is no ||| between source and target. Other bilingual files must be named "
-                ".tsv, .csv, .xlsx, .tmx or .po, and two parallel files are given by their common prefix",
+                ".tsv, .csv, .xlsx, .tmx, .po or .xlf, and two parallel files are given by their common prefix",
             )
         if len(fields) > 3 or (len(fields) == 3 and re.search(r"[^-?p0-9\s]", fields[2])):
             raise InputError.at(path, number, r"only links may follow a second |||. Write a ||| in the text as \|||")

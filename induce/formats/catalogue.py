@@ -1,91 +1,77 @@
-"""A PO file as its own lines, so that filling some entries leaves every other byte as it was.
-
-polib checks the file, but would wrap and order it anew if it saved it.
-"""
+"""Filling the empty entries of a PO file. Every other byte stays as it was."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
-import polib
+from induce.formats.filling import NOTE, Fillable, Filling, Message, Wanted, spliced
+from induce.formats.po import Entry, PoFile
 
-from induce.formats.po import parse_po
-from induce.formats.text import open_bytes, read_records
-
-_STRING = re.compile(r'(msg[a-z_]+(?:\[\d\])?)?\s*"(.*)"')
-
-
-@dataclass(eq=False)
-class Entry:
-    """One message of a PO file, and where its parts stand."""
-
-    strings: dict[str, str] = field(default_factory=dict)  # by keyword
-    places: dict[str, int] = field(default_factory=dict)  # the line of each keyword, and of the first `#,` and `#|`
-
-    @property
-    def sources(self) -> dict[str, str]:
-        """The message that each msgstr translates. A language with one form has it for the plural."""
-        slots = [key for key in self.strings if key.startswith("msgstr")]
-        singular, plural = self.strings.get("msgid", ""), self.strings.get("msgid_plural")
-        if plural is None:
-            return dict.fromkeys(slots, singular)
-        return {key: singular if key == "msgstr[0]" and len(slots) > 1 else plural for key in slots}
-
-    def is_empty(self) -> bool:
-        """Whether this is a message with no translation. The header, whose msgid is empty, is no message."""
-        return bool(self.strings.get("msgid")) and not any(self.strings[key] for key in self.sources)
+_ESCAPES = str.maketrans(dict(zip('\\"\n\t\r\a\b\f\v', (f"\\{name}" for name in '\\"ntrabfv'), strict=True)))
+_FLAGS = re.compile(r"(?m:^)[ \t\ufeff]*#,")
+_AFTER_NOTES = re.compile(r"(?m:^)[ \t\ufeff]*(#[.:,|])")  # a translator's comments come first
 
 
 @dataclass(frozen=True)
-class Catalogue:
-    """A PO file whose untranslated entries are to be filled."""
+class Catalogue(Fillable):
+    """A PO file or template."""
 
-    lines: list[str]  # with the CR of a CRLF
-    encoding: str
-    language: str
-    empty: list[Entry]  # the untranslated entries
+    po: PoFile
 
     @classmethod
     def read(cls, path: Path) -> "Catalogue":
-        with open_bytes(path) as stream:
-            content = stream.read()
-        encoding = polib.detect_encoding(str(path))  # the charset that the header declares
-        language = parse_po(path, read_records(path, encoding)).metadata.get("Language", "")
-        lines = content.decode(encoding).split("\n")
-        entries, key = [Entry()], ""  # `key` is the keyword that a bare string continues
-        for number, raw in enumerate(lines):
-            line = raw.removeprefix("\ufeff").strip()
-            string = _STRING.fullmatch(line)
-            # A comment, msgctxt or msgid after a msgstr starts the next entry.
-            opens = line.startswith("#") or (string and string[1] in ("msgctxt", "msgid"))
-            if line.startswith("#~") or (opens and entries[-1].sources):
-                entries.append(Entry())
-            if string:
-                key = string[1] or key
-                entries[-1].strings[key] = entries[-1].strings.get(key, "") + polib.unescape(string[2])
-            entries[-1].places.setdefault(key if string else line[:2], number)
-        return cls(lines, encoding, language, [entry for entry in entries if entry.is_empty()])
+        return cls(PoFile.read(path))
 
-    def can_hold(self, text: str) -> bool:
-        """Whether the file's encoding has all the characters of a text."""
-        return text.encode(self.encoding, "ignore").decode(self.encoding) == text
+    @property
+    def languages(self) -> tuple[str, str]:
+        return "", self.po.language
 
-    def filled(self, translations: Mapping[str, str]) -> tuple[bytes, int]:
-        """The file, and how many entries it has filled: those whose messages all have a translation."""
-        lines = list(self.lines)
-        entries = [entry for entry in self.empty if all(source in translations for source in entry.sources.values())]
-        for entry in entries:
-            for key, source in entry.sources.items():
-                front, _, back = lines[entry.places[key]].partition('""')
-                lines[entry.places[key]] = f'{front}"{polib.escape(translations[source])}"{back}'
-            # Flag the entry as fuzzy: on a new line of flags, or on the one that it has.
-            place = entry.places.get("#,")
-            if place is None:
-                place = min(entry.places[key] for key in ("#|", "msgctxt", "msgid") if key in entry.places)
-                bom = "\ufeff" * lines[place].startswith("\ufeff")
-                ending = "\r\n" if lines[place].endswith("\r") else "\n"
-                lines[place] = f"{bom}#, fuzzy{ending}{lines[place].removeprefix(bom)}"
-            elif "fuzzy" not in re.split(r"[,\s]+", lines[place]):
-                lines[place] = lines[place].replace("#,", "#, fuzzy,", 1)
-        return "\n".join(lines).encode(self.encoding), len(entries)
+    def _empty(self) -> Iterator[tuple[Entry, Wanted]]:
+        line, place = 1, 0
+        for entry in self.po.entries:
+            if not any(entry.targets):
+                line, place = line + self.po.text.count("\n", place, entry.start), entry.start
+                sources = enumerate(self.po.sources(entry))
+                yield entry, Wanted(line, tuple(Message(text, self.po.context(entry, form)) for form, text in sources))
+
+    def wanted(self) -> list[Wanted]:
+        return [wanted for _, wanted in self._empty()]
+
+    def obstacle(self, text: str) -> str:
+        try:
+            text.encode(self.po.encoding)
+        except UnicodeEncodeError as error:
+            return f"the file's charset, {self.po.encoding}, lacks the {text[error.start]!r} of its translation"
+        return ""
+
+    def filled(self, fillings: Mapping[Wanted, Filling]) -> bytes:
+        edits = [
+            edit
+            for entry, wanted in self._empty()
+            if wanted in fillings
+            for edit in self._edits(entry, fillings[wanted])
+        ]
+        return spliced(self.po.text, edits).encode(self.po.encoding)
+
+    def _edits(self, entry: Entry, filling: Filling) -> Iterator[tuple[int, int, str]]:
+        text, ending = self.po.text, "\r\n" if "\r\n" in self.po.text[entry.start : entry.strings[-1].stop] else "\n"
+        comments = text[entry.comments.start : entry.start]
+        note = filling.note.encode(self.po.encoding, "replace").decode(self.po.encoding)
+        later, flags = _AFTER_NOTES.search(comments), _FLAGS.search(comments)
+        place = entry.comments.start + later.start(1) if later else entry.start
+        yield place, place, f"# {NOTE}: {note}{ending}"
+        if not flags:
+            place = entry.comments.start + comments.index("#|") if "\n#|" in f"\n{comments}" else entry.start
+            yield place, place, f"#, fuzzy{ending}"
+        elif "fuzzy" not in entry.flags:
+            yield entry.comments.start + flags.end(), entry.comments.start + flags.end(), " fuzzy,"
+
+        quoted = [f'"{each.translate(_ESCAPES)}"' for each in filling.texts]
+        if len(quoted) == len(entry.strings):
+            for strings, string in zip(entry.strings, quoted, strict=True):
+                start = text.index('"', strings.start)
+                yield start, start + len('""'), string
+        else:  # a template has two forms, whatever the language
+            more = "".join(f"{ending}msgstr[{form}] {string}" for form, string in enumerate(quoted) if form)
+            yield entry.strings[0].start, entry.strings[-1].stop, f" {quoted[0]}{more}"

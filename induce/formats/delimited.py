@@ -21,7 +21,7 @@ def read_tsv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
     lines = read_corpus_lines(path, encoding)
     rows = [(number, line.split("\t")) for number, line in enumerate(lines, 1)]
     _refuse_broken_cells(path, rows)
-    if _quoted_by_spreadsheet(rows):
+    if quoted_by_spreadsheet(rows):
         for _, cells in rows:
             cells[:] = [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]
     bitext = Bitext(path)
@@ -29,7 +29,7 @@ def read_tsv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
     return bitext
 
 
-def _quoted_by_spreadsheet(rows: list[Row]) -> bool:
+def quoted_by_spreadsheet(rows: list[Row]) -> bool:
     """Whether all quotes enclose whole cells, and either one is doubled or every filled cell has them."""
     quoted = [cell for _, cells in rows for cell in cells if '"' in cell]
     if not all(map(_QUOTED.fullmatch, quoted)):
@@ -62,8 +62,8 @@ def read_csv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
     rows = list(_rows(path, lines, delimiter))
     filled = [row for row in rows if width(row[1])]
     if header := columns.header(filled):
-        expected = len(filled[header[0]][1])
-        for number, cells in filled[header[0] :]:
+        expected = len(filled[header.place][1])
+        for number, cells in filled[header.place :]:
             if width(cells) > expected:
                 raise InputError.at(
                     path,

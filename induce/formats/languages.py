@@ -1,48 +1,110 @@
-"""Language codes and names as files give them: `en`, `EN-us`, `pt_BR`, `French`."""
+"""Language codes and names as files give them: `en`, `EN-us`, `pt_BR`, `French (France)`. The names are CLDR's."""
 
-import re
+import unicodedata
 from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-_NAMES = {
-    "ar": "ara arabic",
-    "ca": "cat catalan català",
-    "de": "deu german deutsch",
-    "en": "eng english",
-    "es": "spa spanish español",
-    "fr": "fra french français",
-    "hi": "hin hindi",
-    "it": "ita italian italiano",
-    "ja": "jpn japanese 日本語",
-    "ko": "kor korean 한국어",
-    "nl": "nld dutch nederlands",
-    "no": "nor nb nob norwegian norsk",
-    "pt": "por portuguese português",
-    "ru": "rus russian русский",
-    "ur": "urd urdu اردو",
-    "zh": "zho cmn chinese 中文",
-}
-_CODES = {name: code for code, names in _NAMES.items() for name in names.split()}
+import regex
+from babel import Locale, localedata
+from babel.core import get_global
+
+# Besides a corpus's own two, the languages in which a heading may be written.
+_HEADING_LANGUAGES = ("en", "de", "es", "fr", "it", "ja", "pt", "ru", "zh")
+_WORD = regex.compile(r"[\p{L}\p{M}\p{N}]+")
+_SUBTAG = regex.compile("[-_@.]")
 
 
-def _canonical(code: str) -> str:
-    return code.strip().lower().replace("_", "-")
+class _Tag(NamedTuple):
+    """A language tag, in lower case. What it does not say is blank."""
+
+    language: str
+    script: str
+    region: str
+
+    @property
+    def likely_script(self) -> str:
+        likely = get_global("likely_subtags")
+        whole = likely.get(f"{self.language}_{self.region.upper()}") or likely.get(self.language) or "_"
+        return self.script or str(whole).split("_")[1].lower()
+
+    def fits(self, other: "_Tag") -> bool:
+        """pt fits pt-BR, and the reverse, but pt-PT does not. Nor does zh-Hans fit zh-TW."""
+        if self.language != other.language or (self.region and other.region and self.region != other.region):
+            return False
+        return not all(tag.script or tag.region for tag in (self, other)) or self.likely_script == other.likely_script
+
+
+@lru_cache(maxsize=1024)
+def _tag(code: str) -> _Tag:
+    language, *rest = _SUBTAG.split(code.strip().lower())
+    if len(language) > 3 or not language.isascii():
+        language = language_names(()).get(words_of(language), language).split("-")[0]
+    language = str(get_global("language_aliases").get(language, language)).split("_")[0]
+    script = next((part[:3] + part[-1] for part in rest if len(part) == 4 or part == "latin"), "")
+    region = next((part for part in rest if len(part) == 2 or part.isdigit()), "")
+    return _Tag("no" if language == "nb" else language, script, region)
 
 
 def base_language(code: str) -> str:
-    """A language's code without its region or script: `pt` for `pt_BR`, and `fr` for `French`."""
-    base = re.split("[-@]", _canonical(code))[0]
-    return _CODES.get(base, base)
+    """A language's code without its region or script: `pt` for `pt_BR`, and `fr` for `fra` or `French`."""
+    return _tag(code).language
 
 
-def find_language(wanted: str, other: str, codes: Sequence[str]) -> int | None:
-    """The place of the code that best fits `wanted`, leaving an exact fit for the `other` language to it."""
-    wanted, other = _canonical(wanted), _canonical(other)
-    fits = []
-    for place, code in enumerate(map(_canonical, codes)):
-        if code == wanted:
-            return place
-        # pt fits pt-BR, and the reverse, but pt-PT does not.
-        related = "-" not in code or "-" not in wanted or f"{code}-".startswith(f"{wanted}-")
-        if related and code != other and base_language(code) == base_language(wanted):
-            fits.append(place)
-    return fits[0] if fits else None
+def usual_script(code: str) -> str:
+    """Its ISO 15924 code in lower case, such as `latn`. Blank for a language that CLDR lacks."""
+    return _tag(code).likely_script
+
+
+def english_name(code: str) -> str:
+    return str(Locale("en").languages.get(base_language(code), code))
+
+
+def is_language_code(text: str) -> bool:
+    """Whether a text is a code such as `de` or `pt_BR`, of a language that CLDR names."""
+    shaped = regex.fullmatch(r"[A-Za-z]{2,3}(?:[-_@][A-Za-z0-9]{2,8})*", text)
+    return bool(shaped) and base_language(text) in Locale("en").languages
+
+
+def fitting_languages(wanted: str, other: str, codes: Sequence[str]) -> list[int]:
+    """The places of the codes that fit `wanted` best. An exact fit for the `other` language is left to it."""
+    own, others, tags = _tag(wanted), _tag(other), [_tag(code) if code else None for code in codes]
+    spelled = [place for place, code in enumerate(codes) if _spelling(code) == _spelling(wanted)]
+    free = [(place, tag) for place, tag in enumerate(tags) if tag and _spelling(codes[place]) != _spelling(other)]
+    exact = [place for place, tag in free if tag == own]
+    return spelled or exact or [place for place, tag in free if tag != others and tag.fits(own)]
+
+
+@lru_cache(maxsize=1024)
+def find_language(wanted: str, other: str, codes: tuple[str, ...]) -> int | None:
+    """The first of the `fitting_languages`."""
+    return next(iter(fitting_languages(wanted, other, codes)), None)
+
+
+def _spelling(code: str) -> str:
+    return code.strip().lower().replace("_", "-")
+
+
+def words_of(text: str) -> tuple[str, ...]:
+    """Without case, accents or punctuation."""
+    return tuple(_WORD.findall(regex.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))))
+
+
+def _locales(languages: tuple[str, ...]) -> list[Locale]:
+    """The later ones matter more."""
+    return [Locale(code) for code in dict.fromkeys((*_HEADING_LANGUAGES[::-1], *languages)) if localedata.exists(code)]
+
+
+@cache
+def language_names(languages: tuple[str, ...]) -> dict[tuple[str, ...], str]:
+    """The code of each language by the words of its names: in these languages, and in the most used ones."""
+    names = (pair for locale in _locales(languages) for pair in locale.languages.items())
+    return {words_of(name): _spelling(code) for code, name in names}
+
+
+@cache
+def qualifier_names(languages: tuple[str, ...]) -> dict[tuple[str, ...], str]:
+    """The same for regions and scripts, whose codes name them too."""
+    pairs = [pair for locale in _locales(languages) for pair in (*locale.scripts.items(), *locale.territories.items())]
+    codes = {(code.lower(),): code.lower() for code, _ in pairs}
+    return {words_of(name): code.lower() for code, name in pairs} | codes | {("uk",): "gb", ("usa",): "us"}

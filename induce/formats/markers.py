@@ -5,7 +5,7 @@ from pathlib import Path
 import yaml
 
 from induce.errors import InputError, excerpt
-from induce.formats.text import read_records, write_lines
+from induce.formats.text import END_MARK, read_records, write_lines
 
 _EDGE = "edge"  # the one key that is no tag
 _EXAMPLE = "Write a tag and its words on each line, as in DET: a an the"
@@ -44,4 +44,4 @@ def write_marker_lists(path: Path, tags: dict[str, str], closing: bool) -> None:
     lists: dict[str, object] = {_EDGE: "last" if closing else "first"}
     lists |= {tag: [word for word in tags if tags[word] == tag] for tag in tags.values()}
     text = yaml.safe_dump(lists, allow_unicode=True, sort_keys=False, default_flow_style=None, width=120)
-    write_lines(path, [text.rstrip("\n")])
+    write_lines(path, [text + END_MARK])

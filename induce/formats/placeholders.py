@@ -13,12 +13,40 @@ PLACEHOLDER = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-# Those that take their arguments in order, and tags, which must stay nested.
-_ORDERED = re.compile(r"%(?![A-Z][A-Z0-9_]{2})[^$({]*[a-zA-Z@]|\{(?:[:!].*)?\}|<.*", re.DOTALL)
+_TAG = re.compile(r"<(/?)([\w:.-]+)")
+_ICU = re.compile(r"\{\s*\w+\s*,\s*(?:plural|select)")
+_ICU_BRANCH = re.compile(r"([,}]\s*(?:offset:\d+\s+)?=?\w+)\s*\{")
+# Those that take their arguments in order.
+ORDERED = re.compile(r"%(?![A-Z][A-Z0-9_]{2})[^$({]*[a-zA-Z@]|\{(?:[:!].*)?\}", re.DOTALL)
 
 
 def same_placeholders(source: str, translation: str) -> bool:
     """Whether a translation has exactly its source's placeholders, and in the same order where that matters."""
-    wanted, found = PLACEHOLDER.findall(source), PLACEHOLDER.findall(translation)
-    in_order = list(filter(_ORDERED.fullmatch, wanted)) == list(filter(_ORDERED.fullmatch, found))
-    return in_order and sorted(wanted) == sorted(found)
+    wanted, found = _checked(source), _checked(translation)
+    in_order = list(filter(ORDERED.fullmatch, wanted)) == list(filter(ORDERED.fullmatch, found))
+    return in_order and sorted(wanted) == sorted(found) and _faults_of_nesting(found) <= _faults_of_nesting(wanted)
+
+
+def _faults_of_nesting(placeholders: list[str]) -> int:
+    """The closing tags that do not close the last tag that awaits one."""
+    tags = [found for each in placeholders if (found := _TAG.match(each))]
+    closed, opened, faults = {tag[2] for tag in tags if tag[1]}, list[str](), 0
+    for tag in tags:
+        if not tag[1]:
+            opened += [tag[2]] if tag[2] in closed else []
+        elif not opened or opened.pop() != tag[2]:
+            faults += 1
+    return faults
+
+
+def _checked(text: str) -> list[str]:
+    """The word in an ICU message's branch, as in `one {row}`, is no placeholder."""
+    return PLACEHOLDER.findall(_ICU_BRANCH.sub(r"\1 (", text) if _ICU.search(text) else text)
+
+
+def in_source_order(source: str, translation: str) -> str:
+    """The translation, with the placeholders that take their arguments in order put into that order."""
+    wanted = list(filter(ORDERED.fullmatch, PLACEHOLDER.findall(source)))
+    if len(wanted) < 2 or sorted(wanted) != sorted(filter(ORDERED.fullmatch, PLACEHOLDER.findall(translation))):
+        return translation
+    return PLACEHOLDER.sub(lambda found: wanted.pop(0) if ORDERED.fullmatch(found[0]) else found[0], translation)

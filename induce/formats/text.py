@@ -15,6 +15,8 @@ from induce.errors import InputError
 from induce.formats.atomic import replacing
 
 MEGABYTE = 2**20
+END_MARK = "# end"  # the last line of a file that users may edit, which shows that it is not cut short
+CR_ALONE = "seems to end its lines with CR alone. Save it with LF or CRLF line ends"
 
 # ASCII white space only, as in the aligners and parsers whose token positions we must match.
 _TOKEN = re.compile(r"[^ \t\n\r\f\v]+")
@@ -48,16 +50,27 @@ def decode_lines(
             return
         if "\0" in line:
             raise InputError.at(name, number, undecodable)
+        if number == 1 and "\r" in line and not raw.endswith("\n"):
+            raise InputError(f"{name} {CR_ALONE}")
         if size > limit:
             raise InputError.at(name, number, f"the line is over the limit of {limit // MEGABYTE} MB. Split it")
         yield unicodedata.normalize("NFC", line.removeprefix("\ufeff"))
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def suffix_of(path: Path) -> str:
+    """The suffix that names a file's format, in lower case: `.tsv` for CORPUS.TSV.GZ."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
     """Open a plain or `.gz` file. A failure to read it is the user's to mend."""
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as stream:
+        with gzip.open(path) if is_gzipped(path) else path.open("rb") as stream:
             yield stream
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} is not a whole gzip file ({error}). Copy or compress it again") from None
@@ -81,21 +94,32 @@ def read_corpus_lines(path: Path, encoding: str) -> list[str]:
 def read_records(
     path: Path, encoding: str = "utf-8", encoding_key: str | None = None, limit: int = MEGABYTE
 ) -> Iterator[str]:
-    """The lines of a file that should have several, so that one line with a CR inside is a fault."""
-    lines = read_lines(path, encoding, encoding_key, limit)
+    """The lines of a file that should have several."""
+    return several_lines(read_lines(path, encoding, encoding_key, limit), path)
+
+
+def several_lines(lines: Iterator[str], path: Path) -> Iterator[str]:
+    """The same lines, unless there is only one and it has a CR inside."""
     first = list(islice(lines, 2))
     if len(first) == 1 and "\r" in first[0]:
-        raise InputError(f"{path} seems to end its lines with CR alone. Save it with LF or CRLF line ends")
+        raise InputError(f"{path} {CR_ALONE}")
     yield from chain(first, lines)
 
 
-def write_lines(path: Path, lines: Iterable[str]) -> None:
-    """Write a plain or `.gz` UTF-8 file, all or nothing. Equal lines give equal bytes."""
-    pending = iter(lines)
+@contextmanager
+def writing(path: Path, in_place: bool = False) -> Iterator[IO[bytes] | gzip.GzipFile]:
+    """A plain or `.gz` file, all or nothing. Equal content gives equal bytes."""
     with (
-        replacing(path) as file,
-        gzip.GzipFile("", "wb", 3, file, mtime=0) if path.suffix == ".gz" else file as stream,
+        replacing(path, in_place) as file,
+        gzip.GzipFile("", "wb", 3, file, mtime=0) if is_gzipped(path) else file as stream,
     ):
+        yield stream
+
+
+def write_lines(path: Path, lines: Iterable[str]) -> None:
+    """In UTF-8."""
+    pending = iter(lines)
+    with writing(path) as stream:
         while batch := list(islice(pending, 10_000)):
             stream.write(("\n".join(batch) + "\n").encode())
 

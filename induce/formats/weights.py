@@ -1,11 +1,15 @@
 """cdec's weights files: a feature's name and its weight on each line."""
 
+import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 
 from induce.errors import InputError, excerpt
-from induce.formats.text import read_records, split_tokens, write_lines
+from induce.formats.text import END_MARK, read_records, split_tokens, write_lines
+
+log = logging.getLogger(__name__)
 
 _LARGEST = 1e15  # sums of products of such numbers stay finite in float32
 
@@ -40,5 +44,13 @@ def read_weights(path: Path) -> dict[str, float]:
     return weights
 
 
+def warn_of_unknown_names(path: Path, weights: Mapping[str, float], features: Collection[str]) -> None:
+    for name in (name for name, weight in weights.items() if weight and name not in features):
+        close = get_close_matches(name, [each for each in features if each not in weights], 1)
+        log.warning(
+            "%s has a weight for %s, which is no feature here%s", path, name, f". Is {close[0]} meant?" if close else ""
+        )
+
+
 def write_weights(path: Path, weights: Mapping[str, float]) -> None:
-    write_lines(path, (f"{name} {weight!r}" for name, weight in weights.items()))
+    write_lines(path, [*(f"{name} {weight!r}" for name, weight in weights.items()), END_MARK])

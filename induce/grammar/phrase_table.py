@@ -16,7 +16,7 @@ from induce.text.text import Text
 
 MAX_SOURCE_WORDS = 30  # links are stored as bits
 # What an entry is, as derivations name it. The first four are EBMT's memories, from most context to least.
-KINDS = ("sentence", "chunk", "template", "word", "phrase", "copy", "guess")
+KINDS = ("sentence", "chunk", "template", "word", "phrase", "copy", "guess", "memory")
 NO_EXAMPLE = -1
 BEFORE, AFTER, WITHIN = range(3)  # the kinds of context, for `context_keys`
 _SENTENCE_EDGE = -2  # as a neighbouring word; -1 is an unknown one
@@ -147,19 +147,24 @@ class PhraseTable:
 
     def with_copies(self, words: Iterable[str], feature: str) -> "PhraseTable":
         """Add a pass-through entry for each word, which translates it as itself and has `feature` at 1."""
-        copied = list(dict.fromkeys(words))
-        return self.with_words(copied, [[word] for word in copied], {feature: np.ones(len(copied))}, "copy")
+        copied = [[word] for word in dict.fromkeys(words)]
+        return self.with_entries(copied, copied, [1] * len(copied), {feature: np.ones(len(copied))}, "copy")
 
-    def with_words(
-        self, words: list[str], targets: Sequence[Sequence[str]], features: dict[str, Floats], kind: str
+    def with_entries(
+        self,
+        sources: Sequence[Sequence[str]],
+        targets: Sequence[Sequence[str]],
+        links: list[int],
+        features: dict[str, Floats],
+        kind: str,
     ) -> "PhraseTable":
-        """Add entries whose source is one word, to which all their target words are linked."""
+        """Add entries, whose words the table may lack."""
         sides = []
-        for text, added in ((self.source, [[word] for word in words]), (self.target, targets)):
+        for text, added in ((self.source, sources), (self.target, targets)):
             ids = dict(text.ids)
             tokens = np.array([ids.setdefault(word, len(ids)) for phrase in added for word in phrase], np.int32)
             sides.append(Text(list(ids), tokens, offsets_of(np.array(list(map(len, added)), np.int64))))
-        entries = PhraseTable.plain(sides[0], sides[1], np.ones(len(sides[1].tokens), np.uint32), features, kind)
+        entries = PhraseTable.plain(sides[0], sides[1], np.array(links, np.uint32), features, kind)
         return replace(concatenate([self, entries]), used=self.used)
 
     def to_arrays(self) -> Arrays:

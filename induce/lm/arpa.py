@@ -83,12 +83,15 @@ def read_arpa(path: Path) -> LanguageModel:
     found = [section.size for section in sections]
     if found != sizes or not sizes:
         raise InputError(f"{path} announces {sizes} n-grams of each order, but holds {found}. Build it again")
+    # Some toolkits write <UNK>. Beside <unk>, that is a plain word.
+    alias = None if UNKNOWN in sections[0].special else ids.pop("<UNK>", None)
+    sections[0].special |= {UNKNOWN} if alias else set()
     for word, value in ((UNKNOWN, _IMPOSSIBLE), (START, _IMPOSSIBLE), (END, 0)):
         if word not in sections[0].special:
             log.warning("%s has no %s; giving it a log10 probability of %g", path, SPECIAL[word], value)
             sections[0].add([str(value), SPECIAL[word]], ids)
     vocabulary = [unescape(word) for word in ids][len(SPECIAL) :]
-    return LanguageModel(vocabulary, [section.ngrams() for section in sections])
+    return LanguageModel(vocabulary, [section.ngrams(alias) for section in sections])
 
 
 class _Section:
@@ -130,9 +133,12 @@ class _Section:
         self._earlier_values.append(np.array(self._values).reshape(-1, 2).clip(min=_IMPOSSIBLE))
         del self._words[:], self._values[:]
 
-    def ngrams(self) -> Ngrams:
+    def ngrams(self, alias: int | None) -> Ngrams:
+        """`alias` is the number of a word that stands for <unk>. The later words move down."""
         self._put_away()
         words, values = self._earlier_words.finished(), self._earlier_values.finished()
+        if alias:
+            words = np.where(words == alias, UNKNOWN, words - (words > alias)).astype(words.dtype)
         rows = _likeliest_rows(words, values[:, 0])
         return Ngrams(taken(words, rows), taken(values[:, 0], rows), taken(values[:, 1], rows))
 

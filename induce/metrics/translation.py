@@ -4,6 +4,7 @@ BLEU (Papineni and others, 2002) and chrF (Popović, 2015) are sacrebleu's (Post
 """
 
 import importlib.util
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -17,6 +18,8 @@ from induce.errors import InputError
 from induce.metrics.bleu import Bleu
 from induce.metrics.chrf import Chrf
 from induce.metrics.metric import Metric
+
+log = logging.getLogger(__name__)
 
 # sacrebleu's other tokenisers download a model.
 TOKENIZERS = ("none", "13a", "intl", "zh", "char", "ja-mecab", "ko-mecab")
@@ -58,6 +61,12 @@ class Scorer:
 
     def __len__(self) -> int:
         return len(self.reference_words)
+
+    def warn_if_too_short(self, name: str) -> None:
+        if all(len(words) < 4 for row in self.reference_words for words in row):
+            log.warning(
+                "%s has no 4-grams, so its BLEU is 0 or near it, however good the translations. Read chrF", name
+            )
 
     def words(self, line: str) -> list[str]:
         """The words of a line, as BLEU's tokeniser splits it."""

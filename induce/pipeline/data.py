@@ -14,11 +14,12 @@ from induce.collector import collector_paused
 from induce.config.checks import require_choice, require_range
 from induce.config.data import DataConfig
 from induce.corpus import tanaka
-from induce.corpus.align import align, check_aligner
+from induce.corpus.align import ALIGNERS, align, check_aligner
 from induce.corpus.dataset import Dataset, HeldOut, Lines, TrainingFiles
 from induce.corpus.files import CorpusFiles, direction
 from induce.corpus.sample import sample_corpus
 from induce.corpus.split import draw_repeats, split_off
+from induce.corpus.suspicions import warn_of_mistakes
 from induce.corpus.training import skipped_pairs, tokenise, training_corpus, with_terms
 from induce.errors import InputError
 from induce.formats.links import Link, check_links, parse_links
@@ -44,6 +45,7 @@ class Inputs:
     checksums: dict[str, str]  # of the text of each input, by its role
     text_bytes: int  # about how many the training pairs have that are to be used
     dictionaries: Sequence[TrainingFiles] = ()
+    keeps_accelerators: bool = True
 
 
 def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
@@ -72,6 +74,8 @@ def read_inputs(config: DataConfig, seed: int, need_held_out: bool) -> Inputs:
     if config.reverse:
         dictionaries = [files.reversed() for files in dictionaries]
         corpora, parts = [files.reversed() for files in corpora], {name: parts[name].reversed() for name in parts}
+    if config.name != "sample":
+        warn_of_mistakes(corpora, parts, direction(config), config.limit)
     texts = _texts(corpora, parts)
     for number, each in enumerate(dictionaries):
         texts |= {
@@ -150,9 +154,11 @@ def prepare_dataset(
 
     with collector_paused():
         raw_languages = None if inputs.tokenized else direction(config)
-        pairs = tokenise(inputs.corpora, raw_languages, config.limit, inputs.withheld, config.split_words)
+        pairs = tokenise(
+            inputs.corpora, raw_languages, config.limit, inputs.withheld, config.split_words, inputs.keeps_accelerators
+        )
         pairs = with_terms(pairs, inputs.dictionaries)
-        train, syntax, links = training_corpus(pairs, config.max_length, aligner)
+        train, syntax, links = training_corpus(pairs, config.max_length, aligner, ALIGNERS[config.aligner])
     skipped = skipped_pairs(pairs, train)
     return Dataset(
         train,
@@ -184,7 +190,7 @@ def cached_dataset(
             for files in inputs.corpora
         ],
         [config.source, config.target, config.reverse, inputs.tokenized, config.limit, config.max_length],
-        config.split_words,
+        [config.split_words, inputs.keeps_accelerators],
         aligning and [config.aligner, config.stems, seed],
     ]
     build = partial(prepare_dataset, inputs, config, seed, workers, saved_links)

@@ -21,7 +21,7 @@ _PHRASE_LABELS_ITERATIONS = 12  # as in conf/model/phrase_labels.yaml
 
 
 def with_defaults(config: TrainConfig, run: RunFolder) -> TrainConfig:
-    """The settings of a job, with none of those keys unset. Only a run of version 0.2 keeps `decoder.models` so."""
+    """The settings of a job, with none of those keys unset. Only a run of version 0.2 keeps some so."""
     if (run / RECORD).exists():
         stored = run.settings()
         config = _as_in_version_0_2(config, stored) if stored.decoder.models is None else config
@@ -31,10 +31,13 @@ def with_defaults(config: TrainConfig, run: RunFolder) -> TrainConfig:
         models = list(SEARCH_MODELS if config.rescoring.models else ())
         models = models if config.decoder.models is None else config.decoder.models
         limit = GUIDED_DISTORTION_LIMIT if {"spans", "class_spans"} & set(models) else DISTORTION_LIMIT
-        decoder, method = replace(config.decoder, models=models, beam=BEAM, distortion_limit=limit), "risk"
+        decoder, method = (
+            replace(config.decoder, models=models, beam=BEAM, distortion_limit=limit, safeguards=True),
+            "risk",
+        )
         adapts = bool(models) and system_of(run, config).reads("decoder.models") and not config.data.is_text
         data = replace(config.data, stems="auto" if adapts else [], split_words="auto" if adapts else "none")
-    decoder = _filled(config.decoder, decoder, "models", "beam", "distortion_limit")
+    decoder = _filled(config.decoder, decoder, "models", "beam", "distortion_limit", "safeguards")
     data, tune = (
         _filled(config.data, data, "stems", "split_words"),
         replace(config.tune, method=config.tune.method or method),

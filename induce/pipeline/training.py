@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,9 @@ from induce.pipeline.fitting import FitInputs
 from induce.pipeline.job import Job
 from induce.pipeline.labelling import LabelStages
 from induce.pipeline.language_model import LanguageModelInputs, language_model_stage
+from induce.pipeline.memory_pairs import MemoryPairs, memory_pairs
 from induce.pipeline.pair_models import PairModels
-from induce.pipeline.processes import assist, joined_backend
+from induce.pipeline.processes import assist, is_first_process, joined_backend
 from induce.pipeline.room import require_room
 from induce.pipeline.tuning import TuningStages
 from induce.report.board import Board
@@ -38,10 +40,14 @@ from induce.rescore.interface import SecondPassModel
 from induce.spill import memory_budget
 from induce.store import folder
 from induce.store.cache import Cache
+from induce.store.damage import clear_damage
 from induce.store.folder import RunFolder
 from induce.store.record import SPLIT, file_checksums, make_record, require_same_run
 from induce.systems.catalogue import system_of
+from induce.systems.habits import fit_habits
 from induce.systems.interface import Training
+from induce.systems.opening import cut_weights
+from induce.systems.recalling import memory_arrays
 from induce.text.codec import WordTokeniser
 
 log = logging.getLogger(__name__)
@@ -51,6 +57,11 @@ def train(config: TrainConfig, path: Path) -> dict[str, Any]:
     """Run or resume the experiment in an existing folder. Returns its metrics."""
     load_plugins(config.plugins)
     run = RunFolder(path)
+    if is_first_process() and (run / folder.RECORD).exists():
+        with run.locked():
+            clear_damage(run)
+            if cut := cut_weights(system_of(run)):
+                clear_damage(run, cut)
     config = with_defaults(config, run)
     system, recipe = system_of(run, config), Recipe.of(config.model)
     system.check()
@@ -107,6 +118,7 @@ class _Stages:
             dataset = corpus.dataset()
             self._claim(record)
             self.run.write_json(folder.CODEC, dataset.codec.to_json())
+            self.run.seals.seal([folder.CODEC])
         del corpus
         with self._reporting(record):
             if self._labels_wanted(folder.LABELS, folder.SPANS):
@@ -119,6 +131,9 @@ class _Stages:
 
         # Read and check every input, before anything is written.
         inputs = read_inputs(config.data, config.seed, translating or was_split)
+        inputs = replace(
+            inputs, keeps_accelerators=not (config.decoder.safeguards and self.system.reads("decoder.safeguards"))
+        )
         fit_inputs = FitInputs()
         if self.system.induces_labels:
             self.labels.check_baseline("train.trees" in inputs.checksums)
@@ -139,11 +154,16 @@ class _Stages:
                 inputs, config.data, config.seed, self.job.backend.workers, run / folder.LINKS, self.job.cache
             )
             self._claim(record)
+            run.seals.unseal(folder.STAGE_FILES["data"])
             run.write_json(folder.CODEC, dataset.codec.to_json())
             if dataset.aligned_links:
                 write_lines(run / folder.LINKS, dataset.aligned_links)
+            run.seals.seal(folder.STAGE_FILES["data"])
             shutil.rmtree(run / folder.ALIGNED_PIECES, ignore_errors=True)
-        repeats = inputs.held_out.get("repeats")
+        repeats, pairs = (
+            inputs.held_out.get("repeats"),
+            memory_pairs(inputs, config.data.limit) if config.data.memory else None,
+        )
         del inputs
         log.info("Training on %s pairs", f"{np.count_nonzero(dataset.sentences.source.lengths):,}")
         for side in (dataset.codec.source, dataset.codec.target):
@@ -156,15 +176,20 @@ class _Stages:
             if lm_inputs:
                 language_model_stage(self.job, dataset, lm_inputs)
             if translating:
-                self._translate(dataset, repeats, lm_inputs.relevant_lines(run) if lm_inputs else [])
+                self._translate(dataset, repeats, pairs, lm_inputs.relevant_lines(run) if lm_inputs else [])
 
-    def _translate(self, dataset: Dataset, repeats: HeldOut | None, more_lines: list[str]) -> None:
+    def _translate(
+        self, dataset: Dataset, repeats: HeldOut | None, pairs: MemoryPairs | None, more_lines: list[str]
+    ) -> None:
         assert dataset.dev and dataset.test
         sentences = list(map(dataset.codec.source_tokens, dataset.dev.sources + dataset.test.sources))
         training = Training(dataset, sentences, self.job.cache, str(self.job.backend.device), self.job.backend.workers)
         pair_models = PairModels(self.job, dataset, more_lines)
         if not self.run.is_done("grammar", *self.system.files()):
             with self.run.stage("grammar") as metrics:
+                write_arrays(self.run / folder.HABITS, fit_habits(dataset.train, dataset.codec, self.system.guards))
+                if pairs:
+                    write_arrays(self.run / folder.SENTENCE_MEMORY, memory_arrays(*pairs, dataset.codec))
                 if self.system.search_models:
                     write_arrays(self.run / folder.SEARCH_MODELS, pair_models.search_models())
                 metrics |= self.system.build(training)
@@ -184,6 +209,7 @@ class _Stages:
         if self.earlier and self.run.is_done("labels"):
             record = record | {key: self.earlier[key] for key in ("device", "kernel")}  # those that did the fit
         self.run.write_json(folder.RECORD, record)
+        self.run.seals.seal([folder.RECORD], copied=True)
         (self.run / folder.FAILURE).unlink(missing_ok=True)
 
     def _labels_wanted(self, *files: str) -> bool:

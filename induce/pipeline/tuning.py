@@ -1,7 +1,7 @@
 """The stages from a decoder to test scores: tune, rescoring and test."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -10,7 +10,8 @@ from itertools import chain
 from induce.cluster.shard import Shard
 from induce.corpus.dataset import HeldOut
 from induce.decode.batch import Searchable
-from induce.decode.search import OutputRequest
+from induce.decode.guesses import Offering
+from induce.decode.search import NBest, OutputRequest
 from induce.formats.archive import write_arrays
 from induce.formats.text import read_lines, write_lines
 from induce.formats.weights import read_weights, write_weights
@@ -22,11 +23,17 @@ from induce.pipeline.processes import sharing_cores
 from induce.pipeline.sharing import SharedDecoder
 from induce.report.glance import first_translations
 from induce.rescore.interface import SecondPassModel
+from induce.rescore.rescorer import reranked
+from induce.safeguards.choosing import Chooser
 from induce.store import folder
+from induce.systems.composer import Composer
 from induce.systems.interface import Training
-from induce.systems.opening import FileOverrides, open_translator, stored_second_pass
-from induce.systems.translator import SecondPass, Translations, Translator
+from induce.systems.judging import Judge
+from induce.systems.opening import stored_second_pass
+from induce.systems.recalling import UserFiles, open_memory
+from induce.systems.translator import SecondPass, Segment, Translations, Translator
 from induce.tune.checkpoints import checkpointed
+from induce.tune.confidence import Confidence
 from induce.tune.rounds import Lists, Round, tune, tune_lists
 
 log = logging.getLogger(__name__)
@@ -111,13 +118,14 @@ class TuningStages:
 
         def watch(result: Round) -> None:
             nonlocal latest, of_best_round, best_score
-            log.info("Tuning round %d of %d: dev %s %.2f", result.number, rounds, self._metric.title, result.score)
-            job.board.scalars({f"tune/{settings.metric}": result.score}, result.number)
+            log.info("Tuning round %d of %d: dev %s %.2f", result.number, rounds, self._metric.title, result.exact)
+            job.board.scalars({f"tune/{settings.metric}": result.exact}, result.number)
             if result.score > best_score:
                 of_best_round, best_score = latest, result.score
             latest = None
 
         with job.run.stage("tune") as metrics, self._batch(lines) as batch:
+            scorer.warn_if_too_short("The dev set")
             start = {name: first.get(name, 0.0) for name in batch.feature_names}
             resumable = checkpointed(translate, job.run / folder.CHECKPOINTS, folder.TUNING_ROUND)
             best = tune(resumable, self._metric, start, rounds, job.config.seed, watch, self._method)
@@ -130,19 +138,22 @@ class TuningStages:
         """`tuned` has the lists of tuning's best round, if they are at hand."""
         job, depth = self.job, self.job.config.rescoring.depth
         with job.run.stage("rescoring") as metrics:
-            if not self.job.system.has_second_pass:
-                return
-            rescorer = self.pair_models.rescorer()
-            write_arrays(job.run / folder.RESCORER, rescorer.to_arrays())
-            names = self._shared.decoder.feature_names
-            rescorer.check_names(names)
-
-            # Decoding again asks for as many translations as tuning did, so that a resumed run has the same lists.
             weights, (lines, scorer) = read_weights(job.run / folder.WEIGHTS), self._tuning_set
+            # Decoding again asks for as many translations as tuning did, so that a resumed run has the same lists.
+            depth = depth if job.system.has_second_pass else 1
             if tuned is None or self._dev_request.count < depth:
                 wanted = replace(self._dev_request, count=max(self._dev_request.count, depth))
                 tuned = list(self._translated(self._translator(weights), lines, wanted))
-            extended = SecondPass(rescorer, depth).extended((each.source, each.nbest.first(depth)) for each in tuned)
+            names = self._shared.decoder.feature_names
+            if not job.system.has_second_pass:
+                self._calibrate(tuned, [each.nbest for each in tuned], names, weights)
+                return
+            rescorer = self.pair_models.rescorer()
+            write_arrays(job.run / folder.RESCORER, rescorer.to_arrays())
+            rescorer.check_names(names)
+            extended = list(
+                SecondPass(rescorer, depth).extended((each.source, each.nbest.first(depth)) for each in tuned)
+            )
             lists = [(each.lines[:depth], found.features) for each, found in zip(tuned, extended, strict=True)]
 
             start = {name: weights.get(name, 0.0) for name in names} | rescorer.starting_weights
@@ -151,20 +162,62 @@ class TuningStages:
             scores = scorer.scores(translations)
             metrics |= {"dev/bleu": scores.bleu, "dev/chrf": scores.chrf}
             log.info("Second pass: dev BLEU %.2f, chrF %.2f", scores.bleu, scores.chrf)
+            self._calibrate(tuned, [reranked(found, list(start), weights) for found in extended], list(start), weights)
+
+    def _calibrate(
+        self, dev: list[Translations], lists: list[NBest], names: list[str], weights: Mapping[str, float]
+    ) -> None:
+        """Fit the confidence to the chrF of each dev line's best translation. `lists` are in their final order."""
+        judge, chrf = Judge(self.job.system.habits, Confidence()), self._tuning_set[1].metric("chrf")
+        signs, scores, codec = [], [], self.training.dataset.codec
+        for number, (line, each, found) in enumerate(zip(self._tuning_set[0], dev, lists, strict=True)):
+            if each.source and found.translations:
+                signs.append(judge.signs(each.source, found, names, weights))
+                scores.append(
+                    chrf.exact(chrf.statistics(number, [codec.detokenize(found.translations[0], line)])).item() / 100
+                )
+        self.job.run.write_json(folder.CONFIDENCE, asdict(Confidence.fit(signs, scores)), indent=None)
+
+    def _composer(self) -> Composer:
+        """As `induce.translate` has it, but without dev and test in its memory."""
+        system = self.job.system
+        shared = self._translator(read_weights(system.run / folder.WEIGHTS), stored_second_pass(system))
+        shared = replace(shared, chooser=Chooser(system.habits.witnesses) if system.guards else None)
+        held_out = set(map(tuple, self.training.sentences))
+
+        def search(
+            segments: Sequence[Segment], wanted: OutputRequest, workers: int
+        ) -> Generator[Translations, None, None]:
+            """The decoder of dev and test has the rules of their whole lines. Other segments need their own."""
+            are_held = [tuple(each.tokens) in held_out and not isinstance(each.tokens, Offering) for each in segments]
+            held, others = (
+                [each for each, own in zip(segments, are_held, strict=True) if own == side] for side in (True, False)
+            )
+            opened = others and replace(
+                shared, decoder_for=system.open(system.language_model(), system.search_settings())
+            )
+            rest = iter(list(opened.translate(others, wanted, workers)) if opened else [])
+            with self._shared.batch([each.tokens for each in held]) as batch:
+                found = shared.from_batch(batch, [each.text for each in held], wanted)
+                yield from (next(found if own else rest) for own in are_held)
+
+        memory = open_memory(system, system.habits, UserFiles(), with_held_out=False)
+        return Composer(search, system.habits, system.guards, memory=memory, is_stored=system.is_stored)
 
     def _test(self) -> None:
-        run, lines = self.job.run, self.test.sources
-        translator = self._translator(read_weights(run / folder.WEIGHTS), stored_second_pass(self.job.system))
+        run, lines, composer = self.job.run, self.test.sources, self._composer()
         with run.stage("test") as metrics:
-            explained = list(self._translated(translator, lines[:_EXPLAINED], OutputRequest(trees=True)))
+            workers = self.job.backend.workers
+            explained = list(composer.translate([lines[:_EXPLAINED]], OutputRequest(trees=True), workers))
             derivations = [{"tokens": each.source, "tree": "".join(each.nbest.trees)} for each in explained]
             run.write_json(folder.DERIVATIONS, {"derivations": derivations}, indent=None)
-            rest = self._translated(translator, lines[_EXPLAINED:], OutputRequest())
+            rest = composer.translate([lines[_EXPLAINED:]], OutputRequest(), workers)
             results = [(found.best, found.first_pass) for found in chain(explained, rest)]
             hypotheses, first_pass = (list(column) for column in zip(*results, strict=True))
             write_lines(run / folder.HYPOTHESES, hypotheses)
             run.write_json(folder.TEST_SET, asdict(self.test))
             scorer = Scorer(self.test.references, self.training.dataset.codec.bleu_tokenizer)
+            scorer.warn_if_too_short("The test set")
             scores = scorer.scores(hypotheses)
             metrics |= scores.named("test/")
             metrics["test/first_pass_bleu"] = scorer.scores(first_pass).bleu
@@ -175,9 +228,7 @@ class TuningStages:
         """Score the test set again, with training sentences in place of its last ones."""
         run, kept = self.job.run, len(self.test.sources) - len(repeats.sources)
         with run.stage("repeats") as metrics:
-            found = open_translator(run, FileOverrides(), {}).translate(
-                [repeats.sources], OutputRequest(), self.job.backend.workers
-            )
+            found = self._composer().translate([repeats.sources], OutputRequest(), self.job.backend.workers)
             hypotheses = [*list(read_lines(run / folder.HYPOTHESES))[:kept], *(each.best for each in found)]
             mixed = HeldOut(
                 self.test.sources[:kept] + repeats.sources, self.test.references[:kept] + repeats.references

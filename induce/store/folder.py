@@ -15,6 +15,7 @@ from induce.config.train import TrainConfig
 from induce.errors import InputError
 from induce.formats.atomic import PARTIAL_SUFFIX
 from induce.formats.text import write_lines
+from induce.store.seals import SEALS, Seals
 from induce.text.codec import Codec
 
 FORMAT = 1
@@ -39,14 +40,24 @@ REPORT, VIEWS, DERIVATIONS = "report.html", "views.json", "derivations.json"
 ALIGNED_PIECES = ".aligning"  # until `LINKS` is written
 TUNING_ROUND = "tune-"  # how the name of such a checkpoint starts
 WEIGHTS, HYPOTHESES, TENSORBOARD = "weights.txt", "test.hyp", "tensorboard"
+HABITS, SENTENCE_MEMORY, CONFIDENCE = "habits.npz", "memory.npz", "confidence.json"
 
-_RESULTS = (
-    *(METRICS, CODEC, LINKS, CONCORDANCE, LABELS, MODEL, SPANS, EDGES, CLUSTERS),
-    *(CORPUS, GRAMMAR, LANGUAGE_MODEL, WEIGHTS, RESCORER, RESCORING_WEIGHTS, HYPOTHESES),
-    *(PHRASE_TABLE, MEMORIES, SOURCE_MARKERS, TARGET_MARKERS, REPORT, VIEWS, DERIVATIONS),
-    *(TEST_SET, REPEATS_HYPOTHESES, REPEATS_SET, CHECKPOINTS, TENSORBOARD, OCCURRENCES, DECODER_FEATURES, INDEX),
-    SEARCH_MODELS,
-)
+STAGE_FILES = {
+    "data": (CODEC, LINKS),
+    "graph": (CONCORDANCE,),
+    "labels": (LABELS, MODEL, SPANS, EDGES, CLUSTERS, OCCURRENCES, VIEWS),
+    "lm": (LANGUAGE_MODEL,),
+    "grammar": (
+        *(CORPUS, GRAMMAR, PHRASE_TABLE, MEMORIES, SOURCE_MARKERS, TARGET_MARKERS),
+        *(DECODER_FEATURES, SEARCH_MODELS, HABITS, SENTENCE_MEMORY),
+    ),
+    "tune": (WEIGHTS,),
+    "rescoring": (RESCORER, RESCORING_WEIGHTS, CONFIDENCE),
+    "test": (HYPOTHESES, TEST_SET, DERIVATIONS),
+    "repeats": (REPEATS_HYPOTHESES, REPEATS_SET),
+}
+EDITABLE = (WEIGHTS, RESCORING_WEIGHTS, SOURCE_MARKERS, TARGET_MARKERS)
+_RESULTS = (METRICS, *chain(*STAGE_FILES.values()), SEALS, REPORT, CHECKPOINTS, TENSORBOARD, INDEX)
 # The stages whose results no longer hold once the stage named is run again.
 _FOLLOWERS = {
     "labels": ("grammar", "tune", "rescoring", "test", "repeats"),
@@ -61,7 +72,7 @@ class RunFolder:
     """The folder of one run. A stage is done once metrics.json has `time/STAGE`, which is written last."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.seals = path, Seals(path, EDITABLE)
 
     def __truediv__(self, name: str) -> Path:
         return self.path / name
@@ -104,8 +115,10 @@ class RunFolder:
     def stage(self, name: str) -> Iterator[dict[str, Any]]:
         """Time a stage. The metrics put into the yielded dictionary are stored when it ends."""
         self._reopen(name)
+        self.seals.unseal(STAGE_FILES[name])
         began, metrics = time.perf_counter(), dict[str, Any]()
         yield metrics
+        self.seals.seal(STAGE_FILES[name])
         metrics[f"time/{name}"] = round(time.perf_counter() - began, 3)
         self.write_json(METRICS, self.metrics() | metrics)
 

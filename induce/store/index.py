@@ -6,9 +6,12 @@ An index is never needed. Where one is missing, cut short or out of date, its ta
 import hashlib
 import logging
 import os
+import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from tokenize import TokenError
+
+import numpy as np
 
 from induce.arrays import Arrays
 from induce.formats.archive import pack_strings, unpack_strings
@@ -18,6 +21,7 @@ from induce.store.folder import INDEX, RunFolder
 log = logging.getLogger(__name__)
 
 _VERSION = "1"  # of what the tables mean
+_CHECKED_BYTES = 2**22  # of a table. A larger one is checked at its two ends, so that opening stays quick
 _TAIL_BYTES = 2**16  # a gzip or zip file ends with the checksums of all its content
 
 
@@ -40,14 +44,14 @@ class Index:
         """Unless it is up to date."""
         if self._mapped() is None:
             arrays = self.build()
-            stamp = pack_strings([self._fingerprint(), *sorted(arrays)])
+            stamp = pack_strings([self._fingerprint(), *sorted(arrays), _checksum(arrays)])
             write_mapped(self.run / INDEX / self.name, arrays | {"stamp": stamp})
 
     def _mapped(self) -> Arrays | None:
         try:
             mapped = MappedArrays(self.run / INDEX / self.name)
             stamp = unpack_strings(mapped.pop("stamp"))
-            return mapped if stamp == [self._fingerprint(), *sorted(mapped)] else None
+            return mapped if stamp == [self._fingerprint(), *sorted(mapped), _checksum(mapped)] else None
         except (OSError, KeyError, ValueError, EOFError, SyntaxError, TokenError):  # the last two from a bad header
             return None
 
@@ -59,3 +63,12 @@ class Index:
                 file.seek(max(0, size - _TAIL_BYTES))
                 digest.update(f"{path.name} {size}".encode() + file.read())
         return digest.hexdigest()
+
+
+def _checksum(arrays: Arrays) -> str:
+    total = 0
+    for name in sorted(arrays):
+        table, ends = arrays[name].reshape(-1), _CHECKED_BYTES // 2 // arrays[name].itemsize
+        for part in (table[:ends], table[ends:][-ends:]):
+            total = zlib.crc32(np.ascontiguousarray(part).view(np.uint8).data, total)
+    return str(total)

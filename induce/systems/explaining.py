@@ -1,7 +1,9 @@
 """Which training pairs made a translation."""
 
 from dataclasses import dataclass
+from itertools import chain
 
+from induce.decode.guesses import words_of_terms
 from induce.formats.derivations import Node, parse_nodes
 from induce.systems.phrasal import PhrasalSystem
 from induce.text.codec import Codec
@@ -24,7 +26,7 @@ def fragments_of(tree: str, tokens: list[str], system: PhrasalSystem, codec: Cod
     fragments = []
     for node in parse_nodes(tree):
         assert isinstance(node, Node)
-        source, target = " ".join(tokens[node.start : node.end]), " ".join(map(str, node.parts))
+        source, target = " ".join(chain(*words_of_terms(tokens[node.start : node.end]))), " ".join(map(str, node.parts))
         if node.example is None:
             fragments.append(Fragment(node.label, source, target))
             continue

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 from induce.arrays import Arrays
@@ -26,6 +27,7 @@ from induce.store import folder
 from induce.store.cache import Cache
 from induce.store.folder import RunFolder
 from induce.store.index import Index
+from induce.systems.habits import Habits
 
 Sentences = Sequence[Sequence[str]]
 DecoderFactory = Callable[[Sentences], Decoder]  # a decoder holds only the rules that some sentences can use
@@ -69,6 +71,19 @@ class System(ABC):
     def __init__(self, config: TrainConfig, run: RunFolder) -> None:
         self.config, self.run = config, run
 
+    @cached_property
+    def guards(self) -> bool:
+        """Whether its decoders keep units whole. Unless this is set, they do for raw text if the run's key says so."""
+        return bool(self.config.decoder.safeguards and self.reads("decoder.safeguards") and self.habits.codec.source)
+
+    @cached_property
+    def habits(self) -> Habits:
+        return Habits.of(self.run)
+
+    def is_stored(self, tokens: Sequence[str]) -> bool:
+        """Whether it would answer with a stored translation, and no search."""
+        return False
+
     def reads(self, key: str) -> bool:
         """Whether a key has an effect on this run."""
         return not key.startswith(self.ignored_keys)
@@ -108,7 +123,11 @@ class System(ABC):
 
     def files(self) -> list[str]:
         """The files of the run folder that show `build` to be done."""
-        optional = {folder.DECODER_FEATURES: self.config.decoder.features, folder.SEARCH_MODELS: self.search_models}
+        optional = {
+            folder.DECODER_FEATURES: self.config.decoder.features,
+            folder.SEARCH_MODELS: self.search_models,
+            folder.SENTENCE_MEMORY: self.config.data.memory,
+        }
         return [folder.CORPUS, *(name for name, wanted in optional.items() if wanted)]
 
     @abstractmethod
@@ -142,7 +161,8 @@ class System(ABC):
         return list(map(DecoderFeature.load, numbered(read_arrays(self.run / folder.DECODER_FEATURES))))
 
     def guidance(self, with_categories: bool = True) -> Guidance:
-        return open_guidance(self.index("search").open(), with_categories) if self.search_models else Guidance()
+        own = open_guidance(self.index("search").open(), with_categories) if self.search_models else Guidance()
+        return replace(own, guard=self.habits.conversions) if self.guards else own
 
     def first_weights(self) -> Mapping[str, float]:
         """The starting weights of the system, of its search models and of its decoder features."""
@@ -162,6 +182,8 @@ class System(ABC):
             builders["lm"] = [lm.name], lambda: scorer_tables(read_arpa(lm))
         if self.search_models:
             builders["search"] = [folder.SEARCH_MODELS], lambda: read_arrays(self.run / folder.SEARCH_MODELS)
+        if self.config.data.memory:
+            builders["memory"] = [folder.SENTENCE_MEMORY], lambda: read_arrays(self.run / folder.SENTENCE_MEMORY)
         if self.has_second_pass and self.run.is_done("rescoring"):
             builders["rescoring"] = [rescorer.name], lambda: read_arrays(rescorer)
         return builders

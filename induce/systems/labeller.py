@@ -14,6 +14,7 @@ from induce.decode.search import in_groups
 from induce.errors import InputError
 from induce.formats.archive import read_arrays
 from induce.store import folder
+from induce.store.damage import require_sound
 from induce.store.folder import RunFolder
 from induce.systems.catalogue import system_of
 from induce.text.codec import Codec, WordTokeniser
@@ -53,6 +54,9 @@ class RunLabeller:
 
     @classmethod
     def open(cls, run: RunFolder) -> "RunLabeller":
+        require_sound(
+            run, unread=[name for stage in ("lm", "grammar", "tune", "rescoring") for name in folder.STAGE_FILES[stage]]
+        )
         system = system_of(run)
         graph, model = system.config.graph, system.config.model
         if not system.induces_labels:

@@ -2,32 +2,44 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from induce.decode.chart.decoder import ChartDecoder
 from induce.decode.features.built_in import LANGUAGE_MODEL
 from induce.decode.features.interface import DecoderFeature
+from induce.decode.guesses import MEMORY
 from induce.decode.guidance import Guidance
 from induce.decode.search import SearchSettings
 from induce.errors import InputError
-from induce.formats.weights import read_weights
+from induce.formats.weights import read_weights, warn_of_unknown_names
 from induce.grammar.moses import read_table
 from induce.grammar.text_format import read_grammar
 from induce.lm.arpa import read_arpa
 from induce.lm.scorer import NgramScorer
 from induce.rescore.rescorer import Rescorer
+from induce.safeguards.choosing import DROPPED, FAULTS, Chooser
 from induce.store import folder
+from induce.store.damage import damage_error, is_unsealed, lacks_last_weights, require_sound
 from induce.store.folder import RunFolder
 from induce.systems.catalogue import system_of
+from induce.systems.composer import Composer
+from induce.systems.habits import Habits
 from induce.systems.interface import DecoderFactory, Sentences, System
+from induce.systems.judging import Judge
 from induce.systems.phrasal import ReadyTable, stack_decoder
+from induce.systems.recalling import UserFiles, open_glossary, open_memory
 from induce.systems.translator import SecondPass, Translator
 from induce.text.codec import Codec
+from induce.tune.confidence import Confidence
 
 log = logging.getLogger(__name__)
+
+_UNTUNED = (DROPPED, FAULTS, MEMORY)
 
 
 @dataclass(frozen=True)
@@ -40,20 +52,59 @@ class FileOverrides:
     table: Path | None = None
 
 
-def open_translator(run: RunFolder | None, files: FileOverrides, limits: Mapping[str, Any]) -> Translator:
+def open_composer(
+    run: RunFolder | None,
+    files: FileOverrides,
+    limits: Mapping[str, Any],
+    user: UserFiles | None = None,
+    safeguards: bool | None = None,
+) -> Composer:
     """`limits` are `decoder` keys. Without a run, the files must be weights, and a grammar or a table."""
-    system = system_of(run) if run else None
-    codec, second_pass, search = Codec(), None, SearchSettings()
+    system = _ready_system(run, files) if run else None
+    habits, user = system.habits if system else Habits(None, Codec()), user or UserFiles()
+    composes = not system or system.reads("decoder.safeguards")
+    if not composes and user.glossary:
+        raise InputError("this run gives back whole stored translations, so it cannot follow a glossary")
+    glossary, memory = open_glossary(system, habits, user), open_memory(system, habits, user)
+    if glossary and not {**(system.config.decoder.given() if system else {}), **limits}.get("pass_through", True):
+        raise InputError("a glossary's terms pass through the search, so they need decoder.pass_through=true")
+
+    def composer(guards: bool) -> Composer:
+        own = system
+        if system and guards != system.guards:
+            own = copy(system)
+            own.guards = guards
+        translator = open_translator(own, files, limits, guards)
+        return Composer(
+            translator.translate, habits, guards, None, memory, glossary, system.is_stored if system else None
+        )
+
+    guards = composes and bool(system and system.guards if safeguards is None else safeguards)
+    is_refused = safeguards is False or (system and system.config.decoder.safeguards is False)
+    first = composer(guards)
+    return first if guards or is_refused or not composes else replace(first, fallback=cache(partial(composer, True)))
+
+
+def _ready_system(run: RunFolder, files: FileOverrides) -> System:
+    replaced = [folder.WEIGHTS] * bool(files.weights) + [folder.LANGUAGE_MODEL] * bool(files.lm)
+    require_sound(run, unread=[*replaced, *(folder.STAGE_FILES["rescoring"] if files != FileOverrides() else ())])
+    system = system_of(run)
+    if not system.config.can_translate():
+        raise InputError(f"{run.path} clustered data=text or a graph.file, and has no pairs to translate from")
+    if not run.is_done("grammar" if files.weights else "rescoring"):
+        raise InputError(f"{run.path} stopped before it could translate. Train it again without stop_after")
+    return system
+
+
+def open_translator(
+    system: System | None, files: FileOverrides, limits: Mapping[str, Any], guards: bool = False
+) -> Translator:
+    habits, second_pass, search = Habits(None, Codec()), None, SearchSettings()
     weights_file = files.weights
     if system:
-        run = system.run
-        if not system.config.can_translate():
-            raise InputError(f"{run.path} clustered data=text or a graph.file, and has no pairs to translate from")
-        if not run.is_done("grammar" if files.weights else "rescoring"):
-            raise InputError(f"{run.path} stopped before it could translate. Train it again without stop_after")
-        codec, search = run.codec(), system.search_settings()
+        habits, search = system.habits, system.search_settings()
         second_pass = _second_pass_with(system, files)
-        weights_file = weights_file or run / folder.WEIGHTS
+        weights_file = weights_file or system.run / folder.WEIGHTS
         if files.grammar and system.config.grammar.labels == "soft":
             log.warning("A grammar file holds no label statistics, so the run's label features have no effect")
     assert weights_file
@@ -62,7 +113,7 @@ def open_translator(run: RunFolder | None, files: FileOverrides, limits: Mapping
     if bool(lm) != bool(weights.get(LANGUAGE_MODEL)):
         log.warning("The language model has no effect: it needs both lm.file and a weight for %s", LANGUAGE_MODEL)
 
-    features, guidance = list[DecoderFeature](), Guidance()
+    features, guidance = list[DecoderFeature](), Guidance(guard=habits.conversions if guards else None)
     if system and (files.table or files.grammar):
         features, guidance = system.decoder_features(), system.guidance(with_categories=False)
     decoder_for: DecoderFactory
@@ -73,7 +124,52 @@ def open_translator(run: RunFolder | None, files: FileOverrides, limits: Mapping
     else:
         assert system
         decoder_for = system.open(lm, search)
-    return Translator(decoder_for, weights, codec, second_pass)
+    names = decoder_for([[]]).feature_names
+    if system and files == FileOverrides():
+        _check_weights(system, names, second_pass)
+    if files.weights or files == FileOverrides():
+        warn_of_unknown_names(weights_file, weights, [*names, *_UNTUNED])
+    chooser = Chooser(habits.witnesses) if guards else None
+    return Translator(
+        decoder_for, weights, habits.codec, second_pass, chooser, Judge(habits, stored_confidence(system))
+    )
+
+
+def _check_weights(system: System, names: Sequence[str], second_pass: SecondPass | None) -> None:
+    if cut := _cut_weights(system, names, second_pass.rescorer if second_pass else None):
+        raise damage_error(system.run, cut[0])
+    if second_pass and second_pass.weights:
+        known = [*names, *second_pass.rescorer.starting_weights, *_UNTUNED]
+        warn_of_unknown_names(system.run / folder.RESCORING_WEIGHTS, second_pass.weights, known)
+
+
+def _cut_weights(system: System, names: Sequence[str], rescorer: Rescorer | None) -> list[str]:
+    wanted = {folder.WEIGHTS: names} | (
+        {folder.RESCORING_WEIGHTS: [*names, *rescorer.starting_weights]} if rescorer else {}
+    )
+    return [name for name, features in wanted.items() if lacks_last_weights(system.run, name, features)]
+
+
+def cut_weights(system: System) -> list[str]:
+    """The files of weights with no end mark that are cut short, in a run whose other files are sound."""
+    run = system.run
+    is_whole = run.is_done("grammar", *system.files()) and run.is_done("rescoring") and run.is_done("data")
+    is_whole &= all(
+        run.is_done(stage) for stage, key in (("labels", "model.name"), ("lm", "lm.order")) if system.reads(key)
+    )
+    if not (is_whole and any(is_unsealed(run, name) for name in (folder.WEIGHTS, folder.RESCORING_WEIGHTS))):
+        return []
+    with suppress(InputError):  # a missing file, which its stage will make again
+        names = system.open(system.language_model(), system.search_settings())([[]]).feature_names
+        return _cut_weights(
+            system, names, Rescorer.from_arrays(system.index("rescoring").open()) if system.has_second_pass else None
+        )
+    return []
+
+
+def stored_confidence(system: System | None) -> Confidence:
+    is_fitted = system and (system.run / folder.CONFIDENCE).exists()
+    return Confidence(**system.run.read_json(folder.CONFIDENCE)) if system and is_fitted else Confidence()
 
 
 def stored_second_pass(system: System) -> SecondPass | None:
@@ -102,6 +198,8 @@ def _grammar_decoders(
 
     def decoder_for(sentences: Sentences) -> ChartDecoder:
         nonlocal decoder
+        if (own := guidance.for_input(sentences)).offers:
+            return ChartDecoder(rules, lm, search, sentences[0], features=features, guidance=own)
         if not decoder or not all(map(words.issuperset, sentences)):
             words.update(rules.source_words, *sentences)
             decoder = ChartDecoder(rules, lm, search, sorted(words), features=features, guidance=guidance)

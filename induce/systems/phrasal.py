@@ -96,7 +96,7 @@ def stack_decoder(
     sentences: Sentences,
 ) -> StackDecoder:
     words = (word for sentence in sentences for word in sentence)
-    return StackDecoder(model.table(sentences), lm, search, words, examples, features, guidance)
+    return StackDecoder(model.table(sentences), lm, search, words, examples, features, guidance.for_input(sentences))
 
 
 class PhrasalSystem(System):
@@ -161,6 +161,9 @@ class SentenceMemorySystem(PhrasalSystem):
             return SentenceMemory.of([self.corpus, self.skipped]).to_arrays()
 
         return super().index_builders() | {"sentences": ([folder.CORPUS], build)}
+
+    def is_stored(self, tokens: Sequence[str]) -> bool:
+        return bool(self.memory.exact_matches([tokens]))
 
     @cached_property
     def memory(self) -> SentenceMemory:

@@ -162,7 +162,7 @@ class Scfg(System):
 
         def decoder_for(sentences: Sentences) -> ChartDecoder:
             rules = extractor.extract(Text.of(sentences), search.span_limit)
-            return ChartDecoder(rules, lm, search, _words(sentences), use, features, guidance)
+            return ChartDecoder(rules, lm, search, _words(sentences), use, features, guidance.for_input(sentences))
 
         def within_memory(sentences: Sentences) -> Decoder:
             return decoder_for(sentences) if len(_words(sentences)) <= WORDS_AT_ONCE else OnDemandDecoder(decoder_for)

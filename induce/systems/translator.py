@@ -1,29 +1,38 @@
-"""Lines in, translations out."""
+"""Segments in, ranked translations out."""
 
-import logging
 import math
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from induce.arrays import Ints, offsets_of
 from induce.decode.batch import Batch, Searchable
+from induce.decode.guesses import MEMORY, Offering
 from induce.decode.search import NBest, OutputRequest, in_groups
 from induce.decode.workers import WORDS_PER_WORKER, Workers
 from induce.progress import progress
 from induce.rescore.rescorer import Rescorer, reranked
+from induce.safeguards.choosing import CHOSEN_AMONG, DROPPED, FAULTS, Chooser, unit_of
 from induce.systems.interface import DecoderFactory
+from induce.systems.judging import Judge
 from induce.text.codec import Codec
-
-log = logging.getLogger(__name__)
+from induce.tune.confidence import LISTED
 
 _BATCH_WORDS = 20_000  # bounds the grammar held at once, by all workers together
 _LEAST_SHARE = 2_000  # words that a worker may hold, however many there are
 _RESCORED_TOGETHER = 20_000  # words of all their translations
+
+
+class Segment(NamedTuple):
+    """A text that is searched for as one sentence."""
+
+    text: str
+    tokens: Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,9 @@ class Translations:
     nbest: NBest
     feature_names: list[str]
     first_pass: str  # the best before any rescoring
+    confidence: float = 0.0  # in the best, if it was wanted
+    match: str = "machine"  # of MATCHES
+    unknown: tuple[str, ...] = ()  # source words, with the confidence
 
     @property
     def best(self) -> str:
@@ -63,47 +75,46 @@ class SecondPass:
 
 @dataclass(frozen=True, eq=False)
 class Translator:
-    """A whole system, ready to translate: tokenising, the search, the second pass and detokenising."""
+    """The search, the second pass and detokenising."""
 
     decoder_for: DecoderFactory
     weights: Mapping[str, float]
     codec: Codec
     second_pass: SecondPass | None = None
+    chooser: Chooser | None = None
+    judge: Judge | None = None
 
-    def batch(self, lines: Sequence[str], workers: int) -> Batch:
-        sentences = list(map(self.codec.source_tokens, lines))
+    def batch(self, segments: Sequence[Segment], workers: int) -> Batch:
+        sentences = [segment.tokens for segment in segments]
         return Batch(sentences, self.decoder_for(sentences), workers)
 
     def from_batch(self, batch: Searchable, lines: Sequence[str], wanted: OutputRequest) -> Iterator[Translations]:
         """`batch` is that of `lines`, and serves any number of calls."""
-        second = self.second_pass
-        lists = second.lists(batch, self.weights, wanted) if second else batch.translate(self.weights, wanted)
-        names = [*batch.feature_names, *(second.rescorer.starting_weights if second else ())]
+        second, weights, judge = self.second_pass, _with_memory(self.weights), wanted.confidence and self.judge
+        deeper = replace(wanted, count=max(wanted.count, CHOSEN_AMONG if self.chooser else 1, LISTED if judge else 1))
+        lists = second.lists(batch, weights, deeper) if second else batch.translate(weights, deeper)
+        scored = [*batch.feature_names, *(second.rescorer.starting_weights if second else ())]
+        names = [*scored, DROPPED, FAULTS] if self.chooser else scored
+        last_weights = _with_memory(second.weights) if second and second.weights else weights
         for line, source, found in zip(lines, batch.sentences, lists, strict=True):
             first = self.codec.detokenize(found.translations[0], line) if found.translations else ""
             if second and second.weights:
-                found = reranked(found, names, second.weights)
-            found = found.first(wanted.count)
-            written = [self.codec.detokenize(words, line) for words in found.translations]
-            yield Translations(source, written, found, names, first)
+                found = reranked(found, scored, last_weights)
+            if self.chooser:
+                found = self.chooser.ranked(source, found, last_weights)
+            written = [self.codec.detokenize(words, line) for words in found.translations[: wanted.count]]
+            result = Translations(source, written, found.first(wanted.count), names, first)
+            if judge and written:
+                confidence, unknown = judge(source, found, names, last_weights), judge.unknown_words(source)
+                result = replace(result, confidence=confidence, unknown=unknown)
+            yield result
 
     def translate(
-        self, groups: Iterable[Sequence[str]], wanted: OutputRequest, workers: int = 1
+        self, segments: Sequence[Segment], wanted: OutputRequest, workers: int = 1
     ) -> Generator[Translations, None, None]:
-        """Each group of lines is translated before the next is asked for.
-
-        Workers last from group to group and from call to call. They end with the translator, or as soon as a call
-        fails or is closed before its end.
-        """
-        number = 0
+        """Workers last from call to call. They end with the translator, or as soon as a call fails or is cut short."""
         try:
-            for group in groups:
-                with closing(self._translated(group, wanted, workers)) as results:
-                    for found in results:
-                        number += 1
-                        if not found.lines:
-                            log.warning("Line %d has no derivation; decoder.pass_through=true gives one", number)
-                        yield found
+            yield from self._translated(segments, wanted, workers)
         except BaseException:
             self._workers.close()
             raise
@@ -112,25 +123,36 @@ class Translator:
     def _workers(self) -> "Workers[Translator]":
         return Workers(replace(self))  # a copy, so that no cycle of references keeps them alive
 
-    def _translated(
-        self, lines: Sequence[str], wanted: OutputRequest, workers: int
-    ) -> Generator[Translations, None, None]:
-        """Each worker extracts the rules of its own lines, and takes them through both passes."""
-        sizes = np.array([len(self.codec.source_tokens(line)) for line in lines], np.int64)
-        workers = min(workers, len(lines), max(int(sizes.sum()) // WORDS_PER_WORKER, len(self._workers)))
-        shares = [lines[share] for share in _shares(sizes, max(workers, 1))]
+    def _translated(self, segments: Sequence[Segment], wanted: OutputRequest, workers: int) -> Iterator[Translations]:
+        """Each worker extracts the rules of its own segments, and takes them through both passes."""
+        sizes = np.array([len(segment.tokens) for segment in segments], np.int64)
+        workers = min(workers, len(segments), max(int(sizes.sum()) // WORDS_PER_WORKER, len(self._workers)))
+        shares = [segments[share] for share in _shares(sizes, max(workers, 1))]
         if workers < 2:
             for share in shares:
-                with self.batch(share, 1) as batch:
-                    yield from self.from_batch(batch, share, wanted)
+                yield from self._of_share(share, wanted)
             return
         with closing(self._workers.map(partial(_in_worker, wanted), shares, workers)) as results:
-            yield from progress(chain.from_iterable(results), "Translating", "sentences", len(lines))
+            yield from progress(chain.from_iterable(results), "Translating", "sentences", len(segments))
+
+    def _of_share(self, segments: Sequence[Segment], wanted: OutputRequest) -> Iterator[Translations]:
+        """No sentence affects another, so one that has offers is searched alone."""
+        plain = self._together([each for each in segments if not isinstance(each.tokens, Offering)], wanted)
+        with closing(plain):
+            for segment in segments:
+                yield from self._together([segment], wanted) if isinstance(segment.tokens, Offering) else [next(plain)]
+
+    def _together(self, segments: Sequence[Segment], wanted: OutputRequest) -> Generator[Translations, None, None]:
+        with self.batch(segments, 1) as batch:
+            yield from self.from_batch(batch, [segment.text for segment in segments], wanted)
 
 
-def _in_worker(wanted: OutputRequest, translator: Translator, lines: Sequence[str]) -> list[Translations]:
-    with translator.batch(lines, 1) as batch:
-        return list(translator.from_batch(batch, lines, wanted))
+def _with_memory(weights: Mapping[str, float]) -> Mapping[str, float]:
+    return {MEMORY: unit_of(weights), **weights}
+
+
+def _in_worker(wanted: OutputRequest, translator: Translator, segments: Sequence[Segment]) -> list[Translations]:
+    return list(translator._of_share(segments, wanted))
 
 
 def _shares(sizes: Ints, workers: int) -> list[slice]:

@@ -11,6 +11,7 @@ from induce.text.tokens import GLUE, LOWER
 
 _ENDS = {f"{GLUE}.", f"{GLUE}!", f"{GLUE}?", "!", "?"}
 _OPENERS = {"«", *(quote + GLUE for quote in '"“„«¿¡')}
+_DOTTED_CAPITAL = ("tr", "az", "crh", "gag")  # where the capital of i is İ, and I is that of ı
 
 
 def _starts(tokens: Sequence[str]) -> list[int]:
@@ -26,10 +27,18 @@ def _starts(tokens: Sequence[str]) -> list[int]:
     return places
 
 
-def _capitalised(token: str) -> str:
+def upper(text: str, language: str) -> str:
+    return (text.replace("i", "İ") if language in _DOTTED_CAPITAL else text).upper()
+
+
+def lower(text: str, language: str) -> str:
+    return (text.replace("İ", "i").replace("I", "ı") if language in _DOTTED_CAPITAL else text).lower()
+
+
+def _capitalised(token: str, language: str) -> str:
     """A token with a capital first letter. Names such as iPhone, addresses and identifiers keep their spelling."""
     if token.islower() and not any(sign in token for sign in "./@_"):
-        return token[0].title() + token[1:]
+        return (upper(token[0], language) if token[0] == "i" else token[0].title()) + token[1:]
     return token
 
 
@@ -38,9 +47,10 @@ class Casing:
     """A truecaser for the first words of sentences."""
 
     common: frozenset[str]  # the words that are mostly in lower case inside a sentence
+    language: str = ""
 
     @classmethod
-    def learn(cls, sentences: Iterable[Sequence[str]]) -> "Casing | None":
+    def learn(cls, sentences: Iterable[Sequence[str]], language: str = "") -> "Casing | None":
         """Learn the usual case of each word. None for text whose sentences do not mostly start with a capital."""
         inside: Counter[str] = Counter()
         first: Counter[str] = Counter()
@@ -51,8 +61,10 @@ class Casing:
         if 2 * capitalised <= first.total():
             return None
         inside -= first
-        forms = ((word, _capitalised(word)) for word in inside)
-        return cls(frozenset(lower for lower, upper in forms if lower != upper and inside[lower] >= inside[upper]))
+        forms = ((word, _capitalised(word, language)) for word in inside)
+        return cls(
+            frozenset(word for word, capital in forms if word != capital and inside[word] >= inside[capital]), language
+        )
 
     def remove(self, tokens: list[str]) -> list[str]:
         """Put the first word of each sentence in lower case, where that is its usual form. `restore` undoes this."""
@@ -60,18 +72,17 @@ class Casing:
         plain = []
         for place, token in enumerate(tokens):
             if place in starts:
-                lowered = token[0].lower() + token[1:]
-                if _capitalised(token) != token:
+                lowered = lower(token[0], self.language) + token[1:]
+                if _capitalised(token, self.language) != token:
                     plain.append(LOWER)
-                elif lowered in self.common and _capitalised(lowered) == token:
+                elif lowered in self.common and _capitalised(lowered, self.language) == token:
                     token = lowered
             plain.append(token)
         return plain
 
-    @staticmethod
-    def restore(tokens: Sequence[str]) -> list[str]:
+    def restore(self, tokens: Sequence[str]) -> list[str]:
         """Capitalise each sentence. A LOWER takes the place of its first word, and is left for the caller."""
         cased = list(tokens)
         for place in _starts(tokens):
-            cased[place] = _capitalised(cased[place])
+            cased[place] = _capitalised(cased[place], self.language)
         return cased

@@ -14,6 +14,7 @@ from induce.text.casing import Casing
 from induce.text.splitting import Splitter
 from induce.text.text import Text
 from induce.text.tokens import LOWER, SPACE, detokenize, is_wide, tokenize
+from induce.text.typography import Typography
 
 
 class Tokeniser(Part):
@@ -47,6 +48,7 @@ class WordTokeniser(Tokeniser):
     unspaced: bool = False
     casing: Casing | None = None
     splitter: Splitter | None = None
+    typography: Typography | None = None
 
     @classmethod
     def fit(cls, language: str, lines: Sequence[str], splits: bool | None = False) -> tuple[Self, Text]:
@@ -58,13 +60,21 @@ class WordTokeniser(Tokeniser):
         learnt = Splitter.learn({} if splits is False else text.counts())
         splitter = learnt if splits or learnt.has_many_forms(len(text.tokens)) else None
         text = Text.of(map(splitter.split, text)) if splitter else text
-        casing = Casing.learn(text)
-        return cls(language, unspaced, casing, splitter), Text.of(map(casing.remove, text)) if casing else text
+        casing, typography = Casing.learn(text, language), Typography.learn(lines[:: len(lines) // 20_000 + 1])
+        return cls(language, unspaced, casing, splitter, typography), Text.of(
+            map(casing.remove, text)
+        ) if casing else text
+
+    def words(self, text: str) -> list[str]:
+        """Whole, and in their own case."""
+        return tokenize(text, self.language, self.unspaced)
+
+    def pieces(self, text: str) -> list[str]:
+        """The tokens of a text that starts no sentence."""
+        return self.splitter.split(self.words(text)) if self.splitter else self.words(text)
 
     def tokens(self, line: str) -> list[str]:
-        tokens = tokenize(line, self.language, self.unspaced)
-        tokens = self.splitter.split(tokens) if self.splitter else tokens
-        return self.casing.remove(tokens) if self.casing else tokens
+        return self.casing.remove(self.pieces(line)) if self.casing else self.pieces(line)
 
     def line(self, tokens: Sequence[str]) -> str:
         cased = self.casing.restore(tokens) if self.casing else tokens
@@ -76,13 +86,21 @@ class WordTokeniser(Tokeniser):
             arrays["lower_case_words"] = np.array(" ".join(sorted(self.casing.common)))
         if self.splitter:
             arrays["word_counts"] = np.array(str(self.splitter))
+        if self.typography:
+            arrays["typography"] = np.array(str(self.typography))
         return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        casing = Casing(frozenset(str(arrays["lower_case_words"]).split())) if "lower_case_words" in arrays else None
+        language = str(arrays["language"])
+        typography = Typography.parse(str(arrays["typography"])) if "typography" in arrays else None
+        casing = (
+            Casing(frozenset(str(arrays["lower_case_words"]).split()), language)
+            if "lower_case_words" in arrays
+            else None
+        )
         splitter = Splitter.parse(str(arrays["word_counts"])) if "word_counts" in arrays else None
-        return cls(str(arrays["language"]), bool(arrays["unspaced"]), casing, splitter)
+        return cls(language, bool(arrays["unspaced"]), casing, splitter, typography)
 
 
 def _to_json(tokeniser: Tokeniser) -> dict[str, Any]:

@@ -29,6 +29,7 @@ class Round:
     weights: dict[str, float]
     translations: list[str]
     score: float  # smoothed
+    exact: float  # as it is reported
 
 
 def tune(
@@ -53,7 +54,9 @@ def tune(
 
         # Score the 1-best output.
         statistics = np.sum([metric.statistics(sentence, [line])[0] for sentence, line in enumerate(best)], axis=0)
-        history.append(Round(number, weights, best, float(metric.smoothed(statistics))))
+        history.append(
+            Round(number, weights, best, float(metric.smoothed(statistics)), metric.exact(statistics[None]).item())
+        )
         if watch:
             watch(history[-1])
         if not new_hypotheses:

@@ -196,9 +196,9 @@ def test_what_could_be_misread_is_refused(read, kind, content, message):
 
 
 def test_regions_of_a_language():
-    assert find_language("pt_BR", "en", ["pt-PT", "pt", "PT-br"]) == 2
-    assert find_language("zh-CN", "en", ["zh-TW", "zh"]) == 1
-    assert find_language("pt", "pt-BR", ["pt-BR"]) is None
+    assert find_language("pt_BR", "en", ("pt-PT", "pt", "PT-br")) == 2
+    assert find_language("zh-CN", "en", ("zh-TW", "zh")) == 1
+    assert find_language("pt", "pt-BR", ("pt-BR",)) is None
 
 
 def test_real_files(shared):

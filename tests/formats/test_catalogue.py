@@ -3,6 +3,7 @@ import pytest
 
 from induce.errors import InputError
 from induce.formats.catalogue import Catalogue
+from induce.formats.filling import Filling
 from induce.formats.placeholders import same_placeholders
 
 BEFORE = r"""msgid ""
@@ -38,16 +39,25 @@ msgstr ""
 #~ msgstr ""
 msgid "one file"
 msgstr "" """
+NOTE = "# induce: confidence 0.50; machine translation\n"
 CHANGES = [
+    ("#: a.c:1", f"{NOTE}#: a.c:1"),
+    ("#, fuzzy\n", f"{NOTE}#, fuzzy\n"),
     ('msgctxt "menu"', '#, fuzzy\nmsgctxt "menu"'),
     ('"file"\nmsgstr ""', '"file"\nmsgstr "un \\"été\\""'),
-    ("#, c-format\n#|", "#, fuzzy, c-format\n#|"),
+    ("#, c-format\n#|", f"{NOTE}#, fuzzy, c-format\n#|"),
     ('[0] ""', '[0] "un \\"été\\""'),
     ('[1] ""', '[1] "%d fichiers"'),
     ('msgstr  ""', 'msgstr  "%d fichiers"'),
-    ('msgid "one file"\nmsgstr "" ', '#, fuzzy\nmsgid "one file"\nmsgstr "un \\"été\\"" '),
+    ('msgid "one file"\nmsgstr "" ', f'{NOTE}#, fuzzy\nmsgid "one file"\nmsgstr "un \\"été\\"" '),
 ]
 TRANSLATIONS = {"one file": 'un "été"', "%d files": "%d fichiers", "done": "no"}
+
+
+def filled(path, translations):
+    catalogue = Catalogue.read(path)
+    texts = {entry: tuple(translations.get(message.text) for message in entry.messages) for entry in catalogue.wanted()}
+    return catalogue.filled({entry: Filling(own, 0.5, "machine") for entry, own in texts.items() if all(own)})
 
 
 @pytest.mark.parametrize(
@@ -65,18 +75,18 @@ def test_filling_changes_the_empty_entries_and_no_other_byte(tmp_path, saved):
     for old, new in CHANGES:
         assert after.count(old) == 1
         after = after.replace(old, new)
-    assert Catalogue.read(tmp_path / "in.po").filled(TRANSLATIONS) == (saved(after), 4)
+    assert filled(tmp_path / "in.po", TRANSLATIONS) == saved(after)
 
 
 def test_a_real_catalogue_keeps_its_translations(shared, tmp_path):
     path = shared / "data/formats/appetite.po"
     catalogue = Catalogue.read(path)
-    assert catalogue.filled({}) == (path.read_bytes(), 0)
+    assert catalogue.filled({}) == path.read_bytes()
     emptied = polib.pofile(str(path))
     for entry in emptied[::2]:
         entry.msgstr = ""
     emptied.save(str(tmp_path / "in.po"))
-    content, _ = Catalogue.read(tmp_path / "in.po").filled({entry.msgid: "x" for entry in emptied})
+    content = filled(tmp_path / "in.po", {entry.msgid: "x" for entry in emptied})
     for before, after in zip(emptied, polib.pofile(content.decode()), strict=True):
         if not (before.obsolete or before.msgid_plural):
             assert (after.msgstr, after.fuzzy) == ((before.msgstr, before.fuzzy) if before.msgstr else ("x", True))

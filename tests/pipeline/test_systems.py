@@ -13,7 +13,7 @@ from induce.formats.text import read_lines
 from induce.formats.weights import read_weights
 from induce.store.folder import RunFolder
 from induce.systems.catalogue import SYSTEMS
-from induce.systems.opening import FileOverrides, open_translator
+from induce.systems.opening import FileOverrides, open_composer
 
 pytestmark = pytest.mark.slow
 
@@ -31,7 +31,7 @@ MESSAGES = [
 
 
 def translated(run, lines, files=None):
-    translator = open_translator(RunFolder(run), files or FileOverrides(), {})
+    translator = open_composer(RunFolder(run), files or FileOverrides(), {})
     return [found.best for found in translator.translate([lines], OutputRequest())]
 
 
@@ -95,7 +95,7 @@ def test_marker_chunks_are_features_of_the_scfg_system(train_here, tmp_path):
     run, keys = tmp_path / "run", ["grammar.markers=true", f"markers.source={tmp_path / 'list'}", "rescoring.models=[]"]
     train_here(run, "+experiment=hiero", *QUICK, *keys)
     (tmp_path / "weights").write_text("RuleOnChunks 1\nGapCrossesChunks -0.5\nPassThrough -9\nRuleCount -3")
-    translator = open_translator(RunFolder(run), FileOverrides(weights=tmp_path / "weights"), {})
+    translator = open_composer(RunFolder(run), FileOverrides(weights=tmp_path / "weights"), {})
     [found] = translator.translate([["nyu ka"]], OutputRequest())
     assert dict(zip(found.feature_names, found.nbest.features[0], strict=True))["RuleOnChunks"] == 1
     assert found.nbest.scores[0] == pytest.approx(-2)

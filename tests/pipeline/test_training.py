@@ -15,7 +15,7 @@ from induce.errors import InputError
 from induce.formats.text import read_lines
 from induce.lm.arpa import read_arpa
 from induce.store.folder import RunFolder
-from induce.systems.opening import FileOverrides, open_translator
+from induce.systems.opening import FileOverrides, open_composer
 
 pytestmark = pytest.mark.slow
 
@@ -24,7 +24,7 @@ RESULTS = ["spans.txt.gz", "clusters.tsv", "grammar.gz", "lm.arpa.gz", "weights.
 
 
 def translator_of(run):
-    return open_translator(RunFolder(run), FileOverrides(), {})
+    return open_composer(RunFolder(run), FileOverrides(), {})
 
 
 def contents(folder, names=None):

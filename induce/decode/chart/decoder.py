@@ -6,10 +6,11 @@ derivations.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
+from induce.arrays import offsets_of
 from induce.decode.chart.cube_pruning import CubePruning, Forest
 from induce.decode.chart.derivations import Steps
 from induce.decode.chart.kbest import best_derivations
@@ -21,10 +22,11 @@ from induce.decode.features.feature_set import FeatureScorer, FeatureSet, Prepar
 from induce.decode.features.interface import DecoderFeature
 from induce.decode.features.labels import BackoffLabels, LabelUse, SoftLabels
 from induce.decode.features.spans import InputLabels, MarkerChunks, labels_seen
-from induce.decode.guidance import Guidance
+from induce.decode.guidance import Guard, Guidance
 from induce.decode.search import MAX_PIECE, NBest, OutputRequest, Piece, PiecewiseDecoder, SearchSettings, Sources
 from induce.grammar.rules import Grammar
 from induce.lm.scorer import NgramScorer
+from induce.text.text import Text
 
 _TOGETHER, _TOGETHER_IN_A_BEAM = 80, 400  # words; a beam leaves far fewer candidates
 
@@ -64,15 +66,16 @@ class ChartDecoder(PiecewiseDecoder):
         guidance: Guidance | None = None,
     ) -> None:
         use, guidance = use or LabelUse(), guidance or Guidance()
-        self._chances, self._looks_ahead = guidance.chances, bool(guidance.features)
+        self._chances, self._guard, self._looks_ahead = guidance.chances, guidance.guard, bool(guidance.features)
+        grammar = _faithful_rules(grammar, guidance.guard) if guidance.guard else grammar
         has_one_label = use.mode != "hard" or grammar.label_names == ["X"]
         wordless = bool(guidance.chances) and has_one_label
         self._lm, self._settings, self._span_limit = lm, settings, min(settings.span_limit, MAX_PIECE)
         self.searched_together = _TOGETHER_IN_A_BEAM if settings.beam and settings.pop_limit else _TOGETHER
         self.rules = RuleTable(
-            grammar, lm, words if settings.pass_through else (), use.mode, wordless, guidance.guessing
+            grammar, lm, words if settings.pass_through else (), use.mode, wordless, guidance.guessing, guidance.offers
         )
-        self._trie = PatternTrie(grammar, self.rules.pass_through, self.rules.wordless_patterns)
+        self._trie = PatternTrie(grammar, self.rules.pass_through, self.rules.wordless_patterns, self.rules.offered)
         self._ranked: tuple[dict[str, float], RankedRules] | None = None  # under the last weights
 
         built_in = _label_features(use, MAX_PIECE if guidance.chances else self._span_limit)
@@ -89,6 +92,8 @@ class ChartDecoder(PiecewiseDecoder):
 
     def prepare(self, words: Sequence[str]) -> MatchedInput:
         units = Units.of(self._chances(words), self._settings) if self._chances else None
+        if units and self._guard:
+            units.deletable[list(map(self._guard.protects, words))] = False
         return MatchedInput(self._trie.match(words, self._span_limit, units), self._features.prepare(words))
 
     def parse(self, matched: MatchedInput) -> Hypergraph | None:
@@ -124,6 +129,18 @@ class ChartDecoder(PiecewiseDecoder):
         trees = steps.trees() if wanted.trees else [""] * len(words)
         bounds = pairwise(best.sentence.searchsorted(np.arange(len(pieces) + 1)).tolist())
         return [NBest(words[i:j], values[i:j], best.score[i:j], sources[i:j], trees[i:j]) for i, j in bounds]
+
+
+def _faithful_rules(grammar: Grammar, guard: Guard) -> Grammar:
+    symbols, lengths = (
+        np.fromiter(chain(*grammar.patterns), np.int32),
+        np.fromiter(map(len, grammar.patterns), np.int64),
+    )
+    sources = Text(grammar.source_words, symbols, offsets_of(lengths))
+    kept = guard.faithful(
+        sources, grammar.pattern, Text(grammar.target_words, grammar.target_symbols, grammar.target_offsets)
+    )
+    return grammar if kept.all() else grammar.select(np.flatnonzero(kept))
 
 
 def _label_features(use: LabelUse, span_limit: int) -> list[DecoderFeature]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -25,7 +26,14 @@ class SentenceMatches:
 class PatternTrie:
     """A prefix tree of a grammar's patterns, which are source sides without labels."""
 
-    def __init__(self, grammar: Grammar, pass_through: Mapping[str, int], wordless: Sequence[int] = ()) -> None:
+    def __init__(
+        self,
+        grammar: Grammar,
+        pass_through: Mapping[str, int],
+        wordless: Sequence[int] = (),
+        offered: Mapping[tuple[str, ...], int] | None = None,
+    ) -> None:
+        self._offered = offered or {}  # the pattern of each phrase that a memory has offers for
         self._ids = {word: number for number, word in enumerate(grammar.source_words)}
         self._pass_through = pass_through  # the pattern of each word's pass-through rule
         self._wordless = wordless  # the patterns of the rules of units.py, if there are any
@@ -85,6 +93,9 @@ class PatternTrie:
         if units and self._wordless:
             own = zip(self._wordless, units.wordless_matches(), strict=True)
             found += [(np.full(spans.shape[1], pattern, np.int32), spans) for pattern, spans in own]
+        for first, last in combinations(range(len(sentence) + 1), 2) if self._offered else ():
+            if last - first <= span_limit and (offer := self._offered.get(tuple(sentence[first:last]))) is not None:
+                found.append((np.array([offer], np.int32), np.array([[first], [last], [0], [0], [0], [0]], np.uint8)))
 
         pattern, spans = (np.hstack(column) for column in zip(*found, strict=True))
         whole = (pattern != _NO_PATTERN).nonzero()[0]

@@ -19,7 +19,7 @@ from induce.decode.features.built_in import (
     WORDLESS_SWAP,
 )
 from induce.decode.features.interface import Rules
-from induce.decode.guesses import GUESS_WEIGHTS, Guess, Guessing, guesses_at
+from induce.decode.guesses import GUESS_WEIGHTS, MEMORY, Guess, Guessing, Offers, copy_of, guesses_at
 from induce.decode.search import weighted
 from induce.grammar.rules import NO_LABEL, Grammar
 from induce.lm.model import UNKNOWN
@@ -56,7 +56,7 @@ class RuleTable:
 
     The grammar's rules come first. Then come the glue rules S -> <s> X, S -> S X and Goal -> S </s> (Chiang, 2007),
     and a pass-through rule for each given word, which translates it as itself, followed by any guesses at it.
-    Those of units.py are last.
+    Then come a memory's offers, and those of units.py are last.
 
     Rules that differ only in their target sides and features form a group, which the parser treats as one. Unless
     labels are `hard`, the parser sees only the label X. Each added rule is a group, and a pattern, of its own,
@@ -71,7 +71,9 @@ class RuleTable:
         label_mode: str,
         wordless: bool = False,
         guessing: Guessing | None = None,
+        offers: Offers | None = None,
     ) -> None:
+        offers = offers or {}
         self._wordless = _WORDLESS if wordless else []
         self._label_names, self._label = grammar.label_names, grammar.labels[:, 0]
         if label_mode == "soft" and grammar.preferences:  # a tree shows each rule's likeliest label
@@ -81,10 +83,11 @@ class RuleTable:
         if guessing:
             known = {grammar.source_words[pattern[0]] for pattern in grammar.patterns if len(pattern) == 1}
             passed |= guesses_at(passed, known, guessing)
-        copies = [guess for word, own in passed.items() for guess in (Guess((word,), {PASS_THROUGH: 1}), *own)]
+        copies = [guess for word, own in passed.items() for guess in (copy_of(word, PASS_THROUGH), *own)]
+        copies += [guess for own in offers.values() for guess in own]
         self._set_target_sides(grammar, copies)
-        self._set_groups(grammar, passed, label_mode == "hard")
-        self._set_features(grammar, lm, copies, list(GUESS_WEIGHTS) if guessing else [])
+        self._set_groups(grammar, passed, offers, label_mode == "hard")
+        self._set_features(grammar, lm, copies, [*(GUESS_WEIGHTS if guessing else ()), *([MEMORY] if offers else ())])
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -97,15 +100,18 @@ class RuleTable:
         self.target_words = list(ids)
         self.symbols = np.append(grammar.target_symbols, added_symbols).astype(np.int32)
         self.offsets = offsets_of(np.append(np.diff(grammar.target_offsets), list(map(len, added))))
-        self.links = np.append(grammar.target_links, (added_symbols >= 0).astype(np.uint8))
+        bits = np.array([bits for each in copies for bits in each.links], np.int64)
+        links = np.zeros(len(added_symbols), np.min_scalar_type(bits.max(initial=0)))
+        links[added_symbols >= 0] = bits
+        self.links = np.append(grammar.target_links, links)
 
         is_gap = self.symbols < 0
         rule, gap = self._rule_of_symbols()[is_gap], self.symbols[is_gap]
         self.swapped = np.zeros(len(self), bool)  # the source's second gap comes first in the target
         self.swapped[rule[run_starts(rule) & (gap == _SECOND_GAP)]] = True
 
-    def _set_groups(self, grammar: Grammar, passed: dict[str, list[Guess]], hard: bool) -> None:
-        added = _GLUE_RULES + len(passed) + len(self._wordless)
+    def _set_groups(self, grammar: Grammar, passed: dict[str, list[Guess]], offers: Offers, hard: bool) -> None:
+        added = _GLUE_RULES + len(passed) + len(offers) + len(self._wordless)
         label_names = list(dict.fromkeys([*(grammar.label_names if hard else []), PASS_THROUGH_LABEL]))
         labels = grammar.labels if hard else grammar.labels.clip(max=0)  # [rules, 3]
         self.label_count = len(label_names)
@@ -115,7 +121,12 @@ class RuleTable:
         for column in labels.T:
             changes |= run_starts(column)
         starts = np.flatnonzero(changes)
-        sizes = [1] * _GLUE_RULES + [1 + len(own) for own in passed.values()] + [1] * len(self._wordless)
+        sizes = (
+            [1] * _GLUE_RULES
+            + [1 + len(own) for own in passed.values()]
+            + [*map(len, offers.values())]
+            + [1] * len(self._wordless)
+        )
         self.group_offsets = np.append(starts, len(grammar) + offsets_of(np.array(sizes)))  # into the rules
         added_labels = np.tile([label_names.index(PASS_THROUGH_LABEL), NO_LABEL, NO_LABEL], (added, 1))
         for row, (_, gaps) in enumerate(self._wordless, added - len(self._wordless)):
@@ -127,7 +138,8 @@ class RuleTable:
         self.pattern_offsets = offsets_of(np.append(groups_of_pattern, np.ones(added, np.int64)))  # into the groups
         first_pattern = len(grammar.patterns) + _GLUE_RULES
         self.pass_through = {word: pattern for pattern, word in enumerate(passed, first_pattern)}
-        self.wordless_patterns = range(first_pattern + len(passed), len(grammar.patterns) + added)
+        self.offered = {phrase: pattern for pattern, phrase in enumerate(offers, first_pattern + len(passed))}
+        self.wordless_patterns = range(first_pattern + len(passed) + len(offers), len(grammar.patterns) + added)
 
     def _set_features(
         self, grammar: Grammar, lm: NgramScorer | None, copies: list[Guess], of_guesses: list[str]

@@ -58,7 +58,7 @@ class StackDecoder(PiecewiseDecoder):
             if feature.is_stateful:
                 raise InputError(f"the {feature.role} {feature.kind} has a state, so it needs system=scfg")
         self._lm, self._settings = lm, settings
-        self._scored = scored = ScoredTable(table, lm, words if settings.pass_through else (), guidance.guessing)
+        self._scored = scored = ScoredTable(table, lm, words if settings.pass_through else (), guidance)
         built_in = [examples] if examples else []
         self._swaps = guidance.swaps
         self._orientations = guidance.orientations(scored.table) if guidance.orientations else None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from induce.decode.features.built_in import (
 )
 from induce.decode.features.feature_set import FeatureScorer, Sites
 from induce.decode.features.interface import Rules
-from induce.decode.guesses import GUESS_WEIGHTS, Guessing, guesses_at
+from induce.decode.guesses import GUESS_WEIGHTS, MEMORY, Guess, copy_of, guesses_at
+from induce.decode.guidance import Guidance
 from induce.decode.search import weighted
 from induce.grammar.phrase_table import PhraseTable, Query
 from induce.lm.model import UNKNOWN
@@ -66,22 +68,42 @@ class Options:
         return np.ascontiguousarray(best.T)
 
 
+Phrase = TypeVar("Phrase", bound=tuple[str, ...])
+
+
+def _extended(
+    table: PhraseTable, added: Mapping[Phrase, Sequence[Guess]], names: Iterable[str], kind: str
+) -> PhraseTable:
+    guesses = [each for own in added.values() for each in own]
+    sources, links = (
+        [phrase for phrase, own in added.items() for _ in own],
+        [bits for each in guesses for bits in each.links],
+    )
+    features = {name: np.array([each.features.get(name, 0) for each in guesses]) for name in names}
+    return table.with_entries(sources, [each.words for each in guesses], links, features, kind)
+
+
 class ScoredTable:
     """A phrase table made ready for search: with pass-through entries, and the features of an entry alone."""
 
     def __init__(
-        self, table: PhraseTable, lm: NgramScorer | None, pass_through: Iterable[str], guessing: Guessing | None = None
+        self, table: PhraseTable, lm: NgramScorer | None, pass_through: Iterable[str], guidance: Guidance
     ) -> None:
         passed = list(dict.fromkeys(pass_through))
-        if guessing:
+        if guidance.guard:
+            table = table.select(
+                np.flatnonzero(guidance.guard.faithful(table.source, np.arange(len(table)), table.target))
+            )
+        if guidance.guessing:
             source = table.source
             known = {
                 source.vocabulary[word] for word in distinct(source.tokens[source.offsets[:-1][source.lengths == 1]])
             }
-            found = [(word, each) for word, own in guesses_at(passed, known, guessing).items() for each in own]
-            features = {name: np.array([each.features.get(name, 0) for _, each in found]) for name in GUESS_WEIGHTS}
-            table = table.with_words([word for word, _ in found], [each.words for _, each in found], features, "guess")
-        self.table = table = table.with_copies(passed, PASS_THROUGH)
+            guesses = {(word,): own for word, own in guesses_at(passed, known, guidance.guessing).items()}
+            table = _extended(table, guesses, GUESS_WEIGHTS, "guess")
+        table = _extended(table, guidance.offers, [MEMORY], "memory") if guidance.offers else table
+        copies = {(word,): [copy_of(word, PASS_THROUGH)] for word in passed}
+        self.table = table = _extended(table, copies, [PASS_THROUGH], "copy")
         target = table.target
         columns = table.features | {PHRASE_PENALTY: np.ones(len(table)), WORD_PENALTY: PER_WORD * target.lengths}
         self._lm_states, self._lm_correction = np.full(len(table), EMPTY, np.int64), np.zeros(len(table))

@@ -1,0 +1,1 @@
+"""`induce.serve`: the API of LibreTranslate, and a page for people."""

@@ -1,0 +1,126 @@
+"""The runs that a server holds, and what it does with them. Nothing here knows HTTP."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from induce.config.checks import as_paths
+from induce.config.commands import ServeConfig
+from induce.corpus.files import direction
+from induce.decode.guesses import words_of_terms
+from induce.decode.search import OutputRequest
+from induce.errors import InputError
+from induce.formats.corrections import CorrectionsFile
+from induce.formats.derivations import Node, parse_nodes
+from induce.formats.filling import Message
+from induce.formats.languages import english_name, fitting_languages
+from induce.recall.entries import Entry
+from induce.store.folder import RunFolder
+from induce.systems.catalogue import system_of
+from induce.systems.composer import Composer
+from induce.systems.explaining import fragments_of
+from induce.systems.interface import System
+from induce.systems.opening import FileOverrides, open_composer
+from induce.systems.phrasal import PhrasalSystem
+from induce.systems.recalling import UserFiles
+from induce.systems.translator import Translations
+from induce.text.tokens import LOWER, detokenize
+
+AUTO = "auto"
+
+
+@dataclass(frozen=True)
+class Served:
+    """One run."""
+
+    languages: tuple[str, str]
+    system: System
+    composer: Composer
+
+    def translate(self, texts: Sequence[str], count: int, explained: bool) -> list[Translations]:
+        wanted = OutputRequest(count, trees=explained, confidence=True)
+        return list(self.composer.translate([list(map(Message, texts))], wanted))
+
+    def explanation(self, found: Translations) -> dict[str, Any]:
+        """Its tree of categories, or the examples that it was made of."""
+        tree, tokens = "".join(found.nbest.trees[:1]), list(found.source)
+        if isinstance(self.system, PhrasalSystem):
+            return {"examples": list(map(asdict, fragments_of(tree, tokens, self.system, self.composer.codec)))}
+        return {"tree": [self._node(node, tokens) for node in parse_nodes(tree) if node != LOWER]}
+
+    def _node(self, node: Node | str, tokens: list[str]) -> dict[str, Any] | str:
+        if isinstance(node, str):
+            return detokenize([node])
+        words = [word for word in chain(*words_of_terms(tokens[node.start : node.end])) if word != LOWER]
+        parts = [self._node(part, tokens) for part in node.parts if part != LOWER]
+        return {"label": node.label, "source": detokenize(words), "parts": parts}
+
+
+class Service:
+    """Its methods are for one thread at a time."""
+
+    def __init__(self, config: ServeConfig) -> None:
+        systems = [system_of(RunFolder(Path(name).expanduser())) for name in as_paths("run", config.run)]
+        directions = [direction(system.config.data) for system in systems if system.config.can_translate()]
+        if len(set(directions)) < len(directions):
+            raise InputError("two of the runs translate the same languages. Serve one of them")
+        self._corrections = (
+            CorrectionsFile(Path(config.memory).expanduser(), directions) if config.memory and directions else None
+        )
+        memory = [config.memory] if config.memory else []
+        user = UserFiles(as_paths("glossary", config.glossary), memory, config.columns, takes_corrections=bool(memory))
+        composers = [open_composer(system.run, FileOverrides(), {}, user) for system in systems]
+        self.runs = list(map(Served, directions, systems, composers))
+        for served in self.runs:  # so that the first request waits no longer than others
+            served.translate(["A"], 1, explained=False)
+
+    def languages(self) -> list[dict[str, Any]]:
+        pairs = [served.languages for served in self.runs]
+        return [
+            {
+                "code": _code(own),
+                "name": english_name(own),
+                "targets": [_code(to) for source, to in pairs if source == own],
+            }
+            for own in dict.fromkeys(chain(*pairs))
+        ]
+
+    def run_for(self, source: str, target: str) -> Served:
+        """`auto` is the source of the one run that has the target."""
+        runs = self.runs
+        for side, (wanted, other) in ((1, (target, source)), (0, (source, target))):
+            if side or wanted != AUTO or len(runs) > 1:
+                runs = [
+                    runs[place] for place in fitting_languages(wanted, other, [run.languages[side] for run in runs])
+                ]
+        if not runs:
+            known = ", ".join(" into ".join(served.languages) for served in self.runs)
+            raise InputError(f"{source[:20]} into {target[:20]} is not supported. This server translates {known}")
+        return runs[0]
+
+    @property
+    def takes_corrections(self) -> bool:
+        return bool(self._corrections)
+
+    def correct(self, served: Served, source: str, translation: str) -> None:
+        """The pair is on the disk before it is used, and is used as it will be read from there."""
+        assert self._corrections and served.composer.memory
+        entry = Entry(
+            *(
+                unicodedata.normalize("NFC", text.translate(dict.fromkeys(b"\t\r\n", " "))).strip(" ")
+                for text in (source, translation)
+            )
+        )
+        if not entry.is_whole:
+            raise InputError("a correction needs both q and s")
+        self._corrections.add(served.languages, entry.source, entry.target)
+        for run in self.runs:
+            if set(run.languages) == set(served.languages) and run.composer.memory:
+                run.composer.memory.add(entry if run is served else Entry(entry.target, entry.source))
+
+
+def _code(language: str) -> str:
+    return language.replace("_", "-")

@@ -1,0 +1,109 @@
+"""What it costs to drop a word that is nearly always translated.
+
+A source word's *witnesses* are target words, one of which is in nearly every translation of a sentence that has it:
+"nicht" or "kein" for "cannot". They are alternatives, which seldom occur together. So "kann" is none, though it is
+linked to "cannot" too, and a translation that keeps only that has still dropped the word.
+
+    cost(word) = -log10 P(the translation has no witness | the source has the word)
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from induce.arrays import Arrays, Floats, Mask
+from induce.corpus.parallel import ParallelCorpus
+from induce.text.text import Text
+from induce.text.tokens import GLUE
+
+_LEAST_SENTENCES, _MOST_SENTENCES = 20, 1000  # of a word; and those of them that are read
+_CANDIDATES, _MOST_WITNESSES = 30, 14
+_LEAST_LIFT, _LEAST_GAIN, _MOST_TOGETHER = 4.0, 0.008, 0.25
+_MOST_MISSED = 0.25
+
+
+def plain_word(word: str) -> str:
+    return word.strip(GLUE).casefold()
+
+
+def without_case(text: Text) -> Text:
+    ids: dict[str, int] = {}
+    numbers = np.array([ids.setdefault(plain_word(word), len(ids)) for word in text.vocabulary], np.int32)
+    return Text(list(ids), numbers[text.tokens], text.offsets)
+
+
+def fit_witnesses(corpus: ParallelCorpus) -> Arrays:
+    from scipy.sparse import csr_array  # translating does without
+
+    source, target = without_case(corpus.source), without_case(corpus.target)
+    has_source, has_target = (
+        csr_array(
+            (np.ones(len(text.tokens), bool), text.tokens.copy(), text.offsets.copy()),
+            (len(text), len(text.vocabulary)),
+        )
+        for text in (source, target)
+    )
+    for table in (has_source, has_target):
+        table.sum_duplicates()
+    sentences_of, sentences_with = has_source.tocsc(), np.bincount(has_target.indices, minlength=len(target.vocabulary))
+    linked = source.tokens[corpus.links[:, 0]], target.tokens[corpus.links[:, 1]]
+    links = csr_array((np.ones(len(corpus.links)), linked), (len(source.vocabulary), len(target.vocabulary)))
+    is_word = np.array([any(map(str.isalpha, word)) for word in target.vocabulary], bool)
+
+    rows, costs = [], []
+    for word in np.flatnonzero(np.diff(sentences_of.indptr) >= _LEAST_SENTENCES).tolist():
+        if not any(map(str.isalpha, source.vocabulary[word])):
+            continue
+        sentences = sentences_of.indices[sentences_of.indptr[word] : sentences_of.indptr[word + 1]]
+        seen = has_target[sentences[:: len(sentences) // _MOST_SENTENCES + 1]]
+        # The candidates are the words that it is linked to, and that are far commoner with it than without.
+        own = links.indices[links.indptr[word] : links.indptr[word + 1]]
+        share = np.bincount(seen.indices, minlength=len(is_word))[own] / seen.shape[0]
+        elsewhere = (sentences_with[own] - share * len(sentences)) / max(len(source) - len(sentences), 1)
+        order = (-share).argsort(kind="stable")
+        candidates = own[order[(is_word[own] & (share > _LEAST_LIFT * elsewhere))[order]][:_CANDIDATES]]
+        chosen, missed = _cover(seen[:, candidates].toarray())
+        if missed <= _MOST_MISSED:
+            rows.append([source.vocabulary[word], *(target.vocabulary[each] for each in candidates[chosen].tolist())])
+            costs.append(-math.log10(missed))
+    return Text.of(rows).to_arrays("rows") | {"costs": np.array(costs)}
+
+
+def _cover(present: Mask) -> tuple[list[int], float]:
+    """Greedily, from [sentences, candidates]. Also the share of new sentences that they are likely to miss."""
+    chosen, covered = list[int](), np.zeros(len(present), bool)
+    while len(chosen) < _MOST_WITNESSES and present.size and not covered.all():
+        gains, together = present[~covered].sum(axis=0), present[covered].sum(axis=0) / max(covered.sum(), 1)
+        gains[together > _MOST_TOGETHER * gains / (~covered).sum()] = 0
+        if gains.max() < max(2, _LEAST_GAIN * len(present)):
+            break
+        chosen.append(int(gains.argmax()))
+        covered |= present[:, chosen[-1]]
+    return chosen, ((~covered).sum() + len(chosen) + 1) / (len(present) + 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Witnesses:
+    """From the arrays of `fit_witnesses`. With none, no word has any."""
+
+    arrays: Arrays
+
+    @cached_property
+    def _by_word(self) -> dict[str, tuple[float, frozenset[str]]]:
+        rows = (
+            zip(Text.from_arrays(self.arrays, "rows"), self.arrays["costs"].tolist(), strict=True)
+            if self.arrays
+            else ()
+        )
+        return {word: (cost, frozenset(own)) for (word, *own), cost in rows}
+
+    def costs(self, source: Collection[str], translations: Sequence[Sequence[str]]) -> Floats:
+        """[translations, source words that have witnesses]: a word's cost, where a translation has dropped it."""
+        wanted = [self._by_word[word] for word in dict.fromkeys(map(plain_word, source)) if word in self._by_word]
+        plain = {word: plain_word(word) for word in set().union(*translations)}
+        found = ({plain[word] for word in words} for words in translations)
+        costs = [[cost * own.isdisjoint(words) for cost, own in wanted] for words in found]
+        return np.array(costs).reshape(len(translations), len(wanted))

@@ -1,0 +1,164 @@
+"""Text in, translation out: the memory first, and then each clause through the search, within its markup."""
+
+import logging
+import unicodedata
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from induce.decode.guesses import Offering, words_of_terms
+from induce.decode.search import OutputRequest
+from induce.formats.filling import Message
+from induce.recall.entries import ExactMatch
+from induce.recall.glossary import Glossary
+from induce.recall.memory import NEAR, Memory
+from induce.safeguards.checking import is_sound
+from induce.safeguards.plan import Clause, Plan, Planner
+from induce.safeguards.wrapping import token_bounds
+from induce.systems.habits import Habits
+from induce.systems.joining import joined, stored
+from induce.systems.translator import Segment, Translations
+from induce.text.codec import Codec
+
+log = logging.getLogger(__name__)
+
+Search = Callable[[Sequence[Segment], OutputRequest, int], Generator[Translations, None, None]]  # the int is `workers`
+
+_REPAIRED = 0.5  # times its similarity above NEAR, is the share of the doubt that a near match takes away
+
+
+@dataclass(eq=False)
+class _Task:
+    """A message on its way. Each clause of its plan has a segment to search for, or else its translation."""
+
+    message: Message
+    plan: Plan
+    segments: dict[Clause, Segment] = field(default_factory=dict)
+    found: dict[Clause, Translations] = field(default_factory=dict)
+    similarities: dict[Clause, float] = field(default_factory=dict)  # of the memory's closest entry
+
+
+@dataclass(frozen=True, eq=False)
+class Composer:
+    """A whole system, as users meet it.
+
+    Attributes:
+        search: Translates segments.
+        guards: Whether `search` keeps units, so that lines are planned around their markup.
+        fallback: Without that, a composer that guards, for the lines whose translation is not sound.
+        is_stored: Whether the system itself has a stored translation of some tokens, which a plan would hide from it.
+    """
+
+    search: Search
+    habits: Habits
+    guards: bool = False
+    fallback: "Callable[[], Composer] | None" = None
+    memory: Memory | None = None
+    glossary: Glossary | None = None
+    is_stored: Callable[[Sequence[str]], bool] | None = None
+
+    @property
+    def codec(self) -> Codec:
+        return self.habits.codec
+
+    def translate(
+        self, groups: Iterable[Sequence[str | Message]], wanted: OutputRequest, workers: int = 1
+    ) -> Generator[Translations, None, None]:
+        """Each group is translated before the next is asked for.
+
+        A string is a line. A message keeps its layout, and is translated sentence by sentence.
+        """
+        number = 0
+        for group in groups:
+            with closing(self._translated(group, wanted, workers)) as results:
+                for found in results:
+                    number += 1
+                    if not found.lines:
+                        log.warning("Line %d has no derivation; decoder.pass_through=true gives one", number)
+                    yield found
+
+    def _translated(
+        self, group: Sequence[str | Message], wanted: OutputRequest, workers: int
+    ) -> Generator[Translations, None, None]:
+        tasks = list(map(self._task, group))
+        segments = [segment for task in tasks for segment in task.segments.values()]
+        has_tags = any(clause.wraps for task in tasks for clause in task.segments)
+        with closing(self.search(segments, replace(wanted, links=wanted.links or has_tags), workers)) as results:
+            for given, task in zip(group, tasks, strict=True):
+                for clause, found in zip(task.segments, islice(results, len(task.segments)), strict=True):
+                    task.found[clause] = self._finished(task, clause, found)
+                whole = joined(task.plan, task.found, wanted.count)
+                is_checked = task.segments and (self.codec.source or isinstance(given, Message))
+                if (
+                    self.fallback
+                    and is_checked
+                    and not is_sound(task.message.text, whole.best, self._planner, lambda: self.habits.conversions)
+                ):
+                    [whole] = self.fallback()._translated([given], wanted, 1)
+                yield whole
+            next(results, None)  # so that it ends by itself, and keeps its workers
+
+    def _planner(self) -> Planner:
+        return Planner(self.codec, self.habits.recaser)
+
+    def _task(self, given: str | Message) -> _Task:
+        is_message = isinstance(given, Message)
+        message = (
+            given._replace(text=unicodedata.normalize("NFC", given.text))
+            if isinstance(given, Message)
+            else Message(given)
+        )
+        text = message.text
+        if exact := self._exact(message):
+            clause, ends = Clause(text), (text[: len(text) - len(text.lstrip())], text[len(text.rstrip()) :])
+            target = exact.target if "\n" in text.strip() else " ".join(exact.target.splitlines())
+            found = stored(self.codec, text, exact._replace(target=target))
+            return _Task(message, Plan([ends[0], clause, ends[1]] if is_message else [clause]), found={clause: found})
+        is_planned = self.guards and not (self.is_stored and self.is_stored(self.codec.source_tokens(text)))
+        plan = (
+            self._planner().plan(text, is_message)
+            if is_planned
+            else Plan.of_lines(text)
+            if is_message
+            else Plan([Clause(text)])
+        )
+        task = _Task(message, plan)
+        for clause in plan.clauses():
+            if clause.is_plain and clause.text != text and (exact := self._exact(Message(clause.text))):
+                task.found[clause] = stored(self.codec, clause.text, exact)
+                continue
+            tokens = self.codec.source_tokens(clause.text)
+            tokens = self.glossary.applied(tokens) if self.glossary else tokens
+            if self.memory:
+                offers, task.similarities[clause] = self.memory.recalled(tokens)
+                tokens = Offering(tokens, offers) if offers else tokens
+            task.segments[clause] = Segment(clause.text, tokens)
+        return task
+
+    def _exact(self, message: Message) -> ExactMatch | None:
+        """Unless it lacks a term of the glossary."""
+        exact = self.memory.exact(*message) if self.memory else None
+        if exact and self.glossary and not self.glossary.is_kept(self.codec.source_tokens(message.text), exact.target):
+            return None
+        return exact
+
+    def _finished(self, task: _Task, clause: Clause, found: Translations) -> Translations:
+        similarity = task.similarities.get(clause, 0.0)
+        if similarity >= NEAR:
+            gained = (1 - found.confidence) * _REPAIRED * (similarity - NEAR)
+            found = replace(found, match="near", confidence=found.confidence + gained)
+        if not (self.guards and found.lines) or not any(map(str.isalnum, clause.text)):
+            return found
+        planner, nbest = self._planner(), found.nbest
+        bounds = self._bounds(found.source) if clause.wraps else []
+        rows = zip(found.lines, nbest.translations, nbest.sources, strict=True)
+        lines = [planner.finished(clause, line, tokens, links, bounds) for line, tokens, links in rows]
+        return replace(found, lines=lines, first_pass=found.first_pass if clause.is_plain else lines[0])
+
+    def _bounds(self, tokens: Sequence[str]) -> list[int]:
+        """A term is as wide as its words."""
+        ends = [0]
+        for words in words_of_terms(tokens):
+            ends.append(ends[-1] + token_bounds(words, bool(self.codec.source))[-1])
+        return ends
