@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 import torch
 from hydra import compose, initialize_config_dir
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import sync_playwright
 
 from induce.cli.command import CONF, quoted, typed
 from induce.cli.schemas import register_schemas
@@ -31,6 +33,15 @@ def shared():
     return folder.resolve()
 
 
+@pytest.fixture(scope="module")
+def browser():
+    names = os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("install Chromium, or name it in CHROMIUM")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path)
+
+
 @pytest.fixture(scope="session")
 def command(tmp_path_factory):
     """Run `python -m induce.NAME`. It must succeed, or with `fails` end in one message, which is returned."""
@@ -41,7 +52,7 @@ def command(tmp_path_factory):
         options["env"] = os.environ | {"TQDM_DISABLE": "1", "PYTHONPATH": str(ROOT)} | options.get("env", {})
         done = subprocess.run(line, input=stdin.encode(), capture_output=True, timeout=300, **options)
         errors = done.stderr.decode()
-        assert "Traceback" not in errors
+        assert "Traceback" not in errors and "Error executing job" not in errors
         assert bool(done.returncode) == fails, errors
         return errors.splitlines()[-1] if fails else done.stdout.decode()
 

@@ -94,7 +94,7 @@ def _examples(results: Iterable[Translations], system: PhrasalSystem, codec: Cod
 def _lines(results: Iterable[Translations], config: TranslateConfig) -> Iterator[str]:
     for number, found in enumerate(results):
         if config.confidence:
-            yield f"{found.best.replace(chr(9), ' ')}\t{found.confidence:.3f}" if found.best else ""
+            yield f"{found.best.replace(chr(9), ' ')}\t{found.confidence:.3f}"
             continue
         if config.nbest is None:
             shown = config.derivations and found.lines and found.source

@@ -39,6 +39,12 @@ class Offering(list[str]):
         self.offers = offers
 
 
+def without_offers(tokens: Sequence[str]) -> list[str]:
+    """The tokens of a sentence that no offer covers."""
+    offered = {word for phrase in tokens.offers for word in phrase} if isinstance(tokens, Offering) else set()
+    return [token for token in tokens if token not in offered]
+
+
 def term_token(source: Sequence[str], target: Sequence[str]) -> str:
     """One token for some words, which passes through as their translation. No other token has a tab."""
     return f"{' '.join(source)}\t{' '.join(target)}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from induce.formats.directives import Directives
 from induce.formats.filling import NOTE, Fillable, Filling, Message, Wanted, spliced
 from induce.formats.po import Entry, PoFile
 
@@ -33,7 +34,16 @@ class Catalogue(Fillable):
             if not any(entry.targets):
                 line, place = line + self.po.text.count("\n", place, entry.start), entry.start
                 sources = enumerate(self.po.sources(entry))
-                yield entry, Wanted(line, tuple(Message(text, self.po.context(entry, form)) for form, text in sources))
+                yield (
+                    entry,
+                    Wanted(
+                        line,
+                        tuple(
+                            Message(Directives.of(text, entry.flags).text, self.po.context(entry, form))
+                            for form, text in sources
+                        ),
+                    ),
+                )
 
     def wanted(self) -> list[Wanted]:
         return [wanted for _, wanted in self._empty()]
@@ -67,7 +77,9 @@ class Catalogue(Fillable):
         elif "fuzzy" not in entry.flags:
             yield entry.comments.start + flags.end(), entry.comments.start + flags.end(), " fuzzy,"
 
-        quoted = [f'"{each.translate(_ESCAPES)}"' for each in filling.texts]
+        forms = zip(self.po.sources(entry), filling.texts, strict=True)
+        texts = [Directives.of(source, entry.flags).restored(translation) for source, translation in forms]
+        quoted = [f'"{each.translate(_ESCAPES)}"' for each in texts]
         if len(quoted) == len(entry.strings):
             for strings, string in zip(entry.strings, quoted, strict=True):
                 start = text.index('"', strings.start)

@@ -58,7 +58,11 @@ class Columns:
                 found = self._named_columns(headings)
             both = {*found[0], *found[1]}
             # Codes that a neighbouring row has too are data.
-            if all(found) and len(both) > 1 and not any(_repeated(rows[at : at + 2], both) for at in (place, place - 1)):
+            if (
+                all(found)
+                and len(both) > 1
+                and not any(_repeated(rows[at : at + 2], both) for at in (place, place - 1))
+            ):
                 sides = [heading.language_of for heading in headings]
                 languages = [sides.index(side) for side in (SOURCE, TARGET)] if {SOURCE, TARGET} <= set(sides) else []
                 return Header(place, found[0], found[1], languages)

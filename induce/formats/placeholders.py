@@ -6,7 +6,7 @@ PLACEHOLDER = re.compile(
     r"""(
       %[A-Z][A-Z0-9_]{2,}+%?                                            # %PRODUCTNAME
     | %(?:\d++\$|\(\w++\))?[-+\#0']*+(?:\d++|\*)?(?:\.(?:\d++|\*))?(?:hh|ll|[hlLzjt])?[a-zA-Z@]  # printf
-    | %\d++ | %% | %(?!\{)
+    | %<\w++>[a-z] | %\d++ | %% | %(?!\{)
     | \$\(\w++\) | \$\w++\$?
     | \{\{\ ?[\w.]++\ ?\}\} | [$%]?\{[^{}\s]*+\}
     | </?[A-Za-z][^<>]*+> | &\#?[A-Za-z0-9]{2,10};
@@ -17,7 +17,7 @@ _TAG = re.compile(r"<(/?)([\w:.-]+)")
 _ICU = re.compile(r"\{\s*\w+\s*,\s*(?:plural|select)")
 _ICU_BRANCH = re.compile(r"([,}]\s*(?:offset:\d+\s+)?=?\w+)\s*\{")
 # Those that take their arguments in order.
-ORDERED = re.compile(r"%(?![A-Z][A-Z0-9_]{2})[^$({]*[a-zA-Z@]|\{(?:[:!].*)?\}", re.DOTALL)
+ORDERED = re.compile(r"%(?![A-Z][A-Z0-9_]{2})[^$({<]*[a-zA-Z@]|\{(?:[:!].*)?\}", re.DOTALL)
 
 
 def same_placeholders(source: str, translation: str) -> bool:

@@ -21,7 +21,7 @@ from induce.text.tokens import LOWER
 NEAR = 0.7  # the similarity from which a translation counts as a repaired match
 
 _CLOSEST, _MOST_USES, _LONGEST_PHRASE, _LONGEST_ENTRY = 2, 3, 15, 100  # entries; entries with a word; words
-_PHRASE_COST, _NEW_WORD = 1.0, 4.0  # log10; the second is about what the language model holds against an unknown word
+_PHRASE_COST, _NEW_WORD = 1.3, 5.0  # log10; the second is about what the language model holds against an unknown word
 
 
 class Trust(NamedTuple):
@@ -32,7 +32,7 @@ class Trust(NamedTuple):
     least: float
 
 
-USERS, RUNS = Trust(0.3, 3.0, 0.3), Trust(-0.2, 1.0, 0.6)
+USERS, RUNS = Trust(-0.4, 3.0, 0.3), Trust(-0.6, 2.5, 0.6)  # the first is from feeding back a dev set
 
 
 class Recalled(NamedTuple):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from induce.decode.features.built_in import LANGUAGE_MODEL
+from induce.decode.guesses import without_offers
 from induce.decode.search import NBest
 from induce.formats.placeholders import ORDERED
 from induce.safeguards.units import keys_in, keys_of
@@ -19,7 +20,7 @@ from induce.text.typography import QUOTES
 DROPPED, FAULTS = "DroppedWords", "Faults"
 CHOSEN_AMONG = 20  # translations, at least
 
-_WEIGHTS = {DROPPED: -1.0, FAULTS: -5.0}  # in units of the language model's weight
+_WEIGHTS = {DROPPED: -1.4, FAULTS: -5.0}  # in units of the language model's weight
 _USUAL_UNIT = 4.0
 
 
@@ -34,7 +35,7 @@ class Chooser:
 
     def ranked(self, source: Sequence[str], found: NBest, weights: Mapping[str, float]) -> NBest:
         """With the values of DROPPED and FAULTS after the other features."""
-        dropped = self.witnesses.costs(source, found.translations).sum(axis=1)
+        dropped = self.witnesses.costs(without_offers(source), found.translations).astype(bool).sum(axis=1)
         values = np.column_stack([dropped, self._faults(source, found.translations)])
         own = [weights.get(name, weight * unit_of(weights)) for name, weight in _WEIGHTS.items()]
         scores = found.scores + values[:, 0] * own[0] + values[:, 1] * own[1]

@@ -2,9 +2,9 @@
 
 A number may be converted in the ways that the corpus attests:
 
-    a word stands for it        三 and 3, or 1月 and January; the number is on the other side wherever the word is, or
-    often a neighbour changes it      1万 and 10,000; the corpus seldom keeps a number beside that word it is spelled in
-    numerals   二十三 and 23, where some of those numerals stand for numbers
+- A word stands for it, as with 三 and 3, or 1月 and January. The word is often linked to that number.
+- A neighbour changes it, as with 1万 and 10,000. The corpus seldom keeps a number beside that word.
+- It is spelled in numerals, as with 二十三 and 23, of which some stand for numbers.
 """
 
 import json
@@ -22,7 +22,7 @@ from induce.formats.archive import pack_strings, unpack_strings
 from induce.safeguards.units import is_number, keys_in, keys_of
 from induce.text.text import Text
 
-_LEAST_COUNT, _LEAST_SHARE = 3, 0.15  # of a word's sentences, in which it stands for a number
+_LEAST_COUNT, _LEAST_SHARE = 3, 0.08  # of a word's sentences, in which it stands for a number
 _LEAST_NEIGHBOURS, _LEAST_CHANGED = 8, 0.6
 _GAP = ""
 
@@ -30,22 +30,37 @@ Standing = dict[str, list[str]]  # the numbers that each word stands for
 
 
 def fit_conversions(corpus: ParallelCorpus) -> Arrays:
-    sides = corpus.source, corpus.target
-    found, beside, changed = [Counter[tuple[str, str]]() for _ in sides], Counter[str](), Counter[str]()
-    for pair in np.flatnonzero(_have_units(corpus.source) | _have_units(corpus.target)).tolist():
+    sides, bounds = (corpus.source, corpus.target), corpus.link_offsets()
+    pairs = np.flatnonzero(_have_units(corpus.source) | _have_units(corpus.target)).tolist()
+    found = [Counter[tuple[str, str]]() for _ in sides]
+    for pair in pairs:
         words = [side[pair] for side in sides]
         numbers = [set(filter(is_number, keys_in(own))) for own in words]
+        links = (corpus.links[bounds[pair] : bounds[pair + 1]] - [side.offsets[pair] for side in sides]).tolist()
         for side in (0, 1):
             unexplained = numbers[1 - side] - numbers[side]
-            found[side].update((word, number) for word in set(words[side]) for number in unexplained if word.isalpha())
-        for key, neighbours in _sites(words[0]):
+            linked = ((words[side][link[side]], words[1 - side][link[1 - side]]) for link in links if unexplained)
+            found[side].update(
+                {
+                    (word, key)
+                    for word, other in linked
+                    for key in keys_of(other)
+                    if key in unexplained and word.isalpha()
+                }
+            )
+    of_source, of_target = (_standing(own, side.counts()) for own, side in zip(found, sides, strict=True))
+
+    beside, changed = Counter[str](), Counter[str]()
+    for pair in pairs:
+        target = corpus.target[pair]
+        kept = {*keys_in(target), *(number for word in target for number in of_target.get(word, ()))}
+        for key, neighbours in _sites(corpus.source[pair]):
             beside.update(neighbours)
-            changed.update(neighbours if key not in numbers[1] else ())
+            changed.update(() if key in kept else neighbours)
     changing = [
         word for word, count in beside.items() if count >= _LEAST_NEIGHBOURS and changed[word] > _LEAST_CHANGED * count
     ]
-    tables = [_standing(own, side.counts()) for own, side in zip(found, sides, strict=True)]
-    return {"tables": pack_strings([json.dumps([*tables, changing])])}
+    return {"tables": pack_strings([json.dumps([of_source, of_target, changing])])}
 
 
 def _have_units(text: Text) -> Mask:

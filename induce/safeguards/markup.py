@@ -40,7 +40,7 @@ _MARKUP = regex.compile(
 _PREFIX = regex.compile(r"\s*+(?:(?:#{1,6}|>+|[-*+•]|\[[ xX]\]|\d{1,3}[.)])[ \t]+(?=\S))++")
 _ROW = regex.compile(r"\s*+\|.*\|\s*+")
 _CELL_EDGE = regex.compile(r"((?<!\\)\|)")
-_LAYOUT = regex.compile(r"([\n\r\t])")
+_LAYOUT = regex.compile(r"([\a\b\t\n\v\f\r])")
 # After a word that is too long, or too plain, to be an abbreviation.
 _SENTENCE_END = regex.compile(
     r"(?<=(?:\p{Ll}{4}|\s\p{Ll}{2}|[)\]\"”»])\.|[!?])\s+(?=[\p{Lu}¿¡])|(?<=[。！？।۔])(?![」）])\s*(?=\S)"
@@ -85,7 +85,7 @@ def read_markup(text: str, in_sentences: bool) -> list[Item]:
     """With `in_sentences`, a paragraph is broken at its lines, tabs and sentences."""
     items: list[Item] = []
     for line in _LAYOUT.split(text) if in_sentences else [text]:
-        if in_sentences and line.isspace():
+        if in_sentences and _LAYOUT.fullmatch(line):
             items.append(Break(line))
         elif _ROW.fullmatch(line):
             items += [

@@ -18,7 +18,9 @@ from induce.text.typography import PAIRS, QUOTES, Typography
 
 _DEEPEST = 50  # pairs of tags; further ones are breaks
 _STAND_IN = regex.compile(r"\{_(\d+)_\}")
-_KEPT = regex.compile(rf"(?a:{PLACEHOLDER.pattern})|\S*(?:://|www\.|@)\S+|[^\W_]\w*_\w+", regex.VERBOSE)
+_KEPT = regex.compile(
+    rf"(?a:{PLACEHOLDER.pattern})|(?<![\w.+-])[\w.+-]++(?:://|@)\S+|www\.\S+|\b[^\W_]++_\w+", regex.VERBOSE
+)
 _LAYOUT = regex.compile(r"(^\s+|(?<!\s)\s*[\n\r\t]\s*|(?<!\s)\s+$)")
 _ICU_SYNTAX = regex.compile(r"(?<!')'(?=\{|#|$)")  # where an apostrophe would start a quotation
 
@@ -33,6 +35,7 @@ class Clause:
     accelerator: Accelerator | None = None
     in_capitals: bool = False
     quotes: str = ""  # the pair that encloses all of it
+    is_inner: bool = False  # a branch within a sentence, which gains no capital
 
     @property
     def is_plain(self) -> bool:
@@ -124,9 +127,13 @@ class Planner:
         return [whole[: len(whole) - len(whole.lstrip())], clause, whole[len(whole.rstrip()) :]]
 
     def _verbatim(self, item: Item) -> list[str | Clause]:
-        return (
-            list(self._pieces(item.items)) if isinstance(item, Unit) else [item if isinstance(item, str) else item.text]
-        )
+        if not isinstance(item, Unit):
+            return [item if isinstance(item, str) else item.text]
+        pieces = list(self._pieces(item.items))
+        for piece in pieces:
+            if isinstance(piece, Clause):
+                piece.is_inner = not piece.text[0].isupper()
+        return pieces
 
     def _simplify(self, clause: Clause) -> None:
         """Take away its accelerator, the quotation marks around it, and its unusual case."""
@@ -157,6 +164,7 @@ class Planner:
         """
         side = self.codec.target if isinstance(self.codec.target, WordTokeniser) else None
         text = in_source_order(clause.text, text)
+        text = tokens[0][0] + text[1:] if clause.is_inner and tokens and tokens[0][0].islower() else text
         marks = list[str]()
         if clause.wraps:  # for now each tag is a stand-in too, so that nothing below changes it
             hidden = _hidden(clause.wraps, marks)

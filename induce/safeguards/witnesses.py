@@ -20,9 +20,10 @@ from induce.text.text import Text
 from induce.text.tokens import GLUE
 
 _LEAST_SENTENCES, _MOST_SENTENCES = 20, 1000  # of a word; and those of them that are read
-_CANDIDATES, _MOST_WITNESSES = 30, 14
-_LEAST_LIFT, _LEAST_GAIN, _MOST_TOGETHER = 4.0, 0.008, 0.25
-_MOST_MISSED = 0.25
+_LEAST_SHARE = 0.01  # of all sentences. For a rarer word, a miss is more often a synonym than a loss
+_CANDIDATES, _MOST_WITNESSES = 40, 20
+_LEAST_LIFT, _LEAST_GAIN, _MOST_TOGETHER = 4.0, 0.004, 0.25
+_MOST_MISSED = 0.35
 
 
 def plain_word(word: str) -> str:
@@ -54,7 +55,9 @@ def fit_witnesses(corpus: ParallelCorpus) -> Arrays:
     is_word = np.array([any(map(str.isalpha, word)) for word in target.vocabulary], bool)
 
     rows, costs = [], []
-    for word in np.flatnonzero(np.diff(sentences_of.indptr) >= _LEAST_SENTENCES).tolist():
+    for word in np.flatnonzero(
+        np.diff(sentences_of.indptr) >= max(_LEAST_SENTENCES, _LEAST_SHARE * len(source))
+    ).tolist():
         if not any(map(str.isalpha, source.vocabulary[word])):
             continue
         sentences = sentences_of.indices[sentences_of.indptr[word] : sentences_of.indptr[word + 1]]

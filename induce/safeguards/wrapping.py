@@ -30,6 +30,17 @@ def token_bounds(tokens: Sequence[str], is_raw: bool) -> list[int]:
     return list(accumulate(map(width_of, spelled), initial=0))
 
 
+def strays(links: Sources, source: list[int], wraps: list[Wrap]) -> int:
+    """The words from outside a pair of tags that part its own. A pair that has none counts as two."""
+    total = 0
+    for wrap in wraps:
+        is_inside = [[wrap.start <= source[at] < source[at + 1] <= wrap.end for at in own] for own in links]
+        own = [place for place, each in enumerate(is_inside) if any(each)]
+        total += sum(bool(each) and not any(each) for each in is_inside[own[0] : own[-1]]) if own else 2
+        total += strays(links, source, wrap.children)
+    return total
+
+
 def wrapped(
     text: str, tokens: Sequence[str], links: Sources, source: list[int], wraps: list[Wrap], is_raw: bool
 ) -> str:

@@ -14,8 +14,9 @@ from induce.recall.entries import ExactMatch
 from induce.recall.glossary import Glossary
 from induce.recall.memory import NEAR, Memory
 from induce.safeguards.checking import is_sound
+from induce.safeguards.choosing import CHOSEN_AMONG
 from induce.safeguards.plan import Clause, Plan, Planner
-from induce.safeguards.wrapping import token_bounds
+from induce.safeguards.wrapping import strays, token_bounds
 from induce.systems.habits import Habits
 from induce.systems.joining import joined, stored
 from induce.systems.translator import Segment, Translations
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 Search = Callable[[Sequence[Segment], OutputRequest, int], Generator[Translations, None, None]]  # the int is `workers`
 
+_STRAY_COST = 8.0  # about a factor of 100 in the language model's probability
 _REPAIRED = 0.5  # times its similarity above NEAR, is the share of the doubt that a near match takes away
 
 
@@ -84,10 +86,11 @@ class Composer:
         tasks = list(map(self._task, group))
         segments = [segment for task in tasks for segment in task.segments.values()]
         has_tags = any(clause.wraps for task in tasks for clause in task.segments)
-        with closing(self.search(segments, replace(wanted, links=wanted.links or has_tags), workers)) as results:
+        deeper = replace(wanted, count=max(wanted.count, CHOSEN_AMONG), links=True) if has_tags else wanted
+        with closing(self.search(segments, deeper, workers)) as results:
             for given, task in zip(group, tasks, strict=True):
                 for clause, found in zip(task.segments, islice(results, len(task.segments)), strict=True):
-                    task.found[clause] = self._finished(task, clause, found)
+                    task.found[clause] = self._finished(task, clause, self._fitting_tags(clause, found, wanted.count))
                 whole = joined(task.plan, task.found, wanted.count)
                 is_checked = task.segments and (self.codec.source or isinstance(given, Message))
                 if (
@@ -142,6 +145,15 @@ class Composer:
         if exact and self.glossary and not self.glossary.is_kept(self.codec.source_tokens(message.text), exact.target):
             return None
         return exact
+
+    def _fitting_tags(self, clause: Clause, found: Translations, count: int) -> Translations:
+        """The first `count`, where those come later that scatter the words of a pair of tags."""
+        bounds, nbest = self._bounds(found.source) if clause.wraps else [], found.nbest
+        scores = nbest.scores - [_STRAY_COST * strays(links, bounds, clause.wraps) for links in nbest.sources]
+        rows = (-scores).argsort(kind="stable")[:count].tolist()
+        return replace(
+            found, lines=[found.lines[row] for row in rows], nbest=replace(nbest, scores=scores).select(rows)
+        )
 
     def _finished(self, task: _Task, clause: Clause, found: Translations) -> Translations:
         similarity = task.similarities.get(clause, 0.0)

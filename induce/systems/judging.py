@@ -3,14 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from induce.decode.guesses import Offering
+from induce.decode.guesses import without_offers
 from induce.decode.search import NBest
 from induce.safeguards.choosing import unit_of
 from induce.systems.habits import Habits
 from induce.tune.confidence import Confidence, Signs, signs_of
 
-# chrF hardly minds a dropped word, so a translation that has lost one of such a cost keeps only this share.
-_GRAVE_COST, _KEPT_SHARE = 1.3, 0.6
+_MOST_LOST = 0.4  # of the confidence, for dropping a word that matters. chrF, which it is fitted to, hardly minds that
 
 
 @dataclass(frozen=True)
@@ -20,8 +19,7 @@ class Judge:
 
     def unknown_words(self, source: Sequence[str]) -> tuple[str, ...]:
         """Those that the memory offers a translation of are known."""
-        offered = {word for phrase in source.offers for word in phrase} if isinstance(source, Offering) else set()
-        return tuple(word for word in self.habits.unknown_words(list(source)) if word not in offered)
+        return tuple(self.habits.unknown_words(without_offers(source)))
 
     def signs(self, source: Sequence[str], found: NBest, names: Sequence[str], weights: Mapping[str, float]) -> Signs:
         return signs_of(source, found, names, len(self.unknown_words(source)), unit_of(weights))
@@ -29,5 +27,7 @@ class Judge:
     def __call__(
         self, source: Sequence[str], found: NBest, names: Sequence[str], weights: Mapping[str, float]
     ) -> float:
-        is_grave = self.habits.witnesses.costs(source, found.translations[:1]).max(initial=0) >= _GRAVE_COST
-        return self.confidence(self.signs(source, found, names, weights)) * (_KEPT_SHARE if is_grave else 1)
+        cost = float(self.habits.witnesses.costs(without_offers(source), found.translations[:1]).max(initial=0))
+        signs = self.signs(source, found, names, weights)
+        # A dev set has no line of unknown words alone, so the fit cannot know how bad one is.
+        return self.confidence(signs) * (1 - _MOST_LOST * min(cost, 1) ** 2) * (1 - signs["unknown"] ** 2)

@@ -77,6 +77,8 @@ def test_a_launcher_runs_a_sweep_past_a_failed_job(command, tmp_path, launcher):
     assert "graph.window=3" in command("train", *sweep, *QUICK, f"hydra.sweep.dir={tmp_path}", fails=True)
     assert "graph.window=3" in (tmp_path / "0/error.txt").read_text()
     assert (tmp_path / "1/spans.txt.gz").exists()
+    logs = [path.read_text() for path in tmp_path.glob(".submitit/*/*.out")]
+    assert sorted("completed successfully" in log for log in logs) == ([False, True] if "submitit" in launcher else [])
 
 
 def test_a_sweep_under_torchrun_is_refused(command):
@@ -142,3 +144,25 @@ def test_a_job_killed_in_each_stage_ends_as_an_unbroken_one(tmp_path, write_corp
     }
     for name in ("spans.txt.gz", "weights.txt", "rescoring.txt", "test.hyp"):
         assert (tmp_path / "killed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+
+
+def test_a_search_resumes_and_one_that_only_fails_says_so(command, tmp_path):
+    search = ["hydra/sweeper=search", "hydra.sweeper.n_trials=2", "objective=cluster/log_likelihood", *QUICK]
+    search += ["model.clusters=range(2,99)", "data.limit=20", "stop_after=labels", f"hydra.sweep.dir={tmp_path}"]
+    search.remove("model.clusters=8")
+    assert command("train", "-m", *search) == command("train", "hydra.mode=MULTIRUN", *search)
+    assert "every trial" in command("train", "-m", *search, "graph.window=3", fails=True)
+
+
+def test_an_experiment_file_can_ask_for_a_sweep_and_a_swept_launcher_gets_a_warning(tmp_path):
+    (tmp_path / "experiment").mkdir()
+    files = {"own": "defaults: [override /hydra/launcher: joblib]", "many": "hydra: {mode: MULTIRUN}"}
+    for name, text in files.items():
+        (tmp_path / f"experiment/{name}.yaml").write_text(f"# @package _global_\n{text}")
+    for keys, said in (
+        ("-m +experiment=own,em", "joblib in a swept experiment file is ignored"),
+        ("+experiment=many seed=1,2", "Job 1 failed"),
+    ):
+        line = [sys.executable, "-m", "induce.train", "--config-dir", ".", *keys.split(), "graph.window=3"]
+        errors = subprocess.run(line, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True).stderr
+        assert said in errors and "Error executing job" not in errors

@@ -1,10 +1,8 @@
 """report.html in a real browser."""
 
-import os
 import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from induce.pipeline.tuning import TuningStages
 from induce.report.page import write_report
@@ -13,15 +11,6 @@ from induce.store.folder import RunFolder
 pytestmark = pytest.mark.slow
 
 SCRIPT = "<script>throw`ran`</script>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("install Chromium, or name it in CHROMIUM")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -1,0 +1,68 @@
+"""A damaged run is noticed when it is opened, and training mends it."""
+
+import shutil
+
+import pytest
+
+from induce.api import Run
+from induce.errors import InputError
+
+pytestmark = pytest.mark.slow
+
+KEYS = "data.limit=30", "data.held_out_limit=3", "model.iterations=2", "model.clusters=4", "tune.rounds=0", "workers=1"
+KEYS += "decoder.models=[]", "grammar.markers=true"
+LINES = ["nyu ka wof ka o suki ra ."]
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory, train_here):
+    home = tmp_path_factory.mktemp("whole")
+    train_here(home / "run", *KEYS, f"cache_dir={home / 'cache'}")
+    return home / "run"
+
+
+def halved(content):
+    return content[: len(content) // 2]
+
+
+def at_a_line_end(content):
+    return b"".join(content.splitlines(keepends=True)[:-3])
+
+
+def flipped(content):
+    return halved(content) + bytes([content[len(content) // 2] ^ 1]) + content[len(content) // 2 + 1 :]
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "sealed"),
+    [
+        *((name, halved, True) for name in ("run.json", "metrics.json", "codec.json", "lm.arpa.gz", "rescoring.npz")),
+        *((name, at_a_line_end, True) for name in ("weights.txt", "rescoring.txt", "markers.source.yaml")),
+        ("corpus.npz", flipped, True),
+        ("corpus.npz", halved, False),
+        ("weights.txt", at_a_line_end, False),
+        ("rescoring.txt", at_a_line_end, False),
+    ],
+)
+def test_damage_is_noticed_and_mended(whole, tmp_path, train_here, name, damage, sealed):
+    run = shutil.copytree(whole, tmp_path / "run", ignore=None if sealed else shutil.ignore_patterns("checksums.json"))
+    (run / name).write_bytes(damage((run / name).read_bytes()))
+    with pytest.raises(InputError, match=rf"{name}.*train again"):
+        Run(run).translate(LINES)
+    train_here(run, *KEYS, f"cache_dir={whole.parent / 'cache'}")
+    assert Run(run).translate(LINES) == Run(whole).translate(LINES)
+    assert name.endswith(".json") or (run / name).read_bytes() == (whole / name).read_bytes()
+
+
+def test_weights_stay_editable_and_a_misspelt_name_is_named(whole, tmp_path, caplog):
+    run = shutil.copytree(whole, tmp_path / "run")
+    weights = (run / "weights.txt").read_text()
+    (run / "test.hyp").write_text("cut")
+    for edited in (
+        weights.split("\n", 3)[3].replace("\n", "\r\n"),
+        weights.replace("# end\n", "").replace("Glue", "Gleu"),
+    ):
+        (run / "weights.txt").write_text(edited)
+        assert Run(run).translate(LINES)[0]
+    assert "a weight for Gleu, which is no feature here. Is Glue meant?" in caplog.text
+    assert "test.hyp is not as training left it" in caplog.text
