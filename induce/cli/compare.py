@@ -1,6 +1,5 @@
 """One job of `induce.compare`."""
 
-import base64
 import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,13 +12,14 @@ from induce.formats.atomic import replacing
 from induce.formats.plain import read_plain_lines
 from induce.formats.tables import TABLE_FORMATS
 from induce.formats.text import require_same_length
+from induce.metrics.significance import Bootstrap
 from induce.metrics.translation import Scorer, tokenizer_in
-from induce.report.comparison import P_HEADINGS, grouped, p_values, table
+from induce.report.comparison import P_HEADINGS, Comparison, grouped
 from induce.report.results import Result, run_folders
 from induce.store import folder
 
 if TYPE_CHECKING:
-    from induce.report.plots import Plot
+    from induce.report.plots import Intervals, Plot
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def compare(config: CompareConfig) -> None:
     files = as_paths("hypotheses", config.hypotheses)
     check_output(config.output, *files)
     results = _read([*as_paths("runs", config.runs), *([config.baseline] if config.baseline else [])])
-    tested, chances = [result for result in results if result.test], dict[str, dict[Result, float]]()
+    tested, bootstraps = [result for result in results if result.test], dict[str, Bootstrap]()
     if other := next((result for result in tested if result.test != tested[0].test), None):
         raise InputError(
             f"{tested[0].path} and {other.path} have different test sets. Compare each set's runs apart. "
@@ -39,30 +39,36 @@ def compare(config: CompareConfig) -> None:
     if tested and tested[0].test:
         scorer = Scorer(tested[0].test.references, tokenizer_in(tested[0].metrics["test/signature"]))
         results += [_scored(Path(name).expanduser(), tested[0], scorer) for name in files]
+        shown = [name for name in P_HEADINGS if name == "bleu" or f"test/{name}" in config.metrics]
+        bootstraps = {name: Bootstrap(scorer.metric(name)) for name in shown}
     asked = set(config.metrics) - set(CompareConfig().metrics)
     if unknown := asked.difference(*(result.metrics for result in results)):
         log.warning("No run has %s in its %s", ", ".join(sorted(unknown)), folder.METRICS)
     groups = grouped(results)
-    if baseline := _baseline(groups, config.baseline):
-        log.info("p is from a paired bootstrap, against the row of %s", baseline[0].path)
-        shown = [name for name in P_HEADINGS if name == "bleu" or f"test/{name}" in config.metrics]
-        chances = {P_HEADINGS[name]: p_values(groups, baseline, scorer.metric(name)) for name in shown}
-    lines = list(TABLE_FORMATS[config.format](table(groups, config.metrics, chances)))
+    metrics = [name for name in config.metrics if any(name in result.metrics for result in results)]
+    comparison = Comparison(groups, metrics, _baseline(groups, config.baseline), bootstraps)
+    if comparison.baseline is not None:
+        log.info("p is from a paired bootstrap, against the row of %s", groups[comparison.baseline][0].path)
+    log.info("%s", " ".join(comparison.verdict()))
     if config.plots or config.format == "html":
-        from induce.report.trends import trends  # a plain table should not wait for Matplotlib
+        # A plain table should not wait for Matplotlib.
+        from induce.report.comparison_page import comparison_page
+        from induce.report.trends import plots_of
 
-        plots = trends(groups)
+        plots = plots_of(comparison)
         if config.plots:
             _save(plots, Path(config.plots).expanduser())
         if config.format == "html":
-            images = {name: base64.b64encode(plot.render("svg")).decode() for name, plot in plots.items()}
-            lines += [f'<p><img alt="{name}" src="data:image/svg+xml;base64,{images[name]}">' for name in images]
-    write_output(config.output, lines)
+            write_output(
+                config.output, [comparison_page(comparison, plots, Path(config.output or "x").expanduser().parent)]
+            )
+            return
+    write_output(config.output, TABLE_FORMATS[config.format](comparison.table()))
 
 
-def _save(plots: "dict[str, Plot]", path: Path) -> None:
+def _save(plots: "dict[str, Plot | Intervals]", path: Path) -> None:
     if not plots:
-        log.warning("Nothing to plot: that needs test scores, and either trees or several values of data.limit")
+        log.warning("Nothing to plot: no run has any of the metrics")
     for name, plot in plots.items():
         path.mkdir(parents=True, exist_ok=True)
         for kind in ("pdf", "png"):
@@ -95,11 +101,13 @@ def _scored(path: Path, like: Result, scorer: Scorer) -> Result:
     return Result(path, {"file": str(path)}, None, metrics, like.test, lines)
 
 
-def _baseline(groups: list[list[Result]], name: str | None) -> list[Result] | None:
-    tested = [group for group in groups if all(run.test for run in group)]
+def _baseline(groups: list[list[Result]], name: str | None) -> int | None:
+    """Its row: by default the first of `hiero`, or else the first that has translated."""
+    tested = [row for row, group in enumerate(groups) if all(run.test for run in group)]
     if not name:
-        return next((group for group in tested if group[0].settings.get("model.name") == "hiero"), None)
-    for group in tested:
-        if Path(name).expanduser().resolve() in [run.path.resolve() for run in group]:
-            return group
+        hiero = [row for row in tested if groups[row][0].settings.get("model.name") == "hiero"]
+        return next(iter(hiero or tested), None)
+    for row in tested:
+        if Path(name).expanduser().resolve() in [run.path.resolve() for run in groups[row]]:
+            return row
     raise InputError(f"baseline={name} is not a run that has translated its test set")

@@ -1,17 +1,20 @@
 """Making Hydra's launchers and sweepers tell the truth, and resume."""
 
 import atexit
+import json
 import logging
 import os
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, read_write
 
 log = logging.getLogger(__name__)
 
 _IN_USE = "INDUCE_SWEEP"  # an environment variable, which reaches a job wherever a launcher runs it
+_FIXED = "INDUCE_SWEEP_KEYS"  # another, with the overrides that the sweep was given
 _GROUPS = ("hydra/launcher", "hydra/sweeper")
 
 
@@ -20,11 +23,25 @@ class SweepStart(Callback):
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         os.environ[_IN_USE] = " ".join(str(config.hydra.runtime.choices[group]) for group in _GROUPS)
+        os.environ[_FIXED] = json.dumps(list(map(_normal, config.hydra.overrides.task)))
         # With a seed, a search that is started again proposes the same trials, and finds them done.
         sampler = OmegaConf.select(config, "hydra.sweeper.sampler")
         if sampler and sampler.get("seed", 0) is None:
             with read_write(sampler):
                 sampler.seed = 1
+
+
+def job_name() -> str:
+    """The overrides that a job does not share with its whole sweep, such as `model=em seed=2`."""
+    fixed = json.loads(os.environ.get(_FIXED, "null"))
+    own = [] if fixed is None else [each for each in HydraConfig.get().overrides.task if _normal(each) not in fixed]
+    return " ".join(each.lstrip("+") for each in own)
+
+
+def _normal(override: str) -> str:
+    """Hydra writes a job's overrides anew, with its own quotes and spaces."""
+    parsed = OverridesParser.create().parse_override(override)
+    return override if parsed.is_sweep_override() else f"{parsed.get_key_element()}={parsed.get_value_element_as_str()}"
 
 
 def warn_of_ignored_choices() -> None:

@@ -12,7 +12,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from induce.cli.command import is_sweep, run_command, typed
-from induce.cli.sweeps import tell_submitit_of_failure, warn_of_ignored_choices
+from induce.cli.sweeps import job_name, tell_submitit_of_failure, warn_of_ignored_choices
 from induce.errors import InputError
 from induce.store.folder import RECORD, RunFolder
 
@@ -33,7 +33,7 @@ def job(config: DictConfig) -> float | None:
         checked = typed(config)
         from induce.pipeline.training import train  # torch takes seconds, which --help should not
 
-        if not (metrics := train(checked, run.path)):
+        if not (metrics := train(checked, run.path, job_name())):
             return None  # this process only helped another
         print(json.dumps(metrics, indent=2))
         if checked.objective and not isinstance(metrics.get(checked.objective), int | float):

@@ -1,7 +1,6 @@
-"""Tables for spreadsheets, papers and pages, in which text stays text."""
+"""Tables for spreadsheets and papers, in which text stays text."""
 
 import csv
-import html
 import io
 import re
 from collections.abc import Iterable, Iterator
@@ -50,14 +49,4 @@ def _latex(rows: Rows) -> Iterator[str]:
     yield r"\end{tabular}"
 
 
-def _html(rows: Rows) -> Iterator[str]:
-    yield '<!doctype html><meta charset="utf-8"><title>Runs</title><link rel="icon" href="data:,">'
-    yield "<style>body{font-family:sans-serif}th,td{padding:.2em .6em;text-align:left}</style>"
-    yield "<table>"
-    for number, row in enumerate(rows):
-        tag = "td" if number else "th"
-        yield f"<tr>{''.join(f'<{tag}>{html.escape(cell)}</{tag}>' for cell in row)}</tr>"
-    yield "</table>"
-
-
-TABLE_FORMATS = {"markdown": _markdown, "csv": _csv, "latex": _latex, "html": _html}
+TABLE_FORMATS = {"markdown": _markdown, "csv": _csv, "latex": _latex}

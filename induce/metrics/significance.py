@@ -41,6 +41,11 @@ class Bootstrap:
         under_null = resampled - resampled.mean()
         return (int((under_null > observed).sum()) + 1) / (_RESAMPLES + 1)
 
+    def interval(self, systems: Sequence[Sequence[str]]) -> tuple[float, float]:
+        """What holds the mean score of some systems, such as the seeds of one, in 95% of the resamples."""
+        low, high = np.percentile(np.mean([self._scores(each)[1:] for each in systems], axis=0), [2.5, 97.5])
+        return float(low), float(high)
+
     def _scores(self, hypotheses: Sequence[str]) -> Floats:
         """[1 + resamples]: a system's score on the test set, and on each resample."""
         system = tuple(hypotheses)

@@ -104,6 +104,12 @@ class Scorer:
         return Chrf(self._references, word_order=2 if name == "chrf++" else 0)
 
 
+def line_scores(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:
+    """The chrF of each line. Unlike BLEU, it says something of a short one."""
+    chrf = Chrf([[line for line in row if line.strip()] or [""] for row in references], word_order=0)
+    return [chrf.exact(chrf.statistics(number, [line])).item() for number, line in enumerate(hypotheses)]
+
+
 def tokenizer_in(signature: str) -> str:
     """The tokeniser that a sacrebleu signature names."""
     return next(name for name in TOKENIZERS if f"|tok:{name}" in signature)

@@ -12,7 +12,7 @@ from induce.cluster.baselines import Target, hiero, pos, samt
 from induce.cluster.recipe import Recipe
 from induce.config.clustering import AUTO
 from induce.corpus.dataset import Dataset
-from induce.corpus.occurrences import Occurrences, find_occurrences, format_spans
+from induce.corpus.occurrences import Labelling, Occurrences, find_occurrences, format_spans
 from induce.corpus.parallel import ParallelCorpus
 from induce.errors import InputError
 from induce.formats.archive import write_arrays
@@ -21,7 +21,7 @@ from induce.graph.concordance import format_graph
 from induce.graph.graph import Graph, build_graph
 from induce.graph.sample import Sample
 from induce.graph.units import Units
-from induce.metrics.gold import GoldCategories
+from induce.metrics.gold import GoldCategories, treebank_scores
 from induce.pipeline.fitting import FitInputs, ModelFitting
 from induce.pipeline.job import Job
 from induce.report.clusters import format_clusters
@@ -56,18 +56,18 @@ class LabelStages(Job):
                 sample = Sample.of_corpus(corpus, occurrences, settings.side, settings.window)
                 fitting = ModelFitting(self, recipe, inputs, dataset.codec, metrics)
                 labelling = fitting.labelling(sample, (graph, edge), gold, dataset.dev)
-            heat = None
+            heat, chance = None, self._by_chance(labelling, gold, inputs)
             if syntax and gold:
                 scores = gold.scores(labelling.labels)
                 metrics |= {f"cluster/{name}": score for name, score in scores.items()}
                 if "conditional_entropy" in scores:
-                    heat = HeatMap.of(gold.table(labelling.labels), labelling.names, syntax.names)
+                    heat = HeatMap.of(occurrences.target, labelling, syntax)
             _log_scores(metrics)
             write_arrays(self.run / folder.OCCURRENCES, occurrences.to_arrays())
             write_arrays(self.run / folder.LABELS, labelling.to_arrays())
             write_lines(self.run / folder.SPANS, format_spans(corpus, occurrences, labelling))
             once = np.broadcast_to(1.0, len(edge))
-            self._report_labels(LabelledGraph(graph, labelling.names, edge, labelling.labels, once), heat)
+            self._report_labels(LabelledGraph(graph, labelling.names, edge, labelling.labels, once), heat, chance)
 
     def require_graph_model(self) -> None:
         if self.recipe.is_baseline or self.recipe.reads_text:
@@ -91,7 +91,7 @@ class LabelStages(Job):
             names, labels = labelling.names, labelling.labels
             _log_scores(metrics)
             write_lines(self.run / folder.EDGES, format_graph(graph, [names[label] for label in labels.tolist()]))
-            self._report_labels(LabelledGraph(graph, names, np.arange(len(labels)), labels, graph.count), None)
+            self._report_labels(LabelledGraph(graph, names, np.arange(len(labels)), labels, graph.count), None, {})
 
     def _graph(self, corpus: ParallelCorpus, occurrences: Occurrences) -> tuple[Graph, Ints]:
         settings = replace(self.config.graph, slots=None, encoder=None, text=None)  # this is the graph of words
@@ -104,6 +104,18 @@ class LabelStages(Job):
         key = [digest(corpus.to_arrays()), asdict(settings), settings.uses_classes() and [self.config.seed]]
         arrays = self.cache.arrays("graph", key, build)
         return Graph.from_arrays(arrays), arrays["edge"]
+
+    def _by_chance(self, labelling: Labelling, gold: GoldCategories | None, inputs: FitInputs) -> dict[str, float]:
+        """The scores of as many labels, drawn at random, for the report to compare with."""
+
+        def draw(size: int) -> Ints:
+            return np.random.default_rng(0).integers(len(labelling.names), size=size)
+
+        scores = {"cluster": gold.scores(draw(len(labelling.labels))) if gold else {}}
+        if inputs.treebank:
+            longest = self.config.graph.max_phrase_length
+            scores["gold"] = treebank_scores(inputs.treebank, longest, lambda _, spans: draw(len(spans.start)))
+        return {f"{group}/{name}": score for group, own in scores.items() for name, score in own.items()}
 
     def _report_graph(self, graph: Graph, metrics: dict[str, Any]) -> None:
         total = float(graph.count.sum())
@@ -118,10 +130,11 @@ class LabelStages(Job):
         if self.config.stop_after == "graph":
             write_lines(self.run / folder.CONCORDANCE, format_graph(graph))
 
-    def _report_labels(self, labelled: LabelledGraph, heat: HeatMap | None) -> None:
+    def _report_labels(self, labelled: LabelledGraph, heat: HeatMap | None, chance: dict[str, float]) -> None:
         clusters, views = labelled.clusters(), {"graph": labelled.neighbourhoods(), "heat_map": heat and vars(heat)}
+        index = labelled.phrase_index() if len(clusters) > 1 else []
         write_lines(self.run / folder.CLUSTERS, format_clusters(clusters))
-        self.run.write_json(folder.VIEWS, views, indent=None)
+        self.run.write_json(folder.VIEWS, {**views, "index": index, "chance": chance}, indent=None)
         self.board.clusters(clusters)
         if len(clusters) > 1:
             self.board.phrases(*labelled.label_shares())

@@ -53,8 +53,8 @@ from induce.text.codec import WordTokeniser
 log = logging.getLogger(__name__)
 
 
-def train(config: TrainConfig, path: Path) -> dict[str, Any]:
-    """Run or resume the experiment in an existing folder. Returns its metrics."""
+def train(config: TrainConfig, path: Path, name: str = "") -> dict[str, Any]:
+    """Run or resume the experiment in an existing folder. A sweep gives it a `name`. Returns its metrics."""
     load_plugins(config.plugins)
     run = RunFolder(path)
     if is_first_process() and (run / folder.RECORD).exists():
@@ -62,6 +62,7 @@ def train(config: TrainConfig, path: Path) -> dict[str, Any]:
             clear_damage(run)
             if cut := cut_weights(system_of(run)):
                 clear_damage(run, cut)
+    name = run.name if (run / folder.RECORD).exists() else name
     config = with_defaults(config, run)
     system, recipe = system_of(run, config), Recipe.of(config.model)
     system.check()
@@ -75,8 +76,8 @@ def train(config: TrainConfig, path: Path) -> dict[str, Any]:
             return {}
         cache = Cache(Path(config.cache_dir).expanduser() if config.cache_dir else None, config.cache_gigabytes)
         budget = budget_bytes(config.memory_gigabytes)
-        with run.locked(), memory_budget(budget, path), closing(Board(run / folder.TENSORBOARD)) as board:
-            stages = _Stages(Job(config, backend, run, board, cache, system), recipe, run.earlier_record())
+        with run.locked(), memory_budget(budget, path), closing(Board(folder.board_folder(path, name))) as board:
+            stages = _Stages(Job(config, backend, run, board, cache, system), recipe, run.earlier_record(), name)
             if config.graph.file:
                 stages.from_concordance(Path(config.graph.file).expanduser())
             elif config.data.is_text:
@@ -92,8 +93,8 @@ def train(config: TrainConfig, path: Path) -> dict[str, Any]:
 class _Stages:
     """The order of a job's stages. `earlier` is the record of the run that its folder already holds, if any."""
 
-    def __init__(self, job: Job, recipe: Recipe, earlier: dict[str, Any] | None) -> None:
-        self.job, self.recipe, self.earlier = job, recipe, earlier
+    def __init__(self, job: Job, recipe: Recipe, earlier: dict[str, Any] | None, name: str) -> None:
+        self.job, self.recipe, self.earlier, self.name = job, recipe, earlier, name
         self.config, self.run, self.system = job.config, job.run, job.system
         self.labels = LabelStages(**vars(job), recipe=recipe)
 
@@ -202,7 +203,7 @@ class _Stages:
         record = make_record(self.config, str(backend.device), backend.kernel_name, checksums)
         if self.earlier:
             require_same_run(self.run.path, self.earlier, record)
-        return record
+        return record | ({"name": self.name} if self.name else {})
 
     def _claim(self, record: dict[str, Any]) -> None:
         """The first write, once every input has passed its checks."""

@@ -16,12 +16,13 @@ from induce.formats.archive import write_arrays
 from induce.formats.text import read_lines, write_lines
 from induce.formats.weights import read_weights, write_weights
 from induce.metrics.metric import Metric
-from induce.metrics.translation import Scorer
+from induce.metrics.translation import Scorer, line_scores
 from induce.pipeline.job import Job
 from induce.pipeline.pair_models import PairModels
 from induce.pipeline.processes import sharing_cores
 from induce.pipeline.sharing import SharedDecoder
 from induce.report.glance import first_translations
+from induce.report.page import SHOWN_LINES
 from induce.rescore.interface import SecondPassModel
 from induce.rescore.rescorer import reranked
 from induce.safeguards.choosing import Chooser
@@ -38,7 +39,7 @@ from induce.tune.rounds import Lists, Round, tune, tune_lists
 
 log = logging.getLogger(__name__)
 
-_EXPLAINED = 40  # test sentences whose derivations the report shows
+_EXPLAINED = 40  # of the first test sentences, and of the worst, whose derivations the report shows
 
 
 @dataclass(frozen=True)
@@ -209,11 +210,19 @@ class TuningStages:
         with run.stage("test") as metrics:
             workers = self.job.backend.workers
             explained = list(composer.translate([lines[:_EXPLAINED]], OutputRequest(trees=True), workers))
-            derivations = [{"tokens": each.source, "tree": "".join(each.nbest.trees)} for each in explained]
-            run.write_json(folder.DERIVATIONS, {"derivations": derivations}, indent=None)
             rest = composer.translate([lines[_EXPLAINED:]], OutputRequest(), workers)
             results = [(found.best, found.first_pass) for found in chain(explained, rest)]
             hypotheses, first_pass = (list(column) for column in zip(*results, strict=True))
+            by_line = line_scores(hypotheses[:SHOWN_LINES], self.test.references[:SHOWN_LINES])
+            worst = [
+                line for line in sorted(range(len(by_line)), key=by_line.__getitem__)[:_EXPLAINED] if line >= _EXPLAINED
+            ]
+            again = list(composer.translate([[lines[line] for line in worst]], OutputRequest(trees=True), workers))
+            derivations = [
+                {"line": line, "tokens": each.source, "tree": "".join(each.nbest.trees)}
+                for line, each in (*enumerate(explained), *zip(worst, again, strict=True))
+            ]
+            run.write_json(folder.DERIVATIONS, {"derivations": derivations}, indent=None)
             write_lines(run / folder.HYPOTHESES, hypotheses)
             run.write_json(folder.TEST_SET, asdict(self.test))
             scorer = Scorer(self.test.references, self.training.dataset.codec.bleu_tokenizer)

@@ -1,12 +1,13 @@
 """Runs side by side, with those that differ only in their seeds in one row."""
 
 import json
-import os
 import statistics
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from induce.metrics.metric import Metric
 from induce.metrics.significance import Bootstrap
+from induce.report.naming import differing, folders_of, format_setting, names_of
 from induce.report.results import Result
 
 HEADINGS = {
@@ -36,6 +37,7 @@ HEADINGS = {
     "model.name": "model",
 }
 P_HEADINGS = {"chrf": "p of chrF", "chrf++": "p of chrF++", "bleu": "p"}  # by metric
+_SIGNIFICANT = 0.05
 
 
 def grouped(results: Sequence[Result]) -> list[list[Result]]:
@@ -45,52 +47,94 @@ def grouped(results: Sequence[Result]) -> list[list[Result]]:
     return list(groups.values())
 
 
-def differing(groups: list[list[Result]]) -> list[str]:
-    """A key that only one model has differs only if that model's runs give it several values."""
-    values: dict[str, set[str]] = {}
-    for group in groups:
-        for key, value in group[0].settings.items():
-            values.setdefault(key, set()).add(json.dumps(value))
-    return [key for key, seen in values.items() if len(seen) > 1 or key in ("model.name", "file")]
+def lower_is_better(metric: str) -> bool:
+    return metric.endswith(("entropy", "/wer", "/ser", "seconds_per_iteration")) or metric.startswith("time/")
 
 
-def names_of(results: list[Result]) -> dict[Result, str]:
-    """Each run's path from the deepest folder that holds them all, and each file's own name."""
-    paths = {run: run.path.resolve() for run in results}
-    home = os.path.commonpath([path.parent for path in paths.values() if path.is_dir()])
-    return {run: path.relative_to(home).as_posix() if path.is_dir() else path.name for run, path in paths.items()}
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A row for each group. `bootstraps` has one for each score that is tested, by its key in P_HEADINGS."""
 
+    groups: list[list[Result]]
+    metrics: list[str]  # those that any run has
+    baseline: int | None  # a row
+    bootstraps: dict[str, Bootstrap]
 
-def p_values(groups: list[list[Result]], baseline: list[Result], metric: Metric) -> dict[Result, float]:
-    """Each run is paired with the baseline's run of the same seed, or else with its first."""
-    partners, bootstrap = {run.seed: run for run in baseline}, Bootstrap(metric)
-    return {
-        run: bootstrap.p_value(partners.get(run.seed, baseline[0]).hypotheses or [], run.hypotheses)
-        for group in groups
-        for run in group
-        if group is not baseline and run.hypotheses
-    }
+    @cached_property
+    def names(self) -> list[str]:
+        return names_of(self.groups)
 
+    def values(self, row: int, metric: str) -> list[float]:
+        return [run.metrics[metric] for run in self.groups[row] if metric in run.metrics]
 
-def table(groups: list[list[Result]], metrics: list[str], chances: dict[str, dict[Result, float]]) -> list[list[str]]:
-    """The headings, and then the rows. A row's p is the largest of its runs'. `chances` go by their headings."""
-    chances = {heading: column for heading, column in chances.items() if column}
-    keys, names = differing(groups), names_of([run for group in groups for run in group])
-    metrics = [name for name in metrics if any(name in run.metrics for group in groups for run in group)]
-    rows = [[HEADINGS.get(name, name) for name in (*keys, "name", "runs", *metrics)] + list(chances)]
-    for group in groups:
-        row = [format_setting(group[0].settings.get(key, "")) for key in keys]
-        row += [", ".join(names[run] for run in group), str(len(group))]
-        row += [_summary([run.metrics[name] for run in group if name in run.metrics]) for name in metrics]
-        own = [[column[run] for run in group if run in column] for column in chances.values()]
-        rows.append(row + [f"{max(values):.3f}" if values else "" for values in own])
-    return rows
+    def p_value(self, row: int, score: str) -> float | None:
+        """The largest of the row's runs'. Each is paired with the baseline's run of its seed, or else its first."""
+        if self.baseline is None or self.baseline == row:
+            return None
+        partners = self.groups[self.baseline]
+        by_seed = {run.seed: run.hypotheses or [] for run in partners}
+        pairs = ((by_seed.get(run.seed, partners[0].hypotheses or []), run.hypotheses) for run in self.groups[row])
+        return max((self.bootstraps[score].p_value(other, own) for other, own in pairs if own), default=None)
 
+    def table(self) -> list[list[str]]:
+        """The headings, and then the rows."""
+        keys, folders = differing(self.groups), folders_of([run for group in self.groups for run in group])
+        chances = {score: [self.p_value(row, score) for row in range(len(self.groups))] for score in self.bootstraps}
+        chances = {score: column for score, column in chances.items() if any(each is not None for each in column)}
+        headings = [HEADINGS.get(name, name) for name in (*keys, "name", "folders", "runs", *self.metrics)]
+        rows = [headings + [P_HEADINGS[score] for score in chances]]
+        for number, group in enumerate(self.groups):
+            row = [format_setting(group[0].settings.get(key, "")) for key in keys]
+            row += [self.names[number], ", ".join(folders[run] for run in group), str(len(group))]
+            row += [_summary(self.values(number, name)) for name in self.metrics]
+            rows.append(row + ["" if own[number] is None else f"{own[number]:.3f}" for own in chances.values()])
+        return rows
 
-def format_setting(value: object) -> str:
-    if isinstance(value, list):
-        return f"[{','.join(map(format_setting, value))}]"
-    return value if isinstance(value, str) else json.dumps(value)
+    @property
+    def main_metric(self) -> str | None:
+        """The one that the rows are ranked by."""
+        numeric = [
+            name
+            for name in self.metrics
+            if any(isinstance(run.metrics.get(name), int | float) for group in self.groups for run in group)
+        ]
+        return next((name for name in ("test/bleu", "test/chrf", "test/chrf++", *numeric) if name in numeric), None)
+
+    def verdict(self) -> list[str]:
+        """Which row won, against what, on how many sentences, and whether that may be noise."""
+        if not (metric := self.main_metric):
+            return ["No run has any of the scores that were asked for."]
+        means = {row: statistics.mean(own) for row in range(len(self.groups)) if (own := self.values(row, metric))}
+        ranked, title = (
+            sorted(means, key=means.__getitem__, reverse=not lower_is_better(metric)),
+            HEADINGS.get(metric, metric),
+        )
+        best, test = ranked[0], self.groups[ranked[0]][0].test
+        where = f" on {len(test.sources):,} test sentences" if test and metric.startswith("test/") else ""
+        if len(ranked) == 1:
+            return [
+                f"Only {self.names[best]} has a {title}: {means[best]:.2f}{where}.",
+                "There is no baseline to test it against.",
+            ]
+        said, score = (
+            [f"{self.names[best]} has the best {title}: {means[best]:.2f}{where}."],
+            metric.removeprefix("test/"),
+        )
+        if self.baseline is None or self.baseline not in means or score not in self.bootstraps:
+            return [
+                *said,
+                f"Next is {self.names[ranked[1]]}, with {means[ranked[1]]:.2f}.",
+                "This score has no test of significance, so the gap may be noise.",
+            ]
+        row = best if best != self.baseline else ranked[1]
+        gap, chance = abs(means[row] - means[self.baseline]), self.p_value(row, score) or 1.0
+        if row == best:
+            said.append(f"That is {gap:.2f} above the baseline, {self.names[self.baseline]}.")
+        else:
+            said.append(f"It is the baseline, and is {gap:.2f} above the next, {self.names[row]}.")
+        said.append(f"The gap {'is unlikely to' if chance < _SIGNIFICANT else 'may'} be noise: p = {chance:.3f}.")
+        is_single = min(len(self.groups[each]) for each in (row, self.baseline)) == 1
+        return [*said, "One seed cannot show how much training itself varies."] if is_single else said
 
 
 def _summary(values: list[float]) -> str:

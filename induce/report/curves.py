@@ -1,11 +1,27 @@
 """A run's curves, read back from its TensorBoard files."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 _RESTARTS = 10  # that are drawn
+_TITLES = {  # of each curve, and of its values
+    "cluster/log_likelihood": ("Fit to the training data", "log-likelihood, nats"),
+    "cluster/objective": ("What the fit maximises", "objective, nats"),
+    "cluster/posterior_entropy": ("How unsure the labels are", "entropy, nats"),
+    "cluster/duality_gap": ("How far the E-step is from exact", "duality gap"),
+    "cluster/conditional_entropy": ("Labels against constituents", "H(S|Z), bits"),
+    "cluster/phrase_entropy": ("Labels against phrases' categories", "phrase entropy, bits"),
+    "cluster/many_to_one": ("Accuracy of the labels as categories", "many-to-one, %"),
+    "cluster/v_measure": ("Agreement of labels and categories", "V-measure, %"),
+    "cluster/held_out_by_clusters": ("Choosing the number of labels", "held-out likelihood, nats"),
+    "tune/bleu": ("Tuning the first pass", "dev BLEU"),
+    "tune/chrf": ("Tuning the first pass", "dev chrF"),
+    "tune/chrf++": ("Tuning the first pass", "dev chrF++"),
+}
 
 
 @dataclass(frozen=True)
@@ -15,26 +31,57 @@ class Curve:
     tag: str
     lines: list[dict[int, float]]  # values by step: the run's own, and then each restart's
 
-    @property
+    @cached_property
     def steps(self) -> tuple[int, int]:
         """The first and the last step."""
         return min(self.lines[0]), max(self.lines[0])
 
     @property
-    def range(self) -> tuple[float, float]:
-        """The lowest and the highest value."""
+    def titles(self) -> tuple[str, str, str]:
+        """Of the figure, of its values and of its steps."""
+        steps = (
+            "tuning round" if self.tag.startswith("tune/") else "labels" if "by_clusters" in self.tag else "iteration"
+        )
+        return *_TITLES.get(self.tag, (self.tag, "")), steps
+
+    @cached_property
+    def y_ticks(self) -> list[float]:
+        """Round values, from below the lowest to above the highest."""
         values = [value for line in self.lines for value in line.values()]
-        return min(values), max(values)
+        step = _round_step(max(values) - min(values) or 1)
+        low = math.floor(min(values) / step)
+        return [round(tick * step, 10) for tick in range(low, max(math.ceil(max(values) / step), low + 1) + 1)]
+
+    @property
+    def x_ticks(self) -> list[int]:
+        first, last = self.steps
+        step = max(1, round(_round_step(last - first)))
+        return list(range(math.ceil(first / step) * step, last + 1, step))
+
+    def x(self, step: int, width: float) -> float:
+        return round((step - self.steps[0]) * width / (self.steps[1] - self.steps[0]), 1)
+
+    def y(self, value: float, height: float) -> float:
+        """Downwards, as in SVG."""
+        return round((self.y_ticks[-1] - value) * height / (self.y_ticks[-1] - self.y_ticks[0]), 1)
 
     def points(self, width: float, height: float) -> list[str]:
         """Each line as the `points` of an SVG polyline, scaled to a box of this size."""
-        (first, last), (low, high) = self.steps, self.range
-        across = width / (last - first)
-        up = height / (high - low or 1)
         return [
-            " ".join(f"{(step - first) * across:.1f},{height - (line[step] - low) * up:.1f}" for step in sorted(line))
+            " ".join(f"{self.x(step, width)},{self.y(line[step], height)}" for step in sorted(line))
             for line in self.lines
         ]
+
+
+def _round_step(span: float) -> float:
+    """1, 2 or 5 times a power of ten, so that five at most fit the span."""
+    power = 10.0 ** math.floor(math.log10(span / 5))
+    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= span / 5)
+
+
+def distinct_curves(curves: list[Curve]) -> list[Curve]:
+    """Without those that repeat an earlier one, as EM's objective repeats its log-likelihood."""
+    return [curve for place, curve in enumerate(curves) if all(curve.lines != each.lines for each in curves[:place])]
 
 
 def read_curves(folder: Path) -> list[Curve]:
@@ -44,5 +91,7 @@ def read_curves(folder: Path) -> list[Curve]:
     for part in filter(Path.is_dir, [folder, *restarts]):
         events = EventAccumulator(str(part), {"scalars": 500}, purge_orphaned_data=False).Reload()
         for tag in events.Tags()["scalars"]:
-            lines.setdefault(tag, []).append({event.step: event.value for event in events.Scalars(tag)})
+            lines.setdefault(tag, []).append(
+                {event.step: event.value for event in events.Scalars(tag) if math.isfinite(event.value)}
+            )
     return [Curve(tag, each) for tag, each in lines.items() if len(each[0]) > 1]

@@ -5,29 +5,45 @@ from dataclasses import dataclass
 import numpy as np
 
 from induce.arrays import Ints
+from induce.corpus.occurrences import Labelling
+from induce.corpus.syntax import Syntax, samt_categories
+from induce.metrics.labels import contingency
+from induce.text.spans import Spans
 
-_LABELS, _CATEGORIES = 50, 30  # the most frequent are shown
+OTHERS, NO_CONSTITUENT = "other categories", "no constituent"
+
+_LABELS, _CATEGORIES, _SAMT = 50, 30, 3  # the most frequent are shown
 
 
 @dataclass(frozen=True)
 class HeatMap:
-    """P(category | label), for the most frequent labels and gold categories."""
+    """P(category | label), over all of a label's occurrences in parsed sentences. So each row sums to 1."""
 
     labels: list[str]
-    categories: list[str]
-    shares: list[list[float]]  # [labels, categories]: of each label's scored occurrences
-    totals: list[int]  # [labels]: the number of those
+    categories: list[str]  # the last two are OTHERS and NO_CONSTITUENT
+    shares: list[list[float]]  # [labels, categories]
+    totals: list[int]  # [labels]: the number of those occurrences
+    samt: list[list[tuple[str, float]]]  # each label's commonest SAMT categories, with their shares
 
     @classmethod
-    def of(cls, table: Ints, labels: list[str], categories: list[str]) -> "HeatMap":
-        """From a `contingency` table. Labels are in the order of their main categories, which gives a diagonal."""
-        rows = _largest(table.sum(axis=1), _LABELS)
-        columns = _largest(table.sum(axis=0), _CATEGORIES)
-        main_category = table[rows][:, columns].argmax(axis=1)
-        rows = rows[main_category.argsort(kind="stable")]
-        totals = table[rows].sum(axis=1)
-        shares = (table[rows][:, columns] / totals[:, None]).round(4)
-        return cls([labels[n] for n in rows], [categories[n] for n in columns], shares.tolist(), totals.tolist())
+    def of(cls, spans: Spans, labelling: Labelling, syntax: Syntax) -> "HeatMap":
+        """Labels are in the order of their main categories, which gives a diagonal."""
+        parsed = np.flatnonzero(syntax.tags[spans.start] >= 0)
+        spans, labels = spans[parsed], labelling.labels[parsed]
+        table = contingency(syntax.category_of(spans) + 1, labels)  # column 0 is for no constituent
+        rows, columns = _largest(table.sum(axis=1), _LABELS), _largest(table[:, 1:].sum(axis=0), _CATEGORIES)
+        rows = rows[table[rows][:, 1 + columns].argmax(axis=1).argsort(kind="stable")]
+        totals, shown = table[rows].sum(axis=1), table[rows][:, 1 + columns]
+        counts = np.column_stack([shown, totals - shown.sum(axis=1) - table[rows, 0], table[rows, 0]])
+
+        samt = samt_categories(spans, syntax)
+        commonest = [
+            [(samt.names[each], round(own.item(each) / own.sum().item(), 4)) for each in _largest(own, _SAMT)]
+            for own in contingency(samt.labels, labels)[rows]
+        ]
+        names = [*(syntax.names[column] for column in columns), OTHERS, NO_CONSTITUENT]
+        shares = (counts / totals[:, None]).round(4).tolist()
+        return cls([labelling.names[row] for row in rows], names, shares, totals.tolist(), commonest)
 
 
 def _largest(counts: Ints, most: int) -> Ints:

@@ -16,6 +16,7 @@ from induce.report.clusters import Cluster
 _CENTRES = 1000
 _TYPICAL = 15  # phrases, and contexts, of each label
 _CONTEXTS, _NEIGHBOURS = 8, 4
+_INDEXED, _INDEX_BYTES = 150_000, 2_500_000  # of the phrases that the report can search
 _DIMENSIONS = 200  # the most frequent labels
 
 
@@ -55,6 +56,18 @@ class LabelledGraph:
             "centres": phrases.searchsorted(centres).tolist(),
             "edges": list(zip(phrase.tolist(), context.tolist(), graph.count[edges].tolist(), labels, strict=True)),
         }
+
+    def phrase_index(self) -> list[str]:
+        """`phrase<TAB>label<TAB>count` for the most frequent phrases, with their commonest labels. Short ones win ties."""
+        totals = tallied(self.graph.phrase, self.graph.counts.shape[0], self.graph.count)
+        phrases = np.sort(_largest(totals, 2 * _INDEXED))
+        row, label, count = self._counts(self._phrase, phrases)
+        best = best_of(row, count, 1)[0]
+        names = phrase_names(self.graph, phrases[row[best]])
+        order = np.lexsort((list(map(len, names)), -totals[phrases[row[best]]]))[:_INDEXED].tolist()
+        labels, counts = label[best].tolist(), count[best].tolist()
+        lines = [f"{names[at]}\t{self.names[labels[at]]}\t{counts[at]:g}" for at in order]
+        return lines[: np.cumsum([len(line.encode()) + 4 for line in lines]).searchsorted(_INDEX_BYTES)]
 
     def label_shares(self) -> tuple[Floats, list[tuple[str, str]]]:
         """[centres, labels], and each one's text and most frequent label."""

@@ -1,6 +1,7 @@
 """Figures, by Matplotlib."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,20 +32,51 @@ class Plot(NamedTuple):
     y_title: str
     series: dict[str, list[Point]]
 
+    @property
+    def description(self) -> str:
+        return f"{self.y_title} against {self.x_title}. Bars are standard deviations over seeds."
+
     def render(self, kind: str) -> bytes:
         """The figure as the bytes of a `png`, `pdf` or `svg` file."""
-        with _figure(7, 4.2) as figure:
+        with _figure(5.5, 3.6) as figure:
             axes = figure.add_subplot(xlabel=self.x_title, ylabel=self.y_title)
             lines = []
             for number, points in enumerate(self.series.values()):
                 x, y, spread = zip(*sorted(points), strict=True)
                 marker = _MARKERS[number % len(_MARKERS)]
                 lines.append(axes.errorbar(x, y, spread if any(spread) else None, marker=marker, capsize=3))
-            axes.legend(lines, list(self.series), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+            axes.legend(lines, list(self.series), loc="upper left", bbox_to_anchor=(0, -0.17), frameon=False)
             axes.grid(alpha=0.3)
-            file = io.BytesIO()
-            figure.savefig(file, format=kind, dpi=150, bbox_inches="tight")
-            return file.getvalue()
+            return _saved(figure, kind)
+
+
+class Intervals(NamedTuple):
+    """A dot for each named score, on a bar from the low to the high end of its interval."""
+
+    title: str
+    bars: str  # what they are
+    rows: list[tuple[str, float, float, float]]
+
+    @property
+    def description(self) -> str:
+        return f"{self.title}. Bars are {self.bars}."
+
+    def render(self, kind: str) -> bytes:
+        with _figure(4.2, 0.6 + 0.45 * len(self.rows)) as figure:
+            axes, places = figure.add_subplot(xlabel=self.title), range(len(self.rows))
+            names, scores, low, high = zip(*self.rows, strict=True)
+            axes.hlines(places, low, high)
+            axes.plot(scores, places, "o")
+            axes.set_yticks(places, [textwrap.fill(name, 28, max_lines=2) for name in names])
+            axes.set_ylim(len(names) - 0.5, -0.5)
+            axes.grid(axis="x", alpha=0.3)
+            return _saved(figure, kind)
+
+
+def _saved(figure: Figure, kind: str) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format=kind, dpi=150, bbox_inches="tight")
+    return file.getvalue()
 
 
 def heat_map_image(heat: HeatMap) -> Ints:

@@ -1,5 +1,6 @@
 """What runs came to, read from their folders."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from induce.corpus.dataset import HeldOut
 from induce.errors import InputError
 from induce.formats.text import read_lines
 from induce.store import folder
+from induce.store.damage import damage_error
 from induce.store.folder import RunFolder
 from induce.systems.catalogue import system_of
 
@@ -24,6 +26,12 @@ class Result:
     metrics: dict[str, Any]
     test: HeldOut | None = None
     hypotheses: list[str] | None = None
+    name: str = ""  # what its sweep varied
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether its folder has a name of Hydra's making: a job's number, or a time."""
+        return self.seed is not None and bool(re.fullmatch(r"[\d_-]+", self.path.resolve().name))
 
     @classmethod
     def read(cls, path: Path) -> "Result":
@@ -40,9 +48,11 @@ class Result:
         seed = settings.pop("seed")
         kept = {key: value for key, value in settings.items() if key not in INCIDENTAL and system.reads(key)}
         if not run.is_done("test"):
-            return cls(path, kept, seed, run.metrics())
+            return cls(path, kept, seed, run.metrics(), name=run.name)
         hypotheses = list(read_lines(run / folder.HYPOTHESES))
-        return cls(path, kept, seed, run.metrics(), HeldOut(**run.read_json(folder.TEST_SET)), hypotheses)
+        if len(hypotheses) != len((test := HeldOut(**run.read_json(folder.TEST_SET))).sources):
+            raise damage_error(run, folder.HYPOTHESES)
+        return cls(path, kept, seed, run.metrics(), test, hypotheses, run.name)
 
 
 def run_folders(path: Path) -> Iterator[Path]:

@@ -5,8 +5,9 @@ import statistics
 import numpy as np
 
 from induce.formats.archive import read_arrays
-from induce.report.comparison import differing, format_setting
-from induce.report.plots import Plot, Point
+from induce.report.comparison import HEADINGS, Comparison
+from induce.report.naming import by_settings, differing
+from induce.report.plots import Intervals, Plot, Point
 from induce.report.results import Result
 from induce.store import folder
 
@@ -17,23 +18,40 @@ _ENTROPIES = {  # by the name of a plot's file, its metric and its axis
 }
 
 
+def plots_of(comparison: Comparison) -> dict[str, Plot | Intervals]:
+    """By the names of their files."""
+    if not (metric := comparison.main_metric):
+        return {}
+    bootstrap, rows = comparison.bootstraps.get(metric.removeprefix("test/")), []
+    for row, (name, group) in enumerate(zip(comparison.names, comparison.groups, strict=True)):
+        if values := comparison.values(row, metric):
+            mean, spread = statistics.mean(values), statistics.stdev(values) if len(values) > 1 else 0
+            ends = (
+                bootstrap.interval([run.hypotheses or [] for run in group])
+                if bootstrap
+                else (mean - spread, mean + spread)
+            )
+            rows.append((name, mean, *ends))
+    bars = "95% intervals over resamples of the test set" if bootstrap else "standard deviations over seeds"
+    return {"scores": Intervals(HEADINGS.get(metric, metric), bars, rows), **trends(comparison.groups)}
+
+
 def trends(groups: list[list[Result]]) -> dict[str, Plot]:
     """BLEU against each entropy, and against the size of the corpus, by the names of their files.
 
     A group holds the runs that differ only in their seeds. It gives a point: their mean, with the deviation in BLEU.
     """
     scored = [group for group in groups if all(_BLEU in run.metrics and run.seed is not None for run in group)]
-    keys = differing(scored)
     plots = {}
     for name, (metric, axis) in _ENTROPIES.items():
         if labelled := [group for group in scored if all(metric in run.metrics for run in group)]:
             plots[name] = plot = Plot(axis, "test BLEU", {})
-            for group in labelled:
-                plot.series[_name(group, keys)] = [_point([run.metrics[metric] for run in group], group)]
-    if _SIZE in keys:
+            for group, legend in zip(labelled, by_settings(labelled), strict=True):
+                plot.series[legend] = [_point([run.metrics[metric] for run in group], group)]
+    if _SIZE in differing(scored):
         plots["size_bleu"] = plot = Plot("training pairs", "test BLEU", {})
-        for group in scored:
-            points = plot.series.setdefault(_name(group, [key for key in keys if key != _SIZE]), [])
+        for group, legend in zip(scored, by_settings(scored, without=[_SIZE]), strict=True):
+            points = plot.series.setdefault(legend, [])
             points.append(_point(list(map(_training_pairs, group)), group))
     return plots
 
@@ -42,14 +60,6 @@ def _point(x_values: list[float], group: list[Result]) -> Point:
     scores = [run.metrics[_BLEU] for run in group]
     deviation = statistics.stdev(scores) if len(scores) > 1 else 0
     return Point(statistics.mean(x_values), statistics.mean(scores), deviation)
-
-
-def _name(group: list[Result], keys: list[str]) -> str:
-    """A group's name in the legend: its settings of the given keys."""
-    settings = group[0].settings
-    values = {key: format_setting(settings[key]) for key in keys if key in settings}
-    named = [value if key in ("system", "model.name") else f"{key}={value}" for key, value in values.items()]
-    return " ".join(named) or settings["system"]
 
 
 def _training_pairs(run: Result) -> float:

@@ -1,6 +1,7 @@
 """A run folder: what identifies it, which stages are done, and who may write to it."""
 
 import json
+import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -68,6 +69,11 @@ _FOLLOWERS = {
 }
 
 
+def board_folder(run: Path, name: str) -> Path:
+    """TensorBoard calls a run by the folder of its files, so a run with a `name` has them in one of that name."""
+    return run / TENSORBOARD / re.sub(r'[\\/:*?"<>|]|\.$', "_", name)[:60]
+
+
 class RunFolder:
     """The folder of one run. A stage is done once metrics.json has `time/STAGE`, which is written last."""
 
@@ -97,6 +103,11 @@ class RunFolder:
                 "Upgrade induce"
             )
         return record | {"config": completed(record["config"])}
+
+    @property
+    def name(self) -> str:
+        """The settings in which it differs from the other jobs of its sweep. Blank for a run of no sweep."""
+        return str(self.record().get("name", ""))
 
     def settings(self) -> TrainConfig:
         """The keys that the run was trained with."""

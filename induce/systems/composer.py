@@ -149,6 +149,9 @@ class Composer:
     def _fitting_tags(self, clause: Clause, found: Translations, count: int) -> Translations:
         """The first `count`, where those come later that scatter the words of a pair of tags."""
         bounds, nbest = self._bounds(found.source) if clause.wraps else [], found.nbest
+        if clause.wraps and nbest.translations and found.source and not any(nbest.sources[0]):  # a stored sentence
+            links = self.habits.aligner.links(found.source, nbest.translations[0])
+            nbest = replace(nbest, sources=[tuple(map(tuple, links)), *nbest.sources[1:]])
         scores = nbest.scores - [_STRAY_COST * strays(links, bounds, clause.wraps) for links in nbest.sources]
         rows = (-scores).argsort(kind="stable")[:count].tolist()
         return replace(

@@ -47,10 +47,21 @@ def test_seeds_share_a_row_and_bad_runs_are_named(sweep, capsys, caplog):
         ("random", "2"),
         ("em", "1"),
     ]
-    assert random["name"] == "1, 2"
+    assert (random["name"], random["folders"]) == ("random", "1, 2")
     assert random["BLEU"] == f"{statistics.mean(scores):.2f} ± {statistics.stdev(scores):.2f}"
     assert hiero["p"] == em["BLEU"] == "" and 0 < float(random["p"]) <= 1 and "seed" not in hiero
     assert "broken failed: OSError: no space" in caplog.text and "cut short is unfinished" in caplog.text
+
+
+def test_without_hiero_the_first_row_is_the_baseline_and_the_log_has_the_answer(sweep, capsys, caplog, tmp_path):
+    (poor := tmp_path / "poor").write_text("the\n" * 30)
+    with caplog.at_level("INFO"):
+        _, row = rows_of(capsys, runs=str(sweep / "1"), hypotheses=str(poor))
+    assert row["p"] == row["p of chrF"] == "0.001"
+    assert (
+        "on 30 test sentences. It is the baseline" in caplog.text
+        and "is unlikely to be noise: p = 0.001" in caplog.text
+    )
 
 
 def test_other_systems_files_are_rows(sweep, capsys, tmp_path):
@@ -76,7 +87,6 @@ def test_different_test_sets_are_refused(sweep, capsys, tmp_path):
         ("markdown", r"| \<script\> | =1+1 | a\|b | \_x_y\_ | \& | -1.5 |"),
         ("csv", "<script>, =1+1,a|b,_x_y_,&,-1.5"),
         ("latex", r"\textless{}script\textgreater{} & =1+1 & a\textbar{}b & \_x\_y\_ & \& & -1.5 \\"),
-        ("html", "<tr><td>&lt;script&gt;</td><td>=1+1</td><td>a|b</td><td>_x_y_</td><td>&amp;</td><td>-1.5</td></tr>"),
     ],
 )
 def test_text_stays_text(name, expected):
@@ -95,8 +105,8 @@ def test_plots_have_a_point_for_each_row_and_a_line_across_sizes(sweep, capsys, 
     runs = [sweep / "0", sweep / "1", sweep / "2", tmp_path / "small"]
     rows_of(capsys, runs=list(map(str, runs)), plots=str(tmp_path / "plots"))
     assert {path.name: path.read_bytes()[1:4] for path in (tmp_path / "plots").iterdir()} == {
-        f"{name}_bleu.{kind}": kind.upper().encode()
-        for name in ("entropy", "phrase_entropy", "size")
+        f"{name}.{kind}": kind.upper().encode()
+        for name in ("scores", "entropy_bleu", "phrase_entropy_bleu", "size_bleu")
         for kind in ("pdf", "png")
     }
     results = list(map(Result.read, runs))

@@ -77,6 +77,8 @@ def test_a_launcher_runs_a_sweep_past_a_failed_job(command, tmp_path, launcher):
     assert "graph.window=3" in command("train", *sweep, *QUICK, f"hydra.sweep.dir={tmp_path}", fails=True)
     assert "graph.window=3" in (tmp_path / "0/error.txt").read_text()
     assert (tmp_path / "1/spans.txt.gz").exists()
+    assert list(tmp_path.glob("1/tensorboard/graph.window=1/events*"))
+    assert "<bdi>graph.window=1</bdi></h1>" in (tmp_path / "1/report.html").read_text("utf-8")
     logs = [path.read_text() for path in tmp_path.glob(".submitit/*/*.out")]
     assert sorted("completed successfully" in log for log in logs) == ([False, True] if "submitit" in launcher else [])
 

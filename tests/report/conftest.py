@@ -28,6 +28,7 @@ def hostile_sweep(tmp_path_factory, train_here):
             (corpus / f"{part}.{suffix}").write_text(text.replace("(NP ", "($<b>$ "), encoding="utf-8")
     data = "data=files", f"data.dir={corpus}", "data.source=xx", "data.target=en", *QUICK
     runs = {
+        "hiero": "model=hiero",
         "em": "model=em model.restarts=2",
         "=1+1 _a_ &lt;": "model=pr data.limit=80",
         "stopped": "model=vb stop_after=labels",

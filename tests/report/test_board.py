@@ -45,7 +45,7 @@ def test_the_hparams_table_has_every_run_and_every_models_keys(ask):
     request = json.dumps({"allowedStatuses": ["STATUS_SUCCESS", "STATUS_UNKNOWN"], "sliceSize": 10})
     groups = ask("hparams", "session_groups", request=request)["sessionGroups"]
     tags = [{metric["name"]["tag"] for metric in group["metricValues"]} for group in groups]
-    assert len(groups) == 4 and sum("test/bleu" in each for each in tags) == 3
+    assert len(groups) == 5 and sum("test/bleu" in each for each in tags) == 4
 
 
 def test_curves_heat_map_and_projector_are_there(ask):

@@ -1,5 +1,6 @@
 """report.html in a real browser."""
 
+import re
 import shutil
 
 import pytest
@@ -13,10 +14,10 @@ pytestmark = pytest.mark.slow
 SCRIPT = "<script>throw`ran`</script>"
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a file. The test fails if the page reports anything, or asks for anything more."""
-    page, trouble = browser.new_page(offline=True), []
+@pytest.fixture(params=[390, 1280])
+def visit(browser, request):
+    """Opens a file. The test fails if the page reports anything, asks for more, or is wider than the screen."""
+    page, trouble = browser.new_page(offline=True, viewport={"width": request.param, "height": 800}), []
     page.on("console", lambda message: trouble.append(message.text))
     page.on("pageerror", trouble.append)
     page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
@@ -26,6 +27,8 @@ def visit(browser):
         return page
 
     yield opened
+    page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= request.param
     page.close()
     assert trouble == []
 
@@ -36,16 +39,16 @@ def sections(page):
 
 def test_a_whole_run_can_be_searched_and_its_markup_stays_text(hostile_sweep, visit):
     page = visit(hostile_sweep / "em/report.html")
-    assert sections(page) == ["scores", "curves", "labels", "heat-map", "graph", "translations", "time", "settings"]
+    assert " ".join(sections(page)) == "scores curves labels heat-map graph translations changes time settings"
     assert page.locator("polyline.restart").count() >= 2 and page.locator(".tree .label").count() >= 10
-    assert "$<b>$" in page.inner_text(".heat") and page.locator("script").count() == 2
+    assert "$<b>$" in page.inner_text(".heat") and page.locator("script").count() == 3
 
     for table, text in (("label-rows", "=1+1 ___ ."), ("translation-rows", "</script><!--")):
         rows = page.locator(f"#{table} > tr:not(.how):visible")
         expected = [row for row in rows.all_inner_texts() if text in row]
         assert 0 < len(expected) < rows.count()
         page.fill(f"[data-filters={table}]", text.upper())
-        assert rows.all_inner_texts() == expected
+        assert sorted(rows.all_inner_texts()) == sorted(expected)
         page.fill(f"[data-filters={table}]", "no such thing")
         assert page.locator(f"#{table} > tr:visible").count() == 0
 
@@ -104,5 +107,95 @@ def test_urdu_runs_from_right_to_left_even_after_a_latin_word(visit, train_here,
 def test_a_comparison_is_a_page_with_its_plots(hostile_sweep, visit, command, tmp_path):
     command("compare", f"runs={hostile_sweep}", "format=html", f"output={tmp_path / 'runs.html'}")
     page = visit(tmp_path / "runs.html")
-    assert "=1+1 _a_ &lt;" in page.locator("td").all_inner_texts()
-    assert page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth > 100)") == [True] * 3
+    assert "=1+1 _a_ &lt;" in page.locator("td a").all_inner_texts()
+    answer = r"has the best BLEU: [\d.]+ on 10 test sentences.*baseline.*(hiero)?.*be noise: p = "
+    assert re.search(answer, page.inner_text("#verdict"), re.DOTALL) and "hiero" in page.inner_text("#verdict")
+    p, width = page.locator("th", has_text=re.compile("^p$")).bounding_box(), page.viewport_size["width"]
+    assert p["x"] + p["width"] <= width and "its control, hiero" in page.inner_text("#changes")
+    assert page.eval_on_selector("td.number", "cell => getComputedStyle(cell).whiteSpace") == "nowrap"
+    assert page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth > 100)") == [True] * 4
+    page.get_by_role("link", name="=1+1 _a_ &lt;").first.press("Enter")
+    page.wait_for_selector("#scores")
+    assert page.inner_text("h1") == "=1+1 _a_ &lt;"
+
+
+def test_scores_and_curves_explain_themselves(hostile_sweep, visit):
+    page = visit(hostile_sweep / "em/report.html")
+    for card in page.locator(".cards > div").all():
+        assert "is better" in card.inner_text() and card.locator(".other").count()
+    assert "with random labels" in page.inner_text(".cards") and "has not converged" in page.inner_text("#convergence")
+    lines = page.eval_on_selector_all("polyline.own", "all => all.map(line => line.getAttribute('points'))")
+    assert len(set(lines)) == len(lines) > 3 and "/" not in "".join(page.locator("figcaption").all_inner_texts())
+    assert {"iteration", "tuning round", "dev BLEU"} <= set(page.locator("#curves text").all_text_contents())
+    page.get_by_text("Key to the marks").press("Enter")
+    assert "⇣" in page.inner_text("#marks")
+
+
+def test_the_heat_map_counts_every_occurrence(hostile_sweep, visit):
+    page = visit(hostile_sweep / "em/report.html")
+    heat = RunFolder(hostile_sweep / "em").read_json("views.json")["heat_map"]
+    assert sum(heat["totals"]) == RunFolder(hostile_sweep / "em").metrics()["graph/occurrences"]
+    assert all(sum(row) == pytest.approx(1, abs=0.01) for row in heat["shares"]) and any(
+        row[-1] for row in heat["shares"]
+    )
+    assert "no constituent" in page.inner_text(".heat") and re.search(r"\S[+/]\S+ \d+%", page.inner_text(".heat"))
+
+
+def test_search_keeps_to_words_and_puts_the_best_first(hostile_sweep, visit):
+    page = visit(hostile_sweep / "em/report.html")
+    found = page.locator("#phrase-results .phrase")
+    page.fill("[data-filters=label-rows]", "The  =1+1")
+    assert found.first.inner_text() == "the =1+1" and found.count() > 1 and "among all" in page.inner_text("#labels")
+    page.fill("[data-filters=label-rows]", "e =1")
+    assert not found.count() and not page.locator("#label-rows > tr:visible").count()
+
+
+def test_the_graph_is_never_stale_and_works_from_the_keyboard(hostile_sweep, visit):
+    page = visit(hostile_sweep / "em/report.html")
+    neighbours = page.locator("#drawing > div:last-of-type")
+    assert neighbours.locator(".label").count() == neighbours.locator(".phrase").count() > 0
+    page.fill("#centre", "no such phrase")
+    assert not page.locator("#drawing .phrase").count() and "not among" in page.inner_text("#graph output")
+    (link := page.locator("#label-rows .link").first).press("Enter")
+    assert page.locator("#drawing .phrase").first.inner_text() == link.inner_text() and not page.inner_text(
+        "#graph output"
+    )
+
+
+@pytest.fixture(scope="module")
+def long_test_set(tmp_path_factory, train_here):
+    keys = (
+        "data.limit=15",
+        "data.held_out_limit=60",
+        "tune.rounds=1",
+        "tune.sentences=3",
+        "decoder.models=[]",
+        "workers=1",
+    )
+    train_here(run := tmp_path_factory.mktemp("long"), "model=hiero", *keys)
+    return run
+
+
+def test_translations_sort_by_score_and_the_worst_have_derivations(long_test_set, visit):
+    page = visit(long_test_set / "report.html")
+    page.press("[data-sort=score]", "Enter")
+    script = "all => all.map(row => [Number(row.dataset.score), row.nextElementSibling?.className])"
+    scores, following = zip(*page.eval_on_selector_all("#translation-rows > tr:not(.how)", script), strict=True)
+    assert list(scores) == sorted(scores) and len(scores) > 40 and set(following[:40]) == {"how"}
+    assert "A second pass then chooses" in page.inner_text("#curves")
+
+
+def test_with_both_sides_each_language_keeps_its_direction(visit, train_here, tmp_path):
+    (tmp_path / "pairs").write_text("open the large tab ||| ٹیب کھولیں ||| 0-1 3-0\n", encoding="utf-8")
+    files = "data=files", "data.source=en", "data.target=ur", f"data.train={tmp_path / 'pairs'}"
+    train_here(
+        tmp_path / "run", *files, "graph.side=both", "stop_after=labels", "model.clusters=1", "model.iterations=1"
+    )
+    phrase = visit(tmp_path / "run/report.html").locator("#label-rows .phrase", has_text="ٹیب کھولیں").first
+    script = """(cell, words) => words.map((word) => {
+        const range = new Range(), at = cell.textContent.indexOf(word);
+        range.setStart(cell.firstChild, at); range.setEnd(cell.firstChild, at + 1);
+        return range.getBoundingClientRect().x;
+    })"""
+    places = phrase.evaluate(script, ["open", "tab", "کھولیں", "ٹیب"])
+    assert places == sorted(places)

@@ -1,7 +1,6 @@
 "use strict";
 
-// Tokens are spaced apart, and what a reader types is not.
-const folded = (text) => text.normalize("NFC").toLowerCase().replace(/\s/g, "");
+{% include "search.js" %}
 
 const hues = new Map();
 function colourOf(label) {
@@ -13,20 +12,8 @@ function element(kind, className, text, parent) {
   return parent.appendChild(Object.assign(document.createElement(kind), { className, textContent: text }));
 }
 
-function filterRows(input) {
-  const wanted = folded(input.value);
-  let shown = 0;
-  for (const row of document.getElementById(input.dataset.filters).children) {
-    if (row.classList.contains("how")) {
-      row.hidden = row.previousElementSibling.hidden;
-      continue;
-    }
-    const texts = [...row.querySelectorAll("[data-text]")];
-    const found = texts.filter((text) => text.classList.toggle("found", !!wanted && folded(text.textContent).includes(wanted)));
-    row.hidden = !!wanted && !found.length;
-    shown += !row.hidden;
-  }
-  input.nextElementSibling.value = wanted ? `${shown} found` : "";
+function labelled(label, text, parent) {
+  element("bdi", "label", text, parent).style.setProperty("--colour", colourOf(label));
 }
 
 function showGraph(graph) {
@@ -40,9 +27,17 @@ function showGraph(graph) {
   function makeLink(span) {
     if (!centres.has(span.textContent)) return;
     span.classList.add("link");
+    Object.assign(span, { tabIndex: 0, role: "button" });
     span.onclick = () => {
-      draw(centres.get((input.value = span.textContent)));
+      input.value = span.textContent;
+      input.oninput();
+      input.focus({ preventScroll: true });
       drawing.scrollIntoView({ block: "nearest" });
+    };
+    span.onkeydown = (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      span.onclick();
     };
   }
 
@@ -57,19 +52,24 @@ function showGraph(graph) {
     joints = [];
     for (const edge of contextsOf(centre).sort((one, other) => one.label.localeCompare(other.label))) {
       const row = element("div", "", "", middle);
-      element("bdi", "label", `${edge.label} × ${edge.count}`, row).style.setProperty("--colour", colourOf(edge.label));
+      labelled(edge.label, `${edge.label} × ${edge.count}`, row);
       node("context", graph.contexts[edge.context], row);
       joints.push([root, row, edge]);
       for (const far of edges.filter((each) => each.context === edge.context && each !== edge).slice(0, 4)) {
-        if (!others.has(far.phrase)) others.set(far.phrase, node("phrase", graph.phrases[far.phrase], right));
-        joints.push([row, others.get(far.phrase), far]);
+        const key = `${far.phrase} ${far.label}`;
+        if (!others.has(key)) {
+          others.set(key, element("div", "", "", right));
+          labelled(far.label, far.label, others.get(key));
+          makeLink(node("phrase", graph.phrases[far.phrase], others.get(key)));
+        }
+        joints.push([row, others.get(key), far]);
       }
     }
-    others.forEach(makeLink);
     drawEdges();
   }
 
   function drawEdges() {
+    if (!drawing.firstChild) return;
     const svg = drawing.firstChild, origin = drawing.getBoundingClientRect();
     const heaviest = Math.max(...joints.map((joint) => joint[2].count));
     svg.replaceChildren();
@@ -88,8 +88,9 @@ function showGraph(graph) {
   input.oninput = () => {
     const wanted = folded(input.value);
     const text = centres.has(input.value) ? input.value : [...centres.keys()].find((each) => folded(each) === wanted);
-    input.nextElementSibling.value = text === undefined && wanted ? "not among the phrases of this page" : "";
-    if (text !== undefined) draw(centres.get(text));
+    input.nextElementSibling.value = text === undefined && wanted ? "not among the phrases that can be drawn" : "";
+    if (text === undefined) drawing.replaceChildren();
+    else draw(centres.get(text));
   };
   window.onresize = drawEdges;
 
@@ -105,6 +106,8 @@ function showGraph(graph) {
 }
 
 for (const label of document.querySelectorAll("[data-label]")) label.style.setProperty("--colour", colourOf(label.dataset.label));
-for (const input of document.querySelectorAll("[data-filters]")) input.oninput = () => filterRows(input);
+for (const input of document.querySelectorAll("[data-filters]")) makeTable(input);
+const index = document.getElementById("phrase-data");
+if (index) makePhraseSearch(document.querySelector("[data-filters=label-rows]"), JSON.parse(index.textContent));
 const data = document.getElementById("graph-data");
 if (data) showGraph(JSON.parse(data.textContent));
