@@ -1,6 +1,8 @@
 """Install into new environments outside the checkout, from a built wheel and from a git URL, and run the demo in each.
 
-python benchmarks/install.py [--torch torch==2.13.0]
+python benchmarks/install.py [--torch torch==2.13.0] [--lowest]
+
+--lowest installs the lowest version of each dependency but torch that pyproject.toml allows.
 """
 
 import argparse
@@ -10,17 +12,25 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def try_install(requirement: str, torch: str) -> str:
+def lowest_versions() -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    wanted = project["dependencies"] + project["optional-dependencies"]["serve"]
+    return [each.replace(">=", "==") for each in wanted if not each.startswith("torch")]
+
+
+def try_install(requirements: list[str], torch: str) -> str:
     with tempfile.TemporaryDirectory() as name:
         home, began = Path(name), time.perf_counter()
         subprocess.run([sys.executable, "-m", "venv", home / "venv"], check=True)
         python = home / "venv" / ("Scripts" if os.name == "nt" else "bin") / "python"
-        subprocess.run([python, "-m", "pip", "install", "--quiet", torch, requirement], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", torch, *requirements], check=True)
+        subprocess.run([python, "-c", "import tensorboard.main, induce.cli.server.running"], cwd=home, check=True)
         installed = time.perf_counter()
         (home / "mine/experiment").mkdir(parents=True)
         (home / "mine/experiment/own.yaml").write_text("# @package _global_\ndefaults: [demo, _self_]\nseed: 2\n")
@@ -37,12 +47,16 @@ def try_install(requirement: str, torch: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--torch", default="torch==2.13.0")
-    torch = parser.parse_args().torch
+    parser.add_argument("--lowest", action="store_true")
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         subprocess.run([sys.executable, "-m", "build", "--outdir", name, ROOT], check=True, stdout=subprocess.DEVNULL)
-        sources = {"wheel": str(next(Path(name).glob("*.whl"))), "git URL": f"git+{ROOT.as_uri()}"}
-        for kind, requirement in sources.items():
-            print(f"From a {kind}: {try_install(requirement, torch)}", flush=True)
+        wheel = f"{next(Path(name).glob('*.whl'))}[serve]"
+        sources = {"wheel": [wheel], "git URL": [f"induce[serve] @ git+{ROOT.as_uri()}"]}
+        for kind, requirements in (
+            {"wheel, at the lowest versions": [wheel, *lowest_versions()]} if args.lowest else sources
+        ).items():
+            print(f"From a {kind}: {try_install(requirements, args.torch)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ class LabelledGraph:
         }
 
     def phrase_index(self) -> list[str]:
-        """`phrase<TAB>label<TAB>count` for the most frequent phrases, with their commonest labels. Short ones win ties."""
+        """`phrase<TAB>label<TAB>count` for the most frequent phrases, with the commonest label. Short ones win ties."""
         totals = tallied(self.graph.phrase, self.graph.counts.shape[0], self.graph.count)
         phrases = np.sort(_largest(totals, 2 * _INDEXED))
         row, label, count = self._counts(self._phrase, phrases)
