@@ -1,4 +1,4 @@
-"""Progress, as a bar on a terminal and an occasional line elsewhere. `showing_progress` turns it on."""
+"""Progress, as a bar or as an occasional line. `showing_progress` turns it on."""
 
 import os
 import sys
@@ -12,13 +12,13 @@ Item = TypeVar("Item")
 
 _BETWEEN_LINES = 30  # seconds
 
-_shown = ContextVar("progress_shown", default=False)
+_shown = ContextVar("progress_shown", default="")  # or "bars" or "lines"
 
 
 @contextmanager
-def showing_progress(shown: bool = True) -> Iterator[None]:
-    """Within this block, and in this thread, long loops show a bar on stderr. `shown=False` hides them again."""
-    before = _shown.set(shown)
+def showing_progress(shown: bool = True, as_lines: bool = False) -> Iterator[None]:
+    """Within this block, and in this thread, long loops report on stderr. `shown=False` hides them again."""
+    before = _shown.set(("lines" if as_lines else "bars") if shown else "")
     try:
         yield
     finally:
@@ -26,8 +26,8 @@ def showing_progress(shown: bool = True) -> Iterator[None]:
 
 
 def progress_is_shown() -> bool:
-    """Whether bars are asked for and can be drawn, so that a library that draws its own can be told."""
-    return _shown.get() and sys.stderr.isatty()
+    """Whether bars are asked for, so that a library that draws its own can be told."""
+    return _shown.get() == "bars"
 
 
 def progress(items: Iterable[Item], title: str, unit: str, total: int | None = None) -> Iterable[Item]:

@@ -18,17 +18,16 @@ def test_there_is_no_bar_and_no_need_of_tqdm_unless_progress_is_asked_for(monkey
     assert counted() is ITEMS
 
 
-def test_without_a_terminal_progress_is_an_occasional_plain_line(monkeypatch, capsys):
+def test_progress_can_be_an_occasional_plain_line(monkeypatch, capsys):
     monkeypatch.delenv("TQDM_DISABLE", raising=False)
     monkeypatch.setattr("time.monotonic", iter([0, 10, 31, 31, 40]).__next__)
-    with showing_progress():
+    with showing_progress(as_lines=True):
         assert list(counted()) == ITEMS
     monkeypatch.undo()
     assert capsys.readouterr().err == "Counting: 2 of 3 numbers\n"
 
 
-def test_bars_are_shown_within_the_block_alone(monkeypatch):
-    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+def test_bars_are_shown_within_the_block_alone():
     with pytest.raises(ZeroDivisionError), showing_progress():
         with showing_progress(False):
             assert counted() is ITEMS

@@ -65,7 +65,7 @@ def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:
 
     @wraps(job)
     def job_with_bars(config: DictConfig) -> Any:  # in whichever process a launcher runs it
-        with showing_progress():
+        with showing_progress(as_lines=not sys.stderr.isatty()):
             return job(config)
 
     try:

@@ -27,7 +27,8 @@ def check_output(output: str | None, *inputs: str | None) -> None:
     if path.is_dir() or not (path.exists() or path.resolve().parent.is_dir()):
         raise InputError(f"cannot write output={output}. Name a file in a folder that exists")
     others = [Path(name).expanduser() for name in inputs if name]
-    if path.is_file() and any(other.exists() and path.samefile(other) for other in others):
+    is_linked = path.is_file() and any(other.exists() and path.samefile(other) for other in others)
+    if is_linked or (not path.exists() and path.resolve() in map(Path.resolve, others)):
         raise InputError(f"output={output} would overwrite an input. Name another file")
 
 

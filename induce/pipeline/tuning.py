@@ -85,6 +85,11 @@ class TuningStages:
                 yield from translator.from_batch(batch, lines, wanted)
 
     @property
+    def _marks_ends(self) -> bool:
+        """A run that an earlier version began ends with the weights files that it would have had."""
+        return self.job.config.decoder.safeguards is not None
+
+    @property
     def _method(self) -> str:
         assert self.job.config.tune.method
         return self.job.config.tune.method
@@ -130,7 +135,7 @@ class TuningStages:
             start = {name: first.get(name, 0.0) for name in batch.feature_names}
             resumable = checkpointed(translate, job.run / folder.CHECKPOINTS, folder.TUNING_ROUND)
             best = tune(resumable, self._metric, start, rounds, job.config.seed, watch, self._method)
-            write_weights(job.run / folder.WEIGHTS, best.weights)
+            write_weights(job.run / folder.WEIGHTS, best.weights, self._marks_ends)
             scores = scorer.scores(best.translations)
             metrics |= {"dev/bleu": scores.bleu, "dev/first_pass_bleu": scores.bleu, "dev/chrf": scores.chrf}
         return of_best_round
@@ -159,7 +164,7 @@ class TuningStages:
 
             start = {name: weights.get(name, 0.0) for name in names} | rescorer.starting_weights
             weights, translations = tune_lists(lists, self._metric, start, job.config.seed, self._method)
-            write_weights(job.run / folder.RESCORING_WEIGHTS, weights)
+            write_weights(job.run / folder.RESCORING_WEIGHTS, weights, self._marks_ends)
             scores = scorer.scores(translations)
             metrics |= {"dev/bleu": scores.bleu, "dev/chrf": scores.chrf}
             log.info("Second pass: dev BLEU %.2f, chrF %.2f", scores.bleu, scores.chrf)

@@ -158,7 +158,7 @@ def fit_network(training: TrainingPairs, outputs: Ints) -> Arrays:
         order = (lengths + pairs.source.lengths / 2 + 2 * generator.random(len(lengths))).argsort()
         own = [order[part] for part in pieces(lengths[order], _BATCH_WORDS)]
         batches += [own[number] for number in generator.permutation(len(own))]
-    with torch.random.fork_rng([device] if device.type == "cuda" else []):
+    with torch.random.fork_rng([device] if device.type == "cuda" else []), _one_thread():
         torch.manual_seed(training.seed)
         network = JointNetwork(len(pairs.source.vocabulary) + 1, int(outputs.max()) + 1).to(device)
         optimiser = Adam([table.data for table in network.parameters()])

@@ -32,7 +32,7 @@ def require_sound(run: RunFolder, unread: Collection[str] = ()) -> None:
 def damage_error(run: RunFolder, name: str) -> InputError:
     edited = f' If you meant it to be so, end it with the line "{END_MARK}"' if name in folder.EDITABLE else ""
     return InputError(
-        f"{run / name} is damaged or cut short. To mend it, train again with the same keys and "
+        f"cannot read {run / name}: it is damaged or cut short. To mend it, train again with the same keys and "
         f"hydra.run.dir={run.path}.{edited}"
     )
 

@@ -58,7 +58,7 @@ class Seals:
 
     def _seal_of(self, path: Path, copied: bool) -> dict[str, Any]:
         if path.name in self._editable:
-            return {"lines": len(path.read_bytes().splitlines()) - 1}
+            return {"lines": len(path.read_bytes().splitlines()) - has_end_mark(path)}
         return {"copy": path.read_text("utf-8")} if copied else {"bytes": path.stat().st_size, "crc32": checksum(path)}
 
     def damaged(self, names: Collection[str], thorough: bool = False) -> list[str]:

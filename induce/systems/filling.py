@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from induce.decode.search import OutputRequest
@@ -22,6 +23,10 @@ def fill(file: Fillable, path: Path, composer: Composer, least_confidence: float
     messages = list(dict.fromkeys(message for entry in wanted for message in entry.messages))
     request = OutputRequest(_CANDIDATES, confidence=True)
     found = dict(zip(messages, composer.translate([messages], request, workers), strict=True))
+    unusable = [
+        message for message, own in found.items() if own.match == "exact" and _obstacle(file, message, own.best)
+    ]
+    found |= zip(unusable, replace(composer, memory=None).translate([unusable], request, workers), strict=True)
     for entry in wanted:
         result = _filling(file, entry, [found[message] for message in entry.messages])
         if isinstance(result, Filling) and result.confidence < least_confidence:

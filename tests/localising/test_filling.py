@@ -75,6 +75,11 @@ def test_po_entries_carry_their_match_and_an_empty_one_is_named(fill, caplog):
     assert re.search(r"line 15: 'Zorp qux blib' stays empty: its confidence, 0\.\d\d, is below", caplog.text)
 
 
+def test_an_exact_match_with_other_placeholders_gives_way(fill):
+    path = fill("fr.po", po_of([("", "Print the page.", "")]).encode())
+    assert polib.pofile(str(path))[0].msgstr == "Imprimer la page."
+
+
 def test_the_charset_is_named_as_the_reason(fill, caplog):
     fill(
         "fr.po",

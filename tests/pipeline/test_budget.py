@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 
 QUICK = "tune.rounds=0", "model.iterations=3", "model.clusters=4", "workers=1", "rescoring.models=[]"
 TINY = "memory_gigabytes=0.0001"
-VARYING = {"run.json", "metrics.json", "report.html"}  # they hold times, or the budget
+VARYING = {"checksums.json", "run.json", "metrics.json", "report.html"}  # they hold times, or the budget
 
 
 def contents(run):

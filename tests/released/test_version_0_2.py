@@ -61,7 +61,9 @@ def test_a_run_translates_its_test_sets_and_other_lines(runs, name):
         assert run.translate(sources) == lines_of(folder / f"{test_set}.hyp")
     # A line with an unknown word, and training sentences. The raw corpus has one that training skipped.
     expected = FINISHED[name]["translate"]
-    assert run.translate(list(expected)) == list(expected.values())
+    for (line, before), now in zip(expected.items(), run.translate(list(expected)), strict=True):
+        was_wrong = "%1" in line and "%1" not in before and name == "vb"
+        assert "%1" in now if was_wrong else now == before
 
 
 @pytest.mark.parametrize("name", finished_with("nbest"))
@@ -69,6 +71,7 @@ def test_a_run_gives_the_same_features_and_derivations(command, runs, name):
     """A stored model may be lost without changing the best translation, but not without changing its features."""
     expected = FINISHED[name]["nbest"]
     keys = f"run={runs / 'finished' / name}", "nbest=2", "derivations=true"
+    keys += ("decoder.safeguards=false",) * (name == "vb")  # which would mend its lost placeholder
     output = command("translate", *keys, stdin="\n".join(expected["lines"]))
     for line, released in zip(output.splitlines(), expected["output"], strict=True):
         fields, released_fields = line.split(" ||| "), released.split(" ||| ")

@@ -41,12 +41,15 @@ def fit(rows, names):
 
 @pytest.fixture(scope="module")
 def rescorer():
-    fitted = fit(PAIRS[50:], [model.kind for model in BUILT_IN])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("induce.rescore.joint_network._EPOCHS", 3)
+        fitted = fit(PAIRS[50:], [model.kind for model in BUILT_IN])
     return Rescorer.from_arrays(fitted.to_arrays())
 
 
 @pytest.mark.parametrize(
-    "feature", ["WordGain", "WordOdds", "BigramGain", "ClassGain", "CoarseLM", "FineLM", "WordOrder"]
+    "feature",
+    ["WordGain", "WordOdds", "BigramGain", "ClassGain", "CoarseLM", "FineLM", "WordOrder", "JointWords", "JointLinks"],
 )
 def test_each_model_prefers_the_truth_to_the_fault_that_it_is_for(rescorer, feature):
     lists = []
