@@ -7,7 +7,7 @@ from pathlib import Path
 
 from induce.decode.search import OutputRequest
 from induce.errors import excerpt
-from induce.formats.filling import MATCHES, Fillable, Filling, Message, Wanted
+from induce.formats.filling import MATCHES, Fillable, Filling, Wanted
 from induce.formats.placeholders import same_placeholders
 from induce.systems.composer import Composer
 from induce.systems.translator import Translations
@@ -24,7 +24,9 @@ def fill(file: Fillable, path: Path, composer: Composer, least_confidence: float
     request = OutputRequest(_CANDIDATES, confidence=True)
     found = dict(zip(messages, composer.translate([messages], request, workers), strict=True))
     unusable = [
-        message for message, own in found.items() if own.match == "exact" and _obstacle(file, message, own.best)
+        message
+        for message, own in found.items()
+        if own.match == "exact" and not same_placeholders(message.text, own.best)
     ]
     found |= zip(unusable, replace(composer, memory=None).translate([unusable], request, workers), strict=True)
     for entry in wanted:
@@ -44,19 +46,16 @@ def fill(file: Fillable, path: Path, composer: Composer, least_confidence: float
 
 
 def _filling(file: Fillable, entry: Wanted, forms: Sequence[Translations]) -> Filling | str:
-    """Each form takes the best translation that the file can hold. A string is why one has none."""
+    """Each form takes the best translation that has its placeholders. A string is why the entry stays empty."""
     texts = []
     for message, found in zip(entry.messages, forms, strict=True):
-        reasons = [_obstacle(file, message, line) for line in found.lines]
-        if all(reasons):
-            return reasons[0] if reasons else "it has no derivation, with decoder.pass_through=false"
-        texts.append(found.lines[reasons.index("")])
+        if not found.lines:
+            return "it has no derivation, with decoder.pass_through=false"
+        if (text := next((line for line in found.lines if same_placeholders(message.text, line)), None)) is None:
+            return f"its translation, {excerpt(found.best)}, does not have the same placeholders"
+        if obstacle := file.obstacle(text):
+            return obstacle
+        texts.append(text)
     unknown = tuple(dict.fromkeys(word for found in forms for word in found.unknown))
     match = max((found.match for found in forms), key=MATCHES.index)
     return Filling(tuple(texts), min(found.confidence for found in forms), match, unknown)
-
-
-def _obstacle(file: Fillable, message: Message, translation: str) -> str:
-    if not same_placeholders(message.text, translation):
-        return f"its translation, {excerpt(translation)}, does not have the same placeholders"
-    return file.obstacle(translation)
