@@ -101,7 +101,10 @@ def _lines(results: Iterable[Translations], config: TranslateConfig) -> Iterator
             yield join_fields([found.best, *_derivation(found, 0)]) if shown else found.best
             continue
         # Different tokens can be the same text.
-        for line, row in {line: found.lines.index(line) for line in found.lines}.items():
+        first_rows: dict[str, int] = {}
+        for row, line in enumerate(found.lines):
+            if first_rows.setdefault(line, row) != row:
+                continue
             features = zip(found.feature_names, found.nbest.features[row], strict=True)
             more = _derivation(found, row) if config.derivations else []
             yield format_nbest(number, line, features, found.nbest.scores[row], more)

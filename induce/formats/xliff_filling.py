@@ -16,6 +16,7 @@ from induce.formats.xliff import WRAPPERS, Segment, read_segments
 Edit = tuple[int, int, str]
 
 _TAG = re.compile(r"(</?xliff-\d+/?>|<br xliff=\"\d+\"/>)")
+_INDENTATION = re.compile(r"(?<=\S) *\n[ \t]+(?=\S)")  # of the XML, and no part of the text
 _OPENERS = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
 _QUALIFIERS = {"exact": "exact-match", "near": "fuzzy-match", "machine": "mt-suggestion"}
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -32,6 +33,8 @@ class _Marked:
 
     def __post_init__(self) -> None:
         self.text = self._content(self.segment.element.child("seg-source") or self.segment.source)
+        if all(each.attributes.get("xml:space") != "preserve" for each in (self.segment.unit, self.segment.source)):
+            self.text = _INDENTATION.sub(" ", self.text)
 
     def _content(self, element: Element) -> str:
         parts, opened = list[str](), dict[tuple[str, str], int]()  # the place of each code that awaits its other half

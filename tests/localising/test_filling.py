@@ -25,7 +25,8 @@ OLD = """<?xml version='1.0' encoding='{}'?>
    <alt-trans><target>kept</target></alt-trans>
   </trans-unit>
   <trans-unit id="2">
-   <source>Save <bpt id="1">&lt;b></bpt>the text<ept id="1">&lt;/b></ept>.</source><target state='new'/>
+   <source>Save
+    <bpt id="1">&lt;b></bpt>the text<ept id="1">&lt;/b></ept>.</source><target state='new'/>
   </trans-unit>
   <trans-unit id="3" translate="no"><source>Open the file.</source></trans-unit>
   <trans-unit id="4"><source>Deleted <ph id="1">%d</ph></source>
