@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from induce.decode.features.built_in import LANGUAGE_MODEL
-from induce.decode.guesses import without_offers
 from induce.decode.search import NBest
 from induce.formats.placeholders import ORDERED
 from induce.safeguards.units import keys_in, keys_of
@@ -35,7 +34,7 @@ class Chooser:
 
     def ranked(self, source: Sequence[str], found: NBest, weights: Mapping[str, float]) -> NBest:
         """With the values of DROPPED and FAULTS after the other features."""
-        dropped = self.witnesses.costs(without_offers(source), found.translations).astype(bool).sum(axis=1)
+        dropped = self.witnesses.costs(source, found).astype(bool).sum(axis=1)
         values = np.column_stack([dropped, self._faults(source, found.translations)])
         own = [weights.get(name, weight * unit_of(weights)) for name, weight in _WEIGHTS.items()]
         scores = found.scores + values[:, 0] * own[0] + values[:, 1] * own[1]

@@ -1,14 +1,18 @@
 """What it costs to drop a word that is nearly always translated.
 
 A source word's *witnesses* are target words, one of which is in nearly every translation of a sentence that has it:
-"nicht" or "kein" for "cannot". They are alternatives, which seldom occur together. So "kann" is none, though it is
-linked to "cannot" too, and a translation that keeps only that has still dropped the word.
+"nicht" or "kein" for "cannot". They are alternatives, which seldom occur together. Its *companions*, such as "kann",
+are linked to it too, but come with a witness. A word is dropped if the translation has no witness, and links it to
+nothing but companions. A link to any other word may be to a synonym.
+
+Only the frequent words count, and those that share their main witness, as "cannot" does with "not". To insist on the
+others too loses BLEU.
 
     cost(word) = -log10 P(the translation has no witness | the source has the word)
 """
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,14 +20,16 @@ import numpy as np
 
 from induce.arrays import Arrays, Floats, Mask
 from induce.corpus.parallel import ParallelCorpus
+from induce.decode.guesses import without_offers
+from induce.decode.search import NBest
 from induce.text.text import Text
 from induce.text.tokens import GLUE
 
 _LEAST_SENTENCES, _MOST_SENTENCES = 20, 1000  # of a word; and those of them that are read
-_LEAST_SHARE = 0.01  # of all sentences. For a rarer word, a miss is more often a synonym than a loss
+_FREQUENT = 0.04  # of all sentences
 _CANDIDATES, _MOST_WITNESSES = 40, 20
 _LEAST_LIFT, _LEAST_GAIN, _MOST_TOGETHER = 4.0, 0.004, 0.25
-_MOST_MISSED = 0.35
+_MOST_MISSED, _LEAST_COMPANY = 0.35, 0.05
 
 
 def plain_word(word: str) -> str:
@@ -54,10 +60,8 @@ def fit_witnesses(corpus: ParallelCorpus) -> Arrays:
     links = csr_array((np.ones(len(corpus.links)), linked), (len(source.vocabulary), len(target.vocabulary)))
     is_word = np.array([any(map(str.isalpha, word)) for word in target.vocabulary], bool)
 
-    rows, costs = [], []
-    for word in np.flatnonzero(
-        np.diff(sentences_of.indptr) >= max(_LEAST_SENTENCES, _LEAST_SHARE * len(source))
-    ).tolist():
+    rows, company, costs, grave = [], [], [], set[str]()
+    for word in np.flatnonzero(np.diff(sentences_of.indptr) >= _LEAST_SENTENCES).tolist():
         if not any(map(str.isalpha, source.vocabulary[word])):
             continue
         sentences = sentences_of.indices[sentences_of.indptr[word] : sentences_of.indptr[word + 1]]
@@ -71,8 +75,16 @@ def fit_witnesses(corpus: ParallelCorpus) -> Arrays:
         chosen, missed = _cover(seen[:, candidates].toarray())
         if missed <= _MOST_MISSED:
             rows.append([source.vocabulary[word], *(target.vocabulary[each] for each in candidates[chosen].tolist())])
+            covered = seen[np.flatnonzero(seen[:, candidates[chosen]].sum(axis=1))]
+            is_common = np.bincount(covered.indices, minlength=len(is_word))[own] >= _LEAST_COMPANY * covered.shape[0]
+            company.append([target.vocabulary[each] for each in own[is_common].tolist()])
             costs.append(-math.log10(missed))
-    return Text.of(rows).to_arrays("rows") | {"costs": np.array(costs)}
+            grave.update(rows[-1][1:2] if len(sentences) >= _FREQUENT * len(source) else ())
+    kept = [number for number, row in enumerate(rows) if row[1] in grave]
+    arrays = Text.of(rows[each] for each in kept).to_arrays("rows") | Text.of(company[each] for each in kept).to_arrays(
+        "companions"
+    )
+    return arrays | {"costs": np.array(costs)[kept]}
 
 
 def _cover(present: Mask) -> tuple[list[int], float]:
@@ -95,18 +107,30 @@ class Witnesses:
     arrays: Arrays
 
     @cached_property
-    def _by_word(self) -> dict[str, tuple[float, frozenset[str]]]:
-        rows = (
-            zip(Text.from_arrays(self.arrays, "rows"), self.arrays["costs"].tolist(), strict=True)
-            if self.arrays
-            else ()
-        )
-        return {word: (cost, frozenset(own)) for (word, *own), cost in rows}
+    def _by_word(self) -> dict[str, tuple[float, frozenset[str], frozenset[str]]]:
+        """Its cost, its witnesses and its companions."""
+        if not self.arrays:
+            return {}
+        rows, company = (Text.from_arrays(self.arrays, name) for name in ("rows", "companions"))
+        words = zip(rows, company, self.arrays["costs"].tolist(), strict=True)
+        return {word: (cost, frozenset(own), frozenset(others)) for (word, *own), others, cost in words}
 
-    def costs(self, source: Collection[str], translations: Sequence[Sequence[str]]) -> Floats:
-        """[translations, source words that have witnesses]: a word's cost, where a translation has dropped it."""
-        wanted = [self._by_word[word] for word in dict.fromkeys(map(plain_word, source)) if word in self._by_word]
-        plain = {word: plain_word(word) for word in set().union(*translations)}
-        found = ({plain[word] for word in words} for words in translations)
-        costs = [[cost * own.isdisjoint(words) for cost, own in wanted] for words in found]
-        return np.array(costs).reshape(len(translations), len(wanted))
+    def costs(self, source: Sequence[str], found: NBest) -> Floats:
+        """[translations, source words that have witnesses]: a word's cost, where a translation has dropped it.
+
+        A word that a memory has an offer for may be translated in a new way, and has none.
+        """
+        free, plain = set(without_offers(source)), {word: plain_word(word) for word in set().union(*found.translations)}
+        wanted = [
+            (at, *self._by_word[word])
+            for at, word in enumerate(map(plain_word, source))
+            if word in self._by_word and source[at] in free
+        ]
+        costs = np.zeros((len(found.translations), len(wanted)))
+        for row, (tokens, links) in enumerate(zip(found.translations, found.sources, strict=True)):
+            words = [plain[token] for token in tokens]
+            for column, (place, cost, witnesses, companions) in enumerate(wanted):
+                if witnesses.isdisjoint(words):
+                    linked = (word for word, own in zip(words, links, strict=False) if place in own)
+                    costs[row, column] = cost * all(word in companions or not word[:1].isalnum() for word in linked)
+        return costs

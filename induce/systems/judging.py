@@ -27,7 +27,7 @@ class Judge:
     def __call__(
         self, source: Sequence[str], found: NBest, names: Sequence[str], weights: Mapping[str, float]
     ) -> float:
-        cost = float(self.habits.witnesses.costs(without_offers(source), found.translations[:1]).max(initial=0))
+        cost = float(self.habits.witnesses.costs(source, found.first(1)).max(initial=0))
         signs = self.signs(source, found, names, weights)
         # A dev set has no line of unknown words alone, so the fit cannot know how bad one is.
         return self.confidence(signs) * (1 - _MOST_LOST * min(cost, 1) ** 2) * (1 - signs["unknown"] ** 2)

@@ -92,6 +92,7 @@ class Translator:
         """`batch` is that of `lines`, and serves any number of calls."""
         second, weights, judge = self.second_pass, _with_memory(self.weights), wanted.confidence and self.judge
         deeper = replace(wanted, count=max(wanted.count, CHOSEN_AMONG if self.chooser else 1, LISTED if judge else 1))
+        deeper = replace(deeper, links=True) if self.chooser or judge else deeper
         lists = second.lists(batch, weights, deeper) if second else batch.translate(weights, deeper)
         scored = [*batch.feature_names, *(second.rescorer.starting_weights if second else ())]
         names = [*scored, DROPPED, FAULTS] if self.chooser else scored

@@ -14,7 +14,7 @@ _SPACE = f"[ {_NO_BREAK}]"
 _QUOTED = re.compile(f"([{QUOTES}])({_SPACE}?)[^{QUOTES}]+([{QUOTES}])")
 _QUOTE = re.compile(f"[{QUOTES}]")
 _MARK = re.compile(rf"(?<=[\w)\]}}»])({_SPACE}?)([!?:;%])(?=[\s{QUOTES})!?]|$)")
-_USUAL = 0.15  # the share of quotations from which a pair of marks is left as it is
+_USUAL = 0.02  # the share of quotations from which a pair of marks is left as it is
 
 
 @dataclass(frozen=True)

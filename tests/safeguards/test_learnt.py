@@ -1,8 +1,10 @@
 """What the safeguards learn from a corpus, and what they know of text."""
 
+import numpy as np
 import pytest
 
 from induce.corpus.parallel import ParallelCorpus
+from induce.decode.search import NBest
 from induce.safeguards.conversions import Conversions, fit_conversions
 from induce.safeguards.markup import Break, read_markup
 from induce.safeguards.units import keys_in
@@ -51,8 +53,15 @@ def test_a_word_that_comes_with_the_witness_is_none():
     pairs += [("cannot open", "kein kann")] * 5 + [("can", "kann")] * 9 + [("open", "öffnen")] * 300
     pairs[0:3] = [("cannot open", "nicht öffnen")] * 3
     pairs += [("cannot", "nicht")] * 10
-    costs = Witnesses(fit_witnesses(corpus_of(*pairs))).costs(["Cannot"], [["nicht"], ["kein"], ["kann"]]).ravel()
-    assert costs[0] == costs[1] == 0 and costs[2] > 1
+    found = NBest(
+        [["nicht"], ["kein"], ["unmöglich"], ["kann"], ["öffnen"]],
+        np.zeros((5, 0)),
+        np.zeros(5),
+        [((0,),)] * 4 + [((),)],
+        [""] * 5,
+    )
+    costs = Witnesses(fit_witnesses(corpus_of(*pairs))).costs(["Cannot"], found).ravel()
+    assert not costs[:3].any() and costs[3] == costs[4] > 1
 
 
 def test_turkish_capitals_keep_their_dots():
