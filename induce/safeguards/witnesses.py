@@ -26,7 +26,7 @@ from induce.text.text import Text
 from induce.text.tokens import GLUE
 
 _LEAST_SENTENCES, _MOST_SENTENCES = 20, 1000  # of a word; and those of them that are read
-_FREQUENT = 0.04  # of all sentences
+_FREQUENT = 0.03  # of all sentences
 _CANDIDATES, _MOST_WITNESSES = 40, 20
 _LEAST_LIFT, _LEAST_GAIN, _MOST_TOGETHER = 4.0, 0.004, 0.25
 _MOST_MISSED, _LEAST_COMPANY = 0.35, 0.05
