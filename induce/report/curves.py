@@ -58,6 +58,13 @@ class Curve:
         step = max(1, round(_round_step(last - first)))
         return list(range(math.ceil(first / step) * step, last + 1, step))
 
+    def repeats(self, other: "Curve") -> bool:
+        own, others = self.lines[0], other.lines[0]
+        if own.keys() != others.keys() or {self.tag, other.tag} != {"cluster/objective", "cluster/log_likelihood"}:
+            return self.lines == other.lines
+        gaps = [own[step] - others[step] for step in own]
+        return max(gaps) - min(gaps) <= 0.1 * (max(own.values()) - min(own.values()))
+
     def x(self, step: int, width: float) -> float:
         return round((step - self.steps[0]) * width / (self.steps[1] - self.steps[0]), 1)
 
@@ -80,8 +87,8 @@ def _round_step(span: float) -> float:
 
 
 def distinct_curves(curves: list[Curve]) -> list[Curve]:
-    """Without those that repeat an earlier one, as EM's objective repeats its log-likelihood."""
-    return [curve for place, curve in enumerate(curves) if all(curve.lines != each.lines for each in curves[:place])]
+    """Without those that repeat an earlier one, as the objective does the log-likelihood, or nearly."""
+    return [curve for place, curve in enumerate(curves) if not any(map(curve.repeats, curves[:place]))]
 
 
 def read_curves(folder: Path) -> list[Curve]:

@@ -37,7 +37,8 @@ def joined(plan: Plan, found: dict[Clause, Translations], count: int) -> Transla
     if failed := next((part for part in parts if not part.lines), None):
         return failed
     if len(parts) == 1:
-        return replace(parts[0], lines=[plan.assembled({clauses[0]: line}) for line in parts[0].lines])
+        first_pass, *lines = (plan.assembled({clauses[0]: line}) for line in (parts[0].first_pass, *parts[0].lines))
+        return replace(parts[0], lines=lines, first_pass=first_pass)
 
     losses = [
         (part.nbest.scores[0] - score, place, row)

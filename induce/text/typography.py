@@ -22,7 +22,7 @@ class Typography:
     """The default knows nothing, and only makes quotation marks match."""
 
     pairs: tuple[str, ...] = ()  # the usual ones, commonest first
-    inside: str = ""  # the space within the commonest pair
+    inside: tuple[str, ...] = ()  # the usual space within each
     before: tuple[tuple[str, str], ...] = ()  # the marks that follow a no-break space, each with that space
 
     @classmethod
@@ -32,10 +32,10 @@ class Typography:
         pairs = [
             pair for pair, count in Counter(pair for pair, _ in found).most_common() if count > _USUAL * len(found)
         ]
-        inside = Counter(space for pair, space in found if pair in pairs[:1]).most_common(1)
+        inside = (Counter(space for own, space in found if own == pair).most_common(1)[0][0] for pair in pairs)
         spaces = {mark: space for (space, mark), _ in Counter(_MARK.findall(text)).most_common()[::-1]}
         before = tuple((mark, space) for mark, space in sorted(spaces.items()) if space and space in _NO_BREAK)
-        return cls(tuple(pairs), inside[0][0] if inside else "", before)
+        return cls(tuple(pairs), tuple(inside), before)
 
     def __str__(self) -> str:
         return json.dumps(asdict(self))
@@ -44,7 +44,7 @@ class Typography:
     def parse(cls, text: str) -> "Typography":
         """The inverse of `str`."""
         stored = json.loads(text)
-        return cls(tuple(stored["pairs"]), stored["inside"], tuple(map(tuple, stored["before"])))
+        return cls(tuple(stored["pairs"]), tuple(stored["inside"]), tuple(map(tuple, stored["before"])))
 
     def applied(self, translation: str, source: str) -> str:
         """An odd number of marks in the source means inches or a part of a quotation, and those are left alone."""
@@ -60,7 +60,7 @@ class Typography:
         """Between that pair of marks, if it is usual, and otherwise between the commonest."""
         if pair not in (self.pairs or PAIRS):
             pair = (*self.pairs, '""')[0]
-        space = self.inside if pair in self.pairs[:1] else ""
+        space = dict(zip(self.pairs, self.inside, strict=False)).get(pair, "")
         return f"{pair[0]}{space}{text.strip()}{space}{pair[1]}"
 
     def _matched(self, text: str, own: str) -> str:

@@ -84,6 +84,10 @@ def test_quotes_match_and_follow_training(translation, source, expected):
     assert typography.applied(translation, source) == expected
 
 
+def test_a_rarer_pair_keeps_its_own_spaces():
+    assert Typography.learn(['"a"'] * 9 + ["« a »"]).applied("«b»", "'b'") == "« b »"
+
+
 def test_accelerators_are_told_from_names():
     for text in ("R&D", "file_name", "a &amp; b", "&A &B", "Tom & Jerry"):
         assert without_accelerator(text, {"exit"}.__contains__) == (text, None)
