@@ -16,8 +16,8 @@ from induce.text.text import Text
 class Guard(Protocol):
     """What keeps numbers, placeholders and their like whole."""
 
-    def protects(self, word: str) -> bool:
-        """Whether a word may not be deleted."""
+    def protected(self, words: Sequence[str]) -> list[bool]:
+        """Which words of a sentence may not be deleted."""
 
     def faithful(self, sources: Text, source_of: Ints, targets: Text) -> Mask:
         """Which rules may be used. Each has a target side, and one of the source sides. A gap is negative."""

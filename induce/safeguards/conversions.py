@@ -118,8 +118,17 @@ class Conversions:
         of_source, of_target, changing = json.loads(unpack_strings(arrays["tables"])[0]) if arrays else ({}, {}, ())
         return cls(of_source, of_target, frozenset(changing))
 
-    def protects(self, word: str) -> bool:
-        return bool(keys_of(word))
+    def protected(self, words: Sequence[str]) -> list[bool]:
+        """Every unit, but for a number that the corpus seldom keeps where it stands."""
+        around = (words[max(place - 1, 0) : place + 2] for place in range(len(words)))
+        return [
+            bool(keys_of(word)) and not self._is_changed(word, own) for word, own in zip(words, around, strict=True)
+        ]
+
+    def _is_changed(self, word: str, around: Sequence[str]) -> bool:
+        return any(
+            (key,) == keys_of(word) and any(each in self.changing for each in beside) for key, beside in _sites(around)
+        )
 
     def allows(self, source: Sequence[str], target: Sequence[str]) -> bool:
         """For the words of a rule, or of a whole sentence."""

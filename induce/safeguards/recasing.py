@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,10 +14,11 @@ from induce.safeguards.units import keys_of
 from induce.text.casing import lower, upper
 from induce.text.splitting import whole_words
 from induce.text.text import Text
-from induce.text.tokens import LOWER
+from induce.text.tokens import GLUE, LOWER
 
 _BIGRAM_SHARE = 0.7
-_AS_TYPED = 0.7  # nats, for a word of a title that keeps its capital
+_LONGEST_LABEL = 4  # words after the first
+_AS_TYPED = 1.5  # nats, for a word of a title that keeps its capital
 _LONGEST_ACRONYM, _LONGEST_MINOR_WORD = 4, 4  # letters
 
 
@@ -38,9 +40,15 @@ def is_in_capitals(tokens: Sequence[str]) -> bool:
     return all(map(str.isupper, words)) and sum(map(len, words)) > 1
 
 
+def _title_words(tokens: Sequence[str]) -> list[str]:
+    """Those that a title may give a capital: not the first, nor one that follows a hyphen or a bracket."""
+    free = [token for before, token in pairwise(["", *tokens]) if not before.endswith(GLUE) or not token.islower()]
+    return [word for word in _cased(free)[1:] if word[0].isalpha()]
+
+
 def is_title(tokens: Sequence[str]) -> bool:
-    """A minor word may be in lower case, but most words after the first are not."""
-    words = [word for word in _cased(tokens)[1:] if word[0].isalpha()]
+    """A minor word may be in lower case, but most words are not."""
+    words = _title_words(tokens)
     minor = [word for word in words if word.islower()]
     return 2 * len(minor) <= len(words) > 0 and all(len(word) <= _LONGEST_MINOR_WORD for word in minor)
 
@@ -71,13 +79,16 @@ class Recaser:
         in_capitals = is_in_capitals(tokens)
         if not (self.arrays and (in_capitals or is_title(tokens))):
             return list(tokens)
+        # Where every one of many words has a capital, none tells anything. In a short label it may be a name.
+        words = _title_words(tokens)
+        as_typed = 0 if in_capitals or (len(words) > _LONGEST_LABEL and not any(map(str.islower, words))) else _AS_TYPED
         steps = [
             {("", -1): (0.0, ("", -1))}
         ]  # for each token and each of its forms: the best score, and the form before
         for token in tokens:
             steps.append({})
             for form in self._choices(token, in_capitals):
-                bonus = _AS_TYPED * (form[0] == token and not in_capitals)
+                bonus = as_typed * (form[0] == token)
                 scores = (
                     (score + self._chance(before[1], form[1]) + bonus, before)
                     for before, (score, _) in steps[-2].items()

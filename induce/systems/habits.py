@@ -10,6 +10,7 @@ from induce.recall.aligning import PairAligner, fit_lexicon
 from induce.rescore.rescorer import sampled_pairs
 from induce.safeguards.conversions import Conversions, fit_conversions
 from induce.safeguards.recasing import Recaser, fit_recaser
+from induce.safeguards.units import keys_of
 from induce.safeguards.witnesses import Witnesses, fit_witnesses
 from induce.store import folder
 from induce.store.folder import RunFolder
@@ -69,6 +70,6 @@ class Habits:
         return [
             word.strip(GLUE)
             for word, start, end in zip(words, starts, starts[1:], strict=False)
-            if self.arrays and word.strip(GLUE)[:1].isalpha() and not (self.conversions.protects(word) or "\t" in word)
+            if self.arrays and word.strip(GLUE)[:1].isalpha() and not (keys_of(word) or "\t" in word)
             if not all(self.aligner.knows(0, token) for token in tokens[start:end])
         ]

@@ -34,7 +34,9 @@ def test_only_attested_conversions_are_allowed():
         ("returns 17", "renvoie 1974")
     ]
     pairs += [(f"{number} 万", f"{number}0,000") for number in range(1, 10)]
-    allows = Conversions.from_arrays(fit_conversions(corpus_of(*pairs))).allows
+    conversions = Conversions.from_arrays(fit_conversions(corpus_of(*pairs)))
+    allows = conversions.allows
+    assert conversions.protected(["7", "人", "7", "万", "%s"]) == [True, False, False, False, True]
     for source, target in (("三", "3"), ("二 十 三", "23"), ("1 月", "January"), ("12 万", "120,000")):
         assert allows(source.split(), target.split())
     for source, target in (

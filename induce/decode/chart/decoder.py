@@ -93,7 +93,7 @@ class ChartDecoder(PiecewiseDecoder):
     def prepare(self, words: Sequence[str]) -> MatchedInput:
         units = Units.of(self._chances(words), self._settings) if self._chances else None
         if units and self._guard:
-            units.deletable[list(map(self._guard.protects, words))] = False
+            units.deletable[self._guard.protected(words)] = False
         return MatchedInput(self._trie.match(words, self._span_limit, units), self._features.prepare(words))
 
     def parse(self, matched: MatchedInput) -> Hypergraph | None:
