@@ -5,8 +5,8 @@ A source word's *witnesses* are target words, one of which is in nearly every tr
 are linked to it too, but come with a witness. A word is dropped if the translation has no witness, and links it to
 nothing but companions. A link to any other word may be to a synonym.
 
-Only the frequent words count, and those that share their main witness, as "cannot" does with "not". To insist on the
-others too loses BLEU.
+Only the frequent words with many witnesses count, since no one rule is sure of those; and the words that share their
+main witness, as "cannot" may with "not". To insist on the others too loses BLEU.
 
     cost(word) = -log10 P(the translation has no witness | the source has the word)
 """
@@ -27,6 +27,7 @@ from induce.text.tokens import GLUE
 
 _LEAST_SENTENCES, _MOST_SENTENCES = 20, 1000  # of a word; and those of them that are read
 _FREQUENT = 0.03  # of all sentences
+_VARIED, _SENTENCES_A_WITNESS = 6, 200  # witnesses; a word with few sentences cannot show so many
 _CANDIDATES, _MOST_WITNESSES = 40, 20
 _LEAST_LIFT, _LEAST_GAIN, _MOST_TOGETHER = 4.0, 0.004, 0.25
 _MOST_MISSED, _LEAST_COMPANY = 0.35, 0.05
@@ -79,7 +80,8 @@ def fit_witnesses(corpus: ParallelCorpus) -> Arrays:
             is_common = np.bincount(covered.indices, minlength=len(is_word))[own] >= _LEAST_COMPANY * covered.shape[0]
             company.append([target.vocabulary[each] for each in own[is_common].tolist()])
             costs.append(-math.log10(missed))
-            grave.update(rows[-1][1:2] if len(sentences) >= _FREQUENT * len(source) else ())
+            is_varied = len(chosen) >= min(_VARIED, 1 + len(sentences) // _SENTENCES_A_WITNESS)
+            grave.update(rows[-1][1:2] if is_varied and len(sentences) >= _FREQUENT * len(source) else ())
     kept = [number for number, row in enumerate(rows) if row[1] in grave]
     arrays = Text.of(rows[each] for each in kept).to_arrays("rows") | Text.of(company[each] for each in kept).to_arrays(
         "companions"
