@@ -114,6 +114,7 @@ def test_a_missing_broken_or_wrong_triton_is_noticed(monkeypatch):
 def test_a_gpu_without_triton_gets_the_reference_and_a_warning(monkeypatch, caplog):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(torch.cuda, "get_arch_list", list)  # or a CUDA build of torch would ask the driver
     monkeypatch.setitem(sys.modules, "induce.cluster.kernels.gpu", None)
     monkeypatch.setenv("LOCAL_RANK", "1")
     assert Backend.choose() == Backend(torch.device("cuda:1"), "reference")
