@@ -32,7 +32,10 @@ Offers = Mapping[tuple[str, ...], Sequence[Guess]]  # by source phrase
 
 
 class Offering(list[str]):
-    """The tokens of a sentence, with what a memory offers for it. It must have a decoder to itself."""
+    """The tokens of a sentence, with what a memory offers for it. It must have a decoder to itself.
+
+    With no offers, it asks for a search even where the system has a stored translation.
+    """
 
     def __init__(self, tokens: Iterable[str], offers: Offers) -> None:
         super().__init__(tokens)

@@ -40,12 +40,6 @@ def is_number(key: str) -> bool:
     return key[0].isdigit() and key.replace(".", "").isdigit()
 
 
-def have_same_placeholders(source: Iterable[str], target: Iterable[str]) -> bool:
-    """Numbers, addresses and names apart, which a translator may have changed on purpose."""
-    own, other = (sorted(filter(PLACEHOLDER.fullmatch, keys_in(tokens))) for tokens in (source, target))
-    return own == other
-
-
 def keys_in(tokens: Iterable[str]) -> list[str]:
     """In their order. Groups of three digits that only a space parts are one number."""
     keys, is_open = list[str](), False

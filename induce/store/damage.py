@@ -22,6 +22,7 @@ _LISTINGS = {
 
 def require_sound(run: RunFolder, unread: Collection[str] = ()) -> None:
     """Refuse a run that has a damaged file. One that will not be read gets a warning."""
+    run.record()  # of another format, nothing else can be judged
     for name in run.seals.damaged(_ALL):
         if name in _LISTINGS or name in unread or _is_replaced(run, name):
             log.warning("%s is not as training left it", run / name)

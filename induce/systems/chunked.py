@@ -1,9 +1,10 @@
 """What the systems share that use marker-based chunks: EBMT and the hybrids."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 
 from induce.arrays import Arrays
+from induce.decode.guesses import Offering
 from induce.decode.search import Decoder, SearchSettings
 from induce.ebmt.alignment import align_chunks
 from induce.ebmt.examples import Examples
@@ -13,7 +14,6 @@ from induce.formats.tables import tsv_line
 from induce.formats.text import write_lines
 from induce.grammar.phrase_pairs import PhrasePairs
 from induce.lm.scorer import NgramScorer
-from induce.safeguards.units import have_same_placeholders
 from induce.store import folder
 from induce.store.cache import digest
 from induce.systems.counting import CountingSystem
@@ -52,16 +52,11 @@ class MemorySystem(ChunkedSystem, SentenceMemorySystem):
     """A system with EBMT's memories. A sentence that training has gets its stored translation, with no search."""
 
     def open(self, lm: NgramScorer | None, search: SearchSettings) -> DecoderFactory:
-        decoder_for, memory, guards = super().open(lm, search), self.memory, self.guards
-
-        def is_usable(sentence: Sequence[str]) -> bool:
-            stored = memory.exact_matches([sentence]).values()
-            return all(have_same_placeholders(sentence, each.words) for each in stored)
+        decoder_for = super().open(lm, search)
 
         def exact_first(sentences: Sentences) -> Decoder:
-            return ExactMatchDecoder(
-                memory, [each for each in sentences if not guards or is_usable(each)], decoder_for(sentences)
-            )
+            whole = [each for each in sentences if not isinstance(each, Offering) or each.offers]
+            return ExactMatchDecoder(self.memory, whole, decoder_for(sentences))
 
         return exact_first
 

@@ -50,6 +50,7 @@ class Composer:
         guards: Whether `search` keeps units, so that lines are planned around their markup.
         fallback: Without that, a composer that guards, for the lines whose translation is not sound.
         is_stored: Whether the system itself has a stored translation of some tokens, which a plan would hide from it.
+        always_searches: Whether to pass over such stored translations.
     """
 
     search: Search
@@ -59,6 +60,7 @@ class Composer:
     memory: Memory | None = None
     glossary: Glossary | None = None
     is_stored: Callable[[Sequence[str]], bool] | None = None
+    always_searches: bool = False
 
     @property
     def codec(self) -> Codec:
@@ -136,7 +138,7 @@ class Composer:
             if self.memory:
                 offers, task.similarities[clause] = self.memory.recalled(tokens)
                 tokens = Offering(tokens, offers) if offers else tokens
-            task.segments[clause] = Segment(clause.text, tokens)
+            task.segments[clause] = Segment(clause.text, Offering(tokens, {}) if self.always_searches else tokens)
         return task
 
     def _exact(self, message: Message) -> ExactMatch | None:

@@ -23,12 +23,9 @@ def fill(file: Fillable, path: Path, composer: Composer, least_confidence: float
     messages = list(dict.fromkeys(message for entry in wanted for message in entry.messages))
     request = OutputRequest(_CANDIDATES, confidence=True)
     found = dict(zip(messages, composer.translate([messages], request, workers), strict=True))
-    unusable = [
-        message
-        for message, own in found.items()
-        if own.match == "exact" and not same_placeholders(message.text, own.best)
-    ]
-    found |= zip(unusable, replace(composer, memory=None).translate([unusable], request, workers), strict=True)
+    unusable = [message for message, own in found.items() if not same_placeholders(message.text, own.best)]
+    anew = replace(composer, memory=None, is_stored=None, always_searches=True)
+    found |= zip(unusable, anew.translate([unusable], request, workers), strict=True)
     for entry in wanted:
         result = _filling(file, entry, [found[message] for message in entry.messages])
         if isinstance(result, Filling) and result.confidence < least_confidence:
