@@ -14,14 +14,10 @@ from omegaconf import DictConfig
 from induce.cli.command import is_sweep, run_command, typed
 from induce.cli.sweeps import job_name, tell_submitit_of_failure, warn_of_ignored_choices
 from induce.errors import InputError
+from induce.pipeline.ranks import is_helper
 from induce.store.folder import RECORD, RunFolder
 
 log = logging.getLogger(__name__)
-
-
-def is_helper() -> bool:
-    """Whether torchrun started this process, and not as the first."""
-    return "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0"
 
 
 def job(config: DictConfig) -> float | None:

@@ -86,8 +86,3 @@ def sharing_cores(backend: Backend) -> Backend:
     if backend.shard.size == 1:
         return backend
     return replace(backend, workers=max(1, backend.workers // int(os.environ["LOCAL_WORLD_SIZE"])))
-
-
-def is_first_process() -> bool:
-    """The one that writes the run folder."""
-    return "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["RANK"] == "0"

@@ -30,7 +30,8 @@ from induce.pipeline.labelling import LabelStages
 from induce.pipeline.language_model import LanguageModelInputs, language_model_stage
 from induce.pipeline.memory_pairs import MemoryPairs, memory_pairs
 from induce.pipeline.pair_models import PairModels
-from induce.pipeline.processes import assist, is_first_process, joined_backend
+from induce.pipeline.processes import assist, joined_backend
+from induce.pipeline.ranks import is_helper
 from induce.pipeline.room import require_room
 from induce.pipeline.tuning import TuningStages
 from induce.report.board import Board
@@ -40,7 +41,7 @@ from induce.rescore.interface import SecondPassModel
 from induce.spill import memory_budget
 from induce.store import folder
 from induce.store.cache import Cache
-from induce.store.damage import clear_damage
+from induce.store.damage import clear_damage, damaged_files
 from induce.store.folder import RunFolder
 from induce.store.record import SPLIT, file_checksums, make_record, require_same_run
 from induce.systems.catalogue import system_of
@@ -57,11 +58,10 @@ def train(config: TrainConfig, path: Path, name: str = "") -> dict[str, Any]:
     """Run or resume the experiment in an existing folder. A sweep gives it a `name`. Returns its metrics."""
     load_plugins(config.plugins)
     run = RunFolder(path)
-    if is_first_process() and (run / folder.RECORD).exists():
+    if not is_helper() and (run / folder.RECORD).exists():
         with run.locked():
-            clear_damage(run)
-            if cut := cut_weights(system_of(run)):
-                clear_damage(run, cut)
+            clear_damage(run, damaged_files(run))
+            clear_damage(run, cut_weights(system_of(run)))
     name = run.name if (run / folder.RECORD).exists() else name
     config = with_defaults(config, run)
     system, recipe = system_of(run, config), Recipe.of(config.model)

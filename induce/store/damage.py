@@ -60,9 +60,14 @@ def lacks_last_weights(run: RunFolder, name: str, features: Sequence[str]) -> bo
     return len(found) < len(features) and found == list(features[: len(found)])
 
 
-def clear_damage(run: RunFolder, more: Collection[str] = ()) -> None:
+def damaged_files(run: RunFolder) -> list[str]:
+    """By a check of every byte."""
+    return run.seals.damaged(_ALL, thorough=True)
+
+
+def clear_damage(run: RunFolder, damaged: Collection[str]) -> None:
     """Delete the damaged files, and mark their stages as not done. One that may have been edited is kept aside."""
-    for name in (*run.seals.damaged(_ALL, thorough=True), *more):
+    for name in damaged:
         copy = run.seals.stored().get(name, {}).get("copy")
         if _is_replaced(run, name) or (name == folder.RECORD and not copy):
             continue

@@ -120,14 +120,10 @@ class Composer:
             target = exact.target if "\n" in text.strip() else " ".join(exact.target.splitlines())
             found = stored(self.codec, text, exact._replace(target=target))
             return _Task(message, Plan([ends[0], clause, ends[1]] if is_message else [clause]), found={clause: found})
-        is_planned = self.guards and not (self.is_stored and self.is_stored(self.codec.source_tokens(text)))
-        plan = (
-            self._planner().plan(text, is_message)
-            if is_planned
-            else Plan.of_lines(text)
-            if is_message
-            else Plan([Clause(text)])
-        )
+        if self.guards and not (self.is_stored and self.is_stored(self.codec.source_tokens(text))):
+            plan = self._planner().plan(text, is_message)
+        else:
+            plan = Plan.of_lines(text) if is_message else Plan([Clause(text)])
         task = _Task(message, plan)
         for clause in plan.clauses():
             if clause.is_plain and clause.text != text and (exact := self._exact(Message(clause.text))):
