@@ -9,13 +9,13 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from induce.config.data import DataConfig
 from induce.corpus.align import ALIGNERS, align
+from induce.corpus.text.text import Text
 from induce.corpus.training import tokenise
-from induce.formats.links import Link, parse_links
+from induce.formats.alignments.pharaoh import Link, parse_links
 from induce.formats.text import read_lines, write_lines
 from induce.pipeline.data import read_inputs
-from induce.text.text import Text
+from induce.run.config.data import DataConfig
 
 
 def cpu_seconds() -> float:

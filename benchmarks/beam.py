@@ -12,11 +12,11 @@ from pathlib import Path
 
 from induce.decode.search import OutputRequest
 from induce.formats.text import read_lines
+from induce.localise.opening import FileOverrides, open_translator
 from induce.metrics.translation import Scorer
-from induce.store.folder import RunFolder
-from induce.systems.catalogue import system_of
-from induce.systems.opening import FileOverrides, open_translator
-from induce.systems.translator import Segment
+from induce.run.folder import RunFolder
+from induce.systems.by_name import system_of
+from induce.systems.search import Segment
 
 
 def main() -> None:
@@ -31,12 +31,12 @@ def main() -> None:
     for beam in args.beams:
         translator = open_translator(system_of(RunFolder(args.run)), FileOverrides(), {"beam": beam})
         with translator.batch(
-            [Segment(line, translator.codec.source_tokens(line)) for line in lines], workers=1
+            [Segment(line, translator.tokenizers.source_tokens(line)) for line in lines], workers=1
         ) as batch:
             began = time.process_time()
             found = list(translator.from_batch(batch, lines, OutputRequest()))
             times.append(time.process_time() - began)
-        scorer = Scorer([[line] for line in references], translator.codec.bleu_tokenizer)
+        scorer = Scorer([[line] for line in references], translator.tokenizers.bleu_tokenizer)
         first_pass = scorer.scores([each.first_pass for each in found]).bleu
         bleu = scorer.scores([each.best for each in found]).bleu
         speed = f"{times[-1]:.1f} CPU s, {times[0] / times[-1]:.2f} times as fast as the first"

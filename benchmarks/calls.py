@@ -15,7 +15,7 @@ from induce.cluster.backend import Backend
 from induce.cluster.em import EM
 from induce.cluster.hmm import Hmm
 from induce.cluster.pr import PR
-from induce.text.text import Text
+from induce.corpus.text.text import Text
 from tests.cluster.graphs import random_graph
 from tests.cluster.stand_in import CARD, stand_in
 

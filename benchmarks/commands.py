@@ -18,7 +18,7 @@ REPORT = """
 import sys
 from pathlib import Path
 from induce.report.page import write_report
-from induce.store.folder import RunFolder
+from induce.run.folder import RunFolder
 write_report(RunFolder(Path(sys.argv[1])))
 """
 

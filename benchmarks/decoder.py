@@ -15,12 +15,12 @@ from measure import cdec_settings, measure
 
 from induce.decode.batch import Batch
 from induce.decode.chart.decoder import ChartDecoder
+from induce.decode.lm.arpa import read_arpa
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
+from induce.formats.cdec.weights import read_weights
 from induce.formats.text import read_lines
-from induce.formats.weights import read_weights
 from induce.grammar.text_format import read_grammar
-from induce.lm.arpa import read_arpa
-from induce.lm.scorer import NgramScorer
 
 
 def main() -> None:

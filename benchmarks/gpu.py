@@ -28,23 +28,23 @@ from induce.cluster.phrase_labels import PhraseLabels
 from induce.cluster.pitman_yor import PitmanYor
 from induce.cluster.pr import PR
 from induce.cluster.vb import VB
-from induce.config.slots import expanded
 from induce.corpus.occurrences import find_occurrences
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.spans import Phrases, Spans
+from induce.corpus.text.text import Text
 from induce.graph.graph import Graph, build_graph, merge_occurrences
 from induce.graph.slot_view import SlotView
 from induce.graph.view import View
-from induce.text.spans import Phrases, Spans
-from induce.text.text import Text
+from induce.run.config.slots import expanded
 
 TOLERANCE = 1e-5  # of a log-likelihood, relative to the reference's
 
 
 def read_tanaka(folder: str, pairs: int | None) -> ParallelCorpus:
     """The real corpus, downloaded and aligned if need be. Only this imports the readers and the aligner."""
-    from induce.config.data import DataConfig
     from induce.corpus import tanaka
     from induce.pipeline.data import prepare_dataset, read_inputs
+    from induce.run.config.data import DataConfig
 
     tanaka.download_missing(Path(folder), tanaka.ORIGIN)
     config = DataConfig(dir=folder, source="ja", target="en", tokenized=True, limit=pairs)

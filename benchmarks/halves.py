@@ -12,12 +12,12 @@ import numpy as np
 
 from induce.corpus.dataset import Dataset
 from induce.corpus.occurrences import Labelling, find_occurrences
-from induce.formats.archive import read_arrays
+from induce.corpus.text.spans import Spans
+from induce.formats.storage.archive import read_arrays
 from induce.metrics.gold import GoldCategories
 from induce.metrics.labels import conditional_entropy, contingency
 from induce.pipeline.data import prepare_dataset, read_inputs
-from induce.store.folder import LABELS, RunFolder
-from induce.text.spans import Spans
+from induce.run.folder import LABELS, RunFolder
 
 
 class Scorer:

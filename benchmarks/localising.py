@@ -20,8 +20,8 @@ from sacrebleu import corpus_bleu, sentence_chrf
 from scipy.stats import spearmanr
 
 from induce.api import Run
-from induce.formats.bilingual import read_bilingual
-from induce.formats.columns import Columns
+from induce.formats.bilingual.columns import Columns
+from induce.formats.bilingual.reader import read_bilingual
 from induce.formats.text import read_lines
 from induce.metrics.significance import Bootstrap
 from induce.metrics.translation import Scorer

@@ -22,12 +22,12 @@ from induce.cluster.backend import Backend
 from induce.cluster.em import EM
 from induce.cluster.fit import fit
 from induce.cluster.pitman_yor import PitmanYor
-from induce.config.data import DataConfig
 from induce.corpus.occurrences import find_occurrences
 from induce.formats.text import write_lines
 from induce.graph.concordance import context_names, format_graph, phrase_names
 from induce.graph.graph import Graph, build_graph
 from induce.pipeline.data import prepare_dataset, read_inputs
+from induce.run.config.data import DataConfig
 
 CLUSTERS, SEEDS = 25, (1, 2, 3)
 WORKSHOP_SAMPLES = 1000  # the default of gi/pipeline/local-gi-pipeline.pl

@@ -12,10 +12,10 @@ from pathlib import Path
 from loky import ProcessPoolExecutor
 
 from induce.collector import collector_paused
-from induce.config.data import DataConfig
 from induce.corpus.training import tokenise
 from induce.formats.text import write_lines
 from induce.pipeline.data import read_inputs
+from induce.run.config.data import DataConfig
 
 
 def measure(config: DataConfig, languages: tuple[str, str]) -> tuple[float, float]:

@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from induce.decode.search import OutputRequest
+from induce.decode.tune.rounds import tune_lists
+from induce.localise.opening import FileOverrides, open_translator
 from induce.metrics.translation import Scorer
 from induce.pipeline.data import read_inputs
-from induce.store.folder import RunFolder
-from induce.systems.catalogue import system_of
-from induce.systems.opening import FileOverrides, open_translator
-from induce.systems.translator import Segment
-from induce.tune.rounds import tune_lists
+from induce.run.folder import RunFolder
+from induce.systems.by_name import system_of
+from induce.systems.search import Segment
 
 
 def main() -> None:
@@ -26,11 +26,11 @@ def main() -> None:
     run = RunFolder(parser.parse_args().run)
     config, translator = run.settings(), open_translator(system_of(run), FileOverrides(), {})
     held_out = read_inputs(config.data, config.seed, True).held_out
-    models = {model.kind: model for model in translator.second_pass.rescorer.models}
+    models = {model.kind: model for model in translator.second_pass.reranker.models}
     wanted, scorers, found = OutputRequest(config.rescoring.depth), {}, {}
     for name, size in (("dev", config.tune.sentences), ("test", None)):
-        scorers[name] = Scorer(held_out[name].references[:size], translator.codec.bleu_tokenizer)
-        segments = [Segment(line, translator.codec.source_tokens(line)) for line in held_out[name].sources[:size]]
+        scorers[name] = Scorer(held_out[name].references[:size], translator.tokenizers.bleu_tokenizer)
+        segments = [Segment(line, translator.tokenizers.source_tokens(line)) for line in held_out[name].sources[:size]]
         found[name] = list(translator.translate(segments, wanted))
 
     def bleu(chosen: list[str]) -> float:

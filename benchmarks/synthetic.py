@@ -4,7 +4,7 @@ import numpy as np
 
 from induce.arrays import offsets_of
 from induce.corpus.parallel import ParallelCorpus
-from induce.text.text import Text
+from induce.corpus.text.text import Text
 
 PAIRS = 50_000
 _CLASSES, _WORDS_A_CLASS = 12, 600

@@ -18,7 +18,7 @@ KIND = "kind"  # the name of the array that holds it
 
 
 class Part:
-    """Something fitted that a run stores: a labeller, a decoder feature, a second-pass model or a tokeniser.
+    """Something fitted that a run stores: a labeller, a decoder feature, a second-pass model or a tokenizer.
 
     A dataclass whose fields are arrays, numbers, strings or lists of strings is stored with no further code.
     Any other part overrides `to_arrays` and `from_arrays`.

@@ -15,7 +15,7 @@ import pytest
 
 from induce.api import Run
 from induce.cli.schemas import COMMAND_SCHEMAS
-from induce.config.clustering import MODEL_SCHEMAS
+from induce.run.config.clustering import MODEL_SCHEMAS
 
 ROOT = Path(__file__).resolve().parents[1]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from induce.api import InputError, PhraseClusterer, PhraseGraph, Run
-from induce.config.plugins import load_plugins
+from induce.run.config.plugins import load_plugins
 
 pytestmark = pytest.mark.slow
 

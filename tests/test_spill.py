@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from induce import memory, piecewise, spill
 from induce.arrays import group_rows
 from induce.errors import InputError
-from induce.formats.archive import read_arrays, write_arrays
-from induce.formats.packed import PackedLines
+from induce.formats.storage.archive import read_arrays, write_arrays
+from induce.formats.storage.packed import PackedLines
 
 equal = np.testing.assert_array_equal
 

@@ -29,7 +29,7 @@ def test_a_wheel_runs_the_demo_with_a_users_own_experiment(tmp_path, request):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    assert python("-c", "from induce.config.shipped import CONF; print(CONF)").strip() == str(
+    assert python("-c", "from induce.run.config.shipped import CONF; print(CONF)").strip() == str(
         tmp_path / "site/induce/conf"
     )
     assert json.loads(python("-m", "induce.train", "--config-dir", "mine", "+experiment=small"))["table/chunks"]

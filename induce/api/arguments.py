@@ -4,9 +4,9 @@ import unicodedata
 from collections.abc import Iterable
 from os import PathLike, fspath
 
-from induce.config.plugins import load_plugins
 from induce.errors import InputError
 from induce.formats.text import split_tokens
+from induce.run.config.plugins import load_plugins
 
 Plugins = str | PathLike[str] | Iterable[str | PathLike[str]]
 

@@ -1,4 +1,4 @@
-"""The clustering models, with scikit-learn's habits."""
+"""The clustering models, with scikit-learn's conventions."""
 
 import inspect
 import json
@@ -19,16 +19,16 @@ from induce.cluster.gold import GoldScorer
 from induce.cluster.labeller import Labeller
 from induce.cluster.recipe import Recipe
 from induce.cluster.stored import load_labeller, save_labeller
-from induce.config.checks import require_range
-from induce.config.clustering import AUTO, MAX_PHRASE_LENGTH, GraphConfig
-from induce.config.model_files import read_model
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 from induce.corpus.treebank import read_treebank
 from induce.errors import InputError
-from induce.formats.archive import pack_strings, prefixed, read_arrays, under, unpack_strings, write_arrays
+from induce.formats.storage.archive import pack_strings, prefixed, read_arrays, under, unpack_strings, write_arrays
 from induce.graph.view import PADDING
 from induce.progress import showing_progress
-from induce.text.spans import Spans
-from induce.text.text import Text
+from induce.run.config.checks import require_range
+from induce.run.config.clustering import AUTO, MAX_PHRASE_LENGTH, GraphConfig
+from induce.run.config.model_files import read_model
 
 _FORMAT = 1
 

@@ -11,12 +11,11 @@ import torch
 
 from induce.api.arguments import lines_of, tokens_of
 from induce.arrays import Ints, best_of, group_rows
-from induce.config.checks import require_choice, require_range
-from induce.config.clustering import MAX_PHRASE_LENGTH
-from induce.config.data import DataConfig
 from induce.corpus.align import align
 from induce.corpus.dataset import Lines, TrainingFiles
 from induce.corpus.occurrences import find_occurrences
+from induce.corpus.text.spans import Phrases, all_spans, whole_sentences
+from induce.corpus.text.text import Text
 from induce.corpus.training import tokenise, training_corpus
 from induce.corpus.treebank import read_trees
 from induce.errors import InputError
@@ -24,8 +23,9 @@ from induce.graph.concordance import context_names, phrase_names
 from induce.graph.graph import SIDES, Graph, build_graph, merge_occurrences
 from induce.graph.sample import Sample
 from induce.graph.view import PADDING, View
-from induce.text.spans import Phrases, all_spans, whole_sentences
-from induce.text.text import Text
+from induce.run.config.checks import require_choice, require_range
+from induce.run.config.clustering import MAX_PHRASE_LENGTH
+from induce.run.config.data import DataConfig
 
 
 class PhraseGraph:

@@ -3,12 +3,12 @@
 from induce.cluster.labeller import Labeller
 from induce.corpus.occurrences import Labelling, Occurrences
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.spans import Phrases, Spans
+from induce.corpus.text.text import Text
 from induce.decode.features.interface import Applications, DecoderFeature, LabelledCorpus, Rules
 from induce.parts import Part
-from induce.rescore.interface import SecondPassModel, TrainingPairs
-from induce.rescore.pairs import SentencePairs
-from induce.text.spans import Phrases, Spans
-from induce.text.text import Text
+from induce.scorers.rerank.interface import SecondPassModel, TrainingPairs
+from induce.scorers.rerank.pairs import SentencePairs
 
 __all__ = [
     "Applications",

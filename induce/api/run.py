@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from induce.api.arguments import Plugins, import_plugins, lines_of
-from induce.config.checks import require_range
+from induce.corpus.translation_memory import Entry
 from induce.decode.search import OutputRequest
-from induce.recall.entries import Entry
-from induce.store.folder import RunFolder
-from induce.systems.composer import Composer
+from induce.localise.opening import FileOverrides, open_composer
+from induce.localise.translator import Composer
+from induce.localise.user_files import UserFiles
+from induce.run.config.checks import require_range
+from induce.run.folder import RunFolder
 from induce.systems.labeller import LabelledSpan, RunLabeller
-from induce.systems.opening import FileOverrides, open_composer
-from induce.systems.recalling import UserFiles
 
 
 class Run:

@@ -20,9 +20,9 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from induce.cli.schemas import register_schemas
-from induce.config.shipped import CONF
 from induce.errors import InputError
 from induce.progress import showing_progress
+from induce.run.config.shipped import CONF
 
 _LESS_MEMORY = {
     "train": "Lower memory_gigabytes, workers or data.limit. Unless the last changes, the run resumes",

@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from induce.cli.streams import check_output, write_output
-from induce.config.checks import as_paths
-from induce.config.commands import CompareConfig
 from induce.errors import InputError
-from induce.formats.atomic import replacing
 from induce.formats.plain import read_plain_lines
+from induce.formats.storage.atomic import replacing
 from induce.formats.tables import TABLE_FORMATS
 from induce.formats.text import require_same_length
 from induce.metrics.significance import Bootstrap
 from induce.metrics.translation import Scorer, tokenizer_in
 from induce.report.comparison import P_HEADINGS, Comparison, grouped
 from induce.report.results import Result, run_folders
-from induce.store import folder
+from induce.run import folder
+from induce.run.config.checks import as_paths
+from induce.run.config.commands import CompareConfig
 
 if TYPE_CHECKING:
     from induce.report.plots import Intervals, Plot

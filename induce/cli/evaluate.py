@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
-from induce.config.checks import as_paths
-from induce.config.commands import EvaluateConfig
+from induce.corpus.text.languages import bleu_tokenizer_for
 from induce.errors import InputError
 from induce.formats.plain import read_plain_lines
 from induce.formats.text import require_same_length
 from induce.metrics.translation import Scorer
-from induce.text.languages import bleu_tokenizer_for
+from induce.run.config.checks import as_paths
+from induce.run.config.commands import EvaluateConfig
 
 
 def evaluate(config: EvaluateConfig) -> None:

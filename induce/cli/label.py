@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from induce.cli.streams import check_output, input_groups, write_output
-from induce.config.commands import LabelConfig
-from induce.config.plugins import load_plugins
 from induce.formats.tables import tsv_line
-from induce.store.folder import RunFolder
+from induce.run.config.commands import LabelConfig
+from induce.run.config.plugins import load_plugins
+from induce.run.folder import RunFolder
 from induce.systems.labeller import LabelledSpan, RunLabeller
 
 

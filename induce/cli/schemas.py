@@ -2,9 +2,9 @@
 
 from hydra.core.config_store import ConfigStore
 
-from induce.config.clustering import MODEL_SCHEMAS
-from induce.config.commands import CompareConfig, EvaluateConfig, LabelConfig, ServeConfig, TranslateConfig
-from induce.config.train import TrainConfig
+from induce.run.config.clustering import MODEL_SCHEMAS
+from induce.run.config.commands import CompareConfig, EvaluateConfig, LabelConfig, ServeConfig, TranslateConfig
+from induce.run.config.train import TrainConfig
 
 COMMAND_SCHEMAS = {
     "train": TrainConfig,

@@ -12,8 +12,8 @@ from typing import IO
 
 from induce.decode.search import in_groups
 from induce.errors import InputError
-from induce.formats.atomic import is_stream
 from induce.formats.plain import plain_lines, read_plain_lines
+from induce.formats.storage.atomic import is_stream
 from induce.formats.text import writing
 
 _GROUP_CHARACTERS = 500_000  # of the lines that are worked on together

@@ -15,7 +15,7 @@ from induce.cli.command import is_sweep, run_command, typed
 from induce.cli.sweeps import job_name, tell_submitit_of_failure, warn_of_ignored_choices
 from induce.errors import InputError
 from induce.pipeline.ranks import is_helper
-from induce.store.folder import RECORD, RunFolder
+from induce.run.folder import RECORD, RunFolder
 
 log = logging.getLogger(__name__)
 

@@ -10,30 +10,30 @@ from pathlib import Path
 from loky import cpu_count
 
 from induce.cli.streams import check_output, input_groups, output_bytes, write_output
-from induce.config.checks import as_paths
-from induce.config.commands import TranslateConfig
-from induce.config.plugins import load_plugins
 from induce.corpus.files import direction
-from induce.decode.guesses import words_of_terms
+from induce.corpus.text.tokenizers import Tokenizers
+from induce.decode.extra_phrases import words_of_terms
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
-from induce.formats.catalogue import Catalogue
-from induce.formats.filling import Fillable
+from induce.formats.alignments.pharaoh import format_links
+from induce.formats.catalogues.filling import Fillable
+from induce.formats.catalogues.po_filling import Catalogue
+from induce.formats.catalogues.xliff_filling import Xliff
+from induce.formats.cdec.nbest import format_nbest, join_fields
 from induce.formats.languages import find_language
-from induce.formats.links import format_links
-from induce.formats.nbest import format_nbest, join_fields
 from induce.formats.text import suffix_of
-from induce.formats.xliff_filling import Xliff
-from induce.store import folder
-from induce.store.folder import RunFolder
-from induce.systems.catalogue import system_of
+from induce.localise.filling import fill
+from induce.localise.opening import FileOverrides, open_composer
+from induce.localise.user_files import UserFiles
+from induce.run import folder
+from induce.run.config.checks import as_paths
+from induce.run.config.commands import TranslateConfig
+from induce.run.config.plugins import load_plugins
+from induce.run.folder import RunFolder
+from induce.systems.by_name import system_of
 from induce.systems.explaining import fragments_of
-from induce.systems.filling import fill
-from induce.systems.opening import FileOverrides, open_composer
 from induce.systems.phrasal import PhrasalSystem
-from induce.systems.recalling import UserFiles
-from induce.systems.translator import Translations
-from induce.text.codec import Codec
+from induce.systems.search import Translations
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def translate(config: TranslateConfig) -> None:
         config.nbest or 1, config.derivations, config.derivations or config.examples, config.confidence
     )
     with closing(composer.translate(groups, wanted, workers)) as results:
-        lines = _examples(results, explained, composer.codec) if explained else _lines(results, config)
+        lines = _examples(results, explained, composer.tokenizers) if explained else _lines(results, config)
         write_output(config.output, lines)
 
 
@@ -85,9 +85,9 @@ def _for_run(file: Fillable, run: RunFolder) -> Fillable:
     return replace(file, target=target.replace("_", "-")) if isinstance(file, Xliff) else file
 
 
-def _examples(results: Iterable[Translations], system: PhrasalSystem, codec: Codec) -> Iterator[str]:
+def _examples(results: Iterable[Translations], system: PhrasalSystem, tokenizers: Tokenizers) -> Iterator[str]:
     for found in results:
-        fragments = fragments_of("".join(found.nbest.trees), list(found.source), system, codec)
+        fragments = fragments_of("".join(found.nbest.trees), list(found.source), system, tokenizers)
         yield json.dumps({"translation": found.best, "fragments": list(map(vars, fragments))}, ensure_ascii=False)
 
 

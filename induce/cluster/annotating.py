@@ -8,15 +8,15 @@ from induce.arrays import Arrays
 from induce.cluster.backend import Backend
 from induce.cluster.hmm import Hmm
 from induce.cluster.shard import Shard
-from induce.config.slots import ENCODER, annotation_of, family_of
-from induce.formats.archive import prefixed, under
+from induce.corpus.text.exchange import word_classes
+from induce.corpus.text.spelling import SpellingFeatures
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import prefixed, under
 from induce.graph.annotators import Annotator, EncoderAnnotator, WordClasses
 from induce.graph.encoder.codes import EncoderCodes
 from induce.graph.encoder.files import fingerprint
 from induce.graph.slots import Slots
-from induce.text.exchange import word_classes
-from induce.text.spelling import SpellingFeatures
-from induce.text.text import Text
+from induce.run.config.slots import ENCODER, annotation_of, family_of
 
 # Given a stage's name, the text and whatever else it depends on, and how to build it: its arrays.
 Cached = Callable[[str, Text, object, Callable[[], Arrays]], Arrays]

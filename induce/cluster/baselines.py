@@ -6,8 +6,8 @@ import numpy as np
 
 from induce.corpus.occurrences import Labelling
 from induce.corpus.syntax import NO_CATEGORY, Syntax, pos_categories, samt_categories
-from induce.text.spans import Spans
-from induce.text.text import Text
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,11 +17,11 @@ from induce.cluster.fit import Seeds, Snapshot
 from induce.cluster.hmm import Hmm
 from induce.cluster.merging import cross_counts, merge
 from induce.cluster.tagger import PHRASE, SENTENCE, WORD, Tagger, span_kinds
+from induce.corpus.text.exchange import word_classes
+from induce.corpus.text.spans import Phrases, Spans
+from induce.corpus.text.text import Text
 from induce.graph.headedness import ends_mark_phrases
 from induce.graph.view import context_words
-from induce.text.exchange import word_classes
-from induce.text.spans import Phrases, Spans
-from induce.text.text import Text
 
 _CLUSTERINGS = (12, 16, 20, 24, 32, 48) * 2  # their numbers of classes
 _LEAST_STATES = 48

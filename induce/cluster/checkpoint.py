@@ -14,7 +14,7 @@ from torch import Tensor
 from induce.arrays import Arrays
 from induce.cluster.shard import Shard
 from induce.errors import InputError
-from induce.formats.archive import read_arrays, write_arrays
+from induce.formats.storage.archive import read_arrays, write_arrays
 
 log = logging.getLogger(__name__)
 

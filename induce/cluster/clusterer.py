@@ -17,8 +17,8 @@ from induce.cluster.checkpoint import Checkpoint
 from induce.cluster.fit import Fit, Watch
 from induce.cluster.held_out import HeldOutLikelihood
 from induce.cluster.recipe import Fitting, Recipe
-from induce.config.clustering import AUTO, GraphConfig
-from induce.config.slots import WINDOW_PLACES, place_of
+from induce.corpus.text.spans import Phrases
+from induce.corpus.text.text import Text
 from induce.errors import InputError
 from induce.graph.graph import Graph
 from induce.graph.sample import Sample
@@ -26,8 +26,8 @@ from induce.graph.slot_view import SlotView
 from induce.graph.units import Units
 from induce.graph.view import View
 from induce.piecewise import numbers, taken
-from induce.text.spans import Phrases
-from induce.text.text import Text
+from induce.run.config.clustering import AUTO, GraphConfig
+from induce.run.config.slots import WINDOW_PLACES, place_of
 
 log = logging.getLogger(__name__)
 

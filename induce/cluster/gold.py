@@ -7,12 +7,12 @@ import numpy as np
 
 from induce.arrays import Ints
 from induce.cluster.labeller import Labeller
+from induce.corpus.text.respelling import respelled
+from induce.corpus.text.spans import Phrases, Spans
+from induce.corpus.text.text import Text
+from induce.corpus.text.tokenizers import Tokenizer
 from induce.corpus.treebank import Treebank
 from induce.metrics.gold import treebank_scores
-from induce.text.codec import Tokeniser
-from induce.text.respelling import respelled
-from induce.text.spans import Phrases, Spans
-from induce.text.text import Text
 
 _BATCH_SPANS = 50_000
 
@@ -23,14 +23,14 @@ class GoldScorer:
 
     labeller: Labeller
     vocabulary: Mapping[str, int]  # the count of each training word
-    tokeniser: Tokeniser | None = None
+    tokenizer: Tokenizer | None = None
 
     def scores(self, treebank: Treebank, max_length: int) -> dict[str, float]:
         """Over every span of up to `max_length` of the treebank's words."""
         return treebank_scores(treebank, max_length, self._label)
 
     def _label(self, words: Text, spans: Spans) -> Ints:
-        text, starts = respelled(words, self.vocabulary, self.tokeniser)
+        text, starts = respelled(words, self.vocabulary, self.tokenizer)
         phrases = Phrases(text, Spans(starts[spans.start], starts[spans.end]))
         sentence = words.sentence_of(spans.start)
         batch = sentence.searchsorted(sentence) // _BATCH_SPANS  # a sentence goes with its first span

@@ -10,12 +10,12 @@ P(z | p) backs off to the phrase's first and last word, and from there to its le
 import numpy as np
 
 from induce.arrays import Floats, Ints, find_sorted
+from induce.corpus.text.span_keys import SpanKeys
+from induce.corpus.text.spans import Phrases, Spans
+from induce.corpus.text.text import Text
 from induce.graph.sample import Sample
 from induce.graph.view import context_words
 from induce.piecewise import blocks, tallied
-from induce.text.span_keys import SpanKeys
-from induce.text.spans import Phrases, Spans
-from induce.text.text import Text
 
 _MOST_OCCURRENCES = 50_000  # that are held out
 _SHARE = 0.1  # of the sentences, at most

@@ -16,10 +16,10 @@ from induce.cluster.checkpoint import State
 from induce.cluster.fit import Seeds
 from induce.cluster.hmm_blocks import own_blocks
 from induce.cluster.tagger import HmmStates
-from induce.text.bigrams import bigrams
-from induce.text.exchange import word_classes
-from induce.text.signatures import SignatureVocabulary
-from induce.text.text import Text
+from induce.corpus.text.bigrams import bigrams
+from induce.corpus.text.exchange import word_classes
+from induce.corpus.text.signatures import SignatureVocabulary
+from induce.corpus.text.text import Text
 
 _LEAK = 0.02  # of each word's count, which starts in other states than its class
 _SMOOTHING = 1e-7

@@ -15,7 +15,7 @@ from induce.arrays import Ints
 from induce.cluster.backend import Backend
 from induce.cluster.kernels.interface import Edges
 from induce.cluster.tagger import blocks_of, forward_backward
-from induce.text.text import Text
+from induce.corpus.text.text import Text
 
 _CPU_ENTRIES, _GPU_ENTRIES = 2**20, 2**25  # of a block; on a CPU for each restart
 _PAST_THE_END = -1  # the position of a bucket's padding

@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints, distinct, find_sorted
-from induce.formats.archive import pack_strings, prefixed, under, unpack_strings
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import pack_strings, prefixed, under, unpack_strings
 from induce.graph.slot_view import SlotView
 from induce.graph.slots import Slots
 from induce.graph.units import Units
@@ -15,8 +17,6 @@ from induce.graph.view import View
 from induce.parts import Part
 from induce.piecewise import first_of_each, in_blocks, taken
 from induce.spill import joined
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 _BACKOFF = ("first", "last", "length")  # the features that an unseen phrase is judged by
 _STORED_BACKOFF = "clue"  # how format 1 names their arrays

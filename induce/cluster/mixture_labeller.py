@@ -7,10 +7,10 @@ import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints, find_sorted
 from induce.cluster.labeller import Labeller, softmax
-from induce.formats.archive import pack_strings, prefixed, under, unpack_strings
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import pack_strings, prefixed, under, unpack_strings
 from induce.graph.slots import Place, Slots
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 
 @dataclass(frozen=True, eq=False)

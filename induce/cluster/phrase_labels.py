@@ -23,11 +23,11 @@ from induce.cluster.fit import Seeds, Snapshot
 from induce.cluster.merging import match, merge
 from induce.cluster.mixture import Design, Mixture, WeightedPlace
 from induce.cluster.mixture_labeller import MixtureLabeller, MixtureTables
-from induce.config.slots import annotation_of, place_of
 from induce.errors import InputError
 from induce.graph.graph import Graph
 from induce.graph.slot_view import SlotView
 from induce.graph.slots import Place
+from induce.run.config.slots import annotation_of, place_of
 
 # The weight of each place, which its slots share. A single word is its own first and last.
 _OF_WORDS = {"left": 1.0, "first": 1.0, "last": 1.0, "right": 1.0}

@@ -8,11 +8,11 @@ from typing import Any
 
 from induce.cluster.checkpoint import Checkpoint
 from induce.cluster.fit import Fit, fit
-from induce.config.clustering import ModelConfig
+from induce.corpus.text.spans import Phrases
 from induce.errors import InputError
 from induce.graph.graph import Graph
 from induce.parts import check_options
-from induce.text.spans import Phrases
+from induce.run.config.clustering import ModelConfig
 
 Fitting = Callable[..., Fit]  # `fit`, lacking only `backend` and `watch`
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints
 from induce.cluster.labeller import Labeller
-from induce.formats.archive import pack_strings, unpack_strings
+from induce.corpus.text.signatures import SignatureVocabulary
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.graph.annotators import Annotator
-from induce.text.signatures import SignatureVocabulary
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 WORD, PHRASE, SENTENCE = range(3)  # the kinds of span
 

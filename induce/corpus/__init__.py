@@ -1,1 +1,1 @@
-"""Sentence pairs, links, trees and phrase occurrences."""
+"""Tokens, sentence pairs, word alignments, treebanks and phrase occurrences."""

@@ -23,11 +23,11 @@ from loky import ProcessPoolExecutor
 
 from induce.arrays import Arrays, Ints, distinct, offsets_of
 from induce.corpus.symmetrize import by_vote, grow_diag_final_and
+from induce.corpus.text.text import Text
+from induce.corpus.text.tokens import GLUE
 from induce.errors import InputError
-from induce.formats.links import Link
+from induce.formats.alignments.pharaoh import Link
 from induce.progress import progress
-from induce.text.text import Text
-from induce.text.tokens import GLUE
 
 # The longest sentence that each model takes.
 ALIGNERS = {"eflomal": 1024, "fast_align": 1024, "hmm": 200}

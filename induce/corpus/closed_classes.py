@@ -6,9 +6,9 @@ import numpy as np
 
 from induce.arrays import Ints
 from induce.corpus.parallel import ParallelCorpus
-from induce.text.exchange import word_classes
-from induce.text.markers import NO_TAG, MarkedText, Markers, is_punctuation, marker_form
-from induce.text.text import Text
+from induce.corpus.text.exchange import word_classes
+from induce.corpus.text.markers import NO_TAG, MarkedText, Markers, is_punctuation, marker_form
+from induce.corpus.text.text import Text
 
 _CLASSES = 60
 _SHARE = 0.35  # of all words; about what the English and French lists cover

@@ -11,11 +11,11 @@ import numpy as np
 from induce.arrays import Arrays
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.syntax import Syntax
-from induce.formats.archive import pack_strings, prefixed, under, unpack_strings
-from induce.formats.packed import PackedLines
+from induce.corpus.text.text import Text
+from induce.corpus.text.tokenizers import Tokenizers
+from induce.formats.storage.archive import pack_strings, prefixed, under, unpack_strings
+from induce.formats.storage.packed import PackedLines
 from induce.formats.text import require_same_length
-from induce.text.codec import Codec
-from induce.text.text import Text
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Dataset:
     syntax: Syntax | None
     dev: HeldOut | None
     test: HeldOut | None
-    codec: Codec
+    tokenizers: Tokenizers
     aligned_links: PackedLines | None  # a Pharaoh line for each training pair, if we aligned them
     skipped: ParallelCorpus  # the pairs that `train` has emptied, without links, in their places
     term_count: int = 0  # so many of the last pairs of `train` are the dictionary's
@@ -88,7 +88,7 @@ class Dataset:
         return self.train.target.stretch(slice(len(self.train) - self.term_count, len(self.train)))
 
     def training_arrays(self) -> Arrays:
-        arrays = self.train.to_arrays() | {"codec": pack_strings([json.dumps(self.codec.to_json())])}
+        arrays = self.train.to_arrays() | {"codec": pack_strings([json.dumps(self.tokenizers.to_json())])}
         arrays |= prefixed("aligned_links", self.aligned_links.to_arrays()) if self.aligned_links else {}
         arrays |= prefixed("skipped", self.skipped.to_arrays()) | {"term_count": np.array(self.term_count)}
         return arrays | (prefixed("syntax", self.syntax.to_arrays()) if self.syntax else {})
@@ -97,9 +97,9 @@ class Dataset:
     def from_arrays(cls, arrays: Arrays, dev: HeldOut | None, test: HeldOut | None) -> "Dataset":
         syntax = Syntax.from_arrays(stored) if (stored := under("syntax", arrays)) else None
         links = PackedLines(**stored) if (stored := under("aligned_links", arrays)) else None
-        codec = Codec.from_json(json.loads(unpack_strings(arrays["codec"])[0]))
+        tokenizers = Tokenizers.from_json(json.loads(unpack_strings(arrays["codec"])[0]))
         train, skipped = map(ParallelCorpus.from_arrays, (arrays, under("skipped", arrays)))
-        return cls(train, syntax, dev, test, codec, links, skipped, int(arrays["term_count"]))
+        return cls(train, syntax, dev, test, tokenizers, links, skipped, int(arrays["term_count"]))
 
 
 def held_out(source: Lines, references: list[Lines]) -> HeldOut:

@@ -8,18 +8,18 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
-from induce.config.checks import as_paths
-from induce.config.data import DataConfig
 from induce.corpus.dataset import HeldOut, Lines, TrainingFiles, held_out
 from induce.corpus.symmetrize import grow_diag_final_and
 from induce.errors import InputError
-from induce.formats.bilingual import SUFFIXES, files_in, read_bilingual, read_several
-from induce.formats.bitext import Bitext
-from induce.formats.columns import Columns
-from induce.formats.giza import read_giza
-from induce.formats.links import format_links
-from induce.formats.packed import PackedLines
+from induce.formats.alignments.giza import read_giza
+from induce.formats.alignments.pharaoh import format_links
+from induce.formats.bilingual.bitext import Bitext
+from induce.formats.bilingual.columns import Columns
+from induce.formats.bilingual.reader import SUFFIXES, files_in, read_bilingual, read_several
+from induce.formats.storage.packed import PackedLines
 from induce.formats.text import read_records, split_tokens, suffix_of
+from induce.run.config.checks import as_paths
+from induce.run.config.data import DataConfig
 
 log = logging.getLogger(__name__)
 

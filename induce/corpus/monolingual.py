@@ -7,18 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from induce.config.checks import as_paths, require_range
-from induce.config.data import DataConfig
 from induce.corpus.dataset import Dataset, HeldOut
 from induce.corpus.files import check_encoding, find_file, language_code
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.syntax import Syntax
+from induce.corpus.text.text import Text
+from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer
 from induce.corpus.treebank import is_treebank, read_trees
 from induce.errors import InputError
 from induce.formats.text import read_corpus_lines, split_tokens
-from induce.formats.trees import Tree
-from induce.text.codec import Codec, WordTokeniser
-from induce.text.text import Text
+from induce.formats.treebanks.trees import Tree
+from induce.run.config.checks import as_paths, require_range
+from induce.run.config.data import DataConfig
 
 log = logging.getLogger(__name__)
 
@@ -78,14 +78,14 @@ class TextCorpus:
     def dataset(self) -> Dataset:
         """The text as its own translation, word for word. Every stretch of words is then a phrase pair."""
         if self.language:
-            tokeniser, text = WordTokeniser.fit(self.language, self.train.lines)
-            codec = Codec(source=tokeniser, target=tokeniser)
+            tokenizer, text = WordTokenizer.fit(self.language, self.train.lines)
+            tokenizers = Tokenizers(source=tokenizer, target=tokenizer)
         else:
             rows = zip(self.train.lines, self.train.trees, strict=True)
-            codec, text = Codec(), Text.of(tree.leaves if tree else split_tokens(line) for line, tree in rows)
+            tokenizers, text = Tokenizers(), Text.of(tree.leaves if tree else split_tokens(line) for line, tree in rows)
         if not len(text.tokens):
             raise InputError("data.train has no words within data.limit")
         corpus = ParallelCorpus(text, text, np.arange(len(text.tokens)).repeat(2).reshape(-1, 2))
         syntax = Syntax.of(text, self.train.trees) if any(self.train.trees) else None
         dev = HeldOut(self.dev.lines, [[line] for line in self.dev.lines]) if self.dev else None
-        return Dataset(corpus, syntax, dev, None, codec, None, ParallelCorpus.of([], [], []))
+        return Dataset(corpus, syntax, dev, None, tokenizers, None, ParallelCorpus.of([], [], []))

@@ -8,10 +8,10 @@ import numpy as np
 
 from induce.arrays import Arrays, Ints, offsets_of, pieces
 from induce.corpus.parallel import ParallelCorpus
-from induce.formats.archive import pack_strings, unpack_strings
+from induce.corpus.text.spans import Spans
+from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.piecewise import blocks, by_blocks, converted, in_blocks, prefix_sums
 from induce.spill import joined, joined_each
-from induce.text.spans import Spans
 
 _SEARCHED_TOGETHER = 2**18  # words, or rows; it changes no result
 

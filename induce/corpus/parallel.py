@@ -7,10 +7,10 @@ from itertools import chain
 import numpy as np
 
 from induce.arrays import Arrays, Ints, offsets_of, ranges
-from induce.formats.links import Link
+from induce.corpus.text.text import Text
+from induce.formats.alignments.pharaoh import Link
 from induce.piecewise import by_blocks, ragged_blocks, tallied
 from induce.spill import joined
-from induce.text.text import Text
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from induce.formats.links import format_links
+from induce.formats.alignments.pharaoh import format_links
 
 SIZES = {"train": 1500, "dev": 60, "test": 60}
 

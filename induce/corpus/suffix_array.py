@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from induce.arrays import Arrays, Ints, Mask, index_type, offsets_of, pieces
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 from induce.piecewise import rows_where, tallied
 from induce.spill import zeros
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 _SORTED_TOGETHER = 2**21  # positions, unless one word has more
 

@@ -9,11 +9,11 @@ import numpy as np
 import regex
 
 from induce.arrays import Floats
-from induce.config.shipped import CONF
 from induce.corpus.dataset import HeldOut, TrainingFiles
 from induce.formats.languages import base_language, usual_script
 from induce.formats.markers import read_marker_lists
-from induce.formats.packed import PackedLines
+from induce.formats.storage.packed import PackedLines
+from induce.run.config.shipped import CONF
 
 log = logging.getLogger(__name__)
 

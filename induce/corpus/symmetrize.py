@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from induce.formats.links import Link
+from induce.formats.alignments.pharaoh import Link
 
 _NEIGHBOURS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]
 _CANDIDATE = 0.3  # the share of the alignments that must have a link, for it to be added

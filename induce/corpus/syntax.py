@@ -10,10 +10,10 @@ import numpy as np
 
 from induce.arrays import Arrays, Ints, find_sorted, group_rows
 from induce.corpus.occurrences import Labelling
-from induce.formats.archive import pack_strings, unpack_strings
-from induce.formats.trees import Tree
-from induce.text.spans import Spans
-from induce.text.text import Text
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import pack_strings, unpack_strings
+from induce.formats.treebanks.trees import Tree
 
 NO_CATEGORY = "X"
 

@@ -15,19 +15,19 @@ from induce.corpus.dataset import Lines, TrainingFiles
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.symmetrize import with_every_word
 from induce.corpus.syntax import Syntax
+from induce.corpus.text.accelerators import pair_without_accelerators
+from induce.corpus.text.languages import bleu_tokenizer_for
+from induce.corpus.text.text import Text
+from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer, without_spaces
+from induce.corpus.text.tokens import LOWER
 from induce.errors import InputError
-from induce.formats.links import Link, check_links, format_links, parse_links
-from induce.formats.packed import PackedLines
+from induce.formats.alignments.pharaoh import Link, check_links, format_links, parse_links
+from induce.formats.storage.packed import PackedLines
 from induce.formats.text import split_tokens
-from induce.formats.trees import Tree, check_leaves, parse_tree
+from induce.formats.treebanks.trees import Tree, check_leaves, parse_tree
 from induce.piecewise import ragged_blocks
 from induce.progress import progress
 from induce.spill import GrowingArray, joined
-from induce.text.accelerators import pair_without_accelerators
-from induce.text.codec import Codec, WordTokeniser, without_spaces
-from induce.text.languages import bleu_tokenizer_for
-from induce.text.text import Text
-from induce.text.tokens import LOWER
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Tokenised:
     places: list[Place]
     sources: Text
     targets: Text
-    codec: Codec
+    tokenizers: Tokenizers
     term_count: int = 0  # so many of the last pairs are a dictionary's
 
 
@@ -66,13 +66,13 @@ def tokenise(
     target_lines = PackedLines.of(place[0].target.lines[place[1]] if place else "" for place in places)
     if not languages:
         sources, targets = Text.of(map(split_tokens, source_lines)), Text.of(map(split_tokens, target_lines))
-        return Tokenised(places, sources, targets, Codec())
+        return Tokenised(places, sources, targets, Tokenizers())
     if not keeps_accelerators:
         source_lines, target_lines = _without_accelerators(source_lines, target_lines)
-    source, sources = WordTokeniser.fit(languages[0], source_lines, _splits(split_words, "source"))
-    target, targets = WordTokeniser.fit(languages[1], target_lines, _splits(split_words, "target"))
-    codec = Codec(bleu_tokenizer_for(languages[1]), source, target)
-    return Tokenised(places, Text.of(map(without_spaces, sources)), targets, codec)
+    source, sources = WordTokenizer.fit(languages[0], source_lines, _splits(split_words, "source"))
+    target, targets = WordTokenizer.fit(languages[1], target_lines, _splits(split_words, "target"))
+    tokenizers = Tokenizers(bleu_tokenizer_for(languages[1]), source, target)
+    return Tokenised(places, Text.of(map(without_spaces, sources)), targets, tokenizers)
 
 
 def _without_accelerators(sources: PackedLines, targets: PackedLines) -> tuple[PackedLines, PackedLines]:
@@ -99,9 +99,9 @@ def with_terms(pairs: Tokenised, dictionaries: Sequence[TrainingFiles]) -> Token
     def terms(tokens: Callable[[str], list[str]], sides: Iterable[Lines]) -> Text:
         return Text.of([token for token in tokens(line) if token != LOWER] for side in sides for line in side.lines)
 
-    sources = pairs.sources.followed_by(terms(pairs.codec.source_tokens, (files.source for files in dictionaries)))
-    targets = pairs.targets.followed_by(terms(pairs.codec.target_tokens, (files.target for files in dictionaries)))
-    return Tokenised(pairs.places + places, sources, targets, pairs.codec, len(places))
+    sources = pairs.sources.followed_by(terms(pairs.tokenizers.source_tokens, (files.source for files in dictionaries)))
+    targets = pairs.targets.followed_by(terms(pairs.tokenizers.target_tokens, (files.target for files in dictionaries)))
+    return Tokenised(pairs.places + places, sources, targets, pairs.tokenizers, len(places))
 
 
 def training_corpus(

@@ -6,12 +6,12 @@ from itertools import islice
 from pathlib import Path
 
 from induce.corpus.syntax import Syntax
+from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.formats.conllu import NO_TAG, looks_like_conllu, parse_conllu
 from induce.formats.text import read_records
-from induce.formats.treebank import looks_bracketed, parse_treebank
-from induce.formats.trees import Tree
-from induce.text.text import Text
+from induce.formats.treebanks.conllu import NO_TAG, looks_like_conllu, parse_conllu
+from induce.formats.treebanks.penn import looks_bracketed, parse_treebank
+from induce.formats.treebanks.trees import Tree
 
 log = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""The decoders, and what they share."""
+"""The decoders, with their language models, features and tuning."""

@@ -9,7 +9,7 @@ import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
-from induce.formats.mapped import MappedArrays, mapped_bytes
+from induce.formats.storage.mapped import MappedArrays, mapped_bytes
 
 
 def packed(thing: object, shares_files: bool = True) -> bytes:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from induce.errors import InputError
-from induce.formats.atomic import replacing
+from induce.formats.storage.atomic import replacing
 
 MEGABYTE = 2**20
 END_MARK = "# end"  # the last line of a file that users may edit, which shows that it is not cut short

@@ -22,7 +22,9 @@ from induce.arrays import (
     scramble,
 )
 from induce.corpus.parallel import ParallelCorpus
-from induce.formats.archive import pack_strings, prefixed, unpack_strings
+from induce.corpus.text.span_keys import SpanKeys
+from induce.corpus.text.spans import Spans
+from induce.formats.storage.archive import pack_strings, prefixed, unpack_strings
 from induce.grammar.lexical import running_costs
 from induce.grammar.phrase_pairs import PhrasePairs
 from induce.grammar.phrase_table import (
@@ -36,8 +38,6 @@ from induce.grammar.phrase_table import (
     neighbour_words,
 )
 from induce.piecewise import narrowed
-from induce.text.span_keys import SpanKeys
-from induce.text.spans import Spans
 
 MOST_TRANSLATIONS = 50  # of one source phrase; the most frequent are kept
 _TABLES = ("sources", "offsets", "order", "targets", "target_counts")

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from induce.arrays import Floats, Ints, group_rows, run_starts
+from induce.corpus.text.text import Text
 from induce.grammar.index import CorpusIndex
 from induce.grammar.instances import Instances
 from induce.grammar.matches import Matcher, Matches
@@ -21,7 +22,6 @@ from induce.grammar.sampled import SampledInstances
 from induce.grammar.skeletons import skeletons_of
 from induce.grammar.totals import SINGLETON, Totals
 from induce.progress import progress
-from induce.text.text import Text
 
 _SHAPES = 12  # that `skeletons_of` goes through; for the progress bar
 

@@ -7,10 +7,10 @@ import numpy as np
 from induce.arrays import Ints
 from induce.cluster.merging import cross_counts, merge
 from induce.corpus.occurrences import Labelling
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 from induce.grammar.preferences import label_columns
 from induce.graph.view import context_words
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 LEVELS = 2
 _FACTOR = 3  # each level has a third of the groups of the one before

@@ -7,7 +7,7 @@ from induce.corpus.occurrences import Labelling, Occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.suffix_array import SuffixArray
 from induce.errors import InputError
-from induce.formats.archive import prefixed, under
+from induce.formats.storage.archive import prefixed, under
 from induce.grammar.instances import PhraseIndex, source_order
 from induce.grammar.lexical import running_costs
 from induce.grammar.preferences import Preferences

@@ -12,13 +12,13 @@ import numpy as np
 from induce.arrays import Arrays, Floats, Ints, Mask, index_type, offsets_of, ranges, scramble
 from induce.corpus.occurrences import Occurrences
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.span_keys import prefix_keys
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 from induce.grammar.rules import GAP, MAX_GAPS
 from induce.grammar.skeletons import MAX_SOURCE_SYMBOLS, Shape, stretch_starts, symbols_in
 from induce.piecewise import blocks, in_blocks, narrowed, prefix_sums, ragged_blocks, tallied
 from induce.spill import joined, joined_each, zeros
-from induce.text.span_keys import prefix_keys
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 _BASE = 0xD6E8FEB86659FD93  # of a polynomial hash modulo 2^64
 _LAST_BIT = 62  # of a non-negative int64

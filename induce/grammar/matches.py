@@ -12,8 +12,8 @@ import numpy as np
 
 from induce.arrays import Ints, Mask, find_sorted, pieces, ranges, ranks_in_runs, run_starts, scramble
 from induce.corpus.suffix_array import SuffixArray
+from induce.corpus.text.spans import Spans
 from induce.grammar.skeletons import Shape, Skeletons, next_words, previous_words, stretch_starts
-from induce.text.spans import Spans
 
 _ANCHORED_TOGETHER = 2**16  # occurrences; this bounds the matches that are held before sampling
 _LOW_BITS = 2**16 - 1  # of a word's number. A table by these rules out most words before they are looked up

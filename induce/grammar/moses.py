@@ -11,15 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
+from induce.corpus.text.text import Text
 from induce.errors import InputError, excerpt
-from induce.formats.escape import escape, split_fields, unescape
-from induce.formats.links import format_link_bits, parse_link_bits
+from induce.formats.alignments.pharaoh import format_link_bits, parse_link_bits
+from induce.formats.cdec.escape import escape, split_fields, unescape
+from induce.formats.cdec.weights import parse_number
 from induce.formats.text import read_records, split_tokens
-from induce.formats.weights import parse_number
 from induce.grammar.phrase_table import MAX_SOURCE_WORDS, PhraseTable
 from induce.grammar.text_format import MAX_FEATURES
 from induce.progress import progress
-from induce.text.text import Text
 
 SCORES = ("FgivenE", "LexFgivenE", "EgivenF", "LexEgivenF")  # in Moses's order
 _LEAST_PROBABILITY = 1e-43  # Moses takes no logarithm below -100

@@ -12,7 +12,7 @@ from induce.arrays import (
 )
 from induce.corpus.occurrences import find_occurrences
 from induce.corpus.parallel import ParallelCorpus
-from induce.text.spans import Spans
+from induce.corpus.text.spans import Spans
 
 
 @dataclass(frozen=True, eq=False)

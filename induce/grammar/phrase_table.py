@@ -8,11 +8,11 @@ from itertools import chain
 import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints, find_sorted, offsets_of, ranges, scramble
-from induce.formats.archive import pack_strings, unpack_strings
+from induce.corpus.text.span_keys import SpanKeys, sentence_keys
+from induce.corpus.text.spans import Spans, all_spans
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.grammar.vocabulary import UsedWords
-from induce.text.span_keys import SpanKeys, sentence_keys
-from induce.text.spans import Spans, all_spans
-from induce.text.text import Text
 
 MAX_SOURCE_WORDS = 30  # links are stored as bits
 # What an entry is, as derivations name it. The first four are EBMT's memories, from most context to least.

@@ -11,7 +11,7 @@ import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints, group_rows, run_starts, scramble
 from induce.corpus.occurrences import Labelling
-from induce.formats.archive import pack_strings, unpack_strings
+from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.piecewise import tallied
 
 MAX_COLUMNS = 128  # counts are stored densely

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from induce.arrays import Arrays, Ints
-from induce.formats.archive import numbered, prefixed
+from induce.formats.storage.archive import numbered, prefixed
 from induce.grammar.instances import Instances
 from induce.grammar.matches import Matches
 

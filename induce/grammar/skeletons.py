@@ -12,9 +12,9 @@ import numpy as np
 
 from induce.arrays import Ints, offsets_of
 from induce.corpus.suffix_array import SuffixArray
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 from induce.grammar.rules import MAX_GAPS
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 MAX_SOURCE_SYMBOLS = 5  # terminals and gaps together
 

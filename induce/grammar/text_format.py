@@ -13,10 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from induce.errors import InputError, excerpt
-from induce.formats.escape import escape, split_fields, unescape
-from induce.formats.links import format_link_bits, parse_link_bits
+from induce.formats.alignments.pharaoh import format_link_bits, parse_link_bits
+from induce.formats.cdec.escape import escape, split_fields, unescape
+from induce.formats.cdec.weights import parse_number
 from induce.formats.text import read_records, split_tokens, write_lines
-from induce.formats.weights import parse_number
 from induce.grammar.rules import GAP, MAX_GAPS, NO_LABEL, Grammar, Pattern
 from induce.progress import progress
 

@@ -12,11 +12,11 @@ import numpy as np
 from induce.arrays import Arrays, Floats, Ints, distinct, find_sorted, ranges
 from induce.corpus.link_counts import LinkCounts
 from induce.corpus.parallel import ParallelCorpus
-from induce.formats.archive import prefixed, under
+from induce.corpus.text.spans import Spans
+from induce.formats.storage.archive import prefixed, under
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.phrase_pairs import PhrasePairs
 from induce.grammar.phrase_table import PhraseTable, Query, concatenate
-from induce.text.spans import Spans
 
 _MAX_FERTILITY = 4
 _TRANSLATIONS = 12  # of a word

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints
-from induce.config.slots import ENCODER, family_of
-from induce.formats.archive import pack_strings, unpack_strings
+from induce.corpus.text.bigrams import bigrams
+from induce.corpus.text.signatures import shape
+from induce.corpus.text.spelling import SpellingFeatures
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.parts import Part
-from induce.text.bigrams import bigrams
-from induce.text.signatures import shape
-from induce.text.spelling import SpellingFeatures
-from induce.text.text import Text
+from induce.run.config.slots import ENCODER, family_of
 
 if TYPE_CHECKING:
     from induce.graph.encoder.codes import EncoderCodes

@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from induce.arrays import Ints
+from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.formats.concordance import FIELD, HOLE, LINE_LIMIT, SPLIT, parse_entry
-from induce.formats.escape import escape, unescape
+from induce.formats.cdec.concordance import FIELD, HOLE, LINE_LIMIT, SPLIT, parse_entry
+from induce.formats.cdec.escape import escape, unescape
 from induce.formats.text import read_records
 from induce.graph.graph import Graph, merge_occurrences
 from induce.graph.view import PADDING, View
 from induce.piecewise import ragged_blocks, tallied
 from induce.progress import progress
-from induce.text.text import Text
 
 
 class _ViewReader:

@@ -9,13 +9,13 @@ import torch
 from induce.arrays import Arrays, Floats, Ints
 from induce.corpus.occurrences import Occurrences
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.formats.archive import numbered, prefixed
+from induce.formats.storage.archive import numbered, prefixed
 from induce.graph.units import WORDS, Units
 from induce.graph.view import View
 from induce.piecewise import converted, grouped, in_blocks, tallied
 from induce.spill import joined
-from induce.text.text import Text
 
 SIDES = {"target": ("target",), "source": ("source",), "both": ("source", "target")}
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from induce.arrays import offsets_of
+from induce.corpus.text.text import Text
 from induce.metrics.labels import entropy
-from induce.text.text import Text
 
 
 def ends_mark_phrases(text: Text) -> bool:

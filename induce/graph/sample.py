@@ -8,11 +8,11 @@ import numpy as np
 from induce.arrays import Floats, Ints, Mask, offsets_of
 from induce.corpus.occurrences import Occurrences
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.spans import Phrases, Spans, all_spans
+from induce.corpus.text.text import Text
 from induce.graph.graph import SIDES, Graph, merge_occurrences
 from induce.graph.view import PADDING, View
 from induce.piecewise import by_blocks, tallied
-from induce.text.spans import Phrases, Spans, all_spans
-from induce.text.text import Text
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from induce.arrays import Arrays, Ints, scramble
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 from induce.graph.headedness import ends_mark_phrases
 from induce.graph.slots import Place, Slots
 from induce.graph.units import WORDS, Units
 from induce.graph.view import View
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

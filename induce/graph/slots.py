@@ -12,11 +12,11 @@ from functools import cache
 import numpy as np
 
 from induce.arrays import Arrays, Ints, group_rows
-from induce.config.slots import LENGTH, annotation_of, place_of
-from induce.formats.archive import numbered, pack_strings, prefixed, unpack_strings
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import numbered, pack_strings, prefixed, unpack_strings
 from induce.graph.annotators import Annotator, spelled
-from induce.text.spans import Spans
-from induce.text.text import Text
+from induce.run.config.slots import LENGTH, annotation_of, place_of
 
 _NO_WORD = 0  # the value of a place outside the sentence, or one that a short phrase lacks
 _LONGEST = 5  # the length that stands for all greater ones

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from induce.arrays import Arrays
-from induce.config.clustering import GraphConfig
-from induce.formats.archive import pack_strings, unpack_strings
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.piecewise import taken
-from induce.text.text import Text
+from induce.run.config.clustering import GraphConfig
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Units:
         """The units that the settings ask for, with the text's word classes if they need any."""
         if not settings.uses_classes():
             return cls()
-        from induce.text.exchange import word_classes  # late, since labelling new text does without Numba
+        from induce.corpus.text.exchange import word_classes  # late, since labelling new text does without Numba
 
         classes = dict(zip(text.vocabulary, word_classes(text, settings.classes, seed).tolist(), strict=True))
         return cls(classes, settings.phrase_units == "classes", settings.context_units == "classes")

@@ -8,13 +8,13 @@ from hashlib import blake2b
 import numpy as np
 
 from induce.arrays import Arrays, Ints, scramble
-from induce.formats.archive import pack_strings, unpack_strings
-from induce.formats.escape import escape
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
+from induce.formats.cdec.escape import escape
+from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.graph.units import WORDS, Units
 from induce.piecewise import Rows, by_blocks, grouped, in_blocks, taken
 from induce.spill import joined_each
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 # A context word is one of these two, or 2 + its index in the vocabulary.
 SENTENCE_START, SENTENCE_END = 0, 1

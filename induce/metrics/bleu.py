@@ -17,7 +17,7 @@ _SHARPNESS = 200  # of the brevity penalty's corner, which is rounded over about
 
 
 class Bleu(Metric):
-    """From the words of each sentence's references, and the tokeniser that gave them."""
+    """From the words of each sentence's references, and the tokenizer that gave them."""
 
     title = "BLEU"
 

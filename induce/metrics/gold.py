@@ -13,10 +13,10 @@ import numpy as np
 
 from induce.arrays import Ints
 from induce.corpus.syntax import Syntax, samt_categories
+from induce.corpus.text.spans import Spans, all_spans
+from induce.corpus.text.text import Text
 from induce.corpus.treebank import Treebank
 from induce.metrics.labels import conditional_entropy, contingency, many_to_one, v_measure
-from induce.text.spans import Spans, all_spans
-from induce.text.text import Text
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,7 @@ from induce.metrics.metric import Metric
 
 log = logging.getLogger(__name__)
 
-# sacrebleu's other tokenisers download a model.
+# sacrebleu's other tokenizers download a model.
 TOKENIZERS = ("none", "13a", "intl", "zh", "char", "ja-mecab", "ko-mecab")
 
 
@@ -48,10 +48,10 @@ class Scorer:
 
     def __init__(self, references: Sequence[Sequence[str]], tokenizer: str) -> None:
         if tokenizer not in TOKENIZERS:
-            raise InputError(f"there is no tokeniser {tokenizer!r}. Choose from {', '.join(TOKENIZERS)}")
+            raise InputError(f"there is no tokenizer {tokenizer!r}. Choose from {', '.join(TOKENIZERS)}")
         module = {"ja-mecab": "MeCab", "ko-mecab": "mecab_ko"}.get(tokenizer)
         if module and not importlib.util.find_spec(module):
-            raise InputError(f"the tokeniser {tokenizer} needs: pip install 'sacrebleu[{tokenizer[:2]}]'")
+            raise InputError(f"the tokenizer {tokenizer} needs: pip install 'sacrebleu[{tokenizer[:2]}]'")
         self._bleu = BLEU(tokenize=tokenizer, force=True)
         self._by_word = tokenizer == "13a"
         self._references = [[line for line in row if line.strip()] or [""] for row in references]
@@ -69,7 +69,7 @@ class Scorer:
             )
 
     def words(self, line: str) -> list[str]:
-        """The words of a line, as BLEU's tokeniser splits it."""
+        """The words of a line, as BLEU's tokenizer splits it."""
         line = line.rstrip()
         if self._by_word:  # 13a never looks across a space, and remembers the strings that it has split
             return " ".join(map(self._bleu.tokenizer, line.split(" "))).split()
@@ -111,5 +111,5 @@ def line_scores(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) 
 
 
 def tokenizer_in(signature: str) -> str:
-    """The tokeniser that a sacrebleu signature names."""
+    """The tokenizer that a sacrebleu signature names."""
     return next(name for name in TOKENIZERS if f"|tok:{name}" in signature)

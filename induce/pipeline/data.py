@@ -11,8 +11,6 @@ from pathlib import Path
 
 from induce.arrays import Arrays
 from induce.collector import collector_paused
-from induce.config.checks import require_choice, require_range
-from induce.config.data import DataConfig
 from induce.corpus import tanaka
 from induce.corpus.align import ALIGNERS, align, check_aligner
 from induce.corpus.dataset import Dataset, HeldOut, Lines, TrainingFiles
@@ -20,14 +18,16 @@ from induce.corpus.files import CorpusFiles, direction
 from induce.corpus.sample import sample_corpus
 from induce.corpus.split import draw_repeats, split_off
 from induce.corpus.suspicions import warn_of_mistakes
+from induce.corpus.text.text import Text
 from induce.corpus.training import skipped_pairs, tokenise, training_corpus, with_terms
 from induce.errors import InputError
-from induce.formats.links import Link, check_links, parse_links
-from induce.formats.packed import PackedLines
+from induce.formats.alignments.pharaoh import Link, check_links, parse_links
+from induce.formats.storage.packed import PackedLines
 from induce.formats.text import read_lines
-from induce.store.cache import Cache, digest
-from induce.store.folder import ALIGNED_PIECES
-from induce.text.text import Text
+from induce.run.cache import Cache, digest
+from induce.run.config.checks import require_choice, require_range
+from induce.run.config.data import DataConfig
+from induce.run.folder import ALIGNED_PIECES
 
 log = logging.getLogger(__name__)
 
@@ -165,7 +165,7 @@ def prepare_dataset(
         syntax,
         inputs.held_out.get("dev"),
         inputs.held_out.get("test"),
-        pairs.codec,
+        pairs.tokenizers,
         links,
         skipped,
         pairs.term_count,

@@ -4,18 +4,18 @@ import logging
 from dataclasses import fields, replace
 from typing import TypeVar
 
-from induce.config.clustering import BestLabelsConfig, PhraseLabelsConfig
-from induce.config.data import DataConfig
-from induce.config.train import DecoderConfig, TrainConfig
-from induce.store.folder import RECORD, RunFolder
-from induce.systems.catalogue import system_of
+from induce.run.config.clustering import BestLabelsConfig, PhraseLabelsConfig
+from induce.run.config.data import DataConfig
+from induce.run.config.train import DecoderConfig, TrainConfig
+from induce.run.folder import RECORD, RunFolder
+from induce.systems.by_name import system_of
 
 log = logging.getLogger(__name__)
 
 Section = TypeVar("Section", DataConfig, DecoderConfig)
 
 BEAM = 8.0
-SEARCH_MODELS = ("lexicon", "spans", "reordering", "unknown_words")
+SOURCE_CONTEXT_MODELS = ("lexicon", "spans", "reordering", "unknown_words")
 DISTORTION_LIMIT, GUIDED_DISTORTION_LIMIT = 6, 20  # without a model of the order of words, and with one
 _PHRASE_LABELS_ITERATIONS = 12  # as in conf/model/phrase_labels.yaml
 
@@ -28,7 +28,7 @@ def with_defaults(config: TrainConfig, run: RunFolder) -> TrainConfig:
         decoder, method, data = stored.decoder, stored.tune.method, stored.data
     else:
         # Without a second pass, the run's grammar or table, language model and weights are the whole system.
-        models = list(SEARCH_MODELS if config.rescoring.models else ())
+        models = list(SOURCE_CONTEXT_MODELS if config.rescoring.models else ())
         models = models if config.decoder.models is None else config.decoder.models
         limit = GUIDED_DISTORTION_LIMIT if {"spans", "class_spans"} & set(models) else DISTORTION_LIMIT
         decoder, method = (

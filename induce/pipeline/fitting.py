@@ -18,14 +18,14 @@ from induce.cluster.gold import GoldScorer
 from induce.cluster.held_out import HeldOutLikelihood
 from induce.cluster.recipe import Recipe
 from induce.cluster.stored import save_labeller
-from induce.config.checks import as_paths
-from induce.config.train import TrainConfig
 from induce.corpus.dataset import HeldOut
 from induce.corpus.files import check_encoding, find_file
 from induce.corpus.monolingual import Sentences
 from induce.corpus.occurrences import Labelling
+from induce.corpus.text.text import Text
+from induce.corpus.text.tokenizers import Tokenizers
 from induce.corpus.treebank import Treebank, read_treebank
-from induce.formats.archive import write_arrays
+from induce.formats.storage.archive import write_arrays
 from induce.graph.encoder.files import folder_of
 from induce.graph.graph import Graph
 from induce.graph.sample import Sample
@@ -33,10 +33,10 @@ from induce.metrics.gold import GoldCategories, scores_of
 from induce.piecewise import taken
 from induce.pipeline.job import Job
 from induce.pipeline.processes import fit_together
-from induce.store import folder
-from induce.store.cache import digest
-from induce.text.codec import Codec
-from induce.text.text import Text
+from induce.run import folder
+from induce.run.cache import digest
+from induce.run.config.checks import as_paths
+from induce.run.config.train import TrainConfig
 
 log = logging.getLogger(__name__)
 
@@ -80,7 +80,7 @@ class ModelFitting:
     job: Job
     recipe: Recipe
     inputs: FitInputs
-    codec: Codec
+    tokenizers: Tokenizers
     metrics: dict[str, Any]  # which it fills
 
     def labelling(
@@ -125,14 +125,16 @@ class ModelFitting:
         if likelihoods:
             self.metrics[HELD_OUT] = likelihoods[clusters]
         if self.inputs.treebank:
-            tokeniser = self.codec.source if config.graph.side == "source" else self.codec.target
-            scorer = GoldScorer(result.labeller, prepared.sample.phrases.text.counts(), tokeniser)
+            tokenizer = self.tokenizers.source if config.graph.side == "source" else self.tokenizers.target
+            scorer = GoldScorer(result.labeller, prepared.sample.phrases.text.counts(), tokenizer)
             scores = scorer.scores(self.inputs.treebank, config.graph.max_phrase_length)
             self.metrics.update({f"gold/{name}": score for name, score in scores.items()})
         return Labelling.numbered(labels[: len(sample)], clusters)
 
     def _tokens(self, line: str) -> list[str]:
-        return (self.codec.source_tokens if self.job.config.graph.side == "source" else self.codec.target_tokens)(line)
+        return (
+            self.tokenizers.source_tokens if self.job.config.graph.side == "source" else self.tokenizers.target_tokens
+        )(line)
 
     def _held_out(self, sample: Sample, dev: HeldOut | None) -> Sample | None:
         """Occurrences in the dev set, on the side that is labelled."""

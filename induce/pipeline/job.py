@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from induce.cluster.backend import Backend
-from induce.config.train import TrainConfig
 from induce.report.board import Board
-from induce.store.cache import Cache
-from induce.store.folder import RunFolder
+from induce.run.cache import Cache
+from induce.run.config.train import TrainConfig
+from induce.run.folder import RunFolder
 from induce.systems.interface import System
 
 

@@ -10,12 +10,12 @@ import numpy as np
 from induce.arrays import Arrays, Ints
 from induce.cluster.baselines import Target, hiero, pos, samt
 from induce.cluster.recipe import Recipe
-from induce.config.clustering import AUTO
 from induce.corpus.dataset import Dataset
 from induce.corpus.occurrences import Labelling, Occurrences, find_occurrences, format_spans
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.tokenizers import Tokenizers
 from induce.errors import InputError
-from induce.formats.archive import write_arrays
+from induce.formats.storage.archive import write_arrays
 from induce.formats.text import write_lines
 from induce.graph.concordance import format_graph
 from induce.graph.graph import Graph, build_graph
@@ -27,9 +27,9 @@ from induce.pipeline.job import Job
 from induce.report.clusters import format_clusters
 from induce.report.heat_map import HeatMap
 from induce.report.labelled_graph import LabelledGraph
-from induce.store import folder
-from induce.store.cache import digest
-from induce.text.codec import Codec
+from induce.run import folder
+from induce.run.cache import digest
+from induce.run.config.clustering import AUTO
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ class LabelStages(Job):
                 labelling = recipe.target(target, clusters, self.config.seed, **recipe.config.keywords())
             else:
                 sample = Sample.of_corpus(corpus, occurrences, settings.side, settings.window)
-                fitting = ModelFitting(self, recipe, inputs, dataset.codec, metrics)
+                fitting = ModelFitting(self, recipe, inputs, dataset.tokenizers, metrics)
                 labelling = fitting.labelling(sample, (graph, edge), gold, dataset.dev)
             heat, chance = None, self._by_chance(labelling, gold, inputs)
             if syntax and gold:
@@ -86,7 +86,7 @@ class LabelStages(Job):
         if self.config.stop_after == "graph":
             return
         with self.run.stage("labels") as metrics:
-            fitting = ModelFitting(self, self.recipe, inputs, Codec(), metrics)
+            fitting = ModelFitting(self, self.recipe, inputs, Tokenizers(), metrics)
             labelling = fitting.labelling(Sample.of_graph(graph), (graph, np.arange(len(graph.count))), None, None)
             names, labels = labelling.names, labelling.labels
             _log_scores(metrics)

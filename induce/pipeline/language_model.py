@@ -7,22 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from induce.arrays import Arrays
-from induce.config.checks import as_paths
-from induce.config.train import TrainConfig
 from induce.corpus.dataset import Dataset
+from induce.corpus.text.text import Text
+from induce.decode.lm.arpa import read_arpa, write_arpa
+from induce.decode.lm.kneser_ney import estimate
+from induce.decode.lm.mixture import estimate_mixture
+from induce.decode.lm.model import LanguageModel
 from induce.errors import InputError
-from induce.formats.atomic import replacing
+from induce.formats.storage.atomic import replacing
 from induce.formats.text import read_corpus_lines
-from induce.lm.arpa import read_arpa, write_arpa
-from induce.lm.kneser_ney import estimate
-from induce.lm.mixture import estimate_mixture
-from induce.lm.model import LanguageModel
 from induce.pipeline.job import Job
+from induce.run import folder
+from induce.run.cache import digest
+from induce.run.config.checks import as_paths
+from induce.run.config.train import TrainConfig
+from induce.run.folder import RunFolder
 from induce.spill import file_bytes
-from induce.store import folder
-from induce.store.cache import digest
-from induce.store.folder import RunFolder
-from induce.text.text import Text
 
 log = logging.getLogger(__name__)
 
@@ -73,11 +73,13 @@ def language_model_stage(job: Job, dataset: Dataset, inputs: LanguageModelInputs
                 log.warning("lm.file lacks over half of the target words. Was its text tokenised as this corpus is?")
             write_arpa(path, inputs.ready)
             return
-        texts, dev = [text, *(Text.of(map(dataset.codec.target_tokens, lines)) for lines in inputs.texts)], []
+        texts, dev = [text, *(Text.of(map(dataset.tokenizers.target_tokens, lines)) for lines in inputs.texts)], []
         texts += [dataset.terms] if len(dataset.terms.tokens) else []
         if len(texts) > 1:
             assert dataset.dev
-            dev.append(Text.of(dataset.codec.target_tokens(line) for row in dataset.dev.references for line in row))
+            dev.append(
+                Text.of(dataset.tokenizers.target_tokens(line) for row in dataset.dev.references for line in row)
+            )
         built = job.cache.arrays("lm", [*(digest(each.to_arrays("text")) for each in texts + dev), order], build)
         with replacing(path) as file:
             file.write(built["file"].data)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from induce.corpus.translation_memory import Entry
 from induce.pipeline.data import Inputs
-from induce.recall.entries import Entry
 
 
 class MemoryPairs(NamedTuple):

@@ -7,18 +7,18 @@ import numpy as np
 
 from induce.arrays import Arrays, Ints
 from induce.corpus.dataset import Dataset
-from induce.formats.archive import prefixed, read_arrays, under
-from induce.guessing.guesser import fit_guesser
+from induce.corpus.text.exchange import word_classes
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import prefixed, read_arrays, under
 from induce.pipeline.job import Job
-from induce.rescore.interface import SecondPassModel, TrainingPairs
-from induce.rescore.lexicon import Lexicon
-from induce.rescore.rescorer import BUILT_IN, MOST_WORDS, Rescorer, sampled_pairs, training_pairs
-from induce.search_models.sample import Sample
-from induce.search_models.stored import fitters
-from induce.store import folder
-from induce.store.cache import digest
-from induce.text.exchange import word_classes
-from induce.text.text import Text
+from induce.run import folder
+from induce.run.cache import digest
+from induce.scorers.oov.candidates import fit_oov_translator
+from induce.scorers.rerank.interface import SecondPassModel, TrainingPairs
+from induce.scorers.rerank.lexicon import Lexicon
+from induce.scorers.rerank.reranker import BUILT_IN, MOST_WORDS, Reranker, sampled_pairs, training_pairs
+from induce.scorers.source_context.sample import Sample
+from induce.scorers.source_context.stored import fitters
 
 
 class PairModels:
@@ -32,9 +32,9 @@ class PairModels:
         self._random_classes = job.config.model.name == "random"
         self._classes: dict[tuple[str, int], Ints] = {}
 
-    def search_models(self) -> Arrays:
+    def source_context_models(self) -> Arrays:
         """The content of the run's file of them."""
-        job, kinds = self._job, self._job.system.search_models
+        job, kinds = self._job, self._job.system.source_context_models
         sample, (_, _, pairs) = Sample.of(self._corpus, self._seed), training_pairs(self._corpus, self._seed)
         training = TrainingPairs(pairs, self._word_classes, self._seed)
         table = job.system.labelled_occurrences(self._dataset.train) if "categories" in kinds else None
@@ -54,10 +54,10 @@ class PairModels:
         whole = self._dataset.train
         key = [digest(whole.to_arrays()), self._seed]
         return self._job.cache.arrays(
-            "guesser", key, lambda: fit_guesser(whole.select(sampled_pairs(whole, self._seed)))
+            "guesser", key, lambda: fit_oov_translator(whole.select(sampled_pairs(whole, self._seed)))
         )
 
-    def rescorer(self) -> Rescorer:
+    def reranker(self) -> Reranker:
         job, settings = self._job, self._job.config.rescoring
         source, target, pairs = training_pairs(self._corpus, self._seed)
         more = target.spell(self._more_text)
@@ -75,20 +75,20 @@ class PairModels:
         def stored(model: type[SecondPassModel]) -> Arrays:
             if model not in BUILT_IN:  # the cache cannot tell when a plug-in's code has changed
                 return fitted(model)
-            if model is Lexicon and model.kind in job.system.search_models:
-                return under(model.kind, read_arrays(job.run / folder.SEARCH_MODELS, model.kind))
+            if model is Lexicon and model.kind in job.system.source_context_models:
+                return under(model.kind, read_arrays(job.run / folder.SOURCE_CONTEXT_MODELS, model.kind))
             return job.cache.arrays(
                 model.kind, [*self._key(model.kind), digest(more.to_arrays("text"))], partial(fitted, model)
             )
 
         models = [SecondPassModel.of_kind(kind) for kind in dict.fromkeys(settings.models)]
-        return Rescorer(source, target, [SecondPassModel.load(stored(model)) for model in models])
+        return Reranker(source, target, [SecondPassModel.load(stored(model)) for model in models])
 
     @cached_property
     def _more_text(self) -> Text:
         """Lines from all through it, up to about as many words as are sampled of a corpus."""
         step = sum(line.count(" ") + 1 for line in self._more_lines) // MOST_WORDS + 1
-        return Text.of(filter(None, map(self._dataset.codec.target_tokens, self._more_lines[::step])))
+        return Text.of(filter(None, map(self._dataset.tokenizers.target_tokens, self._more_lines[::step])))
 
     @cached_property
     def _corpus_digest(self) -> str:

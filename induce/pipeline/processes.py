@@ -15,8 +15,8 @@ from induce.cluster.cards import least_busy_card
 from induce.cluster.fit import Fit, Watch
 from induce.cluster.recipe import Fitting
 from induce.cluster.shard import Shard
-from induce.config.train import TrainConfig
 from induce.pipeline.sharing import Assistant, Search
+from induce.run.config.train import TrainConfig
 
 _PATIENCE = timedelta(days=30)  # the first process may be aligning a large corpus
 

@@ -4,9 +4,9 @@ import logging
 import shutil
 from pathlib import Path
 
-from induce.config.train import TrainConfig
 from induce.errors import InputError
 from induce.memory import GIGABYTE, allowed_bytes
+from induce.run.config.train import TrainConfig
 
 log = logging.getLogger(__name__)
 

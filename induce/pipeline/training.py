@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 
 from induce.cluster.recipe import Recipe
-from induce.config.plugins import load_plugins
-from induce.config.stored import flatten
-from induce.config.train import TrainConfig
 from induce.corpus.dataset import Dataset, HeldOut
 from induce.corpus.monolingual import TextCorpus
+from induce.corpus.text.tokenizers import WordTokenizer
 from induce.errors import InputError
-from induce.formats.archive import write_arrays
+from induce.formats.storage.archive import write_arrays
 from induce.formats.text import write_lines
 from induce.graph.concordance import read_graph
+from induce.localise.corpus_statistics import fit_statistics
+from induce.localise.opening import cut_weights
+from induce.localise.user_files import memory_arrays
 from induce.memory import budget_bytes
 from induce.parts import check_parts
 from induce.pipeline.data import cached_dataset, checksums_of, read_inputs
@@ -37,19 +38,18 @@ from induce.pipeline.tuning import TuningStages
 from induce.report.board import Board
 from induce.report.glance import glance
 from induce.report.page import write_report
-from induce.rescore.interface import SecondPassModel
+from induce.run import folder
+from induce.run.cache import Cache
+from induce.run.config.plugins import load_plugins
+from induce.run.config.stored import flatten
+from induce.run.config.train import TrainConfig
+from induce.run.damage import clear_damage, damaged_files
+from induce.run.folder import RunFolder
+from induce.run.record import SPLIT, file_checksums, make_record, require_same_run
+from induce.scorers.rerank.interface import SecondPassModel
 from induce.spill import memory_budget
-from induce.store import folder
-from induce.store.cache import Cache
-from induce.store.damage import clear_damage, damaged_files
-from induce.store.folder import RunFolder
-from induce.store.record import SPLIT, file_checksums, make_record, require_same_run
-from induce.systems.catalogue import system_of
-from induce.systems.habits import fit_habits
+from induce.systems.by_name import system_of
 from induce.systems.interface import Training
-from induce.systems.opening import cut_weights
-from induce.systems.recalling import memory_arrays
-from induce.text.codec import WordTokeniser
 
 log = logging.getLogger(__name__)
 
@@ -115,11 +115,11 @@ class _Stages:
         self.labels.check_baseline(any(corpus.train.trees))
         texts = {"train.target": corpus.train.lines} | ({"dev.source": corpus.dev.lines} if corpus.dev else {})
         record = self._record(checksums_of(texts | fit_inputs.texts()))
-        with nullcontext() if self.run.is_done("data", folder.CODEC) else self.run.stage("data"):
+        with nullcontext() if self.run.is_done("data", folder.TOKENIZERS) else self.run.stage("data"):
             dataset = corpus.dataset()
             self._claim(record)
-            self.run.write_json(folder.CODEC, dataset.codec.to_json())
-            self.run.seals.seal([folder.CODEC])
+            self.run.write_json(folder.TOKENIZERS, dataset.tokenizers.to_json())
+            self.run.checksums.seal([folder.TOKENIZERS])
         del corpus
         with self._reporting(record):
             if self._labels_wanted(folder.LABELS, folder.SPANS):
@@ -150,16 +150,16 @@ class _Stages:
             for name in (folder.METRICS, folder.LINKS):
                 (run / name).unlink(missing_ok=True)
             shutil.rmtree(run / folder.CHECKPOINTS, ignore_errors=True)
-        with nullcontext() if run.is_done("data", folder.CODEC) else run.stage("data"):
+        with nullcontext() if run.is_done("data", folder.TOKENIZERS) else run.stage("data"):
             dataset = cached_dataset(
                 inputs, config.data, config.seed, self.job.backend.workers, run / folder.LINKS, self.job.cache
             )
             self._claim(record)
-            run.seals.unseal(folder.STAGE_FILES["data"])
-            run.write_json(folder.CODEC, dataset.codec.to_json())
+            run.checksums.unseal(folder.STAGE_FILES["data"])
+            run.write_json(folder.TOKENIZERS, dataset.tokenizers.to_json())
             if dataset.aligned_links:
                 write_lines(run / folder.LINKS, dataset.aligned_links)
-            run.seals.seal(folder.STAGE_FILES["data"])
+            run.checksums.seal(folder.STAGE_FILES["data"])
             shutil.rmtree(run / folder.ALIGNED_PIECES, ignore_errors=True)
         repeats, pairs = (
             inputs.held_out.get("repeats"),
@@ -167,8 +167,8 @@ class _Stages:
         )
         del inputs
         log.info("Training on %s pairs", f"{np.count_nonzero(dataset.sentences.source.lengths):,}")
-        for side in (dataset.codec.source, dataset.codec.target):
-            if isinstance(side, WordTokeniser) and side.splitter:
+        for side in (dataset.tokenizers.source, dataset.tokenizers.target):
+            if isinstance(side, WordTokenizer) and side.splitter:
                 log.info("Splitting the words of %s into pieces. data.split_words=none keeps them whole", side.language)
 
         with self._reporting(record):
@@ -183,16 +183,18 @@ class _Stages:
         self, dataset: Dataset, repeats: HeldOut | None, pairs: MemoryPairs | None, more_lines: list[str]
     ) -> None:
         assert dataset.dev and dataset.test
-        sentences = list(map(dataset.codec.source_tokens, dataset.dev.sources + dataset.test.sources))
+        sentences = list(map(dataset.tokenizers.source_tokens, dataset.dev.sources + dataset.test.sources))
         training = Training(dataset, sentences, self.job.cache, str(self.job.backend.device), self.job.backend.workers)
         pair_models = PairModels(self.job, dataset, more_lines)
         if not self.run.is_done("grammar", *self.system.files()):
             with self.run.stage("grammar") as metrics:
-                write_arrays(self.run / folder.HABITS, fit_habits(dataset.train, dataset.codec, self.system.guards))
+                write_arrays(
+                    self.run / folder.STATISTICS, fit_statistics(dataset.train, dataset.tokenizers, self.system.guards)
+                )
                 if pairs:
-                    write_arrays(self.run / folder.SENTENCE_MEMORY, memory_arrays(*pairs, dataset.codec))
-                if self.system.search_models:
-                    write_arrays(self.run / folder.SEARCH_MODELS, pair_models.search_models())
+                    write_arrays(self.run / folder.TRANSLATION_MEMORY, memory_arrays(*pairs, dataset.tokenizers))
+                if self.system.source_context_models:
+                    write_arrays(self.run / folder.SOURCE_CONTEXT_MODELS, pair_models.source_context_models())
                 metrics |= self.system.build(training)
         self.system.write_indices()
         if self.config.stop_after != "grammar":
@@ -210,7 +212,7 @@ class _Stages:
         if self.earlier and self.run.is_done("labels"):
             record = record | {key: self.earlier[key] for key in ("device", "kernel")}  # those that did the fit
         self.run.write_json(folder.RECORD, record)
-        self.run.seals.seal([folder.RECORD], copied=True)
+        self.run.checksums.seal([folder.RECORD], copied=True)
         (self.run / folder.FAILURE).unlink(missing_ok=True)
 
     def _labels_wanted(self, *files: str) -> bool:

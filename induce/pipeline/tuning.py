@@ -10,11 +10,19 @@ from itertools import chain
 from induce.cluster.shard import Shard
 from induce.corpus.dataset import HeldOut
 from induce.decode.batch import Searchable
-from induce.decode.guesses import Offering
+from induce.decode.extra_phrases import Offering
 from induce.decode.search import NBest, OutputRequest
-from induce.formats.archive import write_arrays
+from induce.decode.tune.checkpoints import checkpointed
+from induce.decode.tune.rounds import Lists, Round, tune, tune_lists
+from induce.formats.cdec.weights import read_weights, write_weights
+from induce.formats.storage.archive import write_arrays
 from induce.formats.text import read_lines, write_lines
-from induce.formats.weights import read_weights, write_weights
+from induce.localise.confidence import Confidence
+from induce.localise.features import Chooser
+from induce.localise.opening import stored_second_pass
+from induce.localise.quality import Judge
+from induce.localise.translator import Composer
+from induce.localise.user_files import UserFiles, open_memory
 from induce.metrics.metric import Metric
 from induce.metrics.translation import Scorer, line_scores
 from induce.pipeline.job import Job
@@ -23,19 +31,11 @@ from induce.pipeline.processes import sharing_cores
 from induce.pipeline.sharing import SharedDecoder
 from induce.report.glance import first_translations
 from induce.report.page import SHOWN_LINES
-from induce.rescore.interface import SecondPassModel
-from induce.rescore.rescorer import reranked
-from induce.safeguards.choosing import Chooser
-from induce.store import folder
-from induce.systems.composer import Composer
+from induce.run import folder
+from induce.scorers.rerank.interface import SecondPassModel
+from induce.scorers.rerank.reranker import reranked
 from induce.systems.interface import Training
-from induce.systems.judging import Judge
-from induce.systems.opening import stored_second_pass
-from induce.systems.recalling import UserFiles, open_memory
-from induce.systems.translator import SecondPass, Segment, Translations, Translator
-from induce.tune.checkpoints import checkpointed
-from induce.tune.confidence import Confidence
-from induce.tune.rounds import Lists, Round, tune, tune_lists
+from induce.systems.search import SecondPass, Segment, Translations, Translator
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class TuningStages:
     def run_all(self) -> None:
         run = self.job.run
         tuned = None if run.is_done("tune", folder.WEIGHTS) else self._tune()
-        files = (folder.RESCORER, folder.RESCORING_WEIGHTS) if self.job.system.has_second_pass else ()
+        files = (folder.RERANKER, folder.RERANKING_WEIGHTS) if self.job.system.reranks else ()
         if not run.is_done("rescoring", *files):
             self._fit_second_pass(tuned)
             self.job.system.write_indices()
@@ -74,10 +74,10 @@ class TuningStages:
         return SharedDecoder(system.held_out_decoder(self.training), sharing_cores(backend))
 
     def _batch(self, lines: list[str]) -> AbstractContextManager[Searchable]:
-        return self._shared.batch(list(map(self.training.dataset.codec.source_tokens, lines)))
+        return self._shared.batch(list(map(self.training.dataset.tokenizers.source_tokens, lines)))
 
     def _translator(self, weights: Mapping[str, float], second_pass: SecondPass | None = None) -> Translator:
-        return Translator(lambda _: self._shared.decoder, weights, self.training.dataset.codec, second_pass)
+        return Translator(lambda _: self._shared.decoder, weights, self.training.dataset.tokenizers, second_pass)
 
     def _translated(self, translator: Translator, lines: list[str], wanted: OutputRequest) -> Iterator[Translations]:
         if lines:
@@ -97,7 +97,9 @@ class TuningStages:
     @cached_property
     def _tuning_set(self) -> tuple[list[str], Scorer]:
         size = self.job.config.tune.sentences
-        return self.dev.sources[:size], Scorer(self.dev.references[:size], self.training.dataset.codec.bleu_tokenizer)
+        return self.dev.sources[:size], Scorer(
+            self.dev.references[:size], self.training.dataset.tokenizers.bleu_tokenizer
+        )
 
     @cached_property
     def _metric(self) -> Metric:
@@ -107,7 +109,7 @@ class TuningStages:
     def _dev_request(self) -> OutputRequest:
         """What tuning asks of the decoder: with links, if the second pass will read them in the same lists."""
         config = self.job.config
-        kinds = config.rescoring.models if self.job.system.has_second_pass else []
+        kinds = config.rescoring.models if self.job.system.reranks else []
         return OutputRequest(config.tune.nbest, links=any(SecondPassModel.of_kind(kind).needs_links for kind in kinds))
 
     def _tune(self) -> list[Translations] | None:
@@ -146,25 +148,25 @@ class TuningStages:
         with job.run.stage("rescoring") as metrics:
             weights, (lines, scorer) = read_weights(job.run / folder.WEIGHTS), self._tuning_set
             # Decoding again asks for as many translations as tuning did, so that a resumed run has the same lists.
-            depth = depth if job.system.has_second_pass else 1
+            depth = depth if job.system.reranks else 1
             if tuned is None or self._dev_request.count < depth:
                 wanted = replace(self._dev_request, count=max(self._dev_request.count, depth))
                 tuned = list(self._translated(self._translator(weights), lines, wanted))
             names = self._shared.decoder.feature_names
-            if not job.system.has_second_pass:
+            if not job.system.reranks:
                 self._calibrate(tuned, [each.nbest for each in tuned], names, weights)
                 return
-            rescorer = self.pair_models.rescorer()
-            write_arrays(job.run / folder.RESCORER, rescorer.to_arrays())
-            rescorer.check_names(names)
+            reranker = self.pair_models.reranker()
+            write_arrays(job.run / folder.RERANKER, reranker.to_arrays())
+            reranker.check_names(names)
             extended = list(
-                SecondPass(rescorer, depth).extended((each.source, each.nbest.first(depth)) for each in tuned)
+                SecondPass(reranker, depth).extended((each.source, each.nbest.first(depth)) for each in tuned)
             )
             lists = [(each.lines[:depth], found.features) for each, found in zip(tuned, extended, strict=True)]
 
-            start = {name: weights.get(name, 0.0) for name in names} | rescorer.starting_weights
+            start = {name: weights.get(name, 0.0) for name in names} | reranker.starting_weights
             weights, translations = tune_lists(lists, self._metric, start, job.config.seed, self._method)
-            write_weights(job.run / folder.RESCORING_WEIGHTS, weights, self._marks_ends)
+            write_weights(job.run / folder.RERANKING_WEIGHTS, weights, self._marks_ends)
             scores = scorer.scores(translations)
             metrics |= {"dev/bleu": scores.bleu, "dev/chrf": scores.chrf}
             log.info("Second pass: dev BLEU %.2f, chrF %.2f", scores.bleu, scores.chrf)
@@ -174,13 +176,14 @@ class TuningStages:
         self, dev: list[Translations], lists: list[NBest], names: list[str], weights: Mapping[str, float]
     ) -> None:
         """Fit the confidence to the chrF of each dev line's best translation. `lists` are in their final order."""
-        judge, chrf = Judge(self.job.system.habits, Confidence()), self._tuning_set[1].metric("chrf")
-        signs, scores, codec = [], [], self.training.dataset.codec
+        judge, chrf = Judge(self.job.system.statistics, Confidence()), self._tuning_set[1].metric("chrf")
+        signs, scores, tokenizers = [], [], self.training.dataset.tokenizers
         for number, (line, each, found) in enumerate(zip(self._tuning_set[0], dev, lists, strict=True)):
             if each.source and found.translations:
                 signs.append(judge.signs(each.source, found, names, weights))
                 scores.append(
-                    chrf.exact(chrf.statistics(number, [codec.detokenize(found.translations[0], line)])).item() / 100
+                    chrf.exact(chrf.statistics(number, [tokenizers.detokenize(found.translations[0], line)])).item()
+                    / 100
                 )
         self.job.run.write_json(folder.CONFIDENCE, asdict(Confidence.fit(signs, scores)), indent=None)
 
@@ -188,7 +191,7 @@ class TuningStages:
         """As `induce.translate` has it, but without dev and test in its memory."""
         system = self.job.system
         shared = self._translator(read_weights(system.run / folder.WEIGHTS), stored_second_pass(system))
-        shared = replace(shared, chooser=Chooser(system.habits.witnesses) if system.guards else None)
+        shared = replace(shared, chooser=Chooser(system.statistics.witnesses) if system.guards else None)
         held_out = set(map(tuple, self.training.sentences))
 
         def search(
@@ -207,8 +210,8 @@ class TuningStages:
                 found = shared.from_batch(batch, [each.text for each in held], wanted)
                 yield from (next(found if own else rest) for own in are_held)
 
-        memory = open_memory(system, system.habits, UserFiles(), with_held_out=False)
-        return Composer(search, system.habits, system.guards, memory=memory, is_stored=system.is_stored)
+        memory = open_memory(system, system.statistics, UserFiles(), with_held_out=False)
+        return Composer(search, system.statistics, system.guards, memory=memory, is_stored=system.is_stored)
 
     def _test(self) -> None:
         run, lines, composer = self.job.run, self.test.sources, self._composer()
@@ -230,7 +233,7 @@ class TuningStages:
             run.write_json(folder.DERIVATIONS, {"derivations": derivations}, indent=None)
             write_lines(run / folder.HYPOTHESES, hypotheses)
             run.write_json(folder.TEST_SET, asdict(self.test))
-            scorer = Scorer(self.test.references, self.training.dataset.codec.bleu_tokenizer)
+            scorer = Scorer(self.test.references, self.training.dataset.tokenizers.bleu_tokenizer)
             scorer.warn_if_too_short("The test set")
             scores = scorer.scores(hypotheses)
             metrics |= scores.named("test/")
@@ -249,6 +252,6 @@ class TuningStages:
             )
             write_lines(run / folder.REPEATS_HYPOTHESES, hypotheses)
             run.write_json(folder.REPEATS_SET, asdict(mixed))
-            scores = Scorer(mixed.references, self.training.dataset.codec.bleu_tokenizer).scores(hypotheses)
+            scores = Scorer(mixed.references, self.training.dataset.tokenizers.bleu_tokenizer).scores(hypotheses)
             metrics |= scores.named("repeats/")
             log.info("BLEU %.2f with %d training sentences in the test set", scores.bleu, len(repeats.sources))

@@ -8,8 +8,8 @@ from induce.errors import InputError
 from induce.metrics.translation import line_scores
 from induce.report.reading import direction_of
 from induce.report.results import Result
-from induce.store import folder
-from induce.store.folder import RunFolder
+from induce.run import folder
+from induce.run.folder import RunFolder
 
 _SHOWN = 15  # at each end
 

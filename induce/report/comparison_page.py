@@ -12,7 +12,7 @@ from induce.report.naming import folders_of
 from induce.report.plots import Intervals, Plot
 from induce.report.rendering import render
 from induce.report.results import Result
-from induce.store import folder
+from induce.run import folder
 
 
 def comparison_page(comparison: Comparison, plots: dict[str, Plot | Intervals], home: Path) -> str:

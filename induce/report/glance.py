@@ -5,8 +5,8 @@ from itertools import islice
 
 from induce.formats.text import read_lines
 from induce.report.clusters import read_clusters
-from induce.store import folder
-from induce.store.folder import RunFolder
+from induce.run import folder
+from induce.run.folder import RunFolder
 
 
 def glance(run: RunFolder, examples: int) -> Iterator[str]:

@@ -7,8 +7,8 @@ import numpy as np
 from induce.arrays import Ints
 from induce.corpus.occurrences import Labelling
 from induce.corpus.syntax import Syntax, samt_categories
+from induce.corpus.text.spans import Spans
 from induce.metrics.labels import contingency
-from induce.text.spans import Spans
 
 OTHERS, NO_CONSTITUENT = "other categories", "no constituent"
 

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from induce.config.stored import flatten
-from induce.formats.derivations import parse_nodes
+from induce.formats.cdec.derivations import parse_nodes
 from induce.formats.text import read_lines, write_lines
 from induce.metrics.translation import Scorer, line_scores, tokenizer_in
 from induce.report.changes import Changes, control_beside
@@ -12,9 +11,10 @@ from induce.report.curves import distinct_curves, read_curves
 from induce.report.meanings import cards, convergence
 from induce.report.reading import NodeNames, direction_of, plain
 from induce.report.rendering import render
-from induce.store import folder
-from induce.store.folder import RunFolder
-from induce.systems.catalogue import system_of
+from induce.run import folder
+from induce.run.config.stored import flatten
+from induce.run.folder import RunFolder
+from induce.systems.by_name import system_of
 from induce.systems.explaining import fragments_of
 from induce.systems.interface import System
 from induce.systems.phrasal import PhrasalSystem
@@ -41,7 +41,7 @@ def write_report(run: RunFolder) -> None:
         failure=failure,
         cards=cards(metrics, curves, views.get("chance", {}), test["copying"] if test else {}),
         convergence=convergence(curves),
-        has_second_pass=system.has_second_pass,
+        reranks=system.reranks,
         metrics=metrics,
         times={tag.removeprefix("time/"): seconds for tag, seconds in metrics.items() if tag.startswith("time/")},
         curves=distinct_curves(curves),
@@ -83,8 +83,10 @@ def _test(system: System) -> dict[str, Any]:
     if not isinstance(system, PhrasalSystem):
         trees = {line: (each["tokens"], parse_nodes(each["tree"])) for line, each in found.items()}
     elif run.is_done("grammar", folder.CORPUS):
-        codec = run.codec()
-        fragments = {line: fragments_of(each["tree"], each["tokens"], system, codec) for line, each in found.items()}
+        tokenizers = system.tokenizers
+        fragments = {
+            line: fragments_of(each["tree"], each["tokens"], system, tokenizers) for line, each in found.items()
+        }
     directions = {"source": direction_of(row[0] for row in rows), "target": direction_of(row[2][0] for row in rows)}
     copying = Scorer(references, tokenizer_in(run.metrics()["test/signature"])).scores(sources).named("test/")
     shown = {"trees": trees, "fragments": fragments, "has_worst": any("line" in each for each in stored)}

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from induce.formats.concordance import HOLE, SPLIT
-from induce.formats.escape import unescape
+from induce.corpus.text.splitting import whole_words
+from induce.corpus.text.tokens import GLUE
+from induce.formats.cdec.concordance import HOLE, SPLIT
+from induce.formats.cdec.escape import unescape
 from induce.graph.view import PADDING
-from induce.text.splitting import whole_words
-from induce.text.tokens import GLUE
 
 _ISOLATES, _END = {"ltr": "\u2066", "rtl": "\u2067"}, "\u2069"
 # The ends of a sentence are isolated, so that they keep their places in right-to-left text.

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from induce.config.stored import INCIDENTAL, flatten
 from induce.corpus.dataset import HeldOut
 from induce.errors import InputError
 from induce.formats.text import read_lines
-from induce.store import folder
-from induce.store.damage import damage_error
-from induce.store.folder import RunFolder
-from induce.systems.catalogue import system_of
+from induce.run import folder
+from induce.run.config.stored import INCIDENTAL, flatten
+from induce.run.damage import damage_error
+from induce.run.folder import RunFolder
+from induce.systems.by_name import system_of
 
 
 @dataclass(frozen=True, eq=False)

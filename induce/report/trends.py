@@ -4,12 +4,12 @@ import statistics
 
 import numpy as np
 
-from induce.formats.archive import read_arrays
+from induce.formats.storage.archive import read_arrays
 from induce.report.comparison import HEADINGS, Comparison
 from induce.report.naming import by_settings, differing
 from induce.report.plots import Intervals, Plot, Point
 from induce.report.results import Result
-from induce.store import folder
+from induce.run import folder
 
 _BLEU, _SIZE = "test/bleu", "data.limit"
 _ENTROPIES = {  # by the name of a plot's file, its metric and its axis

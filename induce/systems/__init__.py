@@ -1,1 +1,1 @@
-"""The translation systems, each of which builds and opens its part of a run; and the translator."""
+"""The translation systems. Each takes tokens, and gives a ranked list of translations."""

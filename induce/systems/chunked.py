@@ -4,23 +4,23 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from induce.arrays import Arrays
-from induce.decode.guesses import Offering
+from induce.corpus.text.markers import MarkedText, Markers
+from induce.decode.extra_phrases import Offering
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import Decoder, SearchSettings
-from induce.ebmt.alignment import align_chunks
-from induce.ebmt.examples import Examples
-from induce.ebmt.memories import Memories, count_memories
-from induce.ebmt.sentences import ExactMatchDecoder
 from induce.formats.tables import tsv_line
 from induce.formats.text import write_lines
+from induce.grammar.ebmt.alignment import align_chunks
+from induce.grammar.ebmt.examples import Examples
+from induce.grammar.ebmt.memories import Memories, count_memories
 from induce.grammar.phrase_pairs import PhrasePairs
-from induce.lm.scorer import NgramScorer
-from induce.store import folder
-from induce.store.cache import digest
+from induce.run import folder
+from induce.run.cache import digest
 from induce.systems.counting import CountingSystem
 from induce.systems.interface import DecoderFactory, Sentences, Training
 from induce.systems.markers import MarkerInputs
 from induce.systems.phrasal import SentenceMemorySystem
-from induce.text.markers import MarkedText, Markers
+from induce.systems.sentences import ExactMatchDecoder
 
 
 class ChunkedSystem(CountingSystem):

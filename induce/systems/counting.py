@@ -4,15 +4,15 @@ from abc import abstractmethod
 from functools import cached_property
 
 from induce.arrays import Arrays
-from induce.ebmt.hybrids import PhraseModel
-from induce.formats.archive import numbered, pack_strings, prefixed, under, unpack_strings
+from induce.corpus.text.similarity import SimilaritySearch
+from induce.formats.storage.archive import numbered, pack_strings, prefixed, under, unpack_strings
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
+from induce.grammar.ebmt.hybrids import PhraseModel
 from induce.grammar.phrase_pairs import PhrasePairs, consistent_pairs
-from induce.store import folder
+from induce.run import folder
 from induce.systems.interface import IndexBuilders
 from induce.systems.phrasal import TableSystem, TranslationModel
 from induce.systems.sampling import stored_limit
-from induce.text.similarity import SimilaritySearch
 
 
 class CountingSystem(TableSystem):

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from induce.decode.features.examples import ExampleFeatures
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import SearchSettings
-from induce.ebmt.memories import Memories, count_memories
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
-from induce.lm.scorer import NgramScorer
+from induce.grammar.ebmt.memories import Memories, count_memories
 from induce.systems.chunked import MemorySystem
 from induce.systems.interface import LABEL_KEYS, LANGUAGE_MODEL_KEYS, DecoderFactory
 from induce.systems.phrasal import PHRASE_WEIGHTS

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from itertools import chain
 
-from induce.decode.guesses import words_of_terms
-from induce.formats.derivations import Node, parse_nodes
+from induce.corpus.text.tokenizers import Tokenizers
+from induce.decode.extra_phrases import words_of_terms
+from induce.formats.cdec.derivations import Node, parse_nodes
 from induce.systems.phrasal import PhrasalSystem
-from induce.text.codec import Codec
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Fragment:
     example_target: str | None = None
 
 
-def fragments_of(tree: str, tokens: list[str], system: PhrasalSystem, codec: Codec) -> list[Fragment]:
+def fragments_of(tree: str, tokens: list[str], system: PhrasalSystem, tokenizers: Tokenizers) -> list[Fragment]:
     """The fragments of a derivation, in the order of the translation."""
     fragments = []
     for node in parse_nodes(tree):
@@ -30,7 +30,7 @@ def fragments_of(tree: str, tokens: list[str], system: PhrasalSystem, codec: Cod
         if node.example is None:
             fragments.append(Fragment(node.label, source, target))
             continue
-        sides = zip((codec.source, codec.target), system.example(node.example), strict=True)
-        lines = [tokeniser.line(words) if tokeniser else " ".join(words) for tokeniser, words in sides]
+        sides = zip((tokenizers.source, tokenizers.target), system.example(node.example), strict=True)
+        lines = [tokenizer.line(words) if tokenizer else " ".join(words) for tokenizer, words in sides]
         fragments.append(Fragment(node.label, source, target, node.example + 1, *lines))
     return fragments

@@ -1,10 +1,10 @@
 """A translation memory: each line gets the stored translation of the closest training sentence."""
 
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import SearchSettings
-from induce.ebmt.sentences import ExactMatchDecoder, FuzzyMatcher
-from induce.lm.scorer import NgramScorer
 from induce.systems.interface import LABEL_KEYS, LANGUAGE_MODEL_KEYS, DecoderFactory, Sentences
 from induce.systems.phrasal import PHRASE_WEIGHTS, SentenceMemorySystem
+from induce.systems.sentences import ExactMatchDecoder, FuzzyMatcher
 
 
 class Fuzzy(SentenceMemorySystem):

@@ -1,8 +1,8 @@
 """The hybrid of Way, Gough and Groves's talk: one table of SMT's phrases and EBMT's chunks, with their examples."""
 
 from induce.decode.features.examples import ExampleFeatures
-from induce.ebmt.hybrids import PhraseModel, hybrid_pairs
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
+from induce.grammar.ebmt.hybrids import PhraseModel, hybrid_pairs
 from induce.systems.chunked import ChunkedSystem
 from induce.systems.interface import LABEL_KEYS
 from induce.systems.phrasal import PHRASE_WEIGHTS

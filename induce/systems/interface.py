@@ -7,27 +7,28 @@ from functools import cached_property
 from typing import ClassVar
 
 from induce.arrays import Arrays
-from induce.config.train import TrainConfig
 from induce.corpus.dataset import Dataset
 from induce.corpus.occurrences import Labelling, Occurrences
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.tokenizers import Tokenizers
+from induce.decode.extra_phrases import OOV_WEIGHTS
 from induce.decode.features.feature_set import check_names
 from induce.decode.features.interface import DecoderFeature, LabelledCorpus
-from induce.decode.guesses import GUESS_WEIGHTS
-from induce.decode.guidance import Guidance
+from induce.decode.lm.arpa import read_arpa
+from induce.decode.lm.scorer import NgramScorer
+from induce.decode.lm.tables import scorer_tables
 from induce.decode.search import Decoder, SearchSettings
+from induce.decode.source_context import SourceContext
 from induce.errors import InputError
-from induce.formats.archive import numbered, prefixed, read_arrays, write_arrays
-from induce.lm.arpa import read_arpa
-from induce.lm.scorer import NgramScorer
-from induce.lm.tables import scorer_tables
+from induce.formats.storage.archive import numbered, prefixed, read_arrays, write_arrays
+from induce.localise.corpus_statistics import CorpusStatistics
 from induce.parts import check_parts
-from induce.search_models.stored import open_guidance
-from induce.store import folder
-from induce.store.cache import Cache
-from induce.store.folder import RunFolder
-from induce.store.index import Index
-from induce.systems.habits import Habits
+from induce.run import folder
+from induce.run.cache import Cache
+from induce.run.config.train import TrainConfig
+from induce.run.folder import RunFolder
+from induce.run.index import Index
+from induce.scorers.source_context.stored import open_source_context
 
 Sentences = Sequence[Sequence[str]]
 DecoderFactory = Callable[[Sentences], Decoder]  # a decoder holds only the rules that some sentences can use
@@ -74,11 +75,17 @@ class System(ABC):
     @cached_property
     def guards(self) -> bool:
         """Whether its decoders keep units whole. Unless this is set, they do for raw text if the run's key says so."""
-        return bool(self.config.decoder.safeguards and self.reads("decoder.safeguards") and self.habits.codec.source)
+        return bool(
+            self.config.decoder.safeguards and self.reads("decoder.safeguards") and self.statistics.tokenizers.source
+        )
 
     @cached_property
-    def habits(self) -> Habits:
-        return Habits.of(self.run)
+    def statistics(self) -> CorpusStatistics:
+        return CorpusStatistics(self.run, self.tokenizers)
+
+    @cached_property
+    def tokenizers(self) -> Tokenizers:
+        return Tokenizers.from_json(self.run.read_json(folder.TOKENIZERS))
 
     def is_stored(self, tokens: Sequence[str]) -> bool:
         """Whether it would answer with a stored translation, and no search."""
@@ -93,11 +100,11 @@ class System(ABC):
         return self.reads("model.name")
 
     @property
-    def has_second_pass(self) -> bool:
+    def reranks(self) -> bool:
         return bool(self.config.rescoring.models) and self.reads("rescoring.models")
 
     @property
-    def search_models(self) -> list[str]:
+    def source_context_models(self) -> list[str]:
         """The `decoder.models` that have an effect on this run."""
         listed = self.config.decoder.models if self.reads("decoder.models") else None
         return [kind for kind in listed or () if kind in self.usable_models]
@@ -125,8 +132,8 @@ class System(ABC):
         """The files of the run folder that show `build` to be done."""
         optional = {
             folder.DECODER_FEATURES: self.config.decoder.features,
-            folder.SEARCH_MODELS: self.search_models,
-            folder.SENTENCE_MEMORY: self.config.data.memory,
+            folder.SOURCE_CONTEXT_MODELS: self.source_context_models,
+            folder.TRANSLATION_MEMORY: self.config.data.memory,
         }
         return [folder.CORPUS, *(name for name, wanted in optional.items() if wanted)]
 
@@ -160,32 +167,39 @@ class System(ABC):
             return []
         return list(map(DecoderFeature.load, numbered(read_arrays(self.run / folder.DECODER_FEATURES))))
 
-    def guidance(self, with_categories: bool = True) -> Guidance:
-        own = open_guidance(self.index("search").open(), with_categories) if self.search_models else Guidance()
-        return replace(own, guard=self.habits.conversions) if self.guards else own
+    def source_context(self, with_categories: bool = True) -> SourceContext:
+        own = (
+            open_source_context(self.index("search").open(), with_categories)
+            if self.source_context_models
+            else SourceContext()
+        )
+        return replace(own, guard=self.statistics.conversions) if self.guards else own
 
     def first_weights(self) -> Mapping[str, float]:
         """The starting weights of the system, of its search models and of its decoder features."""
-        weights, guidance = dict(self.starting_weights), self.guidance()
-        for feature in filter(None, (*guidance.features, guidance.deletions, *self.decoder_features())):
+        weights, source_context = dict(self.starting_weights), self.source_context()
+        for feature in filter(None, (*source_context.features, source_context.deletions, *self.decoder_features())):
             weights |= feature.starting_weights
-        weights |= GUESS_WEIGHTS if guidance.guessing else {}
-        return weights | dict(self.guided_weights if guidance.chances else {})
+        weights |= OOV_WEIGHTS if source_context.oov_candidates else {}
+        return weights | dict(self.guided_weights if source_context.chances else {})
 
     def language_model(self) -> NgramScorer | None:
         return NgramScorer(self.index("lm").open()) if self.reads("lm.order") else None
 
     def index_builders(self) -> IndexBuilders:
         """By the name of each set of tables in the run's `index/`: the files that it follows from, and how."""
-        builders, lm, rescorer = IndexBuilders(), self.run / folder.LANGUAGE_MODEL, self.run / folder.RESCORER
+        builders, lm, reranker = IndexBuilders(), self.run / folder.LANGUAGE_MODEL, self.run / folder.RERANKER
         if self.reads("lm.order"):
             builders["lm"] = [lm.name], lambda: scorer_tables(read_arpa(lm))
-        if self.search_models:
-            builders["search"] = [folder.SEARCH_MODELS], lambda: read_arrays(self.run / folder.SEARCH_MODELS)
+        if self.source_context_models:
+            builders["search"] = (
+                [folder.SOURCE_CONTEXT_MODELS],
+                lambda: read_arrays(self.run / folder.SOURCE_CONTEXT_MODELS),
+            )
         if self.config.data.memory:
-            builders["memory"] = [folder.SENTENCE_MEMORY], lambda: read_arrays(self.run / folder.SENTENCE_MEMORY)
-        if self.has_second_pass and self.run.is_done("rescoring"):
-            builders["rescoring"] = [rescorer.name], lambda: read_arrays(rescorer)
+            builders["memory"] = [folder.TRANSLATION_MEMORY], lambda: read_arrays(self.run / folder.TRANSLATION_MEMORY)
+        if self.reranks and self.run.is_done("rescoring"):
+            builders["rescoring"] = [reranker.name], lambda: read_arrays(reranker)
         return builders
 
     def index(self, name: str) -> Index:

@@ -10,17 +10,17 @@ import numpy as np
 from induce.cluster.labeller import Labeller
 from induce.cluster.stored import load_labeller
 from induce.corpus.occurrences import label_name
+from induce.corpus.text.spans import Spans, all_spans
+from induce.corpus.text.splitting import whole_words
+from induce.corpus.text.text import Text
+from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer
 from induce.decode.search import in_groups
 from induce.errors import InputError
-from induce.formats.archive import read_arrays
-from induce.store import folder
-from induce.store.damage import require_sound
-from induce.store.folder import RunFolder
-from induce.systems.catalogue import system_of
-from induce.text.codec import Codec, WordTokeniser
-from induce.text.spans import Spans, all_spans
-from induce.text.splitting import whole_words
-from induce.text.text import Text
+from induce.formats.storage.archive import read_arrays
+from induce.run import folder
+from induce.run.damage import require_sound
+from induce.run.folder import RunFolder
+from induce.systems.by_name import system_of
 
 _BATCH_WORDS = 10_000
 
@@ -45,7 +45,7 @@ class LabelledSpan(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RunLabeller:
-    """A run's labeller, with the tokeniser of the language that it was fitted on."""
+    """A run's labeller, with the tokenizer of the language that it was fitted on."""
 
     model: Labeller
     tokens: Callable[[str], list[str]]
@@ -65,10 +65,10 @@ class RunLabeller:
             raise InputError(f"{run.path} stopped before it had labels. Train it again without stop_after")
         if "cluster/objective" not in run.metrics():
             raise InputError(f"model={model.name} fits nothing that could label new text. Try model=phrase_labels")
-        codec = Codec() if graph.file else run.codec()
-        tokens = codec.source_tokens if graph.side == "source" else codec.target_tokens
-        tokeniser = codec.source if graph.side == "source" else codec.target
-        splits_words = isinstance(tokeniser, WordTokeniser) and bool(tokeniser.splitter)
+        tokenizers = Tokenizers() if graph.file else system.tokenizers
+        tokens = tokenizers.source_tokens if graph.side == "source" else tokenizers.target_tokens
+        tokenizer = tokenizers.source if graph.side == "source" else tokenizers.target
+        splits_words = isinstance(tokenizer, WordTokenizer) and bool(tokenizer.splitter)
         return cls(load_labeller(read_arrays(run / folder.MODEL)), tokens, graph.max_phrase_length, splits_words)
 
     def label(self, lines: Iterable[str], max_length: int | None = None) -> Iterator[list[LabelledSpan]]:

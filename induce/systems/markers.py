@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from induce.config.shipped import CONF
-from induce.config.train import TrainConfig
 from induce.corpus.files import direction
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.markers import MarkedText, Markers
 from induce.formats.languages import base_language
 from induce.formats.markers import write_marker_lists
-from induce.store import folder
-from induce.store.folder import RunFolder
-from induce.text.markers import MarkedText, Markers
+from induce.run import folder
+from induce.run.config.shipped import CONF
+from induce.run.config.train import TrainConfig
+from induce.run.folder import RunFolder
 
 log = logging.getLogger(__name__)
 

@@ -15,22 +15,22 @@ import numpy as np
 from induce.arrays import Arrays, distinct
 from induce.corpus.occurrences import Labelling, find_occurrences
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.text import Text
 from induce.decode.features.examples import ExampleFeatures
 from induce.decode.features.interface import DecoderFeature, LabelledCorpus
-from induce.decode.guidance import Guidance
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import SearchSettings
+from induce.decode.source_context import SourceContext
 from induce.decode.stack.decoder import StackDecoder
 from induce.decode.stack.reordering import ORIENTATION_WEIGHTS
-from induce.ebmt.sentences import SentenceMemory
-from induce.formats.archive import prefixed, read_arrays, under, write_arrays
+from induce.formats.storage.archive import prefixed, read_arrays, under, write_arrays
 from induce.formats.text import write_lines
 from induce.grammar.moses import format_table
 from induce.grammar.phrase_table import PhraseTable, Query
-from induce.lm.scorer import NgramScorer
-from induce.store import folder
+from induce.run import folder
 from induce.systems.interface import DecoderFactory, IndexBuilders, Sentences, System, Training
 from induce.systems.sampling import limit_arrays
-from induce.text.text import Text
+from induce.systems.sentences import SentenceMemory
 
 log = logging.getLogger(__name__)
 
@@ -92,11 +92,13 @@ def stack_decoder(
     search: SearchSettings,
     examples: ExampleFeatures | None,
     features: Sequence[DecoderFeature],
-    guidance: Guidance,
+    source_context: SourceContext,
     sentences: Sentences,
 ) -> StackDecoder:
     words = (word for sentence in sentences for word in sentence)
-    return StackDecoder(model.table(sentences), lm, search, words, examples, features, guidance.for_input(sentences))
+    return StackDecoder(
+        model.table(sentences), lm, search, words, examples, features, source_context.for_input(sentences)
+    )
 
 
 class PhrasalSystem(System):
@@ -191,7 +193,13 @@ class TableSystem(PhrasalSystem):
 
     def open(self, lm: NgramScorer | None, search: SearchSettings) -> DecoderFactory:
         return partial(
-            stack_decoder, self.model, lm, search, self.example_features(), self.decoder_features(), self.guidance()
+            stack_decoder,
+            self.model,
+            lm,
+            search,
+            self.example_features(),
+            self.decoder_features(),
+            self.source_context(),
         )
 
     def write_listing(self, sentences: Sentences) -> dict[str, int]:

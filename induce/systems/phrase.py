@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from induce.arrays import Arrays
-from induce.formats.archive import prefixed, under
+from induce.corpus.text.text import Text
+from induce.formats.storage.archive import prefixed, under
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.moses import read_table
 from induce.grammar.phrase_table import PhraseTable
 from induce.systems.counting import CountingSystem
 from induce.systems.interface import LABEL_KEYS, Training
 from induce.systems.phrasal import ReadyTable, TranslationModel
-from induce.text.text import Text
 
 
 class PhraseBased(CountingSystem):

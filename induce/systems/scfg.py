@@ -14,12 +14,15 @@ from induce.arrays import Arrays
 from induce.cluster.stored import load_labeller
 from induce.corpus.occurrences import Labelling, Occurrences, find_occurrences
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.markers import Markers
+from induce.corpus.text.text import Text
 from induce.decode.chart.decoder import ChartDecoder
 from induce.decode.features.interface import LabelledCorpus
 from induce.decode.features.labels import LabelUse
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.on_demand import WORDS_AT_ONCE, OnDemandDecoder
 from induce.decode.search import Decoder, SearchSettings
-from induce.formats.archive import prefixed, read_arrays, under, write_arrays
+from induce.formats.storage.archive import prefixed, read_arrays, under, write_arrays
 from induce.formats.text import write_lines
 from induce.grammar.extract import Extractor
 from induce.grammar.hierarchy import label_hierarchy
@@ -29,15 +32,12 @@ from induce.grammar.rules import Grammar
 from induce.grammar.sampled import SampledInstances
 from induce.grammar.text_format import format_rules, write_grammar
 from induce.grammar.totals import Totals, UnlabelledTotals, tally_instances
-from induce.lm.scorer import NgramScorer
 from induce.memory import budget_bytes
-from induce.store import folder
-from induce.store.cache import digest
+from induce.run import folder
+from induce.run.cache import digest
 from induce.systems.interface import DecoderFactory, IndexBuilders, Sentences, System, Training
 from induce.systems.markers import MarkerInputs
 from induce.systems.sampling import limit_arrays, stored_limit
-from induce.text.markers import Markers
-from induce.text.text import Text
 
 log = logging.getLogger(__name__)
 
@@ -158,11 +158,13 @@ class Scfg(System):
 
     def open(self, lm: NgramScorer | None, search: SearchSettings) -> DecoderFactory:
         extractor, use, features = self._extractor(), self._label_use(), self.decoder_features()
-        guidance = self.guidance()
+        source_context = self.source_context()
 
         def decoder_for(sentences: Sentences) -> ChartDecoder:
             rules = extractor.extract(Text.of(sentences), search.span_limit)
-            return ChartDecoder(rules, lm, search, _words(sentences), use, features, guidance.for_input(sentences))
+            return ChartDecoder(
+                rules, lm, search, _words(sentences), use, features, source_context.for_input(sentences)
+            )
 
         def within_memory(sentences: Sentences) -> Decoder:
             return decoder_for(sentences) if len(_words(sentences)) <= WORDS_AT_ONCE else OnDemandDecoder(decoder_for)
@@ -188,7 +190,7 @@ class Scfg(System):
             return super().held_out_decoder(training)
         rules, words = self._rules_of_held_out(training), _words(training.sentences)
         lm, search = self.language_model(), self.search_settings()
-        return ChartDecoder(rules, lm, search, words, self._label_use(), self.decoder_features(), self.guidance())
+        return ChartDecoder(rules, lm, search, words, self._label_use(), self.decoder_features(), self.source_context())
 
     def labelled_occurrences(self, corpus: ParallelCorpus) -> tuple[Occurrences, Labelling] | None:
         return (self._occurrences(corpus), self._labelling) if len(self._labelling.names) > 1 else None
@@ -223,7 +225,7 @@ class Scfg(System):
         max_length, samples, seed = tables["settings"].tolist()
         matcher = Matcher(index.suffixes, max_length, samples, stored_limit(tables), seed)
         counts_labels = not self._labelled or self.config.grammar.input_labels != "none"
-        counts_labels |= "categories" in self.search_models
+        counts_labels |= "categories" in self.source_context_models
         return Extractor(index, Totals.from_arrays(tables), matcher, self._labelled, counts_labels)
 
     def _label_use(self) -> LabelUse:

@@ -1,8 +1,8 @@
 """Statistical EBMT, as in Way, Gough and Groves's talk: EBMT's memories with SMT's phrases, and a language model."""
 
 from induce.decode.features.examples import ExampleFeatures
-from induce.ebmt.memories import Memories, count_memories
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
+from induce.grammar.ebmt.memories import Memories, count_memories
 from induce.systems.chunked import MemorySystem
 from induce.systems.interface import LABEL_KEYS
 

@@ -1,7 +1,7 @@
 """Word-based SMT: each source word has a fertility, and is translated by itself."""
 
 from induce.grammar.word_table import WordModel, word_tables
-from induce.store import folder
+from induce.run import folder
 from induce.systems.interface import LABEL_KEYS, IndexBuilders
 from induce.systems.phrasal import PHRASE_WEIGHTS, TableSystem
 from induce.systems.sampling import stored_limit

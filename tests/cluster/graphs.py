@@ -5,9 +5,9 @@ import pytest
 import torch
 
 from induce.cluster.backend import Backend
+from induce.corpus.text.text import Text
 from induce.graph.graph import merge_occurrences
 from induce.graph.view import View
-from induce.text.text import Text
 
 FUSED = Backend.choose("cpu")
 EXACT = Backend(torch.device("cpu"), "reference", dtype=torch.float64)

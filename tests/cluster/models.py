@@ -11,11 +11,11 @@ from induce.cluster.phrase_labels import PhraseLabels
 from induce.cluster.pitman_yor import PitmanYor
 from induce.cluster.pr import PR
 from induce.cluster.vb import VB
-from induce.config.slots import expanded
+from induce.corpus.text.spans import Phrases, all_spans
+from induce.corpus.text.text import Text
 from induce.graph.graph import merge_occurrences
 from induce.graph.slot_view import SlotView
-from induce.text.spans import Phrases, all_spans
-from induce.text.text import Text
+from induce.run.config.slots import expanded
 from tests.cluster.graphs import FUSED, random_graph
 
 MODELS = {

@@ -1,8 +1,8 @@
 from induce.cluster.baselines import Target, pos, random, samt
 from induce.corpus.syntax import Syntax
-from induce.formats.trees import parse_tree
-from induce.text.spans import all_spans
-from induce.text.text import Text
+from induce.corpus.text.spans import all_spans
+from induce.corpus.text.text import Text
+from induce.formats.treebanks.trees import parse_tree
 
 TREE = "(ROOT (S (NP (DT the) (JJ big) (JJ old) (NN cat)) (VP (VBD sat) (PP (IN on) (NP (PRP it)))) (. .)))"
 

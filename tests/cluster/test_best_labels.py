@@ -6,10 +6,10 @@ import pytest
 from induce.cluster.best_labels import BestLabels
 from induce.cluster.fit import fit
 from induce.cluster.merging import merge
+from induce.corpus.text.spans import Phrases, all_spans
+from induce.corpus.text.text import Text
 from induce.graph.headedness import ends_mark_phrases
 from induce.metrics.labels import contingency, many_to_one
-from induce.text.spans import Phrases, all_spans
-from induce.text.text import Text
 from tests.cluster.graphs import BACKENDS, FUSED
 from tests.cluster.models import planted
 

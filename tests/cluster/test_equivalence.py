@@ -14,10 +14,10 @@ from induce.cluster.fit import fit
 from induce.cluster.kernels.interface import Edges
 from induce.cluster.pr import PR
 from induce.cluster.vb import VB
+from induce.corpus.text.spans import all_spans
+from induce.corpus.text.text import Text
 from induce.graph.graph import merge_occurrences
 from induce.graph.view import View
-from induce.text.spans import all_spans
-from induce.text.text import Text
 from tests.cluster.graphs import EXACT, FUSED
 
 pytestmark = pytest.mark.slow

@@ -8,9 +8,9 @@ import pytest
 from induce.api import InputError, PhraseClusterer, PhraseGraph
 from induce.cluster import held_out
 from induce.cluster.held_out import HeldOutLikelihood
+from induce.corpus.text.spans import Phrases, Spans
+from induce.corpus.text.text import Text
 from induce.graph.sample import Sample
-from induce.text.spans import Phrases, Spans
-from induce.text.text import Text
 from tests.cluster.models import planted
 
 pytestmark = pytest.mark.slow

@@ -11,10 +11,10 @@ from induce.cluster.merging import match
 from induce.cluster.mixture import SMOOTHING, Design, Mixture, WeightedPlace
 from induce.cluster.phrase_labels import PhraseLabels
 from induce.cluster.stored import load_labeller
+from induce.corpus.text.spans import Phrases, all_spans
+from induce.corpus.text.text import Text
 from induce.graph.graph import Graph
 from induce.metrics.labels import contingency, many_to_one
-from induce.text.spans import Phrases, all_spans
-from induce.text.text import Text
 from tests.cluster.graphs import BACKENDS, FUSED
 from tests.cluster.models import planted, slot_graph
 

@@ -18,10 +18,10 @@ from induce.cluster.hmm import Hmm
 from induce.cluster.hmm_blocks import own_blocks
 from induce.cluster.pr import PR
 from induce.cluster.shard import Shard
-from induce.config.train import TrainConfig
+from induce.corpus.text.text import Text
 from induce.errors import InputError
 from induce.pipeline.processes import joined_backend
-from induce.text.text import Text
+from induce.run.config.train import TrainConfig
 from tests.cluster.graphs import EXACT, FUSED, random_graph
 from tests.cluster.models import ALL_MODELS, data_for
 from tests.cluster.stand_in import CARD, stand_in

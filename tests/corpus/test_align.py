@@ -4,8 +4,8 @@ from induce.corpus import align as module
 from induce.corpus.align import ALIGNERS
 from induce.corpus.sample import sample_corpus
 from induce.corpus.symmetrize import by_vote, grow_diag_final_and, with_every_word
-from induce.formats.links import parse_links
-from induce.text.text import Text
+from induce.corpus.text.text import Text
+from induce.formats.alignments.pharaoh import parse_links
 
 pytestmark = pytest.mark.slow
 

@@ -10,10 +10,10 @@ from induce.corpus import occurrences
 from induce.corpus.occurrences import Labelling, find_occurrences, format_spans
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.sample import sample_corpus
-from induce.formats.links import parse_links
+from induce.corpus.text import text
+from induce.corpus.text.text import Text
+from induce.formats.alignments.pharaoh import parse_links
 from induce.pipeline.data import checksums_of
-from induce.text import text
-from induce.text.text import Text
 
 PAIRS = [(pair.source.split(), pair.target.split(), parse_links(pair.links)) for pair in sample_corpus()["train"][:40]]
 PAIRS = [([], [], []), *PAIRS[:20], ([], [], []), *PAIRS[20:], ([], [], [])]

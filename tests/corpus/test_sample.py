@@ -1,6 +1,6 @@
 from induce.corpus.sample import SIZES, sample_corpus
-from induce.formats.links import check_links, parse_links
-from induce.formats.trees import parse_tree
+from induce.formats.alignments.pharaoh import check_links, parse_links
+from induce.formats.treebanks.trees import parse_tree
 
 
 def test_the_sample_is_fixed_and_consistent():

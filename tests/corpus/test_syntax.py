@@ -2,9 +2,9 @@ import pytest
 
 from induce.corpus.sample import sample_corpus
 from induce.corpus.syntax import Syntax, pos_categories, samt_categories
-from induce.formats.trees import parse_tree
-from induce.text.spans import all_spans
-from induce.text.text import Text
+from induce.corpus.text.spans import all_spans
+from induce.corpus.text.text import Text
+from induce.formats.treebanks.trees import parse_tree
 
 
 def plain_samt(tree, start, end):

@@ -6,15 +6,15 @@ from functools import cache
 import numpy as np
 import pytest
 
-from induce.config.clustering import ModelConfig
-from induce.config.stored import completed, from_stored, to_stored
-from induce.config.train import TrainConfig
+from induce.corpus.text.text import Text
 from induce.decode.chart.beams import node_slacks
 from induce.decode.chart.decoder import ChartDecoder
+from induce.decode.lm.kneser_ney import estimate
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
-from induce.lm.kneser_ney import estimate
-from induce.lm.scorer import NgramScorer
-from induce.text.text import Text
+from induce.run.config.clustering import ModelConfig
+from induce.run.config.stored import completed, from_stored, to_stored
+from induce.run.config.train import TrainConfig
 from tests.decode.grammars import random_rules, rule_line
 
 WEIGHTS = {"Cost": -1, "LanguageModel": 0.7, "PassThrough": -2}

@@ -1,13 +1,13 @@
 import pytest
 
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.similarity import SimilaritySearch
 from induce.decode.features.examples import ExampleFeatures
 from induce.decode.search import OutputRequest, SearchSettings
 from induce.decode.stack.decoder import StackDecoder
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.phrase_pairs import PhrasePairs
 from induce.grammar.phrase_table import Query
-from induce.text.similarity import SimilaritySearch
 
 
 def test_an_entry_is_scored_by_the_neighbours_and_the_likeness_of_its_examples():

@@ -7,13 +7,13 @@ from itertools import product
 import numpy as np
 import pytest
 
+from induce.corpus.text.text import Text
 from induce.decode.batch import Batch
 from induce.decode.chart import decoder as decoder_module
 from induce.decode.chart.decoder import ChartDecoder
+from induce.decode.lm.kneser_ney import estimate
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
-from induce.lm.kneser_ney import estimate
-from induce.lm.scorer import NgramScorer
-from induce.text.text import Text
 from tests.decode.grammars import random_rules, rule_line, splits
 
 

@@ -9,17 +9,17 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from induce.corpus.text.text import Text
 from induce.decode.batch import Batch
 from induce.decode.chart.decoder import ChartDecoder
 from induce.decode.features.interface import DecoderFeature
 from induce.decode.features.labels import LabelUse
+from induce.decode.lm.kneser_ney import estimate
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
 from induce.decode.stack.decoder import StackDecoder
 from induce.errors import InputError
 from induce.grammar.phrase_table import PhraseTable
-from induce.lm.kneser_ney import estimate
-from induce.lm.scorer import NgramScorer
-from induce.text.text import Text
 from tests.decode.grammars import random_rules, rule_line, splits
 
 

@@ -9,13 +9,13 @@ from itertools import product
 import numpy as np
 import pytest
 
+from induce.corpus.text.text import Text
 from induce.decode.chart.decoder import ChartDecoder
 from induce.decode.features.labels import LabelUse
+from induce.decode.lm.kneser_ney import estimate
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
 from induce.grammar.preferences import Preferences
-from induce.lm.kneser_ney import estimate
-from induce.lm.scorer import NgramScorer
-from induce.text.text import Text
 from tests.decode.grammars import random_rules, rule_line, splits
 
 LABELS = "ABCD"

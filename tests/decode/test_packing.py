@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 
 from induce.decode.packing import packed
-from induce.formats import mapped
+from induce.formats.storage import mapped
 
 
 def test_a_large_array_that_another_process_maps_again_counts_against_its_budget(tmp_path, monkeypatch):

@@ -2,13 +2,13 @@
 
 import pytest
 
+from induce.corpus.text.text import Text
 from induce.decode.chart import kbest
 from induce.decode.chart.decoder import ChartDecoder
+from induce.decode.lm.kneser_ney import estimate
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
 from induce.decode.stack.decoder import StackDecoder
-from induce.lm.kneser_ney import estimate
-from induce.lm.scorer import NgramScorer
-from induce.text.text import Text
 from tests.decode.test_stacks import table_of
 
 DOTS = ["."] * 90

@@ -6,12 +6,12 @@ import random
 import numpy as np
 import pytest
 
+from induce.corpus.text.text import Text
+from induce.decode.lm.kneser_ney import estimate
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
 from induce.decode.stack.decoder import StackDecoder
 from induce.grammar.phrase_table import PhraseTable
-from induce.lm.kneser_ney import estimate
-from induce.lm.scorer import NgramScorer
-from induce.text.text import Text
 
 WEIGHTS = {
     "Cost": -1.0,

@@ -12,7 +12,7 @@ import pytest
 from induce.decode.packing import packed
 from induce.decode.workers import Workers
 from induce.errors import InputError
-from induce.formats.mapped import MappedArrays, write_mapped
+from induce.formats.storage.mapped import MappedArrays, write_mapped
 
 
 def test_mapped_arrays_go_by_name_unless_the_other_process_cannot_have_their_files(tmp_path):

@@ -8,13 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from induce.errors import InputError
-from induce.formats.bitext import read_triple_bars
-from induce.formats.columns import Columns
-from induce.formats.delimited import read_csv, read_tsv
+from induce.formats.bilingual.bitext import read_triple_bars
+from induce.formats.bilingual.columns import Columns
+from induce.formats.bilingual.delimited import read_csv, read_tsv
+from induce.formats.bilingual.tmx import read_tmx
+from induce.formats.bilingual.xlsx import read_xlsx
+from induce.formats.catalogues.po import read_po
 from induce.formats.languages import find_language
-from induce.formats.po import read_po
-from induce.formats.tmx import read_tmx
-from induce.formats.xlsx import read_xlsx
 
 COLUMNS = Columns("en", "fr")
 READERS = {

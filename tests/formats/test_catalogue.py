@@ -2,8 +2,8 @@ import polib
 import pytest
 
 from induce.errors import InputError
-from induce.formats.catalogue import Catalogue
-from induce.formats.filling import Filling
+from induce.formats.catalogues.filling import Filling
+from induce.formats.catalogues.po_filling import Catalogue
 from induce.formats.placeholders import same_placeholders
 
 BEFORE = r"""msgid ""

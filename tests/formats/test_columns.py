@@ -3,8 +3,8 @@
 import pytest
 
 from induce.errors import InputError
-from induce.formats.bilingual import read_bilingual
-from induce.formats.columns import Columns
+from induce.formats.bilingual.columns import Columns
+from induce.formats.bilingual.reader import read_bilingual
 from induce.formats.languages import base_language, find_language
 
 PAIRS = [("Open the file", "Åpne filen"), ("Save it", "Lagre den"), ("Close", "Lukk")]

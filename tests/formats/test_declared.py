@@ -8,15 +8,15 @@ import subprocess
 
 import pytest
 
-from induce.config.data import DataConfig
 from induce.corpus.files import CorpusFiles
+from induce.decode.lm.arpa import read_arpa
 from induce.errors import InputError
-from induce.formats.catalogue import Catalogue
-from induce.formats.filling import Filling
-from induce.formats.po import PoFile, read_po
-from induce.formats.tbx import read_tbx
-from induce.formats.tmx import read_tmx
-from induce.lm.arpa import read_arpa
+from induce.formats.bilingual.tbx import read_tbx
+from induce.formats.bilingual.tmx import read_tmx
+from induce.formats.catalogues.filling import Filling
+from induce.formats.catalogues.po import PoFile, read_po
+from induce.formats.catalogues.po_filling import Catalogue
+from induce.run.config.data import DataConfig
 
 RULES = {
     "ru": "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2);",

@@ -16,9 +16,18 @@ import contextlib, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (500 * 2**20,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, ({seconds},) * 2)
 from pathlib import Path
-from induce.text.tokens import tokenize
+from induce.corpus.text.tokens import tokenize
 from induce.errors import InputError
-from induce.formats import bitext, columns, delimited, giza, links, po, text, tmx, trees, xlsx
+from induce.formats.bilingual import bitext
+from induce.formats.bilingual import columns
+from induce.formats.bilingual import delimited
+from induce.formats.alignments import giza
+from induce.formats.alignments import pharaoh as links
+from induce.formats.catalogues import po
+from induce.formats import text
+from induce.formats.bilingual import tmx
+from induce.formats.treebanks import trees
+from induce.formats.bilingual import xlsx
 path, table = Path(sys.argv[1]), columns.Columns("en", "fr")
 sys.excepthook = lambda kind, error, _: print(kind.__name__, error)
 """

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from induce.errors import InputError
-from induce.formats.giza import parse_giza_links
-from induce.formats.links import check_links, format_links, parse_links
+from induce.formats.alignments.giza import parse_giza_links
+from induce.formats.alignments.pharaoh import check_links, format_links, parse_links
 
 
 def test_possible_links_count_as_links():

@@ -2,12 +2,12 @@ import gzip
 
 import pytest
 
+from induce.decode.lm.arpa import read_arpa
 from induce.errors import InputError
+from induce.formats.cdec.weights import read_weights
 from induce.formats.text import read_lines, require_same_length, split_tokens, write_lines
-from induce.formats.weights import read_weights
 from induce.grammar.text_format import read_grammar
 from induce.graph.concordance import read_graph
-from induce.lm.arpa import read_arpa
 
 
 @pytest.mark.parametrize(

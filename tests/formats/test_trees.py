@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from induce.errors import InputError
-from induce.formats.trees import check_leaves, parse_tree
+from induce.formats.treebanks.trees import check_leaves, parse_tree
 
 
 @pytest.mark.parametrize("root", ["", "ROOT", "TOP"])

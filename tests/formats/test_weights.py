@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from induce.errors import InputError
-from induce.formats.escape import escape, unescape
-from induce.formats.nbest import format_nbest
-from induce.formats.weights import read_weights, write_weights
+from induce.formats.cdec.escape import escape, unescape
+from induce.formats.cdec.nbest import format_nbest
+from induce.formats.cdec.weights import read_weights, write_weights
 
 
 def read(tmp_path, text):

@@ -10,14 +10,14 @@ import pytest
 from induce.corpus.occurrences import Labelling, Occurrences, find_occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.sample import sample_corpus
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.formats.links import parse_links
+from induce.formats.alignments.pharaoh import parse_links
 from induce.grammar.extract import FEATURES
 from induce.grammar.instances import PhraseIndex
 from induce.grammar.text_format import format_rules
 from induce.grammar.totals import tally_instances
-from induce.text.spans import Spans
-from induce.text.text import Text
 from tests.grammar.extractors import extractor_of
 
 MAX_LENGTH = 6

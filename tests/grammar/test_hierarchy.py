@@ -1,10 +1,10 @@
 import numpy as np
 
 from induce.corpus.occurrences import Labelling
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 from induce.grammar.hierarchy import label_hierarchy
 from induce.grammar.preferences import MAX_COLUMNS, Preferences
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 
 def test_labels_with_like_contexts_join_first_and_levels_nest():

@@ -9,10 +9,10 @@ import pytest
 
 from induce.corpus import suffix_array
 from induce.corpus.suffix_array import SuffixArray
+from induce.corpus.text.text import Text
 from induce.grammar import matches
 from induce.grammar.matches import Matcher
 from induce.grammar.skeletons import skeletons_of, symbols_in
-from induce.text.text import Text
 
 
 def random_text(seed, sentences, words="aaabbcd"):

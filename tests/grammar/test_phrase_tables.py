@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from induce.corpus.parallel import ParallelCorpus
-from induce.ebmt.hybrids import PhraseModel
 from induce.errors import InputError
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
+from induce.grammar.ebmt.hybrids import PhraseModel
 from induce.grammar.moses import format_table, read_table
 from induce.grammar.phrase_pairs import consistent_pairs
 from induce.grammar.word_table import WordModel, word_tables

@@ -11,15 +11,15 @@ import torch
 from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
 from induce.api import PhraseClusterer, PhraseGraph, Run
+from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.formats.archive import read_arrays, write_arrays
+from induce.formats.storage.archive import read_arrays, write_arrays
 from induce.formats.text import read_lines
 from induce.graph.encoder import codebooks
 from induce.graph.encoder import codes as module
 from induce.graph.encoder.codes import EncoderCodes
 from induce.graph.encoder.states import Encoder, WordStates
 from induce.metrics.labels import contingency, many_to_one
-from induce.text.text import Text
 
 pytestmark = pytest.mark.slow
 
@@ -167,7 +167,7 @@ def configure(folder, **changes):
         (lambda folder: (folder / "model.safetensors").rename(folder / "pytorch_model.bin"), "no model.safetensors"),
         (lambda folder: (folder / "model.safetensors").write_bytes(b"cut"), "cannot load"),
         (lambda folder: (folder / "config.json").unlink(), "cannot load"),
-        (lambda folder: (folder / "tokenizer.json").unlink(), "no tokeniser"),
+        (lambda folder: (folder / "tokenizer.json").unlink(), "no tokenizer"),
         (lambda folder: configure(folder, model_type="gpt2"), "no plain masked language model"),
         (lambda folder: configure(folder, model_type="distilbert", n_heads=2), "lack|cannot load"),
     ],

@@ -4,15 +4,15 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from induce.config.data import DataConfig
 from induce.corpus.occurrences import find_occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.errors import InputError
-from induce.formats.links import parse_links
+from induce.formats.alignments.pharaoh import parse_links
 from induce.graph.concordance import context_names, phrase_names
 from induce.graph.graph import build_graph
 from induce.metrics.labels import conditional_entropy, contingency
 from induce.pipeline.data import prepare_dataset, read_inputs
+from induce.run.config.data import DataConfig
 
 
 def test_the_papers_sentence_pair_gives_its_phrases_and_contexts():

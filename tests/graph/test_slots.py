@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from induce.cluster.fit import fit
-from induce.config.clustering import GraphConfig
-from induce.config.slots import PLACES
+from induce.corpus.text.spans import all_spans
+from induce.corpus.text.text import Text
 from induce.errors import InputError
 from induce.graph.annotators import WordClasses, spelled
 from induce.graph.slots import Slots
 from induce.metrics.labels import contingency, many_to_one
-from induce.text.spans import all_spans
-from induce.text.text import Text
+from induce.run.config.clustering import GraphConfig
+from induce.run.config.slots import PLACES
 from tests.cluster.graphs import FUSED
 from tests.cluster.models import MODELS, planted, slot_graph
 

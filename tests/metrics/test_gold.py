@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from induce.config.data import DataConfig
 from induce.corpus.occurrences import find_occurrences
 from induce.corpus.syntax import Syntax
+from induce.corpus.text.text import Text
 from induce.corpus.treebank import Treebank, read_treebank
-from induce.formats.trees import parse_tree
+from induce.formats.treebanks.trees import parse_tree
 from induce.metrics.gold import GoldCategories, treebank_scores
 from induce.pipeline.data import prepare_dataset, read_inputs
-from induce.text.text import Text
+from induce.run.config.data import DataConfig
 
 
 def treebank(*lines):

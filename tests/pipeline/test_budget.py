@@ -11,9 +11,9 @@ from induce.corpus import align
 from induce.decode import on_demand
 from induce.errors import InputError
 from induce.pipeline import room
-from induce.store.folder import RunFolder
+from induce.run.folder import RunFolder
 from induce.systems import sampling, scfg
-from induce.systems.catalogue import system_of
+from induce.systems.by_name import system_of
 
 pytestmark = pytest.mark.slow
 

@@ -11,7 +11,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from induce.cli.command import quoted
-from induce.formats.links import check_links, parse_links
+from induce.formats.alignments.pharaoh import check_links, parse_links
 from induce.formats.text import read_lines
 
 pytestmark = pytest.mark.slow

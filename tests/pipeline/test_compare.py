@@ -6,13 +6,13 @@ import statistics
 import pytest
 
 from induce.cli.compare import compare
-from induce.config.commands import CompareConfig
 from induce.errors import InputError
 from induce.formats.tables import TABLE_FORMATS
 from induce.report.comparison import grouped
 from induce.report.plots import Plot, Point
 from induce.report.results import Result
 from induce.report.trends import trends
+from induce.run.config.commands import CompareConfig
 
 pytestmark = pytest.mark.slow
 

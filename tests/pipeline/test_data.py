@@ -3,12 +3,12 @@ import logging
 import pytest
 from omegaconf import OmegaConf
 
-from induce.config.data import DataConfig
 from induce.corpus.dataset import HeldOut
 from induce.corpus.split import draw_repeats
 from induce.errors import InputError
 from induce.formats.text import write_lines
 from induce.pipeline.data import prepare_dataset, read_inputs
+from induce.run.config.data import DataConfig
 
 TEXT = {"train.en": ["A b.", "c"], "train.fr": ["x", "y z"]}
 LINKED = TEXT | {"train.en-fr.align": ["1-0", "0-1"]}
@@ -61,7 +61,7 @@ def test_text_with_links_is_taken_as_it_is(load, files, keys):
     assert list(dataset.train.source) == [["A", "b."], ["c"]]
     assert dataset.train.links.tolist() == LINKS
     assert dataset.aligned_links is None
-    assert dataset.codec.detokenize(["a", "."], "") == "a ."
+    assert dataset.tokenizers.detokenize(["a", "."], "") == "a ."
 
 
 @pytest.mark.parametrize("names", [list(GIZA), list(GIZA)[::-1]])
@@ -95,7 +95,7 @@ def test_ten_raw_lines_are_enough_and_saved_links_are_reused(load, tmp_path):
     assert len(dataset.dev.sources) == len(dataset.test.sources) == 1
     tokens = max(dataset.train.target)
     assert tokens[:2] == ["le", "chat"]
-    assert dataset.codec.detokenize(tokens, "") == f"Le chat {tokens[2]} a vu le chien."
+    assert dataset.tokenizers.detokenize(tokens, "") == f"Le chat {tokens[2]} a vu le chien."
     assert len(dataset.aligned_links) == 10
     saved = ["0-1" if line else "" for line in dataset.aligned_links]
     assert list(load({"saved.align": saved}, True, train="tm.csv").aligned_links) == saved

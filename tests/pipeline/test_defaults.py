@@ -7,7 +7,7 @@ import pytest
 
 from induce.api import Run
 from induce.errors import InputError
-from induce.formats.weights import read_weights
+from induce.formats.cdec.weights import read_weights
 
 pytestmark = pytest.mark.slow
 

@@ -6,9 +6,9 @@ import pytest
 
 from induce.api import Run
 from induce.corpus.sample import sample_corpus
+from induce.decode.lm.arpa import read_arpa
 from induce.errors import InputError
 from induce.formats.text import read_lines, write_lines
-from induce.lm.arpa import read_arpa
 
 pytestmark = pytest.mark.slow
 

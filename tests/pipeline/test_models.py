@@ -5,7 +5,7 @@ import pytest
 
 from induce.errors import InputError
 from induce.formats.text import read_lines
-from induce.store.folder import RunFolder
+from induce.run.folder import RunFolder
 from induce.systems.labeller import RunLabeller
 from tests.cluster.models import FITTED
 from tests.grids import pairwise_grid

@@ -9,11 +9,11 @@ import pytest
 
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
+from induce.formats.cdec.weights import read_weights
 from induce.formats.text import read_lines
-from induce.formats.weights import read_weights
-from induce.store.folder import RunFolder
-from induce.systems.catalogue import SYSTEMS
-from induce.systems.opening import FileOverrides, open_composer
+from induce.localise.opening import FileOverrides, open_composer
+from induce.run.folder import RunFolder
+from induce.systems.by_name import SYSTEMS
 
 pytestmark = pytest.mark.slow
 

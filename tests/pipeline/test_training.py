@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from induce.decode.chart.decoder import ChartDecoder
+from induce.decode.lm.arpa import read_arpa
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
 from induce.formats.text import read_lines
-from induce.lm.arpa import read_arpa
-from induce.store.folder import RunFolder
-from induce.systems.opening import FileOverrides, open_composer
+from induce.localise.opening import FileOverrides, open_composer
+from induce.run.folder import RunFolder
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ import pytest
 
 from induce.pipeline.tuning import TuningStages
 from induce.report.page import write_report
-from induce.store.folder import RunFolder
+from induce.run.folder import RunFolder
 
 pytestmark = pytest.mark.slow
 

@@ -9,10 +9,10 @@ import uvicorn
 from induce.cli.server.app import make_app
 from induce.cli.server.requests import KEY_VARIABLE, is_loopback
 from induce.cli.server.service import Service
-from induce.config.commands import ServeConfig
-from induce.config.plugins import load_plugins
 from induce.errors import InputError
 from induce.progress import showing_progress
+from induce.run.config.commands import ServeConfig
+from induce.run.config.plugins import load_plugins
 
 log = logging.getLogger(__name__)
 

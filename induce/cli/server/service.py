@@ -7,27 +7,27 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from induce.config.checks import as_paths
-from induce.config.commands import ServeConfig
 from induce.corpus.files import direction
-from induce.decode.guesses import words_of_terms
+from induce.corpus.text.tokens import LOWER, detokenize
+from induce.corpus.translation_memory import Entry
+from induce.decode.extra_phrases import words_of_terms
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
-from induce.formats.corrections import CorrectionsFile
-from induce.formats.derivations import Node, parse_nodes
-from induce.formats.filling import Message
+from induce.formats.bilingual.corrections import CorrectionsFile
+from induce.formats.catalogues.filling import Message
+from induce.formats.cdec.derivations import Node, parse_nodes
 from induce.formats.languages import english_name, fitting_languages
-from induce.recall.entries import Entry
-from induce.store.folder import RunFolder
-from induce.systems.catalogue import system_of
-from induce.systems.composer import Composer
+from induce.localise.opening import FileOverrides, open_composer
+from induce.localise.translator import Composer
+from induce.localise.user_files import UserFiles
+from induce.run.config.checks import as_paths
+from induce.run.config.commands import ServeConfig
+from induce.run.folder import RunFolder
+from induce.systems.by_name import system_of
 from induce.systems.explaining import fragments_of
 from induce.systems.interface import System
-from induce.systems.opening import FileOverrides, open_composer
 from induce.systems.phrasal import PhrasalSystem
-from induce.systems.recalling import UserFiles
-from induce.systems.translator import Translations
-from induce.text.tokens import LOWER, detokenize
+from induce.systems.search import Translations
 
 AUTO = "auto"
 
@@ -48,7 +48,7 @@ class Served:
         """Its tree of categories, or the examples that it was made of."""
         tree, tokens = "".join(found.nbest.trees[:1]), list(found.source)
         if isinstance(self.system, PhrasalSystem):
-            return {"examples": list(map(asdict, fragments_of(tree, tokens, self.system, self.composer.codec)))}
+            return {"examples": list(map(asdict, fragments_of(tree, tokens, self.system, self.composer.tokenizers)))}
         return {"tree": [self._node(node, tokens) for node in parse_nodes(tree) if node != LOWER]}
 
     def _node(self, node: Node | str, tokens: list[str]) -> dict[str, Any] | str:

@@ -29,8 +29,8 @@ from induce.decode.chart.parser import Hypergraph, Level
 from induce.decode.chart.rule_table import RankedRules, RuleTable
 from induce.decode.columns import Columns
 from induce.decode.features.feature_set import FeatureScorer, Sites
+from induce.decode.lm.scorer import EMPTY, NgramScorer
 from induce.decode.search import UNLIMITED, SearchSettings, weighted
-from induce.lm.scorer import EMPTY, NgramScorer
 
 
 @dataclass(frozen=True, eq=False)

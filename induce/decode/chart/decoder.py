@@ -11,22 +11,22 @@ from itertools import chain, pairwise
 import numpy as np
 
 from induce.arrays import offsets_of
+from induce.corpus.text.text import Text
 from induce.decode.chart.cube_pruning import CubePruning, Forest
 from induce.decode.chart.derivations import Steps
 from induce.decode.chart.kbest import best_derivations
 from induce.decode.chart.matching import PatternTrie, SentenceMatches
 from induce.decode.chart.parser import Hypergraph, LabelConstraint, parse, side_by_side
 from induce.decode.chart.rule_table import RankedRules, RuleTable
-from induce.decode.chart.units import Units
+from induce.decode.chart.translation_spans import Units
 from induce.decode.features.feature_set import FeatureScorer, FeatureSet, PreparedInput
 from induce.decode.features.interface import DecoderFeature
 from induce.decode.features.labels import BackoffLabels, LabelUse, SoftLabels
 from induce.decode.features.spans import InputLabels, MarkerChunks, labels_seen
-from induce.decode.guidance import Guard, Guidance
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import MAX_PIECE, NBest, OutputRequest, Piece, PiecewiseDecoder, SearchSettings, Sources
+from induce.decode.source_context import Guard, SourceContext
 from induce.grammar.rules import Grammar
-from induce.lm.scorer import NgramScorer
-from induce.text.text import Text
 
 _TOGETHER, _TOGETHER_IN_A_BEAM = 80, 400  # words; a beam leaves far fewer candidates
 
@@ -52,7 +52,7 @@ class ChartDecoder(PiecewiseDecoder):
         words: The words of the sentences to come, which get the pass-through rules.
         use: How labels are used. By default they are hard.
         features: More features. Their names come last in `feature_names`, in this order.
-        guidance: The models of the whole input.
+        source_context: The models of the whole input.
     """
 
     def __init__(
@@ -63,26 +63,36 @@ class ChartDecoder(PiecewiseDecoder):
         words: Iterable[str],
         use: LabelUse | None = None,
         features: Sequence[DecoderFeature] = (),
-        guidance: Guidance | None = None,
+        source_context: SourceContext | None = None,
     ) -> None:
-        use, guidance = use or LabelUse(), guidance or Guidance()
-        self._chances, self._guard, self._looks_ahead = guidance.chances, guidance.guard, bool(guidance.features)
-        grammar = _faithful_rules(grammar, guidance.guard) if guidance.guard else grammar
+        use, source_context = use or LabelUse(), source_context or SourceContext()
+        self._chances, self._guard, self._looks_ahead = (
+            source_context.chances,
+            source_context.guard,
+            bool(source_context.features),
+        )
+        grammar = _faithful_rules(grammar, source_context.guard) if source_context.guard else grammar
         has_one_label = use.mode != "hard" or grammar.label_names == ["X"]
-        wordless = bool(guidance.chances) and has_one_label
+        wordless = bool(source_context.chances) and has_one_label
         self._lm, self._settings, self._span_limit = lm, settings, min(settings.span_limit, MAX_PIECE)
         self.searched_together = _TOGETHER_IN_A_BEAM if settings.beam and settings.pop_limit else _TOGETHER
         self.rules = RuleTable(
-            grammar, lm, words if settings.pass_through else (), use.mode, wordless, guidance.guessing, guidance.offers
+            grammar,
+            lm,
+            words if settings.pass_through else (),
+            use.mode,
+            wordless,
+            source_context.oov_candidates,
+            source_context.offers,
         )
         self._trie = PatternTrie(grammar, self.rules.pass_through, self.rules.wordless_patterns, self.rules.offered)
         self._ranked: tuple[dict[str, float], RankedRules] | None = None  # under the last weights
 
-        built_in = _label_features(use, MAX_PIECE if guidance.chances else self._span_limit)
+        built_in = _label_features(use, MAX_PIECE if source_context.chances else self._span_limit)
         rules = self.rules.for_features(grammar)
-        deletions = [guidance.deletions] if wordless and guidance.deletions else []
+        deletions = [source_context.deletions] if wordless and source_context.deletions else []
         self._features = FeatureSet(
-            built_in, [*guidance.features, *deletions, *features], rules, self.rules.feature_names
+            built_in, [*source_context.features, *deletions, *features], rules, self.rules.feature_names
         )
         self.feature_names = self.rules.feature_names + self._features.names
 

@@ -12,7 +12,7 @@ from induce.decode.chart.rule_table import RuleTable
 from induce.decode.features.built_in import LANGUAGE_MODEL
 from induce.decode.features.feature_set import FeatureScorer, Sites
 from induce.decode.search import Sources
-from induce.formats.derivations import escape_brackets, format_node
+from induce.formats.cdec.derivations import escape_brackets, format_node
 
 _NO_STEP = -1
 

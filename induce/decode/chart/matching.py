@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from induce.arrays import Ints, Mask, find_sorted, ranges
-from induce.decode.chart.units import Units
+from induce.decode.chart.translation_spans import Units
 from induce.grammar.rules import GAP, Grammar
 
 _NO_WORD = -2  # an input word that the grammar lacks

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from induce.arrays import Floats, Ints
-from induce.lm.model import END, START
-from induce.lm.scorer import EMPTY, NgramScorer
+from induce.decode.lm.model import END, START
+from induce.decode.lm.scorer import EMPTY, NgramScorer
 
 
 @dataclass(frozen=True, eq=False)

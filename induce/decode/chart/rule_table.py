@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from induce.arrays import Floats, Ints, offsets_of, ranges, ranks_in_runs, run_starts, scramble
+from induce.corpus.text.span_keys import powers
 from induce.decode.chart.ngrams import RuleNgrams
+from induce.decode.extra_phrases import MEMORY, OOV_WEIGHTS, Candidate, Offers, OovCandidates, copy_of, guesses_at
 from induce.decode.features.built_in import (
     DELETION,
     GLUE,
@@ -19,12 +21,10 @@ from induce.decode.features.built_in import (
     WORDLESS_SWAP,
 )
 from induce.decode.features.interface import Rules
-from induce.decode.guesses import GUESS_WEIGHTS, MEMORY, Guess, Guessing, Offers, copy_of, guesses_at
+from induce.decode.lm.model import UNKNOWN
+from induce.decode.lm.scorer import EMPTY, NgramScorer
 from induce.decode.search import weighted
 from induce.grammar.rules import NO_LABEL, Grammar
-from induce.lm.model import UNKNOWN
-from induce.lm.scorer import EMPTY, NgramScorer
-from induce.text.span_keys import powers
 
 PASS_THROUGH_LABEL = "X"
 _FIRST_GAP, _SECOND_GAP = -1, -2  # on a target side
@@ -70,7 +70,7 @@ class RuleTable:
         pass_through: Iterable[str],
         label_mode: str,
         wordless: bool = False,
-        guessing: Guessing | None = None,
+        oov_candidates: OovCandidates | None = None,
         offers: Offers | None = None,
     ) -> None:
         offers = offers or {}
@@ -79,20 +79,22 @@ class RuleTable:
         if label_mode == "soft" and grammar.preferences:  # a tree shows each rule's likeliest label
             self._label_names, self._label = grammar.preferences.likeliest()
 
-        passed: dict[str, list[Guess]] = {word: [] for word in pass_through}
-        if guessing:
+        passed: dict[str, list[Candidate]] = {word: [] for word in pass_through}
+        if oov_candidates:
             known = {grammar.source_words[pattern[0]] for pattern in grammar.patterns if len(pattern) == 1}
-            passed |= guesses_at(passed, known, guessing)
+            passed |= guesses_at(passed, known, oov_candidates)
         copies = [guess for word, own in passed.items() for guess in (copy_of(word, PASS_THROUGH), *own)]
         copies += [guess for own in offers.values() for guess in own]
         self._set_target_sides(grammar, copies)
         self._set_groups(grammar, passed, offers, label_mode == "hard")
-        self._set_features(grammar, lm, copies, [*(GUESS_WEIGHTS if guessing else ()), *([MEMORY] if offers else ())])
+        self._set_features(
+            grammar, lm, copies, [*(OOV_WEIGHTS if oov_candidates else ()), *([MEMORY] if offers else ())]
+        )
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def _set_target_sides(self, grammar: Grammar, copies: list[Guess]) -> None:
+    def _set_target_sides(self, grammar: Grammar, copies: list[Candidate]) -> None:
         ids = {word: number for number, word in enumerate(grammar.target_words)}
         added = [*_GLUE_TARGETS, *([ids.setdefault(word, len(ids)) for word in each.words] for each in copies)]
         added += [target for _, target in self._wordless]
@@ -110,7 +112,7 @@ class RuleTable:
         self.swapped = np.zeros(len(self), bool)  # the source's second gap comes first in the target
         self.swapped[rule[run_starts(rule) & (gap == _SECOND_GAP)]] = True
 
-    def _set_groups(self, grammar: Grammar, passed: dict[str, list[Guess]], offers: Offers, hard: bool) -> None:
+    def _set_groups(self, grammar: Grammar, passed: dict[str, list[Candidate]], offers: Offers, hard: bool) -> None:
         added = _GLUE_RULES + len(passed) + len(offers) + len(self._wordless)
         label_names = list(dict.fromkeys([*(grammar.label_names if hard else []), PASS_THROUGH_LABEL]))
         labels = grammar.labels if hard else grammar.labels.clip(max=0)  # [rules, 3]
@@ -142,7 +144,7 @@ class RuleTable:
         self.wordless_patterns = range(first_pattern + len(passed) + len(offers), len(grammar.patterns) + added)
 
     def _set_features(
-        self, grammar: Grammar, lm: NgramScorer | None, copies: list[Guess], of_guesses: list[str]
+        self, grammar: Grammar, lm: NgramScorer | None, copies: list[Candidate], of_guesses: list[str]
     ) -> None:
         built_in = [GLUE, PASS_THROUGH, WORD_PENALTY, *([LANGUAGE_MODEL, UNKNOWN_WORDS] if lm else [])]
         built_in += [name for name, _ in self._wordless] + of_guesses

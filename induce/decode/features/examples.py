@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from induce.arrays import Floats, Ints, find_sorted
+from induce.corpus.text.similarity import SimilaritySearch
+from induce.corpus.text.spans import Spans
 from induce.decode.features.interface import Applications, BuiltInFeature, Rules
 from induce.grammar.phrase_table import AFTER, BEFORE, WITHIN, PhraseTable, context_keys, neighbour_words
-from induce.text.similarity import SimilaritySearch
-from induce.text.spans import Spans
 
 _CLOSEST = 8  # training sentences
 

@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from induce.arrays import Floats, Ints, Mask
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 from induce.decode.features.built_in import RESERVED_NAMES
 from induce.decode.features.interface import Applications, DecoderFeature, Rules
 from induce.errors import InputError
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 _LARGEST = 1e15  # as for weights, so that their products stay finite in the float32 that search ranks by
 _NAME = re.compile(r"[^\s=#|][^\s=|]*")  # what weights files and k-best lists can hold

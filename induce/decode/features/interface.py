@@ -16,12 +16,12 @@ from numpy.typing import ArrayLike
 from induce.arrays import Floats, Ints, Mask
 from induce.corpus.occurrences import Labelling, Occurrences
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.spans import Spans
+from induce.corpus.text.text import Text
 from induce.errors import InputError
 from induce.grammar.phrase_table import PhraseTable
 from induce.grammar.rules import Grammar
 from induce.parts import Part, check_options
-from induce.text.spans import Spans
-from induce.text.text import Text
 
 
 @dataclass(frozen=True, eq=False)

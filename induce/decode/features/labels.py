@@ -11,9 +11,9 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, scramble
 from induce.cluster.labeller import Labeller
+from induce.corpus.text.markers import Markers
 from induce.decode.features.interface import Applications, BuiltInFeature, Rules
 from induce.grammar.preferences import Preferences
-from induce.text.markers import Markers
 
 _PRIOR_COUNT = 1  # that a rule's own label counts are smoothed with
 _STEPS = 10  # a child's probabilities are rounded to tenths, so that more hypotheses recombine

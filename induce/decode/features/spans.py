@@ -8,11 +8,11 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, Mask
 from induce.cluster.labeller import Labeller
+from induce.corpus.text.markers import CROSSING, WHOLE_CHUNKS, MarkedText, Markers
+from induce.corpus.text.spans import Spans, all_spans
+from induce.corpus.text.text import Text
 from induce.decode.features.interface import Applications, BuiltInFeature, Rules
 from induce.decode.features.labels import by_slot, preferences_of, smoothed
-from induce.text.markers import CROSSING, WHOLE_CHUNKS, MarkedText, Markers
-from induce.text.spans import Spans, all_spans
-from induce.text.text import Text
 
 
 class _LabelRatios(NamedTuple):

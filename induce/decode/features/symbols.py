@@ -10,9 +10,9 @@ from itertools import chain
 import numpy as np
 
 from induce.arrays import Floats, Ints, offsets_of, ranges
+from induce.corpus.text.text import Text
 from induce.decode.features.interface import Applications, Rules
 from induce.grammar.rules import GAP
-from induce.text.text import Text
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,16 +14,16 @@ from induce.decode.features.built_in import DISTORTION, LANGUAGE_MODEL
 from induce.decode.features.examples import ExampleFeatures
 from induce.decode.features.feature_set import FeatureSet, PreparedInput
 from induce.decode.features.interface import DecoderFeature
-from induce.decode.guidance import Guidance
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import UNLIMITED, NBest, OutputRequest, Piece, PiecewiseDecoder, SearchSettings, Sources
+from induce.decode.source_context import SourceContext
 from induce.decode.stack.options import Options, ScoredTable
 from induce.decode.stack.paths import Paths, best_paths
 from induce.decode.stack.reordering import ORIENTATION_WEIGHTS, Orientations, PhraseSwaps
 from induce.decode.stack.stacks import StackSearch
 from induce.errors import InputError
-from induce.formats.derivations import escape_brackets, format_node
+from induce.formats.cdec.derivations import escape_brackets, format_node
 from induce.grammar.phrase_table import KINDS, NO_EXAMPLE, PhraseTable
-from induce.lm.scorer import NgramScorer
 
 _OPTIONS = 30  # of a span
 
@@ -38,7 +38,7 @@ class StackDecoder(PiecewiseDecoder):
         words: The words of the sentences to come, which may pass through.
         examples: The features of the example-based systems.
         features: More features, which must have no state. Their names come just before Distortion.
-        guidance: The models of the whole input.
+        source_context: The models of the whole input.
     """
 
     searched_together = 1000
@@ -51,19 +51,19 @@ class StackDecoder(PiecewiseDecoder):
         words: Iterable[str],
         examples: ExampleFeatures | None = None,
         features: Sequence[DecoderFeature] = (),
-        guidance: Guidance | None = None,
+        source_context: SourceContext | None = None,
     ) -> None:
-        guidance = guidance or Guidance()
+        source_context = source_context or SourceContext()
         for feature in features:
             if feature.is_stateful:
                 raise InputError(f"the {feature.role} {feature.kind} has a state, so it needs system=scfg")
         self._lm, self._settings = lm, settings
-        self._scored = scored = ScoredTable(table, lm, words if settings.pass_through else (), guidance)
+        self._scored = scored = ScoredTable(table, lm, words if settings.pass_through else (), source_context)
         built_in = [examples] if examples else []
-        self._swaps = guidance.swaps
-        self._orientations = guidance.orientations(scored.table) if guidance.orientations else None
-        of_order = [DISTORTION, *(ORIENTATION_WEIGHTS if guidance.orientations else ())]
-        added = [*guidance.features, *features]
+        self._swaps = source_context.swaps
+        self._orientations = source_context.orientations(scored.table) if source_context.orientations else None
+        of_order = [DISTORTION, *(ORIENTATION_WEIGHTS if source_context.orientations else ())]
+        added = [*source_context.features, *features]
         self._features = FeatureSet(built_in, added, scored.for_features(), [*scored.feature_names, *of_order])
         self.feature_names = [*scored.feature_names, *self._features.names, *of_order]
         self._target_words = np.array(scored.table.target.vocabulary, object)

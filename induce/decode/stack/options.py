@@ -8,6 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from induce.arrays import Floats, Ints, best_of, distinct, offsets_of, run_starts
+from induce.corpus.text.spans import Spans
+from induce.decode.extra_phrases import MEMORY, OOV_WEIGHTS, Candidate, copy_of, guesses_at
 from induce.decode.features.built_in import (
     LANGUAGE_MODEL,
     PASS_THROUGH,
@@ -18,13 +20,11 @@ from induce.decode.features.built_in import (
 )
 from induce.decode.features.feature_set import FeatureScorer, Sites
 from induce.decode.features.interface import Rules
-from induce.decode.guesses import GUESS_WEIGHTS, MEMORY, Guess, copy_of, guesses_at
-from induce.decode.guidance import Guidance
+from induce.decode.lm.model import UNKNOWN
+from induce.decode.lm.scorer import EMPTY, NgramScorer
 from induce.decode.search import weighted
+from induce.decode.source_context import SourceContext
 from induce.grammar.phrase_table import PhraseTable, Query
-from induce.lm.model import UNKNOWN
-from induce.lm.scorer import EMPTY, NgramScorer
-from induce.text.spans import Spans
 
 _NO_WAY = -1e9  # finite, so that future costs can be subtracted
 
@@ -72,7 +72,7 @@ Phrase = TypeVar("Phrase", bound=tuple[str, ...])
 
 
 def _extended(
-    table: PhraseTable, added: Mapping[Phrase, Sequence[Guess]], names: Iterable[str], kind: str
+    table: PhraseTable, added: Mapping[Phrase, Sequence[Candidate]], names: Iterable[str], kind: str
 ) -> PhraseTable:
     guesses = [each for own in added.values() for each in own]
     sources, links = (
@@ -87,21 +87,21 @@ class ScoredTable:
     """A phrase table made ready for search: with pass-through entries, and the features of an entry alone."""
 
     def __init__(
-        self, table: PhraseTable, lm: NgramScorer | None, pass_through: Iterable[str], guidance: Guidance
+        self, table: PhraseTable, lm: NgramScorer | None, pass_through: Iterable[str], source_context: SourceContext
     ) -> None:
         passed = list(dict.fromkeys(pass_through))
-        if guidance.guard:
+        if source_context.guard:
             table = table.select(
-                np.flatnonzero(guidance.guard.faithful(table.source, np.arange(len(table)), table.target))
+                np.flatnonzero(source_context.guard.faithful(table.source, np.arange(len(table)), table.target))
             )
-        if guidance.guessing:
+        if source_context.oov_candidates:
             source = table.source
             known = {
                 source.vocabulary[word] for word in distinct(source.tokens[source.offsets[:-1][source.lengths == 1]])
             }
-            guesses = {(word,): own for word, own in guesses_at(passed, known, guidance.guessing).items()}
-            table = _extended(table, guesses, GUESS_WEIGHTS, "guess")
-        table = _extended(table, guidance.offers, [MEMORY], "memory") if guidance.offers else table
+            guesses = {(word,): own for word, own in guesses_at(passed, known, source_context.oov_candidates).items()}
+            table = _extended(table, guesses, OOV_WEIGHTS, "guess")
+        table = _extended(table, source_context.offers, [MEMORY], "memory") if source_context.offers else table
         copies = {(word,): [copy_of(word, PASS_THROUGH)] for word in passed}
         self.table = table = _extended(table, copies, [PASS_THROUGH], "copy")
         target = table.target

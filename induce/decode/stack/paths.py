@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from induce.arrays import Floats, Ints, best_of, offsets_of, ranges, ranks_in_runs, scramble
+from induce.corpus.text.span_keys import powers
 from induce.decode.search import UNLIMITED
 from induce.decode.stack.stacks import Arcs, Lattice
-from induce.text.span_keys import powers
 
 _NO_ARC = -1
 

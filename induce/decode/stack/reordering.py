@@ -10,11 +10,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from induce.arrays import Floats, Ints, ranges
+from induce.corpus.text.spans import Spans
 from induce.decode.columns import Columns
 from induce.decode.features.swaps import block_sums
 from induce.decode.search import weighted
 from induce.decode.stack.options import Options
-from induce.text.spans import Spans
 
 MONOTONE, SWAP, JUMP_FORWARD, JUMP_BACK = ORIENTATIONS = range(4)
 ORIENTATION_WEIGHTS = {"OrientationBefore": 2.0, "OrientationAfter": 1.5, "AdjacentSwaps": -0.7, "Jumps": -2.0}
@@ -23,7 +23,7 @@ _COUNTED = np.array([[0, 1, 0, 0], [0, 0, 1, 1]])  # AdjacentSwaps and Jumps, by
 
 
 class Orientations:
-    """Lexicalised reordering for some options. `of_entries` is as `Guidance.orientations` gives it."""
+    """Lexicalised reordering for some options. `of_entries` is as `SourceContext.orientations` gives it."""
 
     def __init__(self, of_entries: Floats, options: Options, weights: Mapping[str, float]) -> None:
         self._options, spans = options, options.spans[options.span]

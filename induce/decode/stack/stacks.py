@@ -19,11 +19,11 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, best_first, best_of, ranges, ranks_in_runs, scramble
 from induce.decode.features.built_in import DISTORTION, LANGUAGE_MODEL
+from induce.decode.lm.model import END, START
+from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import UNLIMITED, SearchSettings
 from induce.decode.stack.options import Options
 from induce.decode.stack.reordering import JUMP_FORWARD, NO_OPTION, Orientations, PhraseSwaps
-from induce.lm.model import END, START
-from induce.lm.scorer import NgramScorer
 
 _PRUNED = -1  # the head of an arc
 

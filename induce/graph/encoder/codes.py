@@ -19,11 +19,11 @@ import numpy as np
 import torch
 
 from induce.arrays import Arrays, Floats, Ints, offsets_of
+from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.formats.archive import pack_strings, unpack_strings
+from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.graph.encoder.codebooks import fit_codebook, principal_components, unit
 from induce.graph.encoder.states import OWN_END, OWN_START, Encoder, WordStates
-from induce.text.text import Text
 
 # The recipe, chosen on the English Parallel Universal Dependencies treebank.
 LAYERS = (3, 4, 5, 6)

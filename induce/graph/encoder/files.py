@@ -44,7 +44,7 @@ def _download(name: str) -> Path:
 
 
 def read_model(folder: Path, depth: int) -> tuple[Any, Any]:
-    """The tokeniser, and the model's first `depth` layers."""
+    """The tokenizer, and the model's first `depth` layers."""
     from safetensors.torch import load_file
     from transformers import MODEL_FOR_MASKED_LM_MAPPING, MODEL_MAPPING, AutoConfig, AutoTokenizer
 
@@ -77,7 +77,7 @@ def read_model(folder: Path, depth: int) -> tuple[Any, Any]:
     )
     marks = [tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id, tokenizer.unk_token_id]
     if None in marks or not len(tokenizer.all_special_ids) < len(tokenizer) <= config.vocab_size:
-        raise InputError(f"{folder} has no tokeniser that fits its model. Download the encoder again")
+        raise InputError(f"{folder} has no tokenizer that fits its model. Download the encoder again")
     return tokenizer, model
 
 

@@ -10,10 +10,10 @@ import numpy as np
 import torch
 
 from induce.arrays import Floats, Ints, offsets_of, ranges
+from induce.corpus.text.text import Text
 from induce.errors import InputError, excerpt
 from induce.graph.encoder.files import EXAMPLE, folder_of, quiet_transformers, read_model
 from induce.progress import progress
-from induce.text.text import Text
 
 WINDOW_PIECES = 128
 BATCH_PIECES = 2048
@@ -25,7 +25,7 @@ START, OWN_START, OWN_END, END = range(4)
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """A text, as an encoder's tokeniser splits it."""
+    """A text, as an encoder's tokenizer splits it."""
 
     text: Text
     ids: Ints  # the pieces of all words of the vocabulary
@@ -57,7 +57,7 @@ class WordStates:
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """A masked language model and its tokeniser, cut off above the last of `layers`."""
+    """A masked language model and its tokenizer, cut off above the last of `layers`."""
 
     name: str
     tokenizer: Any

@@ -1,0 +1,53 @@
+"""64-bit polynomial hashes of spans of words, each in constant time.
+
+The key of w_0 w_1 ... is the sum of scramble(w_i) * BASE^i, modulo 2^64. That of a concatenation a b is therefore
+key(a) + BASE^len(a) * key(b).
+"""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from induce.arrays import Ints, scramble
+from induce.corpus.text.spans import Spans, whole_sentences
+from induce.corpus.text.text import Text
+from induce.piecewise import blocks, prefix_sums
+from induce.spill import joined
+
+BASE = 0xD1342543DE82EF95  # odd, so it has an inverse
+
+
+def powers(count: int, base: int = BASE) -> Ints:
+    """base^0 to base^count, modulo 2^64."""
+    return np.append(np.uint64(1), np.full(count, base, np.uint64)).cumprod()
+
+
+def prefix_keys(tokens: Ints, base: int) -> Ints:
+    """[2, positions + 1]: the key of each prefix, and the inverse powers of the base."""
+
+    def by_block(size: int, base: int) -> Iterator[tuple[slice, Ints]]:
+        for block in blocks(size):
+            yield block, powers(block.stop - block.start, base)[:-1] * np.uint64(pow(base, block.start, 2**64))
+
+    sums = prefix_sums((scramble(tokens[block]) * power for block, power in by_block(len(tokens), base)), np.uint64)
+    inverses = (power for _, power in by_block(len(sums), pow(base, -1, 2**64)))
+    return joined(chain([sums], inverses)).reshape(2, -1)
+
+
+class SpanKeys:
+    """Hashes spans of one text. Keys depend on the numbers of words, so they compare only within a vocabulary."""
+
+    def __init__(self, text: Text | Ints) -> None:
+        """From a text, or from the `table` of its keys."""
+        self.table: Ints = prefix_keys(text.tokens, BASE) if isinstance(text, Text) else text
+
+    def __call__(self, spans: Spans) -> Ints:
+        sums, inverses = self.table
+        keys: Ints = (sums[spans.end] - sums[spans.start]) * inverses[spans.start]
+        return keys
+
+
+def sentence_keys(text: Text) -> Ints:
+    """The key of each whole sentence."""
+    return SpanKeys(text)(whole_sentences(text))

@@ -1,0 +1,129 @@
+"""Tokenised sentences as integers."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress, count, pairwise
+
+import numpy as np
+
+from induce.arrays import Arrays, Ints, Mask, offsets_of, pieces, ranges
+from induce.formats.storage.archive import pack_strings, unpack_strings
+from induce.piecewise import blocks, prefix_sums, ragged_blocks, taken, tallied
+from induce.spill import GrowingArray, joined
+
+_SPELLED_TOGETHER = 2**18  # tokens that are numbered, or spelled, at a time
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    """Tokenised sentences, as one flat array of numbers into a vocabulary.
+
+    Sentence s is `tokens[offsets[s]:offsets[s + 1]]`. A position is an index into `tokens`.
+    """
+
+    vocabulary: list[str]
+    tokens: Ints
+    offsets: Ints
+
+    @classmethod
+    def of(cls, sentences: Iterable[Sequence[str]]) -> "Text":
+        """Number the words in the order in which they first occur."""
+        ids: dict[str, int] = defaultdict(count().__next__)
+        tokens, latest, lengths = GrowingArray(), array("i"), array("q")
+        for sentence in sentences:
+            latest.extend(map(ids.__getitem__, sentence))
+            lengths.append(len(sentence))
+            if len(latest) >= _SPELLED_TOGETHER:
+                tokens.append(np.asarray(latest, np.int32))
+                latest = array("i")
+        tokens.append(np.asarray(latest, np.int32))
+        return cls(list(ids), tokens.finished(), offsets_of(np.asarray(lengths, np.int64)))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, sentence: int) -> list[str]:
+        start, end = self.offsets[sentence], self.offsets[sentence + 1]
+        return [self.vocabulary[token] for token in self.tokens[start:end].tolist()]
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for piece in pieces(self.lengths, _SPELLED_TOGETHER):
+            part = self.stretch(piece)
+            words = [self.vocabulary[token] for token in part.tokens.tolist()]
+            yield from (words[start:end] for start, end in pairwise(part.offsets.tolist()))
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.vocabulary)}
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def room(self) -> Ints:
+        """For each position, the number of tokens from it to the end of its sentence."""
+        parts = map(self.stretch, ragged_blocks(self.lengths))
+        return joined((p.offsets[1:].repeat(p.lengths) - np.arange(len(p.tokens))).astype(np.int32) for p in parts)
+
+    def sentence_of(self, positions: Ints) -> Ints:
+        """The number of the sentence that each position lies in."""
+        return self.offsets.searchsorted(positions, side="right") - 1
+
+    def numbered_as(self, other: "Text") -> "Text":
+        """The same sentences in another text's vocabulary. A word that it lacks is -1."""
+        numbers = np.array([other.ids.get(word, -1) for word in self.vocabulary], np.int32)
+        return Text(other.vocabulary, numbers[self.tokens], self.offsets)
+
+    def slices(self, starts: Ints, lengths: Ints) -> "Text":
+        """A text whose sentences are the given stretches of this one."""
+        tokens = joined(self.tokens[ranges(starts[block], lengths[block])[1]] for block in ragged_blocks(lengths))
+        return Text(self.vocabulary, tokens, prefix_sums(lengths[block] for block in blocks(len(lengths))))
+
+    def stretch(self, sentences: slice) -> "Text":
+        """Some consecutive sentences. It copies no token."""
+        offsets = self.offsets[sentences.start : sentences.stop + 1]
+        return Text(self.vocabulary, self.tokens[offsets[0] : offsets[-1]], offsets - offsets[0])
+
+    def only(self, kept: Mask) -> "Text":
+        """The sentences that are not kept are emptied, and words are numbered again as `of` would."""
+        lengths = self.lengths
+        tokens = joined(self.stretch(part).tokens[kept[part].repeat(lengths[part])] for part in ragged_blocks(lengths))
+        first = np.full(len(self.vocabulary), len(tokens))
+        for block in blocks(len(tokens)):
+            np.minimum.at(first, tokens[block], np.arange(block.start, block.stop))
+        order = first.argsort()
+        vocabulary = [self.vocabulary[word] for word in order[first[order] < len(tokens)].tolist()]
+        return Text(vocabulary, taken(order.argsort().astype(np.int32), tokens), offsets_of(lengths * kept))
+
+    def followed_by(self, other: "Text") -> "Text":
+        """These sentences and then another text's. This one's words keep their numbers."""
+        vocabulary = list(dict.fromkeys([*self.vocabulary, *other.vocabulary]))
+        tokens = other.numbered_as(Text(vocabulary, self.tokens, self.offsets)).tokens
+        offsets = np.append(self.offsets, other.offsets[1:] + len(self.tokens))
+        return Text(vocabulary, np.append(self.tokens, tokens), offsets)
+
+    def compacted(self) -> "Text":
+        """The same sentences, with only the words that they use."""
+        used = np.bincount(self.tokens, minlength=len(self.vocabulary)) > 0
+        vocabulary = list(compress(self.vocabulary, used.tolist()))
+        return Text(vocabulary, (used.cumsum(dtype=np.int32) - 1)[self.tokens], self.offsets)
+
+    def counts(self) -> dict[str, int]:
+        """How often each word occurs."""
+        return dict(zip(self.vocabulary, tallied(self.tokens, len(self.vocabulary)).tolist(), strict=True))
+
+    def to_arrays(self, name: str) -> Arrays:
+        return {
+            f"{name}_vocabulary": pack_strings(self.vocabulary),
+            f"{name}_tokens": self.tokens,
+            f"{name}_offsets": self.offsets,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, name: str) -> "Text":
+        vocabulary = unpack_strings(arrays[f"{name}_vocabulary"])
+        return cls(vocabulary, arrays[f"{name}_tokens"], arrays[f"{name}_offsets"])

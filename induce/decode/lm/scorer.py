@@ -1,0 +1,117 @@
+"""Language model scores of sentence fragments that join in any order, many at a time.
+
+A backoff model's score of a sentence is a plain sum, over each occurrence of one of its n-grams h w, of
+
+    gain(h w) = log P(w | h) - (backoff(h) + log P(w | h without its first word)) + backoff(h w)
+
+because the terms telescope. Joining two fragments therefore adds the gains of the n-grams that cross the joint.
+These depend only on the longest known n-gram that ends the first fragment and the longest that starts the
+second, which are a fragment's state.
+
+The gain is the collapsed probability and backoff, q, of Heafield, Koehn and Lavie (2012).
+"""
+
+import numpy as np
+
+from induce.arrays import Arrays, Floats, Ints
+from induce.decode.lm.lookup import Lookup
+from induce.decode.lm.model import SPECIAL, LanguageModel
+from induce.decode.lm.tables import scorer_tables
+from induce.formats.storage.archive import under, unpack_strings
+
+# A state is an int64: left << 32 | right << 1 | whole. `whole` says that the left n-gram is the whole fragment.
+# N-gram 0 is the empty one, so this is the state of a fragment with no words.
+EMPTY = 1
+_RIGHT_MASK = 2**32 - 1
+
+
+class NgramScorer:
+    """Scores arrays of fragments under a language model. Scores are log10, and n-grams are `KnownNgrams`' numbers."""
+
+    def __init__(self, model: LanguageModel | Arrays) -> None:
+        """From a model, or from its `scorer_tables`."""
+        self._tables = tables = scorer_tables(model) if isinstance(model, LanguageModel) else model
+        self.ids = {word: number for number, word in enumerate(unpack_strings(tables["vocabulary"]), len(SPECIAL))}
+        self._joined = Lookup(**under("joined", tables))
+        self._gain, self._length = tables["gain"], tables["length"]
+        self._prefixes, self._suffixes = tables["prefixes"], tables["suffixes"]
+        self._first_word, self._last_word = tables["first_word"], tables["last_word"]
+        self._needed_left, self._needed_right = tables["needed_left"], tables["needed_right"]
+        self._pending_backoff = tables["pending_backoff"]
+
+        # Each way for an n-gram to cross a joint: k + 1 words before it and m + 1 after, shortest first.
+        longest = len(self._prefixes)  # of a state
+        crossings = [(k, n - k) for n in range(longest) for k in range(n + 1)]
+        self._before, self._after = np.array(crossings).T
+        self._short = len(crossings) - longest  # this many are short enough to be a state
+
+    def __reduce__(self) -> tuple[type, tuple[Arrays]]:
+        """Tables that are mapped from disk are then sent to a worker by name."""
+        return NgramScorer, (self._tables,)
+
+    def words(self, words: Ints) -> tuple[Floats, Ints]:
+        """The score and state of one-word fragments. A word of -1 gives an empty one."""
+        ids = words.astype(np.int64) + 1
+        return self._gain.take(ids), ids << 32 | ids << 1 | 1
+
+    def join(self, first: Ints, second: Ints) -> tuple[Floats, Ints]:
+        """What joining fragments adds to their scores, and the state of the result."""
+        # The joint lies between `ending` and `opening`. If nothing crosses it, the outer n-grams are the new state.
+        left, ending = first >> 32, (first & _RIGHT_MASK) >> 1
+        opening, right = second >> 32, (second & _RIGHT_MASK) >> 1
+        gains = np.zeros(len(first))
+        states = (first & ~_RIGHT_MASK) | right << 1
+        np.copyto(states, first, where=second == EMPTY)
+        np.copyto(states, second, where=first == EMPTY)
+
+        # Nothing crosses a joint unless a bigram does.
+        bigrams = self._joined(self._last_word.take(ending) << 32 | self._first_word.take(opening))
+        hits = bigrams.nonzero()[0]
+        if not len(hits):
+            return gains, states
+        left, ending = left.take(hits), ending.take(hits)
+        opening, right = opening.take(hits), right.take(hits)
+
+        # Look up every longer n-gram that could cross, and add up the gains. One that is unknown is 0, and gains 0.
+        before = self._suffixes.take(ending, axis=1).take(self._before, axis=0)  # [crossings, hits]
+        after = self._prefixes.take(opening, axis=1).take(self._after, axis=0)
+        crossing = np.zeros(before.shape, np.int64)
+        crossing[0] = bigrams.take(hits)
+        longer = np.logical_and(before[1:], after[1:]).ravel().nonzero()[0] + len(hits)
+        crossing.put(longer, self._joined(before.take(longer).astype(np.int64) << 32 | after.take(longer)))
+        total = self._gain.take(crossing[0])
+        for row in crossing[1:]:
+            total += self._gain.take(row)
+        gains[hits] = total
+
+        # A fragment that is one known n-gram can grow into a longer state. Longer n-grams have higher numbers.
+        first_whole, second_whole = first.take(hits) & 1, second.take(hits) & 1
+        short = crossing[: self._short]
+        new_left = (short * (before[: self._short] == left * first_whole)).max(axis=0, initial=0)
+        new_right = (short * (after[: self._short] == right * second_whole)).max(axis=0, initial=0)
+        whole = second_whole & (self._length.take(new_left) == self._length.take(left) + self._length.take(right))
+        states[hits] = np.maximum(left, new_left) << 32 | np.maximum(right, new_right) << 1 | whole
+        return gains, states
+
+    def phrases(self, words: Ints, offsets: Ints) -> tuple[Floats, Ints]:
+        """The score and state of each fragment `words[offsets[n]:offsets[n + 1]]`."""
+        lengths = np.diff(offsets)
+        scores, states = np.zeros(len(lengths)), np.full(len(lengths), EMPTY, np.int64)
+        for place in range(lengths.max(initial=0)):
+            long = np.flatnonzero(lengths > place)
+            own, word = self.words(words[offsets[long] + place])
+            gains, states[long] = self.join(states[long], word)
+            scores[long] += own + gains
+        return scores, states
+
+    def reduce(self, states: Ints) -> tuple[Floats, Ints]:
+        """Drop what no later join can use, so that more fragments share a state.
+
+        Also returns a correction for ranking fragments: their scores already hold the backoffs of their last
+        words, which the next word often repays.
+        """
+        left = self._needed_left.take(states >> 32)
+        right = (states & _RIGHT_MASK) >> 1
+        reduced = left << 32 | self._needed_right.take(right) << 1
+        np.copyto(reduced, states, where=(states & 1).astype(bool))
+        return -self._pending_backoff.take((reduced & _RIGHT_MASK) >> 1), reduced

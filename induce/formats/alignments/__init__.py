@@ -1,0 +1,1 @@
+"""Word alignments, in Pharaoh's format and in GIZA++'s."""

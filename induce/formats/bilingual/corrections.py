@@ -1,0 +1,54 @@
+"""A TSV that grows by one corrected pair at a time, and that training reads like any other."""
+
+import os
+from pathlib import Path
+
+from induce.errors import InputError
+from induce.formats.bilingual.columns import Columns, width
+from induce.formats.bilingual.delimited import quoted_by_spreadsheet
+from induce.formats.text import is_gzipped, read_lines, suffix_of
+
+_WITH_LANGUAGES = ["source_language", "target_language", "source", "target"]
+
+
+class CorrectionsFile:
+    """It keeps the columns of a file that exists. A new one for several pairs of languages names them in each row."""
+
+    def __init__(self, path: Path, directions: list[tuple[str, str]]) -> None:
+        if suffix_of(path) not in (".tsv", ".tab", ".txt") or is_gzipped(path):
+            raise InputError(f"corrections are added to memory={path}, so it must be a plain .tsv file")
+        self.path = path
+        if not path.exists() or not path.read_bytes().strip():
+            self._append("\t".join(directions[0] if len(set(map(frozenset, directions))) == 1 else _WITH_LANGUAGES))
+        rows = [(number, line.split("\t")) for number, line in enumerate(read_lines(path), 1)]
+        rows = [row for row in rows if width(row[1])]
+        self._is_quoted = quoted_by_spreadsheet(rows)
+        self._headers = {pair: Columns(*pair).header(rows) for pair in directions}
+        if len(directions) > 1 and not all(self._headers.values()):
+            raise InputError(f"{path} needs a header that suits every run, such as {' '.join(_WITH_LANGUAGES)}")
+
+    def add(self, direction: tuple[str, str], source: str, target: str) -> None:
+        """It is on the disk when this returns."""
+        header = self._headers[direction]
+        places = [header.sources[0], header.targets[0], *header.languages] if header else [0, 1]
+        cells = dict(zip(places, (self._cell(source), self._cell(target), *direction), strict=False))
+        self._append("\t".join(cells.get(place, "") for place in range(max(places) + 1)))
+
+    def _cell(self, text: str) -> str:
+        """A leading space, which reading drops, keeps a cell from being taken for a formula or a quoted one."""
+        text = text.translate(dict.fromkeys(b"\t\r\n\0", " ")).strip(" ")
+        text = f" {text}" if text.startswith(("=", "+", "-", "@", '"')) else text
+        return '"' + text.replace('"', '""') + '"' if self._is_quoted else text
+
+    def _append(self, line: str) -> None:
+        with self.path.open("a+b", buffering=0) as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - 1))
+            content = (b"" if file.read(1) in (b"", b"\n") else b"\n") + f"{line}\n".encode()
+            try:
+                if file.write(content) != len(content):
+                    raise OSError(f"the disk of {self.path} is full")
+                os.fsync(file.fileno())
+            except OSError:
+                file.truncate(size)
+                raise

@@ -1,0 +1,66 @@
+"""Named arrays as a folder of `.npy` files, which are mapped into memory and not read."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from induce.formats.storage.atomic import PARTIAL_SUFFIX
+from induce.spill import count_against_budget
+
+_MOST_WRITABLE = 2**26  # bytes
+
+
+class MappedArrays(dict[str, NDArray[Any]]):
+    """The arrays of a folder. Changing one leaves its file alone, and a large one cannot be changed.
+
+    They are pickled as the folder's name, so that worker processes share their pages.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__({unquote(path.stem): _mapped(path) for path in folder.glob("*.npy")})
+        self.folder = folder.resolve()
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return MappedArrays, (self.folder,)
+
+
+def _loaded(path: Path, mode: Any) -> Any:
+    return np.load(path, mmap_mode=mode)
+
+
+def _mapped(path: Path, mapper: Callable[..., Any] = _loaded) -> NDArray[Any]:
+    large = path.stat().st_size > _MOST_WRITABLE
+    array = mapper(path, mode="r" if large else "c")
+    if large:
+        count_against_budget(array.base)
+    return np.asarray(array)  # a plain view, since each operation on an `np.memmap` goes through Python
+
+
+def mapped_bytes(path: Path) -> NDArray[Any]:
+    """The whole of a file, mapped as the arrays of a folder are."""
+    return _mapped(path, np.memmap)
+
+
+def write_mapped(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    """All or nothing. The caller must be the only one who writes there."""
+    partial = folder.with_name(f".{folder.name}{PARTIAL_SUFFIX}")
+    shutil.rmtree(partial, ignore_errors=True)
+    try:
+        partial.mkdir(parents=True)
+        for name, array in arrays.items():
+            with (partial / f"{quote(name, safe='')}.npy").open("wb") as file:
+                np.save(file, array, allow_pickle=False)
+                file.flush()
+                os.fsync(file.fileno())
+        shutil.rmtree(folder, ignore_errors=True)
+        partial.rename(folder)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror or str(error), str(folder)) from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Treebanks, as bracketed trees and as CoNLL-U."""

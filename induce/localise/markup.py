@@ -1,0 +1,168 @@
+"""Reading a line as text to translate, and the markup in and around it: tags, Markdown, ICU messages and code."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import regex
+
+from induce.corpus.text.tokens import tokenize
+from induce.formats.placeholders import PLACEHOLDER
+from induce.localise.protected_tokens import keys_of
+
+_DEEPEST = 10  # levels of ICU messages and of Markdown
+_BLOCKS = regex.compile(r"p|br|hr|div|li|[uod]l|table|t[dhr]|d[td]|h[1-6]|blockquote|title|section")
+_PLACEHOLDER = PLACEHOLDER.pattern.replace("| %(?!\\{)", "").replace(r"| </?[A-Za-z][^<>]*+>", "")
+_NAME = r"[\w@+~-]++"
+_ATTRIBUTES = r'\s++[^<>=]{0,200}+=(?:"[^"]{0,2000}+"|[^<>])*+'
+_PLAIN = r"[A-Za-z0-9_-]"
+_CODE = rf"""(?<![\w/\\.:-])(?:
+      --[A-Za-z][\w-]*+(?:=[^\s,;)]*[^\s,;).])?  # an option
+    | (?<![^\s(\["'])-[A-Za-z](?![\w'’-])
+    | (?:~|\.\.?)?/\.?[A-Za-z]{_NAME}(?:[/.]++{_NAME})*+/?  # a path
+    | (?:[A-Za-z]:|\\)(?:\\{_NAME}(?:\.{_NAME})*+)++\\?
+    | (?:{_PLAIN}++/)*+(?:{_PLAIN}{{2,}}+|\*)(?:\.{_PLAIN}++(?=\.\w))*+\.[a-z][a-z0-9]{{0,4}}+(?!\w)(?:\(\))?  # a file
+    | [A-Za-z_][A-Za-z0-9_.:]*+\(\)  # a call
+    )"""
+# The first alternative that fits wins. `text` keeps the others from looking inside an address or a word.
+_MARKUP = regex.compile(
+    rf"""(?P<code>``[^`]{{1,500}}``|`[^`]{{1,500}}`|<(?P<element>code|kbd|tt|samp|pre)\b[^<>]*+>[^<>]*+</(?P=element)>)
+    | (?P<icu>\{{\s*+\w++\s*+,\s*+(?P<type>[a-z]++)\s*+(?=[,}}]))
+    | (?P<tag><(?P<closes>/?)(?P<name>[A-Za-z][\w:.-]*+|\d++)(?:{_ATTRIBUTES}|\s*+/)?>)
+    | (?P<open>!?\[)(?P<inner>[^\[\]\n]{{1,500}}+)(?P<close>\]\([^()\s]{{1,2000}}+(?:\ "[^"]{{0,200}}+")?\))
+    | (?<![\w*~\\])(?P<open>\*{{1,3}}+|_{{1,3}}+|~~)(?=[^\s.*_])
+      (?P<inner>[^\n]{{1,500}}?)(?<=[^\s\\])(?P<close>(?P=open))(?![\w*])
+    | (?P<text>(?:(?:https?|ftp|file)://|www\.)[^\s<>"`]++|[\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++)
+    | (?P<code>{_CODE})
+    | (?P<placeholder>(?a:{_PLACEHOLDER})(?:[-:/.]?(?=[%{{$])(?a:{_PLACEHOLDER}))*+)
+    | (?P<text>\w++)""",
+    regex.VERBOSE,
+)
+_PREFIX = regex.compile(r"\s*+(?:(?:#{1,6}|>+|[-*+•]|\[[ xX]\]|\d{1,3}[.)])[ \t]+(?=\S))++")
+_ROW = regex.compile(r"\s*+\|.*\|\s*+")
+_CELL_EDGE = regex.compile(r"((?<!\\)\|)")
+_LAYOUT = regex.compile(r"([\a\b\t\n\v\f\r])")
+# After a word that is too long, or too plain, to be an abbreviation.
+_SENTENCE_END = regex.compile(
+    r"(?<=(?:\p{Ll}{4}|\s\p{Ll}{2}|[)\]\"”»])\.|[!?])\s+(?=[\p{Lu}¿¡])|(?<=[。！？।۔])(?![」）])\s*(?=\S)"
+)
+_BRANCH = regex.compile(r"[^{}]*+([{}])")
+_BRACE = regex.compile(r"[{}]")
+_STAND_IN = regex.compile(r"\{_\d+_\}")
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What goes through the search as one word. An ICU message's branches are translated on their own."""
+
+    items: "list[Item]"
+
+
+@dataclass(frozen=True)
+class Tag:
+    """One half of a pair, if it finds its partner."""
+
+    text: str
+    name: str
+    closes: bool
+
+
+@dataclass(frozen=True)
+class Break:
+    """What stays between two stretches that are translated apart."""
+
+    text: str
+
+
+Item = str | Unit | Tag | Break
+
+
+def stand_in(number: int) -> str:
+    """A token that training lacks, and that every tokenizer takes for a placeholder."""
+    return f"{{_{number}_}}"
+
+
+def read_markup(text: str, in_sentences: bool) -> list[Item]:
+    """With `in_sentences`, a paragraph is broken at its lines, tabs and sentences."""
+    items: list[Item] = []
+    for line in _LAYOUT.split(text) if in_sentences else [text]:
+        if in_sentences and _LAYOUT.fullmatch(line):
+            items.append(Break(line))
+        elif _ROW.fullmatch(line):
+            items += [
+                item for part in _CELL_EDGE.split(line) for item in ([Break(part)] if part == "|" else _inline(part))
+            ]
+        elif prefix := _PREFIX.match(line):
+            items += [Break(prefix[0]), *_inline(line[prefix.end() :])]
+        else:
+            items += _inline(line)
+    return [part for item in items for part in (_sentences(item) if in_sentences and isinstance(item, str) else [item])]
+
+
+def _sentences(text: str) -> Iterator[Item]:
+    start = 0
+    for end in _SENTENCE_END.finditer(text):
+        yield from (text[start : end.start()], Break(end[0]))
+        start = end.end()
+    yield text[start:]
+
+
+def _inline(text: str, depth: int = 0) -> Iterator[Item]:
+    start = place = 0  # of the text that is not yet given, and of the search
+    while found := _MARKUP.search(text, place):
+        items, place = _items_of(found, depth)
+        if items:
+            yield from (text[start : found.start()], *items)
+            start = place
+    yield text[start:]
+
+
+def _items_of(found: regex.Match[str], depth: int) -> tuple[list[Item], int]:
+    """None for what is plain text after all. Also where to go on."""
+    text, whole = found.string, found[0]
+    if found["icu"]:
+        return _icu(text, found, depth)
+    if found["tag"]:
+        name = found["name"].lower()
+        item = Break(whole) if _BLOCKS.fullmatch(name) else Tag(whole, name, bool(found["closes"]))
+        return [literal(whole) if whole.endswith("/>") and isinstance(item, Tag) else item], found.end()
+    if found["open"] and depth < _DEEPEST:
+        name, inner = f"{found['open']} {depth}", _inline(found["inner"], depth + 1)
+        return [Tag(found["open"], name, False), *inner, Tag(found["close"], name, True)], found.end()
+    if found["placeholder"]:
+        is_percent = text[found.start() - 1 : found.start()].isdigit() and whole[0] == "%" and whole[1] != "%"
+        around = text[max(0, found.start() - 1) : found.end() + 2]
+        is_token = any(keys_of(token) in ((whole,), keys_of(whole)) and whole in token for token in tokenize(around))
+        return ([] if (is_percent or is_token) and not _STAND_IN.search(whole) else [literal(whole)]), found.end()
+    return ([literal(whole)] if found["code"] else []), found.end()
+
+
+def literal(text: str) -> Unit:
+    return Unit([Break(text)])
+
+
+def _icu(text: str, head: regex.Match[str], depth: int) -> tuple[list[Item], int]:
+    """`{name, type, ...}`. Only plurals and selections have text."""
+    end = _closing(text, head.start())
+    if not end:
+        return [], len(text)
+    if head["type"] not in ("plural", "select", "selectordinal") or depth >= _DEEPEST:
+        return [literal(text[head.start() : end])], end
+    items, place = list[Item]([Break(head[0])]), head.end()
+    while (branch := _BRANCH.match(text, place)) and branch[1] == "{":
+        place = _closing(text, branch.start(1))
+        items.append(Break(branch[0]))
+        for item in _inline(text[branch.end() : place - 1], depth + 1):
+            parts = regex.split("(#)", item) if isinstance(item, str) else [item]
+            items += [literal("#") if part == "#" else part for part in parts]
+        items.append(Break("}"))
+    return [Unit([*items, Break(text[place:end])])], end
+
+
+def _closing(text: str, start: int) -> int:
+    """The place after the brace that closes the one at `start`, or 0."""
+    depth = 0
+    for brace in _BRACE.finditer(text, start):
+        depth += 1 if brace[0] == "{" else -1
+        if not depth:
+            return brace.end()
+    return 0

@@ -1,1 +1,0 @@
-"""What a user brings at translation time, with no training: a translation memory and a glossary."""

@@ -1,0 +1,150 @@
+"""The keys of the commands that use finished runs. docs/config.md explains them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from induce.errors import InputError
+from induce.run.config.checks import as_paths, require_choice, require_range
+from induce.run.config.train import SearchConfig
+
+
+@dataclass
+class FileConfig:
+    """A file that takes the place of the run's own."""
+
+    file: str | None = None
+
+
+@dataclass
+class TranslateConfig:
+    """The keys of `induce.translate`."""
+
+    run: str | None = None
+    grammar: FileConfig = field(default_factory=FileConfig)
+    table: FileConfig = field(default_factory=FileConfig)
+    weights: FileConfig = field(default_factory=FileConfig)
+    lm: FileConfig = field(default_factory=FileConfig)
+    input: str | None = None
+    output: str | None = None
+    nbest: int | None = None
+    derivations: bool = False
+    examples: bool = False
+    decoder: SearchConfig = field(default_factory=SearchConfig)
+    workers: int | None = None
+    plugins: Any = None  # a module or a file, or a list of them
+    glossary: Any = None  # a bilingual file, or a list of them
+    memory: Any = None
+    columns: Any = None  # of those, as `data.columns`
+    confidence: bool = False
+    min_confidence: float = 0.0
+
+    def check(self) -> None:
+        self.decoder.check()
+        require_range("min_confidence", self.min_confidence, 0, 1)
+        require_range("nbest", self.nbest, 1, 10**6)
+        require_range("workers", self.workers, 1)
+        if not (self.run or ((self.grammar.file or self.table.file) and self.weights.file)):
+            raise InputError(
+                "name a run folder with run=FOLDER, or give grammar.file=FILE and weights.file=FILE. "
+                "A phrase table goes in table.file"
+            )
+        if self.grammar.file and self.table.file:
+            raise InputError("grammar.file and table.file are for two different decoders. Give only one")
+        if self.examples and (self.nbest or self.derivations):
+            raise InputError("examples=true explains the best translation alone. Leave nbest and derivations unset")
+        if self.fills_file() and (self.nbest or self.derivations or self.examples):
+            raise InputError(
+                "a PO or XLIFF file holds one translation of each message. Unset nbest, derivations and examples"
+            )
+        if self.confidence and (self.nbest or self.derivations or self.examples):
+            raise InputError(
+                "confidence=true adds a column to plain lines. Leave nbest, derivations and examples unset"
+            )
+        if self.min_confidence and not self.fills_file():
+            raise InputError(
+                "min_confidence leaves entries of a PO or XLIFF input empty. For lines, use confidence=true"
+            )
+
+    def fills_file(self) -> bool:
+        return (self.input or "").lower().removesuffix(".gz").endswith((".po", ".pot", ".xlf", "xliff"))
+
+
+@dataclass
+class ServeConfig:
+    """The keys of `induce.serve`."""
+
+    run: Any = None  # a folder or a list of folders
+    host: str = "127.0.0.1"
+    port: int = 5000
+    glossary: Any = None  # a bilingual file, or a list of them
+    memory: str | None = None
+    columns: Any = None  # of the glossary, as `data.columns`
+    plugins: Any = None  # a module or a file, or a list of them
+
+    def check(self) -> None:
+        require_range("port", self.port, 0, 65535)
+        if not as_paths("run", self.run):
+            raise InputError("name a run folder with run=FOLDER, or several with run=[A,B]")
+
+
+@dataclass
+class LabelConfig:
+    """The keys of `induce.label`."""
+
+    run: str | None = None
+    input: str | None = None
+    output: str | None = None
+    format: str = "spans"
+    max_length: int | None = None
+    plugins: Any = None  # a module or a file, or a list of them
+
+    def check(self) -> None:
+        require_choice("format", self.format, ("spans", "table"))
+        require_range("max_length", self.max_length, 1, 100)
+        if not self.run:
+            raise InputError("name a run folder with run=FOLDER")
+
+
+@dataclass
+class EvaluateConfig:
+    """The keys of `induce.evaluate`."""
+
+    hypotheses: str | None = None
+    references: Any = None  # a file or a list of files
+    language: str | None = None
+    tokenize: str | None = None
+
+    def check(self) -> None:
+        if not (self.hypotheses and as_paths("references", self.references)):
+            raise InputError("give hypotheses=FILE and references=FILE, or references=[A,B]")
+
+
+_COMPARED = (
+    "cluster/conditional_entropy",
+    "cluster/phrase_entropy",
+    "gold/conditional_entropy",
+    "gold/phrase_entropy",
+    "dev/bleu",
+    "test/first_pass_bleu",
+    "test/bleu",
+    "test/chrf",
+    "time/test",
+)
+
+
+@dataclass
+class CompareConfig:
+    """The keys of `induce.compare`."""
+
+    runs: Any = None  # a folder or a list of folders
+    baseline: str | None = None
+    hypotheses: Any = None  # a file or a list of files
+    metrics: list[str] = field(default_factory=lambda: list(_COMPARED))
+    format: str = "markdown"
+    output: str | None = None
+    plots: str | None = None
+
+    def check(self) -> None:
+        require_choice("format", self.format, ("markdown", "csv", "latex", "html"))
+        if not as_paths("runs", self.runs):
+            raise InputError("name the runs with runs=FOLDER or runs=[A,B]")

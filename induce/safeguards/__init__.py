@@ -1,1 +1,0 @@
-"""What keeps a translation safe to use: its numbers, placeholders, markup, capitals and the words that matter."""

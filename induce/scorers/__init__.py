@@ -1,0 +1,1 @@
+"""Trained models that score for a decoder: source-context features, rerankers and OOV candidates."""
