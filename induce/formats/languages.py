@@ -16,7 +16,7 @@ _SUBTAG = regex.compile("[-_@.]")
 
 
 class _Tag(NamedTuple):
-    """A language tag, in lower case. What it does not say is blank."""
+    """A parsed language tag, in lower case. A missing subtag is blank."""
 
     language: str
     script: str
@@ -29,7 +29,7 @@ class _Tag(NamedTuple):
         return self.script or str(whole).split("_")[1].lower()
 
     def fits(self, other: "_Tag") -> bool:
-        """pt fits pt-BR, and the reverse, but pt-PT does not. Nor does zh-Hans fit zh-TW."""
+        """Return whether two tags are compatible: pt and pt-BR are, but not pt-PT and pt-BR, nor zh-Hans and zh-TW."""
         if self.language != other.language or (self.region and other.region and self.region != other.region):
             return False
         return not all(tag.script or tag.region for tag in (self, other)) or self.likely_script == other.likely_script
@@ -47,12 +47,12 @@ def _tag(code: str) -> _Tag:
 
 
 def base_language(code: str) -> str:
-    """A language's code without its region or script: `pt` for `pt_BR`, and `fr` for `fra` or `French`."""
+    """Return a language's code without region or script: `pt` for `pt_BR`, and `fr` for `fra` or `French`."""
     return _tag(code).language
 
 
 def usual_script(code: str) -> str:
-    """Its ISO 15924 code in lower case, such as `latn`. Blank for a language that CLDR lacks."""
+    """Return the ISO 15924 code of a language's script in lower case, such as `latn`, or "" if CLDR has none."""
     return _tag(code).likely_script
 
 
@@ -61,23 +61,23 @@ def english_name(code: str) -> str:
 
 
 def is_language_code(text: str) -> bool:
-    """Whether a text is a code such as `de` or `pt_BR`, of a language that CLDR names."""
+    """Return whether a text is a code such as `de` or `pt_BR`, for a language that CLDR names."""
     shaped = regex.fullmatch(r"[A-Za-z]{2,3}(?:[-_@][A-Za-z0-9]{2,8})*", text)
     return bool(shaped) and base_language(text) in Locale("en").languages
 
 
 def fitting_languages(wanted: str, other: str, codes: Sequence[str]) -> list[int]:
-    """The places of the codes that fit `wanted` best. An exact fit for the `other` language is left to it."""
+    """Return the indices of the codes that best match the language `wanted`, except exact matches for `other`."""
     own, others, tags = _tag(wanted), _tag(other), [_tag(code) if code else None for code in codes]
-    spelled = [place for place, code in enumerate(codes) if _spelling(code) == _spelling(wanted)]
-    free = [(place, tag) for place, tag in enumerate(tags) if tag and _spelling(codes[place]) != _spelling(other)]
-    exact = [place for place, tag in free if tag == own]
-    return spelled or exact or [place for place, tag in free if tag != others and tag.fits(own)]
+    spelled = [index for index, code in enumerate(codes) if _spelling(code) == _spelling(wanted)]
+    free = [(index, tag) for index, tag in enumerate(tags) if tag and _spelling(codes[index]) != _spelling(other)]
+    exact = [index for index, tag in free if tag == own]
+    return spelled or exact or [index for index, tag in free if tag != others and tag.fits(own)]
 
 
 @lru_cache(maxsize=1024)
 def find_language(wanted: str, other: str, codes: tuple[str, ...]) -> int | None:
-    """The first of the `fitting_languages`."""
+    """Return the index of the first code that best matches the language `wanted` and not `other`, or None."""
     return next(iter(fitting_languages(wanted, other, codes)), None)
 
 
@@ -86,25 +86,25 @@ def _spelling(code: str) -> str:
 
 
 def words_of(text: str) -> tuple[str, ...]:
-    """Without case, accents or punctuation."""
+    """Split a text into words, dropping case, accents and punctuation."""
     return tuple(_WORD.findall(regex.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))))
 
 
 def _locales(languages: tuple[str, ...]) -> list[Locale]:
-    """The later ones matter more."""
+    """Return the locales in which headings are read, from the lowest priority to the highest."""
     return [Locale(code) for code in dict.fromkeys((*_HEADING_LANGUAGES[::-1], *languages)) if localedata.exists(code)]
 
 
 @cache
 def language_names(languages: tuple[str, ...]) -> dict[tuple[str, ...], str]:
-    """The code of each language by the words of its names: in these languages, and in the most used ones."""
+    """Map the words of each language's name to its code. Names are in `languages` and in widely used languages."""
     names = (pair for locale in _locales(languages) for pair in locale.languages.items())
     return {words_of(name): _spelling(code) for code, name in names}
 
 
 @cache
 def qualifier_names(languages: tuple[str, ...]) -> dict[tuple[str, ...], str]:
-    """The same for regions and scripts, whose codes name them too."""
+    """Map the words of each region's or script's name to its code. A code also maps to itself."""
     pairs = [pair for locale in _locales(languages) for pair in (*locale.scripts.items(), *locale.territories.items())]
     codes = {(code.lower(),): code.lower() for code, _ in pairs}
     return {words_of(name): code.lower() for code, name in pairs} | codes | {("uk",): "gb", ("usa",): "us"}

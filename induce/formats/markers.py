@@ -7,15 +7,15 @@ import yaml
 from induce.errors import InputError, excerpt
 from induce.formats.text import END_MARK, read_records, write_lines
 
-_EDGE = "edge"  # the one key that is no tag
+_EDGE = "edge"  # the only key that is not a tag
 _EXAMPLE = "Write a tag and its words on each line, as in DET: a an the"
 
 
 def read_marker_lists(path: Path) -> tuple[list[tuple[str, list[str]]], bool]:
-    """Each tag with its words, and whether markers close their chunks."""
+    """Return each tag with its marker words, and whether the markers end their chunks (`edge: last`)."""
     text = "\n".join(line.replace("\t", " ") for line in read_records(path))
     try:
-        # Nodes keep `no` and `on` as words, and a tag that is given twice.
+        # Loading would turn `no` and `on` into booleans, and drop a repeated tag. Composing does neither.
         root = yaml.compose(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
@@ -40,7 +40,7 @@ def read_marker_lists(path: Path) -> tuple[list[tuple[str, list[str]]], bool]:
 
 
 def write_marker_lists(path: Path, tags: dict[str, str], closing: bool) -> None:
-    """Write what `read_marker_lists` reads, from the tag of each word."""
+    """Write a marker file that `read_marker_lists` can read. `tags` maps each marker word to its tag."""
     lists: dict[str, object] = {_EDGE: "last" if closing else "first"}
     lists |= {tag: [word for word in tags if tags[word] == tag] for tag in tags.values()}
     text = yaml.safe_dump(lists, allow_unicode=True, sort_keys=False, default_flow_style=None, width=120)

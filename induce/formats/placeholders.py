@@ -1,4 +1,4 @@
-"""What a program fills in, or reads as markup, in a message."""
+"""Placeholders and markup in software messages, such as `%s`, `{name}` and `<b>`."""
 
 import re
 
@@ -16,19 +16,19 @@ PLACEHOLDER = re.compile(
 _TAG = re.compile(r"<(/?)([\w:.-]+)")
 _ICU = re.compile(r"\{\s*\w+\s*,\s*(?:plural|select)")
 _ICU_BRANCH = re.compile(r"([,}]\s*(?:offset:\d+\s+)?=?\w+)\s*\{")
-# Those that take their arguments in order.
+# Positional placeholders, such as %s and {}, which take their arguments in order.
 ORDERED = re.compile(r"%(?![A-Z][A-Z0-9_]{2})[^$({<]*[a-zA-Z@]|\{(?:[:!].*)?\}", re.DOTALL)
 
 
 def same_placeholders(source: str, translation: str) -> bool:
-    """Whether a translation has exactly its source's placeholders, and in the same order where that matters."""
-    wanted, found = _checked(source), _checked(translation)
+    """Return whether a translation has exactly its source's placeholders, in the same order where order matters."""
+    wanted, found = _placeholders(source), _placeholders(translation)
     in_order = list(filter(ORDERED.fullmatch, wanted)) == list(filter(ORDERED.fullmatch, found))
-    return in_order and sorted(wanted) == sorted(found) and _faults_of_nesting(found) <= _faults_of_nesting(wanted)
+    return in_order and sorted(wanted) == sorted(found) and _nesting_errors(found) <= _nesting_errors(wanted)
 
 
-def _faults_of_nesting(placeholders: list[str]) -> int:
-    """The closing tags that do not close the last tag that awaits one."""
+def _nesting_errors(placeholders: list[str]) -> int:
+    """Count the closing tags that do not match the innermost open tag. Tags that are never closed are ignored."""
     tags = [found for each in placeholders if (found := _TAG.match(each))]
     closed, opened, faults = {tag[2] for tag in tags if tag[1]}, list[str](), 0
     for tag in tags:
@@ -39,13 +39,13 @@ def _faults_of_nesting(placeholders: list[str]) -> int:
     return faults
 
 
-def _checked(text: str) -> list[str]:
-    """The word in an ICU message's branch, as in `one {row}`, is no placeholder."""
+def _placeholders(text: str) -> list[str]:
+    """Return the placeholders of a text. The braces of an ICU branch, as in `one {row}`, are not a placeholder."""
     return PLACEHOLDER.findall(_ICU_BRANCH.sub(r"\1 (", text) if _ICU.search(text) else text)
 
 
 def in_source_order(source: str, translation: str) -> str:
-    """The translation, with the placeholders that take their arguments in order put into that order."""
+    """Reorder the positional placeholders of a translation, such as `%s` and `{}`, to follow the source's order."""
     wanted = list(filter(ORDERED.fullmatch, PLACEHOLDER.findall(source)))
     if len(wanted) < 2 or sorted(wanted) != sorted(filter(ORDERED.fullmatch, PLACEHOLDER.findall(translation))):
         return translation

@@ -1,4 +1,4 @@
-"""Tables for spreadsheets and papers, in which text stays text."""
+"""Writing tables as CSV, TSV, Markdown and LaTeX, with cells escaped so that none is read as a formula or markup."""
 
 import csv
 import io
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 Rows = list[list[str]]  # the headings first
 
 _NEGATIVE = re.compile(r"-[0-9]+\.[0-9]+")
-_MARKDOWN = re.compile(r"[\\`*|<>&~$\[\]]|(?<![^\W_])_|_(?![^\W_])")  # an underscore inside a word is text already
+_MARKDOWN = re.compile(r"[\\`*|<>&~$\[\]]|(?<![^\W_])_|_(?![^\W_])")  # an underscore inside a word is not markup
 _LATEX = {ord(mark): "\\" + mark for mark in "&%$#_{}"} | {ord("±"): r"$\pm$", ord("["): "{[}", ord("*"): "{*}"}
 _NAMED = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "|": "bar", "<": "less", ">": "greater"}
 _LATEX |= {ord(mark): rf"\text{name}{{}}" for mark, name in _NAMED.items()}
@@ -25,12 +25,12 @@ def csv_line(cells: Iterable[object], delimiter: str = ",") -> str:
 
 
 def as_text(cell: object) -> object:
-    """A leading space keeps spreadsheets from taking a cell for a formula. No token starts with one."""
+    """Put a space before a cell that a spreadsheet would read as a formula. No token starts with a space."""
     return " " + cell if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@")) else cell
 
 
 def _csv(rows: Rows) -> Iterator[str]:
-    """A negative number is written as one, or `as_text` would take it for a formula."""
+    """Yield CSV lines. Negative numbers are passed as floats, so that `as_text` does not escape them."""
     return (csv_line(float(cell) if _NEGATIVE.fullmatch(cell) else cell for cell in row) for row in rows)
 
 

@@ -1,4 +1,4 @@
-"""Lines and tokens of text files. Line N of one file belongs to line N of another, so none may shift."""
+"""Reading and writing text files. Parallel files correspond line by line, so no line is dropped or split."""
 
 import gzip
 import io
@@ -15,7 +15,7 @@ from induce.errors import InputError
 from induce.formats.storage.atomic import replacing
 
 MEGABYTE = 2**20
-END_MARK = "# end"  # the last line of a file that users may edit, which shows that it is not cut short
+END_MARK = "# end"  # the last line of a stored file that users may edit; it shows that the file is not truncated
 CR_ALONE = "seems to end its lines with CR alone. Save it with LF or CRLF line ends"
 
 # ASCII white space only, as in the aligners and parsers whose token positions we must match.
@@ -33,10 +33,10 @@ def decode_lines(
     encoding_key: str | None = None,
     limit: int = MEGABYTE,
 ) -> Iterator[str]:
-    """Yield lines in NFC, without BOM or line end. `encoding_key` is the setting that names the encoding."""
+    """Yield a stream's lines in NFC, without BOM or line end. Errors suggest the config key `encoding_key`."""
     remedy = "Save the file as UTF-8" + (f", or name its encoding with {encoding_key}=" if encoding_key else "")
     undecodable = f"this is not {encoding} text. {remedy}"
-    # Bad bytes become lone surrogates, which tie the fault to its line rather than to a buffer.
+    # Bad bytes become lone surrogates, which tie the error to its line rather than to a buffer.
     text = io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="\n")
     for number in count(1):
         try:
@@ -62,13 +62,13 @@ def is_gzipped(path: Path) -> bool:
 
 
 def suffix_of(path: Path) -> str:
-    """The suffix that names a file's format, in lower case: `.tsv` for CORPUS.TSV.GZ."""
+    """Return the suffix that names a file's format, in lower case: `.tsv` for CORPUS.TSV.GZ."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
-    """Open a plain or `.gz` file. A failure to read it is the user's to mend."""
+    """Open a plain or `.gz` file for reading. Any failure to read it raises `InputError`."""
     try:
         with gzip.open(path) if is_gzipped(path) else path.open("rb") as stream:
             yield stream
@@ -87,19 +87,19 @@ def read_lines(
 
 
 def read_corpus_lines(path: Path, encoding: str) -> list[str]:
-    """All lines of a file that the `data` keys name."""
+    """Return all lines of a corpus file, whose encoding is set by `data.encoding`."""
     return list(read_records(path, encoding, "data.encoding"))
 
 
 def read_records(
     path: Path, encoding: str = "utf-8", encoding_key: str | None = None, limit: int = MEGABYTE
 ) -> Iterator[str]:
-    """The lines of a file that should have several."""
-    return several_lines(read_lines(path, encoding, encoding_key, limit), path)
+    """Yield the lines of a plain or `.gz` file, and refuse a file whose lines end in CR alone."""
+    return refuse_cr_line_ends(read_lines(path, encoding, encoding_key, limit), path)
 
 
-def several_lines(lines: Iterator[str], path: Path) -> Iterator[str]:
-    """The same lines, unless there is only one and it has a CR inside."""
+def refuse_cr_line_ends(lines: Iterator[str], path: Path) -> Iterator[str]:
+    """Yield `lines`, but raise `InputError` if there is only one and it contains a CR."""
     first = list(islice(lines, 2))
     if len(first) == 1 and "\r" in first[0]:
         raise InputError(f"{path} {CR_ALONE}")
@@ -108,7 +108,7 @@ def several_lines(lines: Iterator[str], path: Path) -> Iterator[str]:
 
 @contextmanager
 def writing(path: Path, in_place: bool = False) -> Iterator[IO[bytes] | gzip.GzipFile]:
-    """A plain or `.gz` file, all or nothing. Equal content gives equal bytes."""
+    """Open a plain or `.gz` file for an atomic write. No time stamp is stored, so equal content gives equal bytes."""
     with (
         replacing(path, in_place) as file,
         gzip.GzipFile("", "wb", 3, file, mtime=0) if is_gzipped(path) else file as stream,
@@ -117,7 +117,7 @@ def writing(path: Path, in_place: bool = False) -> Iterator[IO[bytes] | gzip.Gzi
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:
-    """In UTF-8."""
+    """Write lines to a plain or `.gz` file, atomically and in UTF-8."""
     pending = iter(lines)
     with writing(path) as stream:
         while batch := list(islice(pending, 10_000)):
@@ -125,11 +125,11 @@ def write_lines(path: Path, lines: Iterable[str]) -> None:
 
 
 def require_same_length(path: Path, lines: Sequence[str], other_path: Path, other_lines: Sequence[str]) -> None:
-    """Refuse two parallel files that differ in their numbers of lines."""
+    """Raise `InputError` if two parallel files have different numbers of lines."""
     if len(lines) != len(other_lines):
         blank = not any(map(str.strip, [*lines[len(other_lines) :], *other_lines[len(lines) :]]))
         raise InputError(
             f"{path} has {len(lines):,} lines but {other_path} has {len(other_lines):,}. "
             "Line N of one must belong to line N of the other"
-            + (". The longer one ends in blank lines; delete them if they are no sentences" if blank else "")
+            + (". The longer one ends in blank lines; delete them if they are not sentences" if blank else "")
         )

@@ -1,4 +1,4 @@
-"""What the readers of XML formats share. Expat opens nothing by itself, so no DTD or entity is loaded."""
+"""The XML parsing that TMX, TBX and XLIFF share. Expat opens no file by itself, so no DTD or entity is loaded."""
 
 import codecs
 import io
@@ -13,7 +13,7 @@ from induce.formats.text import MEGABYTE, open_bytes
 
 MAX_DEPTH = 1000
 
-_MARKS = {
+_ENCODING_BY_START = {
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
@@ -26,16 +26,16 @@ CONTROL = re.compile(rb"[\x01-\x08\x0b\x0c\x0e-\x1f]|&#x0{0,4}1?[0-9a-fA-F];|&#0
 
 
 def encoding_of(path: Path) -> str:
-    """As XML says: by the file's first bytes, or else by its declaration."""
+    """Return an XML file's encoding, from its first bytes or else its declaration, as the XML standard prescribes."""
     with open_bytes(path) as stream:
         start = stream.read(200)
     declared = _DECLARATION.match(start)
     name = declared[1].decode() if declared and not declared[1].lower().startswith(b"utf-16") else "utf-8"
-    return next((own for mark, own in _MARKS.items() if start.startswith(mark)), name)
+    return next((own for mark, own in _ENCODING_BY_START.items() if start.startswith(mark)), name)
 
 
-def recoded(path: Path) -> Iterator[bytes]:
-    """The file in pieces, as UTF-8."""
+def utf8_chunks(path: Path) -> Iterator[bytes]:
+    """Yield the content of an XML file in chunks, transcoded to UTF-8."""
     with open_bytes(path) as stream:
         text = io.TextIOWrapper(stream, encoding_of(path), newline="")
         while block := text.read(MEGABYTE // 4):
@@ -43,7 +43,7 @@ def recoded(path: Path) -> Iterator[bytes]:
 
 
 def without_controls(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Control characters, and references to them, as spaces."""
+    """Yield the chunks with control characters, and character references to them, replaced by spaces."""
     pending = b""
     for block in chunks:
         pending += block
@@ -54,11 +54,11 @@ def without_controls(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 class XmlReader:
-    """Expat, within our limits. A format's reader has `start`, `text` and `end`."""
+    """An event-based XML parser that limits depth and size. Subclasses implement `start`, `text` and `end`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.open_elements: list[str] = []  # by their names without a prefix
+        self.open_elements: list[str] = []  # their names, without namespace prefixes
         self.parser = expat.ParserCreate("utf-8")
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self._start

@@ -1,4 +1,4 @@
-"""An XML file as a tree whose elements know their places, so that it can be edited and otherwise left as it was."""
+"""An XML tree whose elements record their byte offsets, so that an edit leaves the rest of the file unchanged."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from xml.sax.saxutils import quoteattr
 
 from induce.errors import InputError
 from induce.formats.text import MEGABYTE
-from induce.formats.xml import CONTROL, XmlReader, encoding_of, recoded
+from induce.formats.xml import CONTROL, XmlReader, encoding_of, utf8_chunks
 
 _ATTRIBUTE = re.compile(rb"""\s+([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 _START_TAG = re.compile(rb"<([^\s/>]+)(?:" + _ATTRIBUTE.pattern + rb")*+\s*/?>")
@@ -16,7 +16,7 @@ _START_TAG = re.compile(rb"<([^\s/>]+)(?:" + _ATTRIBUTE.pattern + rb")*+\s*/?>")
 
 @dataclass(eq=False)
 class Element:
-    """Its places are those of bytes, in UTF-8."""
+    """An XML element. Its offsets count bytes of the UTF-8 document, and the inner ones exclude its own tags."""
 
     name: str  # without its prefix
     prefix: str  # with the colon
@@ -36,12 +36,14 @@ class Element:
 
     @property
     def text(self) -> str:
-        """Its own, without that of its children."""
+        """The element's own text, without that of its children."""
         return "".join(each for each in self.content if isinstance(each, str))
 
 
 @dataclass(frozen=True)
 class Document:
+    """A parsed XML file, together with its content."""
+
     content: bytes  # in UTF-8
     encoding: str  # of the file
     root: Element
@@ -49,7 +51,7 @@ class Document:
     @classmethod
     def read(cls, path: Path) -> "Document":
         try:
-            content = b"".join(recoded(path))
+            content = b"".join(utf8_chunks(path))
         except (UnicodeError, LookupError) as error:
             raise InputError(f"{path} is not in its declared encoding ({error}). Export it again") from None
         builder, spaced = _Builder(path, content), CONTROL.sub(lambda found: b" " * len(found[0]), content)
@@ -60,19 +62,19 @@ class Document:
         return self.content[start:end].decode()
 
     def start_tag(self, element: Element, changes: dict[str, str]) -> str:
-        """With some attributes set. An empty element's tag is opened."""
+        """Return an element's start tag with the attributes in `changes` set. `<a/>` becomes `<a>`."""
         tag = self.content[element.start : element.inner_start]
         kept = _ATTRIBUTE.sub(lambda found: b"" if found[1].decode() in changes else found[0], tag).decode()
-        return kept[:-1].removesuffix("/").rstrip() + written_attributes(changes) + ">"
+        return kept[:-1].removesuffix("/").rstrip() + format_attributes(changes) + ">"
 
     def space_before(self, element: Element) -> str:
-        """The line break and indentation that a new neighbour should have."""
+        """Return the line break and indentation before an element, for a new sibling to copy."""
         before = self.content[max(0, element.start - 200) : element.start]
         found = re.search(rb"(?:\r?\n[ \t]*)?\Z", before)
         return found[0].decode() if found else ""
 
 
-def written_attributes(attributes: dict[str, str]) -> str:
+def format_attributes(attributes: dict[str, str]) -> str:
     return "".join(f" {name}={quoteattr(value)}" for name, value in attributes.items())
 
 

@@ -134,7 +134,7 @@ def test_po_plurals_and_what_is_left_out(read):
     assert bitext.left_out == {"fuzzy entries": 1, "obsolete entries": 1, "untranslated entries": 1}
 
 
-def test_po_into_the_source_language_is_turned_round(read):
+def test_po_into_the_source_language_is_reversed(read):
     assert pairs(read("po", PO.replace("fr_FR", "en"))) == [pair[::-1] for pair in PAIRS]
 
 
@@ -168,7 +168,7 @@ def test_columns_can_be_chosen(tmp_path, header, chosen):
     ("kind", "content", "message"),
     [
         ("bars", "a ||| b\nc\n", "line 2: there is no"),
-        ("bars", "a ||| b ||| c\n", "line 1: only links"),
+        ("bars", "a ||| b ||| c\n", "line 1: only an alignment"),
         ("tsv", "1\tTea\t7\tThé\n", "data.columns"),
         ("tsv", "en\tde\nTea\tTee\n", "no header says"),
         ("tsv", 'en\tfr\n"One\ntwo"\tUn deux\n', "line 2: a quoted cell"),

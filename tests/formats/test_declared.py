@@ -1,4 +1,4 @@
-"""What PO and XML files say of themselves: charsets, escapes, plural rules, languages and inline codes."""
+"""Readers obey what PO and XML files declare: charsets, escapes, plural rules, languages and inline codes."""
 
 import gettext
 import gzip

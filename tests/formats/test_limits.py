@@ -1,4 +1,4 @@
-"""Each limit refuses quickly, and long lines below it take linear time. All run under caps."""
+"""Oversized input is refused quickly, and long lines take linear time. All tests run under resource limits."""
 
 import gzip
 import os

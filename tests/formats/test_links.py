@@ -13,12 +13,12 @@ def test_possible_links_count_as_links():
 
 @pytest.mark.parametrize("token", ["1", "1-", "-1-2", "a-b", "1-2-3", "١-٢", "9" * 5000 + "-1"], ids=len)
 def test_other_tokens_are_refused(token):
-    with pytest.raises(InputError, match="is not a link"):
+    with pytest.raises(InputError, match="is not an alignment link"):
         parse_links(f"0-0 {token}")
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [("3-0", "if swapped"), ("1-1 2-4", "from 1"), ("9-0", "another tokenisation")]
+    ("line", "cause"), [("3-0", "if swapped"), ("1-1 2-4", "from 1"), ("9-0", "another tokenization")]
 )
 def test_a_link_past_the_end_names_the_likely_cause(line, cause):
     with pytest.raises(InputError, match=cause):
@@ -30,7 +30,7 @@ def test_any_line_gives_links_or_an_input_error(line):
     try:
         links = parse_links(line)
     except InputError as error:
-        assert "is not a link" in str(error)
+        assert "is not an alignment link" in str(error)
     else:
         assert parse_links(format_links(links)) == links
 

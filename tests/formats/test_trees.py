@@ -12,7 +12,7 @@ def test_treebank_conventions(root):
     assert tree.tags == ["VB", "-LRB-", "CD"]
     assert tree.categories == {(0, 1): "VB", (1, 2): "-LRB-", (2, 3): "CD", (1, 3): "NP", (0, 3): "S"}
     check_leaves(tree, ["go", "(", "1\u00a00"])
-    with pytest.raises(InputError, match=r"word 1 is 'go' .* tokenisation"):
+    with pytest.raises(InputError, match=r"word 1 is 'go' .* tokenization"):
         check_leaves(tree, ["Go", "(", "1\u00a00"])
 
 

@@ -1,4 +1,4 @@
-"""GIZA++'s A3.final files. A pair takes three lines: its number, one sentence, and the other with links."""
+"""GIZA++'s A3.final files. A pair takes three lines: its number, one sentence, and the other with the alignment."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,12 +9,12 @@ from induce.formats.alignments.pharaoh import Link
 from induce.formats.text import read_corpus_lines, split_tokens
 
 _NUMBER = re.compile(r"# Sentence pair \(([0-9]{1,9})\)")
-_PLACE = re.compile("[0-9]{1,9}")
+_POSITION = re.compile("[0-9]{1,9}")
 
 
 def parse_giza_links(line: str) -> tuple[list[str], list[Link]]:
-    """The words of `NULL ({ }) a ({ 1 2 })` after NULL, and their links, counted from 0."""
-    malformed = InputError("these are not GIZA++ links, which look like NULL ({ }) word ({ 1 2 })")
+    """Parse `NULL ({ }) a ({ 1 2 })` into the words after NULL and their alignment links, counted from 0."""
+    malformed = InputError("this is not a GIZA++ alignment, which looks like NULL ({ }) word ({ 1 2 })")
     words: list[str] = []
     links = []
     tokens = iter(split_tokens(line))
@@ -22,7 +22,7 @@ def parse_giza_links(line: str) -> tuple[list[str], list[Link]]:
         if next(tokens, "") != "({":
             raise malformed
         while (token := next(tokens, "")) != "})":
-            if not _PLACE.fullmatch(token) or not int(token):
+            if not _POSITION.fullmatch(token) or not int(token):
                 raise malformed
             if words:
                 links.append((len(words) - 1, int(token) - 1))
@@ -35,7 +35,10 @@ def parse_giza_links(line: str) -> tuple[list[str], list[Link]]:
 def read_giza(
     path: Path, sources: Sequence[list[str]], targets: Sequence[list[str]], encoding: str = "utf-8"
 ) -> tuple[list[list[Link]], bool]:
-    """Source-target links for each pair, and whether the file hangs its links on target words."""
+    """Return each pair's alignment as (source, target) links, and whether the file's direction is the reverse one.
+
+    In the reverse direction, the line that starts with NULL is the target sentence.
+    """
     records = list(_records(path, encoding))
     for line, pair, _, _, _ in records:
         if not 0 <= pair < len(sources):
@@ -46,30 +49,24 @@ def read_giza(
     aligned: list[list[Link]] = [[] for _ in sources]
     for line, pair, words, others, links in records:
         if ((others, words) if reverse else (words, others)) != (sources[pair], targets[pair]):
-            raise InputError.at(
-                path,
-                line,
-                f"these are not the words of training pair {pair + 1:,}. Use the same tokenisation",
-            )
+            problem = f"these are not the words of training pair {pair + 1:,}. Use the same tokenization"
+            raise InputError.at(path, line, problem)
         if any(other >= len(others) for _, other in links):
-            raise InputError.at(path, line + 2, "a link is past the sentence's end. Run GIZA++ again")
+            raise InputError.at(path, line + 2, "a word position is out of range. Run GIZA++ again")
         aligned[pair] = [(j, i) for i, j in links] if reverse else links
     return aligned, reverse
 
 
 def _records(path: Path, encoding: str) -> Iterator[tuple[int, int, list[str], list[str], list[Link]]]:
-    """For each pair: its line, its number from 0, the words that carry the links, the other words, and the links."""
+    """Yield each pair's line number, its index, the words of its NULL line, the other words, and the alignment."""
     lines = read_corpus_lines(path, encoding)
     while lines and not lines[-1].strip():
         lines.pop()
     for start in range(0, max(len(lines), 1), 3):
         number = _NUMBER.match(lines[start]) if start + 2 < len(lines) else None
         if not number:
-            raise InputError.at(
-                path,
-                start + 1,
-                "expected '# Sentence pair (N)' and two more lines. Give a whole A3.final file",
-            )
+            problem = "expected '# Sentence pair (N)' and two more lines. Give a whole A3.final file"
+            raise InputError.at(path, start + 1, problem)
         try:
             words, links = parse_giza_links(lines[start + 2])
         except InputError as error:

@@ -1,4 +1,4 @@
-"""Pharaoh word links: `0-1 2-0`, source position first."""
+"""Word alignments in Pharaoh format: `0-1 2-0`, with the source position first."""
 
 import re
 from collections.abc import Iterable
@@ -17,12 +17,12 @@ _LINK = re.compile(r"([0-9]{1,9})[-?p]([0-9]{1,9})")
 def _link(token: str) -> Link:
     match = _LINK.fullmatch(token)
     if not match:
-        raise InputError(f"{excerpt(token)} is not a link. Write links as i-j, counting words from 0")
+        raise InputError(f"{excerpt(token)} is not an alignment link. Write each as i-j, counting words from 0")
     return int(match[1]), int(match[2])
 
 
 def parse_links(line: str) -> list[Link]:
-    """The distinct links of a line, sorted. Possible links (`i?j`, `ipj`) count like sure ones."""
+    """Return the distinct alignment links of a line, sorted. Possible links (`i?j`, `ipj`) count as sure ones."""
     return sorted(set(map(_link, split_tokens(line))))
 
 
@@ -31,7 +31,10 @@ def format_links(links: Iterable[Link]) -> str:
 
 
 def format_link_bits(bits: list[int], offsets: list[int]) -> list[str]:
-    """The links of some target sides. Bit s of a target word says that it is linked to source word s."""
+    """Return the alignment of each rule in Pharaoh format, from a bit mask for each target word.
+
+    Rule r has the masks `bits[offsets[r]:offsets[r + 1]]`. Bit s says that the word is aligned to source word s.
+    """
 
     @cache
     def side(words: tuple[int, ...]) -> str:
@@ -42,7 +45,7 @@ def format_link_bits(bits: list[int], offsets: list[int]) -> list[str]:
 
 
 def parse_link_bits(tokens: list[str], source_length: int, target_length: int) -> list[int]:
-    """The inverse of `format_link_bits`, for one target side."""
+    """Parse one rule's alignment into a bit mask for each target word, as `format_link_bits` takes them."""
     links, bits = parse_links(" ".join(tokens)), [0] * target_length
     check_links(links, source_length, target_length)
     for source, target in links:
@@ -51,17 +54,17 @@ def parse_link_bits(tokens: list[str], source_length: int, target_length: int) -
 
 
 def check_links(links: list[Link], source_length: int, target_length: int) -> None:
-    """Refuse a link past the end of a sentence, with the likely cause."""
+    """Raise `InputError`, with the likely cause, if an alignment link points past the end of a sentence."""
     for source, target in links:
         if source < source_length and target < target_length:
             continue
         if all(j < source_length and i < target_length for i, j in links):
-            cause = "The links would fit if swapped: check that they are written source-target"
+            cause = "The alignment would fit if swapped: check that it is written source-target"
         elif all(0 < i <= source_length and 0 < j <= target_length for i, j in links):
-            cause = "The links may count words from 1, not from 0, or come from another tokenisation"
+            cause = "The alignment may count words from 1, not from 0, or come from another tokenization"
         else:
-            cause = "The links may come from another tokenisation of the text, or be in swapped direction"
+            cause = "The alignment may come from another tokenization of the text, or be in swapped direction"
         raise InputError(
-            f"link {source}-{target} is out of range for {source_length} source and "
+            f"alignment link {source}-{target} is out of range for {source_length} source and "
             f"{target_length} target words. {cause}"
         )

@@ -1,4 +1,4 @@
-"""Sentence pairs from one bilingual file, and the simplest such file: `source ||| target`."""
+"""`Bitext`, which every reader of a bilingual file returns, and the reader of `source ||| target` lines."""
 
 import re
 import unicodedata
@@ -16,7 +16,7 @@ _BREAKS = re.compile(r"[\r\n]")
 
 
 class OtherLanguageError(InputError):
-    """A file is sound, but not in the languages that are wanted."""
+    """Raised for a valid file that is not in the requested languages."""
 
 
 @dataclass
@@ -26,18 +26,18 @@ class Bitext:
     path: Path
     sources: list[str] = field(default_factory=list)
     targets: list[str] = field(default_factory=list)
-    links: list[str] | None = None  # a line of word links for each pair, if the file has any
-    left_out: Counter[str] = field(default_factory=Counter)  # what was skipped, by its description
-    language: str = ""  # of a catalogue's translations, where it says
-    is_turned: bool = False  # the file translates from the target into the source
-    # By pair, for the messages that have one: the context, and the target where `add` has changed its white space.
+    links: list[str] | None = None  # each pair's word alignment in Pharaoh format, if the file has any
+    left_out: Counter[str] = field(default_factory=Counter)  # counts of skipped items, by description
+    language: str = ""  # the language of a PO file's translations, if known
+    is_reversed: bool = False  # the file translates from the target into the source
+    # By pair index, for software messages: the context (such as msgctxt), and the target with its line breaks.
     contexts: dict[int, str] = field(default_factory=dict)
     layouts: dict[int, str] = field(default_factory=dict)
 
     def add(self, line: int, source: str, target: str, context: str | None = None) -> None:
-        """Add a pair, with each side on one line and in NFC. `line` is for messages.
+        """Append a pair, with each side on one line and in NFC. `line` is the line number for error messages.
 
-        A pair with a `context`, even an empty one, is a program's message, whose layout matters.
+        A `context`, even an empty one, marks a software message. The line breaks of its target are kept in `layouts`.
         """
         if context:
             self.contexts[len(self.sources)] = context
@@ -50,7 +50,7 @@ class Bitext:
 
 
 def read_triple_bars(path: Path, encoding: str = "utf-8") -> Bitext:
-    """Lines of `source ||| target`, or of `source ||| target ||| links`. A blank line is an empty pair."""
+    """Read lines of `source ||| target` or `source ||| target ||| alignment`. A blank line is an empty pair."""
     bitext = Bitext(path)
     links = []
     for number, line in enumerate(read_corpus_lines(path, encoding), 1):
@@ -63,7 +63,7 @@ def read_triple_bars(path: Path, encoding: str = "utf-8") -> Bitext:
                 ".tsv, .csv, .xlsx, .tmx, .po or .xlf, and two parallel files are given by their common prefix",
             )
         if len(fields) > 3 or (len(fields) == 3 and re.search(r"[^-?p0-9\s]", fields[2])):
-            raise InputError.at(path, number, r"only links may follow a second |||. Write a ||| in the text as \|||")
+            raise InputError.at(path, number, r"only an alignment may follow a second |||. Write ||| in text as \|||")
         source, target = (_ESCAPED_SEPARATOR.sub(r"\1", text) for text in fields[:2])
         bitext.add(number, source, target)
         links.append(fields[2].strip() if len(fields) == 3 else "")

@@ -1,4 +1,4 @@
-"""Telling a column of sentences from one of numbers, keys or codes."""
+"""Heuristics that tell a table's column of sentences from a column of numbers, keys or codes."""
 
 import re
 from collections.abc import Sequence
@@ -7,11 +7,12 @@ from induce.formats.languages import is_language_code
 
 _NUMBER = re.compile(r"[-+#(]?[.,]?\d[\d\s.,:/TZ-]*(?:[eE][-+]?\d+)?[%)]?")  # dates and times too
 _KEY = re.compile(r"(?=[!-~]*$)(?=.*(?:\w[_.:/#]\w|[A-Za-z]-?\d|\d-?[A-Za-z]|[a-z][A-Z]|\w-\w+-\w)).*[\w}]")
-_LEAST_REPEATS, _FEW_VALUES = 3, 10  # rows; and how many times as many values the other column has
+_LEAST_REPEATS = 3  # distinct values in the other column, from which a constant column is not text
+_FEW_VALUES = 10  # a column is not text if the other has this many times more distinct values
 
 
-def kind_of(cells: Sequence[str], others: Sequence[str]) -> str:
-    """What a column holds, unless it is text. `others` is the column that would be its translation."""
+def non_text_kind(cells: Sequence[str], others: Sequence[str]) -> str:
+    """Describe a column that is not text, such as "numbers", or return "". `others` is the column paired with it."""
     filled, distinct = [cell for cell in cells if cell], set(filter(None, others))
     own = set(filled)
     for kind, pattern in (("numbers", _NUMBER), ("keys", _KEY)):
@@ -24,7 +25,7 @@ def kind_of(cells: Sequence[str], others: Sequence[str]) -> str:
     return "a few repeated values" if own and len(distinct) >= _FEW_VALUES * len(own) else ""
 
 
-def could_be_names(cells: Sequence[str], others: Sequence[str]) -> bool:
-    """Whether a column is of single ASCII words, where the other has sentences."""
+def could_be_keys(cells: Sequence[str], others: Sequence[str]) -> bool:
+    """Return whether a column holds only single ASCII words, while most cells of `others` hold several words."""
     single = all(cell.isascii() and " " not in cell for cell in cells)
     return single and 2 * sum(" " in cell for cell in others) > len(others)

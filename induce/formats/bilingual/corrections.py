@@ -1,4 +1,4 @@
-"""A TSV that grows by one corrected pair at a time, and that training reads like any other."""
+"""The TSV file to which post-edited sentence pairs are appended. Training reads it like any other corpus."""
 
 import os
 from pathlib import Path
@@ -12,7 +12,10 @@ _WITH_LANGUAGES = ["source_language", "target_language", "source", "target"]
 
 
 class CorrectionsFile:
-    """It keeps the columns of a file that exists. A new one for several pairs of languages names them in each row."""
+    """An append-only TSV file of corrected sentence pairs.
+
+    An existing file keeps its columns. A new file for several language pairs names the languages in each row.
+    """
 
     def __init__(self, path: Path, directions: list[tuple[str, str]]) -> None:
         if suffix_of(path) not in (".tsv", ".tab", ".txt") or is_gzipped(path):
@@ -28,14 +31,14 @@ class CorrectionsFile:
             raise InputError(f"{path} needs a header that suits every run, such as {' '.join(_WITH_LANGUAGES)}")
 
     def add(self, direction: tuple[str, str], source: str, target: str) -> None:
-        """It is on the disk when this returns."""
+        """Append a pair for the given (source, target) languages, and flush the file to disk."""
         header = self._headers[direction]
-        places = [header.sources[0], header.targets[0], *header.languages] if header else [0, 1]
-        cells = dict(zip(places, (self._cell(source), self._cell(target), *direction), strict=False))
-        self._append("\t".join(cells.get(place, "") for place in range(max(places) + 1)))
+        indices = [header.sources[0], header.targets[0], *header.languages] if header else [0, 1]
+        cells = dict(zip(indices, (self._cell(source), self._cell(target), *direction), strict=False))
+        self._append("\t".join(cells.get(index, "") for index in range(max(indices) + 1)))
 
     def _cell(self, text: str) -> str:
-        """A leading space, which reading drops, keeps a cell from being taken for a formula or a quoted one."""
+        """Format text as a cell. A leading space, dropped on reading, stops it from looking like a formula or quote."""
         text = text.translate(dict.fromkeys(b"\t\r\n\0", " ")).strip(" ")
         text = f" {text}" if text.startswith(("=", "+", "-", "@", '"')) else text
         return '"' + text.replace('"', '""') + '"' if self._is_quoted else text

@@ -17,7 +17,7 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 def read_tsv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
-    """A row is a line, and quotes are text, unless a spreadsheet has put them around cells."""
+    """Read a TSV file with one row a line. Quotes are literal text, unless a spreadsheet put them around cells."""
     lines = read_corpus_lines(path, encoding)
     rows = [(number, line.split("\t")) for number, line in enumerate(lines, 1)]
     _refuse_broken_cells(path, rows)
@@ -30,7 +30,7 @@ def read_tsv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
 
 
 def quoted_by_spreadsheet(rows: list[Row]) -> bool:
-    """Whether all quotes enclose whole cells, and either one is doubled or every filled cell has them."""
+    """Return whether all quotes enclose whole cells, and either one is doubled or every filled cell is quoted."""
     quoted = [cell for _, cells in rows for cell in cells if '"' in cell]
     if not all(map(_QUOTED.fullmatch, quoted)):
         return False
@@ -38,7 +38,7 @@ def quoted_by_spreadsheet(rows: list[Row]) -> bool:
 
 
 def _refuse_broken_cells(path: Path, rows: list[Row]) -> None:
-    """A spreadsheet quotes a cell with a tab or a line break in it, which here would shift the others."""
+    """Raise `InputError` for a quoted cell with a tab or a line break, which would shift the following cells."""
     sizes = Counter(len(cells) for _, cells in rows)
     # The commonest number of cells, if possible above one.
     usual = max(sizes, key=lambda size: (size > 1, sizes[size], -size), default=0)
@@ -62,8 +62,8 @@ def read_csv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
     rows = list(_rows(path, lines, delimiter))
     filled = [row for row in rows if width(row[1])]
     if header := columns.header(filled):
-        expected = len(filled[header.place][1])
-        for number, cells in filled[header.place :]:
+        expected = len(filled[header.row][1])
+        for number, cells in filled[header.row :]:
             if width(cells) > expected:
                 raise InputError.at(
                     path,
@@ -77,7 +77,7 @@ def read_csv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
 
 
 def _rows(path: Path, lines: Iterable[str], delimiter: str, strict: bool = True) -> Iterator[Row]:
-    """Parse CSV. Unless `strict`, a fault ends the rows with no message."""
+    """Yield the rows of CSV text. A syntax error raises `InputError` if `strict`, and otherwise ends the rows."""
     csv.field_size_limit(max(csv.field_size_limit(), MEGABYTE))
     reader = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
     start = 1
@@ -87,11 +87,8 @@ def _rows(path: Path, lines: Iterable[str], delimiter: str, strict: bool = True)
             start = reader.line_num + 1
     except csv.Error as error:
         if strict:
-            raise InputError.at(
-                path,
-                start,
-                f'this is not valid CSV ({error}). Close each quoted cell, and write " in it as ""',
-            ) from None
+            problem = f'this is not valid CSV ({error}). Close each quoted cell, and write " in it as ""'
+            raise InputError.at(path, start, problem) from None
 
 
 def _delimiter(path: Path, lines: list[str], columns: Columns) -> str:

@@ -1,4 +1,4 @@
-"""What the heading of a column says: a language, a side, or that the column names the language of a side."""
+"""Parsing a table's column headings, such as `French (France)`, `source` or `target_language`."""
 
 from dataclasses import dataclass
 
@@ -15,16 +15,16 @@ _LONGEST = 60  # characters
 
 @dataclass(frozen=True)
 class Heading:
-    """A cell, read as a heading. What it does not say is blank."""
+    """The meaning of a column heading. A field that the heading does not specify is blank."""
 
-    language: str = ""  # a code
-    side: str = ""
-    language_of: str = ""  # a side
-    named: str = ""  # the code of a language that it starts with by name, whatever follows
+    language: str = ""  # the code of the column's language
+    side: str = ""  # SOURCE or TARGET, for a heading such as "source text"
+    language_of: str = ""  # SOURCE or TARGET, for a column of language codes such as "src_lang"
+    named: str = ""  # the code of the language whose name starts the heading, whatever follows it
 
     @classmethod
     def of(cls, cell: str, codes: tuple[str, str], languages: tuple[str, ...]) -> "Heading":
-        """`codes` are the user's own for the two sides, and `languages` their bases."""
+        """Parse a cell. `codes` are the user's codes for the two sides, and `languages` their base languages."""
         words = words_of(cell) if len(cell) <= _LONGEST else ()
         if own := next((code for code in codes if words == words_of(code)), ""):
             return cls(own)
@@ -44,7 +44,7 @@ class Heading:
 
 
 def _qualifiers(words: tuple[str, ...], languages: tuple[str, ...]) -> list[str] | None:
-    """The codes of the script and the region that some words name. None if they say anything else."""
+    """Return the codes of the script and region that `words` name, or None if they name anything else."""
     if not words:
         return []
     names = qualifier_names(languages)

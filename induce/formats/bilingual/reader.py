@@ -1,4 +1,4 @@
-"""Reading a bilingual file in the format that its name says, or all those of a folder or a pattern."""
+"""Reading bilingual files in the format that their suffix names: one file, a folder or a glob pattern."""
 
 import logging
 from glob import glob
@@ -22,7 +22,7 @@ SUFFIXES = (".tmx", ".tbx", ".po", ".xlsx", ".xlsm", ".xls", ".ods", ".csv", ".t
 
 
 def read_bilingual(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
-    """`columns` has the two languages, for any format."""
+    """Read the sentence pairs of a file in any supported format. `columns` also gives the two languages."""
     source, target, suffix = columns.source, columns.target, suffix_of(path)
     match suffix:
         case ".tmx":
@@ -43,13 +43,12 @@ def read_bilingual(path: Path, columns: Columns, encoding: str = "utf-8") -> Bit
             return read_tsv(path, columns, encoding)
     # Tatoeba's and Excel's tab-separated files are named .txt.
     first = next(filter(str.strip, read_lines(path, encoding, "data.encoding")), "")
-    return (
-        read_tsv(path, columns, encoding) if "\t" in first and "|||" not in first else read_triple_bars(path, encoding)
-    )
+    is_tsv = "\t" in first and "|||" not in first
+    return read_tsv(path, columns, encoding) if is_tsv else read_triple_bars(path, encoding)
 
 
 def files_in(name: str) -> list[Path]:
-    """The files below a folder, or those that match a pattern, sorted by path. Hidden and lock files are left out."""
+    """Return the files below a folder, or those that match a pattern, sorted. Hidden and lock files are skipped."""
     root = Path(name).expanduser()
     if root.is_dir():
         found = [path for path in root.rglob("*") if not any(p.startswith(".") for p in path.relative_to(root).parts)]
@@ -59,7 +58,7 @@ def files_in(name: str) -> list[Path]:
 
 
 def read_several(paths: list[Path], columns: Columns, encoding: str = "utf-8") -> list[Bitext]:
-    """A project's folder has a file for each language, so those of the others are passed over."""
+    """Read several bilingual files. Files in other languages, which a project's folder often has, are skipped."""
     found, others = [], []
     for path in paths:
         try:
@@ -73,8 +72,8 @@ def read_several(paths: list[Path], columns: Columns, encoding: str = "utf-8") -
             others.append(path)
         elif bitext.sources:
             found.append(bitext)
-    if not all(bitext.is_turned for bitext in found):  # en.po, beside de.po, translates English into English
-        others += [bitext.path for bitext in found if bitext.is_turned and suffix_of(bitext.path) == ".po"]
+    if not all(bitext.is_reversed for bitext in found):  # en.po, beside de.po, translates English into English
+        others += [bitext.path for bitext in found if bitext.is_reversed and suffix_of(bitext.path) == ".po"]
     if others:
-        log.info("Passed over %d files of other languages, such as %s", len(others), others[0])
+        log.info("Skipped %d files in other languages, such as %s", len(others), others[0])
     return [bitext for bitext in found if bitext.path not in others]

@@ -1,26 +1,21 @@
-"""Term bases in TBX, of 2008 and of 2019."""
+"""Termbases in TBX, in its 2008 and 2019 versions."""
 
 from pathlib import Path
 
 from induce.formats.bilingual.bitext import Bitext, OtherLanguageError
 from induce.formats.languages import fitting_languages
-from induce.formats.xml import XmlReader, recoded, without_controls
+from induce.formats.xml import XmlReader, utf8_chunks, without_controls
 
 _CONCEPTS, _LANGUAGES = ("termEntry", "conceptEntry"), ("langSet", "langSec")
-_RANKS = {
-    "preferred": 0,
-    "deprecated": 2,
-    "superseded": 2,
-    "notrecommended": 2,
-    "obsolete": 2,
-}  # by how a status starts
+# The rank of a term, by the start of its administrative status. The lowest rank wins.
+_RANKS = {"preferred": 0, "deprecated": 2, "superseded": 2, "notrecommended": 2, "obsolete": 2}
 _UNRANKED, _NOT_TO_BE_USED = 1, 2
 
 
 def read_tbx(path: Path, source: str, target: str) -> Bitext:
-    """Each source term of a concept, with its preferred target term, or else the first that is not deprecated."""
+    """Pair each source term of a concept with the preferred target term, or else the first that is not deprecated."""
     reader = _Reader(path, source, target)
-    reader.parse(without_controls(recoded(path)))
+    reader.parse(without_controls(utf8_chunks(path)))
     if not reader.bitext.sources:
         raise OtherLanguageError(f"{path} has no concept with terms in both {source} and {target}")
     return reader.bitext
@@ -56,9 +51,9 @@ class _Reader(XmlReader):
         elif name in _CONCEPTS:
             codes = [language for _, language, _ in self._terms]
             sources, targets = (fitting_languages(a, b, codes) for a, b in (self._wanted, self._wanted[::-1]))
-            best = min((self._terms[place] for place in targets), key=lambda term: term[0], default=None)
+            best = min((self._terms[index] for index in targets), key=lambda term: term[0], default=None)
             if not (sources and best and best[0] < _NOT_TO_BE_USED):
                 self.bitext.left_out["concepts with a missing side"] += 1
                 return
-            for place in sources:
-                self.bitext.add(self.parser.CurrentLineNumber, self._terms[place][2], best[2])
+            for index in sources:
+                self.bitext.add(self.parser.CurrentLineNumber, self._terms[index][2], best[2])

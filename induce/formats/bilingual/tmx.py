@@ -3,35 +3,35 @@
 from pathlib import Path
 
 from induce.formats.bilingual.bitext import Bitext, OtherLanguageError
-from induce.formats.catalogues.inline_codes import in_plain_text, joined
+from induce.formats.catalogues.inline_codes import code_as_text, join_parts
 from induce.formats.languages import find_language
 from induce.formats.text import MEGABYTE
-from induce.formats.xml import XmlReader, recoded, without_controls
+from induce.formats.xml import XmlReader, utf8_chunks, without_controls
 
 _NATIVE_CODE = {"bpt", "ept", "it", "ph", "ut"}  # these hold the formatting of the original document
 
 
 def read_tmx(path: Path, source: str, target: str) -> Bitext:
-    """The translation units that have both languages, as plain text with their placeholders."""
+    """Read the translation units that have both languages, as plain text that keeps its placeholders."""
     reader = _Reader(path, source, target)
-    reader.parse(without_controls(recoded(path)))
+    reader.parse(without_controls(utf8_chunks(path)))
     if not reader.bitext.sources:
         raise OtherLanguageError(
-            f"{path} has no unit with both {source} and {target}. Set data.source and data.target to two of "
-            f"its languages: {', '.join(sorted(reader.languages)[:30]) or 'it has none'}"
+            f"{path} has no translation unit with both {source} and {target}. Set data.source and data.target to "
+            f"two of its languages: {', '.join(sorted(reader.languages)[:30]) or 'it has none'}"
         )
     return reader.bitext
 
 
 class _Reader(XmlReader):
-    """Collects the variants (`tuv`) of each translation unit (`tu`) into a pair."""
+    """An XML reader that collects the variants (`tuv`) of each translation unit (`tu`) into a sentence pair."""
 
     def __init__(self, path: Path, source: str, target: str) -> None:
         super().__init__(path)
         self.bitext = Bitext(path)
         self.languages: set[str] = set()
         self._wanted = source, target
-        self._codes: list[str] = []  # of the current unit's variants
+        self._codes: list[str] = []  # the languages of the current translation unit's variants
         self._texts: list[list[str]] = []
         self._size = 0
         self._collecting: list[list[str] | None] = [None]  # where text goes, for each open element
@@ -60,7 +60,7 @@ class _Reader(XmlReader):
     def end(self, name: str) -> None:
         own, outer = self._collecting.pop(), self._collecting[-1]
         if name in _NATIVE_CODE and own is not None and outer is not None:
-            outer.append(in_plain_text("".join(own), name == "ph"))
+            outer.append(code_as_text("".join(own), name == "ph"))
             if outer[-1] != "".join(own) or not own:
                 self.bitext.left_out["inline codes"] += 1
         if name != "tu":
@@ -71,4 +71,6 @@ class _Reader(XmlReader):
         if first is None or second is None or first == second:
             self.bitext.left_out["units with a missing side"] += 1
         else:
-            self.bitext.add(self.parser.CurrentLineNumber, joined(self._texts[first]), joined(self._texts[second]))
+            self.bitext.add(
+                self.parser.CurrentLineNumber, join_parts(self._texts[first]), join_parts(self._texts[second])
+            )

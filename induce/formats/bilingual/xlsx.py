@@ -12,12 +12,12 @@ from induce.formats.bilingual.columns import Columns, Row
 from induce.formats.text import MEGABYTE, open_bytes
 
 MAX_UNPACKED = 256 * MEGABYTE
-MAX_ROWS = 2**20  # Excel's own
+MAX_ROWS = 2**20  # Excel's own limit
 MAX_COLUMNS = 256
 
 
 def read_xlsx(path: Path, columns: Columns) -> Bitext:
-    """Read every sheet that has the header. A workbook with none must have one filled sheet."""
+    """Read the pairs of every sheet with a header. A workbook with no header must have only one non-empty sheet."""
     sheets = _sheets(path)
     headed = [rows for rows in sheets if columns.header(rows)]
     if not headed and len(sheets) > 1:
@@ -34,7 +34,7 @@ def read_xlsx(path: Path, columns: Columns) -> Bitext:
 
 
 def _sheets(path: Path) -> list[list[Row]]:
-    """The rows of each sheet that has any text."""
+    """Return the rows of each sheet that has any text."""
     import openpyxl  # slow to import, and seldom needed
 
     with open_bytes(path) as stream, warnings.catch_warnings():
@@ -55,7 +55,7 @@ def _sheets(path: Path) -> list[list[Row]]:
 
 
 def _rows(path: Path, sheet: Any) -> list[Row]:
-    """The rows of a sheet that have any text, with their numbers."""
+    """Return the rows of a sheet that have any text, with their row numbers."""
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # some programs declare too few rows, and openpyxl would stop there
@@ -64,12 +64,12 @@ def _rows(path: Path, sheet: Any) -> list[Row]:
         if number > MAX_ROWS:
             raise InputError(f"{path} has a sheet over the limit of {MAX_ROWS:,} rows. Save it as CSV")
         filled = {
-            place: unescape(str(cell.value)).encode(errors="replace").decode()
-            for place, cell in enumerate(cells)
+            index: unescape(str(cell.value)).encode(errors="replace").decode()
+            for index, cell in enumerate(cells)
             if cell.value is not None and cell.data_type != "e"  # an error such as #N/A is no text
         }
         if filled and max(filled) >= MAX_COLUMNS:
             raise InputError.at(path, number, f"a cell is past the limit of {MAX_COLUMNS} columns. Delete it")
         if any(map(str.strip, filled.values())):
-            rows.append((number, [filled.get(place, "") for place in range(max(filled) + 1)]))
+            rows.append((number, [filled.get(index, "") for index in range(max(filled) + 1)]))
     return rows

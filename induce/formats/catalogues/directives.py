@@ -1,4 +1,4 @@
-"""The directives of a PO entry that is flagged as a format string. msgfmt checks them, so none may change or move."""
+"""Format directives in PO entries with a flag such as `c-format`. msgfmt checks them, so none may change or move."""
 
 import re
 from collections.abc import Collection
@@ -14,16 +14,19 @@ _BY_FLAG = dict.fromkeys(
 )
 _BY_FLAG |= dict.fromkeys(("gcc-internal", "gfc-internal", "elisp", "java-printf", "object-pascal", "boost"), _PRINTF)
 _BY_FLAG |= {"lisp": _TILDE, "scheme": _TILDE, "qt": r"%L?\d\d?", "qt-plural": r"%L?(?:n|\d\d?)"}
-_USUAL = "%s"
+_MASK = "%s"
 _LONE_APOSTROPHE = re.compile(r"(?<!')'(?!')")
 
 
 @dataclass(frozen=True)
 class Directives:
-    """Those of one message. If any is of a kind that plain text does not show, all go through the search as %s."""
+    """A message whose format directives are protected for translation.
 
-    text: str  # to translate
-    hidden: tuple[str, ...]
+    If `PLACEHOLDER` does not match one of them, all are replaced by %s and restored afterwards.
+    """
+
+    text: str  # the message to translate
+    masked: tuple[str, ...]  # the directives that %s replaced, in order
     doubles_apostrophes: bool  # as Java's MessageFormat needs
 
     @classmethod
@@ -36,11 +39,11 @@ class Directives:
                 ORDERED.fullmatch(each) or not PLACEHOLDER.fullmatch(each) or each == "%%" for each in found
             )
             if not is_plain and (is_ordered or pattern is not _PRINTF):
-                return cls(re.sub(pattern, _USUAL, message), tuple(found), is_java)
+                return cls(re.sub(pattern, _MASK, message), tuple(found), is_java)
         return cls(message, (), is_java)
 
     def restored(self, translation: str) -> str:
-        """A translation of `text` has as many %s as that has."""
-        hidden = iter(self.hidden)
-        text = re.sub(_USUAL, lambda found: next(hidden, found[0]), translation) if self.hidden else translation
+        """Put the original directives back into a translation of `text`, one for each %s."""
+        masked = iter(self.masked)
+        text = re.sub(_MASK, lambda found: next(masked, found[0]), translation) if self.masked else translation
         return _LONE_APOSTROPHE.sub("''", text) if self.doubles_apostrophes else text

@@ -1,34 +1,34 @@
-"""What the files have in common that `induce.translate` fills."""
+"""The interface of the catalogues, PO and XLIFF, whose untranslated entries `induce.translate` fills."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import AnyStr, NamedTuple
 
-NOTE = "induce"  # who a note is from
-MATCHES = ("exact", "near", "machine")  # how a translation came about, from the surest way down
+NOTE_AUTHOR = "induce"
+MATCHES = ("exact", "near", "machine")  # the origins of a translation, from the most reliable to the least
 
 
 class Message(NamedTuple):
-    """A text to translate. Its context tells it from others that read the same."""
+    """A text to translate, with the context (such as msgctxt) that distinguishes it from identical texts."""
 
     text: str
     context: str = ""
 
 
 class Wanted(NamedTuple):
-    """An entry with no translation. It has a message for each plural form."""
+    """An untranslated entry of a catalogue: its line number, and a message for each plural form."""
 
     line: int
     messages: tuple[Message, ...]
 
 
 class Filling(NamedTuple):
-    """The translations of an entry's messages, and what a translator should know of them."""
+    """The translations of an entry's messages, with the details for the note to the translator."""
 
     texts: tuple[str, ...]
     confidence: float
-    match: str  # of MATCHES
-    unknown: tuple[str, ...] = ()  # words
+    match: str  # one of MATCHES
+    unknown: tuple[str, ...] = ()  # out-of-vocabulary words
 
     @property
     def note(self) -> str:
@@ -38,32 +38,32 @@ class Filling(NamedTuple):
 
 
 class Fillable(ABC):
-    """A file of messages, some of which lack their translations."""
+    """A message catalogue whose untranslated entries can be filled."""
 
     @property
     @abstractmethod
     def languages(self) -> tuple[str, str]:
-        """The codes of its source and its target. One that it does not give is blank."""
+        """The codes of the file's source and target language. A code that the file does not give is blank."""
 
     @abstractmethod
     def wanted(self) -> list[Wanted]:
-        """In the order of the file."""
+        """Return the untranslated entries, in the order of the file."""
 
     def obstacle(self, text: str) -> str:
-        """Why the file cannot hold a translation, if it cannot."""
+        """Return the reason why the file cannot hold the translation `text`, or "" if it can."""
         return ""
 
     @abstractmethod
     def filled(self, fillings: Mapping[Wanted, Filling]) -> bytes:
-        """The whole file, with these entries filled and marked as in need of review."""
+        """Return the file's content, with the given entries filled and marked as needing review."""
 
 
-def spliced(content: AnyStr, edits: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
-    """Put new content in place of some stretches. Insertions at one place keep their order."""
+def apply_edits(content: AnyStr, edits: Iterable[tuple[int, int, AnyStr]]) -> AnyStr:
+    """Replace `content[start:end]` by `new` for each (start, end, new). Insertions at one offset keep their order."""
     parts: list[AnyStr] = []
-    place = 0
+    offset = 0
     for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
-        parts += [content[place:start], new]
-        place = end
-    parts.append(content[place:])
+        parts += [content[offset:start], new]
+        offset = end
+    parts.append(content[offset:])
     return content[:0].join(parts)

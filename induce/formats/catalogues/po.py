@@ -1,6 +1,6 @@
 """gettext catalogues, read as msgfmt reads them. Training and filling both start from `PoFile`.
 
-polib and Babel each refuse or misread some files that msgfmt takes, and neither says where an entry stands.
+polib and Babel each refuse or misread some files that msgfmt takes, and neither gives an entry's offsets.
 """
 
 import codecs
@@ -32,7 +32,7 @@ _VALID_START = re.compile(
 )
 _CHARSET = re.compile(rb'Content-Type:[^\n]*?(?:"\s*"[^\n"]*?)?charset=([\w.:-]+)', re.IGNORECASE)
 _OBSOLETE = re.compile(r"#~\s*msgid\b(?!_)")
-_OWN_COMMENTS = re.compile(r"(?s:.*#~[^\n]*)?")  # what comes before them, which belongs to obsolete entries
+_OBSOLETE_COMMENTS = re.compile(r"(?s:.*#~[^\n]*)?")  # up to the last line of an obsolete entry
 _FLAGS = re.compile(r"(?m:^)[ \t\ufeff]*#[,!]([^\n]*)")
 _HIGH_BYTES = re.compile("[\udc80-\udcff]+")
 _INVALID = "this is not valid PO. Check the file with msgfmt"
@@ -40,20 +40,22 @@ _INVALID = "this is not valid PO. Check the file with msgfmt"
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """One message, with its places in the file's text."""
+    """One entry of a PO file, with its offsets in the file's text."""
 
     context: str
     source: str
     plural: str | None
     targets: list[str]  # one for each form
     flags: frozenset[str]
-    comments: slice  # its own
+    comments: slice  # without those of obsolete entries before it
     start: int  # of its first keyword
     strings: list[slice]  # the quoted strings of each form
 
 
 @dataclass(frozen=True, eq=False)
 class PoFile:
+    """A parsed PO file, together with its text."""
+
     path: Path
     text: str
     encoding: str
@@ -62,7 +64,7 @@ class PoFile:
 
     @classmethod
     def read(cls, path: Path, encoding: str = "utf-8") -> "PoFile":
-        """`encoding` is for a file that is not in a charset of its own declaring."""
+        """Parse a PO file. `encoding` applies if the file declares no charset, or cannot be decoded in that charset."""
         with open_bytes(path) as stream:
             text, encoding = _decoded(path, stream.read(), encoding)
         if "\n" not in text.rstrip() and "\r" in text.strip():
@@ -81,18 +83,18 @@ class PoFile:
         try:
             return PluralForms.parse(self.header.get("plural-forms", ""))
         except ValueError as error:
-            raise InputError(f"{self.path} has a Plural-Forms that is not valid: {error}. Mend its header") from None
+            raise InputError(f"{self.path} has a Plural-Forms that is not valid: {error}. Fix its header") from None
 
     def forms(self, entry: Entry) -> PluralForms:
-        """Those of an entry that has a plural."""
+        """Return the plural rule for an entry with `msgid_plural`: the header's, or else the language's usual rule."""
         return self.rule or _usual_forms(self.language, len(entry.targets))
 
     def sources(self, entry: Entry) -> list[str]:
-        """What each form of an entry translates."""
+        """Return the source text that each form of an entry translates."""
         return [entry.source] if entry.plural is None else self.forms(entry).sources(entry.source, entry.plural)
 
     def context(self, entry: Entry, form: int) -> str:
-        """What tells a form from other translations of the same text."""
+        """Return the key that tells equal source texts apart: the entry's msgctxt, and the form's number if plural."""
         return entry.context if entry.plural is None else f"{entry.context}\x04{form}"
 
 
@@ -100,7 +102,7 @@ _usual_forms = cache(PluralForms.usual)
 
 
 def _decoded(path: Path, content: bytes, given: str) -> tuple[str, str]:
-    """The text, and its encoding. A byte-order mark outranks the header, which an editor leaves as it was."""
+    """Return a file's text and encoding. A byte-order mark overrides the header, which editors do not update."""
     declared = _CHARSET.search(content) if not content.startswith(codecs.BOM_UTF8) else None
     own = declared[1].decode() if declared and declared[1] != b"CHARSET" else given
     for encoding in ("utf-8",) if content.startswith(codecs.BOM_UTF8) else (own, given):
@@ -112,14 +114,14 @@ def _decoded(path: Path, content: bytes, given: str) -> tuple[str, str]:
 
 
 def _entries(path: Path, text: str, encoding: str) -> Iterator[Entry]:
-    place, value = 0, partial(_value, encoding)
-    while found := _ENTRY.match(text, place):
+    offset, value = 0, partial(_value, encoding)
+    while found := _ENTRY.match(text, offset):
         if found.end() - found.end("comments") > MEGABYTE:
             raise InputError.at(path, _line(text, found.end()), "the entry is over the limit of 1 MB. Split it")
         forms = list(re.compile(_FORM, re.ASCII).finditer(text, *found.span("forms"))) if found["forms"] else []
         strings = [slice(*form.span(2)) for form in forms] or [slice(*found.span("target"))]
         start, end = found.span("comments")
-        start = _OWN_COMMENTS.match(text, start, end).end()  # type: ignore[union-attr]  # it may be empty
+        start = _OBSOLETE_COMMENTS.match(text, start, end).end()  # type: ignore[union-attr]  # always matches
         flags = frozenset(flag for line in _FLAGS.findall(text[start:end]) for flag in line.replace(",", " ").split())
         try:
             if [int(form[1]) for form in forms] != list(range(len(forms))):
@@ -130,18 +132,18 @@ def _entries(path: Path, text: str, encoding: str) -> Iterator[Entry]:
         except ValueError:
             raise InputError.at(path, _line(text, found.end()), _INVALID) from None
         yield Entry(context, source, plural, targets, flags, slice(start, end), text.index("m", end), strings)
-        place = found.end()
-    if not _END.match(text, place):
-        valid = _VALID_START.match(text, place)
-        raise InputError.at(path, _line(text, len(text[: valid.end() if valid else place].rstrip())), _INVALID)
+        offset = found.end()
+    if not _END.match(text, offset):
+        valid = _VALID_START.match(text, offset)
+        raise InputError.at(path, _line(text, len(text[: valid.end() if valid else offset].rstrip())), _INVALID)
 
 
-def _line(text: str, place: int) -> int:
-    return text.count("\n", 0, place) + 1
+def _line(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
 
 
 def _value(encoding: str, strings: str) -> str:
-    """The text of some quoted strings. A numeric escape is a byte of the file's charset."""
+    """Concatenate and unescape quoted PO strings. A numeric escape is a byte in the file's charset."""
     if "\\" not in strings:
         return "".join(strings.split('"')[1::2])
     text = "".join(re.sub(_ESCAPE, _unescaped, each[1:-1]) for each in re.findall(_STRING, strings))
@@ -158,7 +160,7 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 def read_po(path: Path, source: str, target: str, encoding: str = "utf-8") -> Bitext:
-    """The translated messages of a PO file. They are the source, unless the header says that their translations are."""
+    """Read the translated entries of a PO file. msgid is the source, unless the file translates into `source`."""
     po, bitext = PoFile.read(path, encoding), Bitext(path)
     name = path.name.partition(".")[0]
     language = po.language or (name if is_language_code(name) and base_language(name) == base_language(target) else "")
@@ -168,7 +170,7 @@ def read_po(path: Path, source: str, target: str, encoding: str = "utf-8") -> Bi
                 f"{path} holds translations into {language}, which is neither {source} nor {target}. "
                 "Check data.source, data.target and the file's Language header"
             )
-        bitext.is_turned = True
+        bitext.is_reversed = True
     bitext.language = language
     if obsolete := len(_OBSOLETE.findall(po.text)):
         bitext.left_out["obsolete entries"] = obsolete
@@ -182,6 +184,6 @@ def read_po(path: Path, source: str, target: str, encoding: str = "utf-8") -> Bi
             elif entry.plural is not None and not po.forms(entry).is_typical(form):
                 bitext.left_out["forms for one or two numbers"] += 1
             else:
-                message, translation = pair[::-1] if bitext.is_turned else pair
+                message, translation = pair[::-1] if bitext.is_reversed else pair
                 bitext.add(1, message, translation, po.context(entry, form))
     return bitext

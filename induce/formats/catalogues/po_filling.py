@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from induce.formats.catalogues.directives import Directives
-from induce.formats.catalogues.filling import NOTE, Fillable, Filling, Message, Wanted, spliced
+from induce.formats.catalogues.filling import NOTE_AUTHOR, Fillable, Filling, Message, Wanted, apply_edits
 from induce.formats.catalogues.po import Entry, PoFile
 
 _ESCAPES = str.maketrans(dict(zip('\\"\n\t\r\a\b\f\v', (f"\\{name}" for name in '\\"ntrabfv'), strict=True)))
@@ -16,7 +16,7 @@ _AFTER_NOTES = re.compile(r"(?m:^)[ \t\ufeff]*(#[.:,|])")  # a translator's comm
 
 @dataclass(frozen=True)
 class Catalogue(Fillable):
-    """A PO file or template."""
+    """A PO file or POT template whose untranslated entries can be filled."""
 
     po: PoFile
 
@@ -29,21 +29,13 @@ class Catalogue(Fillable):
         return "", self.po.language
 
     def _empty(self) -> Iterator[tuple[Entry, Wanted]]:
-        line, place = 1, 0
+        line, offset = 1, 0
         for entry in self.po.entries:
             if not any(entry.targets):
-                line, place = line + self.po.text.count("\n", place, entry.start), entry.start
-                sources = enumerate(self.po.sources(entry))
-                yield (
-                    entry,
-                    Wanted(
-                        line,
-                        tuple(
-                            Message(Directives.of(text, entry.flags).text, self.po.context(entry, form))
-                            for form, text in sources
-                        ),
-                    ),
-                )
+                line, offset = line + self.po.text.count("\n", offset, entry.start), entry.start
+                texts = [Directives.of(source, entry.flags).text for source in self.po.sources(entry)]
+                messages = tuple(Message(text, self.po.context(entry, form)) for form, text in enumerate(texts))
+                yield entry, Wanted(line, messages)
 
     def wanted(self) -> list[Wanted]:
         return [wanted for _, wanted in self._empty()]
@@ -62,18 +54,18 @@ class Catalogue(Fillable):
             if wanted in fillings
             for edit in self._edits(entry, fillings[wanted])
         ]
-        return spliced(self.po.text, edits).encode(self.po.encoding)
+        return apply_edits(self.po.text, edits).encode(self.po.encoding)
 
     def _edits(self, entry: Entry, filling: Filling) -> Iterator[tuple[int, int, str]]:
         text, ending = self.po.text, "\r\n" if "\r\n" in self.po.text[entry.start : entry.strings[-1].stop] else "\n"
         comments = text[entry.comments.start : entry.start]
         note = filling.note.encode(self.po.encoding, "replace").decode(self.po.encoding)
         later, flags = _AFTER_NOTES.search(comments), _FLAGS.search(comments)
-        place = entry.comments.start + later.start(1) if later else entry.start
-        yield place, place, f"# {NOTE}: {note}{ending}"
+        offset = entry.comments.start + later.start(1) if later else entry.start
+        yield offset, offset, f"# {NOTE_AUTHOR}: {note}{ending}"
         if not flags:
-            place = entry.comments.start + comments.index("#|") if "\n#|" in f"\n{comments}" else entry.start
-            yield place, place, f"#, fuzzy{ending}"
+            offset = entry.comments.start + comments.index("#|") if "\n#|" in f"\n{comments}" else entry.start
+            yield offset, offset, f"#, fuzzy{ending}"
         elif "fuzzy" not in entry.flags:
             yield entry.comments.start + flags.end(), entry.comments.start + flags.end(), " fuzzy,"
 

@@ -1,4 +1,4 @@
-"""XLIFF 1.2 and 2.0: its segments, and the pairs of those that are translated."""
+"""Reading XLIFF 1.2 and 2.0 files: their segments, and the sentence pairs of the translated ones."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from induce.errors import InputError
 from induce.formats.bilingual.bitext import Bitext, OtherLanguageError
-from induce.formats.catalogues.inline_codes import in_plain_text, joined
+from induce.formats.catalogues.inline_codes import code_as_text, join_parts
 from induce.formats.languages import find_language
 from induce.formats.xml_tree import Document, Element
 
@@ -42,7 +42,7 @@ class Segment:
 
     @property
     def is_empty(self) -> bool:
-        """A copy of the source that is marked as not yet translated counts as no translation."""
+        """Whether the segment is untranslated: its target is blank, or a copy of the source marked as untranslated."""
         if not self.target or not self.plain(self.target).strip():
             return True
         is_marked = self.state in ("new", "needs-translation", "initial")
@@ -50,13 +50,13 @@ class Segment:
 
     @property
     def is_draft(self) -> bool:
-        """As a fuzzy entry of PO is."""
+        """Whether the translation still needs review, like a fuzzy entry in a PO file."""
         is_ours = self.element.attributes.get("subState", "").startswith("induce:") and self.state == "translated"
         is_unsure = self.state in ("new", "initial") or self.state.startswith("needs-")
         return (is_ours or is_unsure) and self.unit.attributes.get("approved") != "yes"
 
     def native(self, code: Element) -> str:
-        """What an inline code stands for, as far as the file says."""
+        """Return the original markup that an inline code stands for, or "" if the file does not give it."""
         data = self.unit.child("originalData")
         wanted = code.attributes.get("dataRef")
         stored = [each.text for each in data.children() if each.attributes.get("id") == wanted] if data else []
@@ -64,8 +64,8 @@ class Segment:
         return next(filter(None, (code.text, *stored, *shown)), "")
 
     def plain(self, element: Element) -> str:
-        """The text of its source or target, as training has it."""
-        return joined(list(self._parts(element, 0)))
+        """Return the plain text of the segment's source or target element, as training uses it."""
+        return join_parts(list(self._parts(element, 0)))
 
     def _parts(self, element: Element, depth: int) -> Iterator[str]:
         if depth > MAX_INLINE_DEPTH:
@@ -76,11 +76,11 @@ class Segment:
             elif each.name in WRAPPERS:
                 yield from self._parts(each, depth + 1)
             else:
-                yield in_plain_text(self.native(each), each.name not in _PAIRED)
+                yield code_as_text(self.native(each), each.name not in _PAIRED)
 
 
 def read_segments(path: Path) -> tuple[Document, list[Segment]]:
-    """Those that are to be translated."""
+    """Parse an XLIFF file. Return the document, and its segments that are not marked `translate="no"`."""
     document = Document.read(path)
     if (root := document.root).name != "xliff":
         raise InputError(f"{path} is not XLIFF: its root is <{root.name}>. Check that it is the right file")
@@ -101,11 +101,11 @@ def read_segments(path: Path) -> tuple[Document, list[Segment]]:
 
 
 def read_xliff(path: Path, source: str, target: str) -> Bitext:
-    """Segments with no translation, or with one that is marked as unfinished, are left out."""
+    """Read the sentence pairs of an XLIFF file, skipping untranslated segments and those that need review."""
     bitext, others = Bitext(path), set[tuple[str, str]]()
     segments = read_segments(path)[1]
     for segment in segments:
-        steps = [step for step in (1, -1) if _fit((source, target)[::step], segment.languages)]
+        steps = [step for step in (1, -1) if _languages_match((source, target)[::step], segment.languages)]
         if not steps:
             others.add(segment.languages)
             bitext.left_out["segments in other languages"] += 1
@@ -122,7 +122,7 @@ def read_xliff(path: Path, source: str, target: str) -> Bitext:
     return bitext
 
 
-def _fit(wanted: tuple[str, ...], codes: tuple[str, str]) -> bool:
-    """A language that the file does not name fits any."""
+def _languages_match(wanted: tuple[str, ...], codes: tuple[str, str]) -> bool:
+    """Return whether a file's language `codes` match the `wanted` ones. A blank code matches any language."""
     sides = zip(wanted, wanted[::-1], codes, strict=True)
     return all(not code or find_language(own, other, (code,)) is not None for own, other, code in sides)

@@ -27,13 +27,13 @@ def escape_brackets(text: str) -> str:
 
 
 def format_node(label: str, start: int, end: int, parts: Iterable[str], example: int | None = None) -> str:
-    """One node, around `parts` that are formatted already."""
+    """Format one node of a derivation. `parts` are its words and children, already formatted."""
     head = f"{escape_brackets(label)}:{start}-{end}" + ("" if example is None else f"@{example + 1}")
     return f"({' '.join([head, *parts])})"
 
 
 def parse_nodes(text: str) -> "list[Node | str]":
-    """The nodes of a decoder's tree, which follow one another with no root."""
+    """Parse a derivation into its top-level nodes and words. A derivation has no single root."""
     open_nodes: list[list[Node | str]] = [[]]
     for token in re.findall(r"\)|[^ )]+", text):
         word = token.removeprefix("(").replace("-LRB-", "(").replace("-RRB-", ")")

@@ -9,7 +9,7 @@ _FIELD_MARK = re.compile(r"(?<![^ ])(?=\\*\|\|\|(?![^ ]))")
 def format_nbest(
     sentence: int, translation: str, features: Iterable[tuple[str, float]], score: float, more: Iterable[str] = ()
 ) -> str:
-    """The line of one hypothesis, with any `more` fields at its end. Features of value 0 are left out."""
+    """Format a hypothesis as a k-best line, followed by any `more` fields. Features of value 0 are omitted."""
     values = " ".join(f"{name}={value:.7g}" for name, value in features if value)
     return join_fields([str(sentence), translation, values, f"{score:.7g}", *more])
 

@@ -16,11 +16,11 @@ from induce.errors import InputError
 from induce.formats.storage.atomic import replacing
 from induce.spill import SpillError, joined, spills
 
-_READ_TOGETHER = 2**24  # bytes
+_BLOCK_SIZE = 2**24  # bytes
 
 
 def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]], compressed: bool = True) -> None:
-    """As `np.savez_compressed`, but all or nothing, at the fastest level, and with no time stamps."""
+    """Write an `.npz` file like `np.savez_compressed`, but atomically, at the fastest level and with no time stamps."""
     method = zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
     with replacing(path) as file, zipfile.ZipFile(file, "w", method, compresslevel=1) as archive:
         for name, array in arrays.items():
@@ -29,7 +29,7 @@ def write_arrays(path: Path, arrays: Mapping[str, NDArray[Any]], compressed: boo
 
 
 def read_arrays(path: Path, prefix: str = "") -> Arrays:
-    """The arrays of an archive whose names start with `prefix`."""
+    """Read the arrays of an `.npz` file whose names start with `prefix`. A damaged file raises `InputError`."""
     try:
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if name.startswith(prefix)]
@@ -44,19 +44,19 @@ def _read_member(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     with archive.open(name) as member:
         large = spills(archive.getinfo(name).file_size)
         array = _read_in_blocks(member) if large else np.lib.format.read_array(member, allow_pickle=False)
-        if member.read(1):  # np.load stops where a header says, and zipfile checks its sum only at the end
+        if member.read(1):  # np.load stops where a header says, and zipfile checks the CRC only at the end
             raise ValueError(f"{name} is longer than its header says")
         return array
 
 
 def _read_in_blocks(file: IO[bytes]) -> NDArray[Any]:
-    """An array in the version of NumPy's format that `np.save` writes for plain types."""
+    """Read an array in `.npy` format 1.0 block by block, so that it can spill to disk."""
     np.lib.format.read_magic(file)
     shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
     if dtype.hasobject:
         raise ValueError("it holds pickled objects")
     size = math.prod(shape) * dtype.itemsize
-    parts = (file.read(min(_READ_TOGETHER, size - start)) for start in range(0, max(size, 1), _READ_TOGETHER))
+    parts = (file.read(min(_BLOCK_SIZE, size - start)) for start in range(0, max(size, 1), _BLOCK_SIZE))
     content = joined(np.frombuffer(bytearray(part), np.uint8) for part in parts)
     return content.view(dtype).reshape(shape, order="F" if by_column else "C")
 
@@ -67,17 +67,17 @@ def prefixed(name: str, arrays: Mapping[str, NDArray[Any]]) -> Arrays:
 
 
 def under(name: str, arrays: Arrays) -> Arrays:
-    """The inverse of `prefixed`: the arrays named `name.key`, by their keys."""
+    """Return the arrays named `name.key`, by `key`. This is the inverse of `prefixed`."""
     return {key.removeprefix(f"{name}."): array for key, array in arrays.items() if key.startswith(f"{name}.")}
 
 
 def numbered(arrays: Arrays) -> Iterator[Arrays]:
-    """The sets of arrays that were `prefixed` with 0, 1, 2 and so on."""
+    """Yield the sets of arrays that were `prefixed` with 0, 1, 2 and so on."""
     return takewhile(bool, (under(str(number), arrays) for number in count()))
 
 
 def pack_strings(strings: Sequence[str]) -> NDArray[np.uint8]:
-    """Strings as the bytes of a JSON list, since NumPy would pad each one to the longest."""
+    """Encode strings as the bytes of a JSON list. A NumPy string array would pad each one to the longest."""
     return np.frombuffer(json.dumps(list(strings), ensure_ascii=False).encode(), np.uint8)
 
 

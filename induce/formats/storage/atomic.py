@@ -1,4 +1,4 @@
-"""Files that are either whole or absent."""
+"""Atomic writes: a file is either replaced whole or left as it was."""
 
 import errno
 import os
@@ -13,26 +13,26 @@ PARTIAL_SUFFIX = ".partial"
 
 
 def is_stream(path: Path) -> bool:
-    """Whether a path leads to a pipe, a device or an open descriptor, such as /dev/stdout. None can be replaced."""
+    """Return whether a path is a pipe, a device or an open descriptor such as /dev/stdout, which cannot be replaced."""
     named = path.parent.resolve() / path.name
     return path.exists() and (not path.is_file() or named.match("/dev/std*") or named.match("/*/*/fd/*"))
 
 
 @contextmanager
 def replacing(path: Path, in_place: bool = False) -> Iterator[IO[bytes]]:
-    """Write beside the file that `path` leads to, and take its place, mode and owner only when all is on disk.
+    """Open a temporary file that replaces `path` once it is complete and on disk, keeping the mode and owner.
 
-    With `in_place`, a file that has further names is overwritten at that point, so that those still lead to it.
+    Symbolic links are followed. With `in_place`, a file with other hard links is overwritten, so that they stay valid.
     """
     try:
-        with path.open("ab") if is_stream(path) else _beside(Path(os.path.realpath(path)), in_place) as file:
+        with path.open("ab") if is_stream(path) else _via_temporary(Path(os.path.realpath(path)), in_place) as file:
             yield file
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
 @contextmanager
-def _beside(path: Path, in_place: bool) -> Iterator[IO[bytes]]:
+def _via_temporary(path: Path, in_place: bool) -> Iterator[IO[bytes]]:
     before = path.stat() if os.path.lexists(path) else None
     if before and in_place and not os.access(path, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))

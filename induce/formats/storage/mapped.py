@@ -1,4 +1,4 @@
-"""Named arrays as a folder of `.npy` files, which are mapped into memory and not read."""
+"""Named arrays stored as a folder of `.npy` files, which are memory-mapped on loading."""
 
 import os
 import shutil
@@ -17,9 +17,9 @@ _MOST_WRITABLE = 2**26  # bytes
 
 
 class MappedArrays(dict[str, NDArray[Any]]):
-    """The arrays of a folder. Changing one leaves its file alone, and a large one cannot be changed.
+    """The memory-mapped arrays of a folder, by name. Small arrays are copy-on-write, and large ones are read-only.
 
-    They are pickled as the folder's name, so that worker processes share their pages.
+    The object is pickled as the folder's path, so that worker processes share the mapped pages.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -43,12 +43,12 @@ def _mapped(path: Path, mapper: Callable[..., Any] = _loaded) -> NDArray[Any]:
 
 
 def mapped_bytes(path: Path) -> NDArray[Any]:
-    """The whole of a file, mapped as the arrays of a folder are."""
+    """Memory-map a whole file as bytes: copy-on-write if it is small, and read-only if it is large."""
     return _mapped(path, np.memmap)
 
 
 def write_mapped(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
-    """All or nothing. The caller must be the only one who writes there."""
+    """Write arrays atomically as a folder that `MappedArrays` can open. No other process may be writing the folder."""
     partial = folder.with_name(f".{folder.name}{PARTIAL_SUFFIX}")
     shutil.rmtree(partial, ignore_errors=True)
     try:

@@ -1,4 +1,4 @@
-"""Many lines as one array of bytes, which may spill."""
+"""Many lines of text in one array of bytes, which can spill to disk."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -11,12 +11,12 @@ from induce.arrays import Arrays, Ints
 from induce.piecewise import prefix_sums
 from induce.spill import joined_each
 
-_TOGETHER = 2**14  # lines
+_BATCH_SIZE = 2**14  # lines
 
 
 @dataclass(frozen=True, eq=False)
 class PackedLines(Sequence[str]):
-    """Line n is `content[offsets[n]:offsets[n + 1]]`, in UTF-8."""
+    """A sequence of lines in one byte array. Line n is `content[offsets[n]:offsets[n + 1]]`, in UTF-8."""
 
     content: Ints
     offsets: Ints
@@ -24,7 +24,7 @@ class PackedLines(Sequence[str]):
     @classmethod
     def of(cls, lines: Iterable[str]) -> "PackedLines":
         encoded = map(str.encode, lines)
-        batches = chain([[]], iter(lambda: list(islice(encoded, _TOGETHER)), []))
+        batches = chain([[]], iter(lambda: list(islice(encoded, _BATCH_SIZE)), []))
         content, sizes = joined_each(
             (np.frombuffer(b"".join(batch), np.uint8), np.fromiter(map(len, batch), np.int64)) for batch in batches
         )
@@ -44,8 +44,8 @@ class PackedLines(Sequence[str]):
         return self.content[self.offsets[chosen] : self.offsets[chosen + 1]].tobytes().decode()
 
     def __iter__(self) -> Iterator[str]:
-        for first in range(0, len(self), _TOGETHER):
-            offsets = self.offsets[first : first + _TOGETHER + 1]
+        for first in range(0, len(self), _BATCH_SIZE):
+            offsets = self.offsets[first : first + _BATCH_SIZE + 1]
             content = self.content[offsets[0] : offsets[-1]].tobytes()
             yield from (content[start:end].decode() for start, end in pairwise((offsets - offsets[0]).tolist()))
 

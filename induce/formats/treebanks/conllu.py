@@ -1,7 +1,7 @@
 """Dependency trees in CoNLL-U, the format of Universal Dependencies, read as tags and constituents.
 
-A word's category is its UPOS tag. A subtree that covers an unbroken span is a constituent, named by its head's tag.
-Words are the syntactic ones: French "au" is the two rows "à" and "le". Empty nodes such as 8.1 are no words.
+A word's category is its UPOS tag. A contiguous subtree is a constituent, labelled with its head's tag.
+Words are the syntactic ones: French "au" is the two rows "à" and "le". Empty nodes such as 8.1 are skipped.
 """
 
 import re
@@ -19,7 +19,7 @@ from induce.formats.treebanks.trees import Tree
 
 NO_TAG = "_"
 
-_COLUMNS = "# global.columns ="  # CoNLL-U Plus names its columns so
+_COLUMNS = "# global.columns ="  # the line on which CoNLL-U Plus declares its columns
 # Looser than the format, so that a damaged file gets this reader's message and is not taken for plain text.
 _ROW = re.compile(r"\s*\d+([-.]\d+)?((\t[^\t]*){3}\t|( +\S+){5} +(\d+|_)( +\S+){3}\s*$)", re.ASCII)
 
@@ -33,14 +33,14 @@ class _Word:
 
 
 def looks_like_conllu(lines: Sequence[str]) -> bool:
-    """Whether most of the first lines of a file, comments apart, are rows of CoNLL-U."""
+    """Return whether most of `lines`, apart from comments, are CoNLL-U rows, or one declares CoNLL-U Plus columns."""
     content = [line for line in lines if line.strip() and not line.startswith("#")]
     rows = sum(bool(_ROW.match(line)) for line in content)
     return 2 * rows > len(content) or any(line.startswith(_COLUMNS) for line in lines)
 
 
 def parse_conllu(lines: Iterable[str], path: Path) -> Iterator[Tree]:
-    """A tree for each sentence of a file's lines."""
+    """Yield a tree for each sentence in the lines of a CoNLL-U file. `path` is for error messages."""
     columns: Sequence[str] = DEFAULT_FIELDS
     words: list[_Word] = []
     for number, raw in enumerate(chain(lines, [""]), 1):
@@ -60,7 +60,7 @@ def parse_conllu(lines: Iterable[str], path: Path) -> Iterator[Tree]:
 
 
 def _parse_row(line: str, number: int, columns: Sequence[str], expected_id: int) -> list[_Word]:
-    """The row's word, or none for a range or an empty node."""
+    """Return a list with the row's word, or an empty list for a multiword token or an empty node."""
     # The library also splits at doubled spaces, which would shift the columns.
     cells = [re.sub(" +", " ", cell).strip(" ") for cell in line.split("\t")]
     if len(cells) != len(columns):
@@ -83,38 +83,38 @@ def _parse_row(line: str, number: int, columns: Sequence[str], expected_id: int)
 
 
 def _tree(words: list[_Word], path: Path) -> Tree:
-    heads = {(place, place + 1): word for place, word in enumerate(words)}
+    heads = {(index, index + 1): word for index, word in enumerate(words)}
     if any(word.head is not None for word in words):
-        heads |= _unbroken_subtrees(words, path)
+        heads |= _contiguous_subtrees(words, path)
     categories = {span: head.tag for span, head in heads.items() if head.tag != NO_TAG}
     return Tree([word.form for word in words], [word.tag for word in words], categories)
 
 
-def _unbroken_subtrees(words: list[_Word], path: Path) -> dict[tuple[int, int], _Word]:
-    """The head of each span [start, end) that holds one word's descendants, and nothing else."""
+def _contiguous_subtrees(words: list[_Word], path: Path) -> dict[tuple[int, int], _Word]:
+    """Map the span [start, end) of each contiguous dependency subtree to its head word."""
     children: list[list[int]] = [[] for _ in range(len(words) + 1)]  # by ID, so the root's come first
-    for place, word in enumerate(words):
+    for index, word in enumerate(words):
         if word.head is None or not 0 <= word.head <= len(words):
             problem = (
                 f"HEAD must be 0 or the ID of one of the sentence's {len(words)} words. Is the sentence cut short?"
             )
             raise InputError.at(path, word.line, problem)
-        children[word.head].append(place)
+        children[word.head].append(index)
 
-    # List the words from the root down. Those that it never reaches hang from a cycle.
+    # List the words from the root down. A word that is never reached lies on or below a cycle.
     order = list(children[0])
-    for place in order:
-        order.extend(children[place + 1])
+    for index in order:
+        order.extend(children[index + 1])
     if len(order) < len(words):
         lost = min(set(range(len(words))) - set(order))
-        raise InputError.at(path, words[lost].line, "this word's HEADs go round in a cycle, and never reach 0")
+        raise InputError.at(path, words[lost].line, "this word's HEADs form a cycle, and never reach 0")
 
     # Measure each subtree, from the leaves up.
     first, last, size = list(range(len(words))), list(range(len(words))), [1] * len(words)
-    for place in reversed(order):
-        for child in children[place + 1]:
-            first[place] = min(first[place], first[child])
-            last[place] = max(last[place], last[child])
-            size[place] += size[child]
-    unbroken = [place for place in range(len(words)) if last[place] - first[place] + 1 == size[place]]
-    return {(first[place], last[place] + 1): words[place] for place in unbroken}
+    for index in reversed(order):
+        for child in children[index + 1]:
+            first[index] = min(first[index], first[child])
+            last[index] = max(last[index], last[child])
+            size[index] += size[child]
+    contiguous = [index for index in range(len(words)) if last[index] - first[index] + 1 == size[index]]
+    return {(first[index], last[index] + 1): words[index] for index in contiguous}

@@ -11,13 +11,13 @@ MAX_DEPTH = 1000
 
 ROOTS = {"", "ROOT", "TOP", "S1"}
 _FAILED = re.compile(r"\s*+(\(\s*+(ROOT|TOP)?\s*+(\(\s*+\))?\s*+\))?\s*+", re.ASCII)
-PART = re.compile(
+TREE_TOKEN = re.compile(
     r"""\(\s*+([^\s()]++)\s++([^\s()]++\s*+|[()])\)  # a tag and its word, which may be a bare bracket
       | (\()\s*+([^\s()]*+)                         # a phrase opens
-      | (\S)                                        # it closes, or a word is astray""",
+      | (\S)                                        # it closes, or a word has no tag""",
     re.ASCII | re.VERBOSE,
 )
-_TREEBANK_SPELLINGS = {
+_UNESCAPED = {
     "-LRB-": "(",
     "-RRB-": ")",
     "-LSB-": "[",
@@ -29,7 +29,7 @@ _TREEBANK_SPELLINGS = {
     "``": '"',
     "''": '"',
 }
-_TREEBANK_SPELLING = re.compile("|".join(map(re.escape, _TREEBANK_SPELLINGS)), re.IGNORECASE | re.ASCII)
+_ESCAPE = re.compile("|".join(map(re.escape, _UNESCAPED)), re.IGNORECASE | re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,14 @@ def bare_category(label: str) -> str:
 
 
 def parse_tree(line: str) -> Tree | None:
-    """Read a tree without its empty elements. A failed parse gives None."""
+    """Parse a bracketed tree on one line, without empty elements. Return None for a failed parse, such as `(())`."""
     if _FAILED.fullmatch(line):
         return None
     tree = Tree([], [], {})
     leaves, categories = tree.leaves, tree.categories
     opened: list[tuple[str, int]] = []
     finished = False
-    for tag, word, opening, label, other in PART.findall(line):
+    for tag, word, opening, label, other in TREE_TOKEN.findall(line):
         if finished:
             raise InputError("there is more after the tree's last bracket. Write one whole tree a line")
         if opening:
@@ -79,17 +79,17 @@ def parse_tree(line: str) -> Tree | None:
 
 
 def check_leaves(tree: Tree, tokens: list[str]) -> None:
-    """Refuse a tree over other words than the sentence's, apart from treebank spellings such as -LRB-."""
+    """Raise `InputError` unless a tree's leaves are the sentence's tokens, up to treebank escapes such as -LRB-."""
     if tree.leaves == tokens:
         return
-    for place, (leaf, token) in enumerate(zip_longest(tree.leaves, tokens, fillvalue=""), 1):
-        if respell(leaf) != respell(token):
+    for index, (leaf, token) in enumerate(zip_longest(tree.leaves, tokens, fillvalue=""), 1):
+        if unescape_word(leaf) != unescape_word(token):
             raise InputError(
-                f"the tree does not match its sentence: word {place} is {excerpt(leaf)} in the tree and "
-                f"{excerpt(token)} in the text. Parse the target side with its own tokenisation and case"
+                f"the tree does not match its sentence: word {index} is {excerpt(leaf)} in the tree and "
+                f"{excerpt(token)} in the text. Parse the target side with its own tokenization and case"
             )
 
 
-def respell(word: str) -> str:
-    """A word as text spells it: -LRB- is a bracket."""
-    return _TREEBANK_SPELLING.sub(lambda match: _TREEBANK_SPELLINGS[match[0].upper()], word)
+def unescape_word(word: str) -> str:
+    """Undo the Penn Treebank's escapes in a word: -LRB- becomes an opening bracket."""
+    return _ESCAPE.sub(lambda match: _UNESCAPED[match[0].upper()], word)
