@@ -14,20 +14,20 @@ Arrays: TypeAlias = dict[str, NDArray[Any]]  # by name, as an archive stores the
 
 
 def offsets_of(sizes: Ints) -> Ints:
-    """Where each of some consecutive runs starts, followed by where the last one ends."""
+    """Return the start of each of some consecutive runs of the given sizes, followed by the end of the last."""
     offsets = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=offsets[1:])
     return offsets
 
 
 def ranges(starts: Ints | int, sizes: Ints) -> tuple[Ints, Ints]:
-    """Concatenate `range(start, start + size)` for each item. Returns each value's item, and the values."""
+    """Concatenate `range(start, start + size)` for each item. Return the item of each value, and the values."""
     items = np.arange(len(sizes)).repeat(sizes)
     return items, np.arange(len(items)) + (starts + sizes - sizes.cumsum()).take(items)
 
 
 def pieces(sizes: Ints, limit: int) -> Iterator[slice]:
-    """Consecutive items in slices whose sizes add up to `limit` at most. A larger item is a slice of its own."""
+    """Yield slices of consecutive items whose sizes add up to at most `limit`. A larger item gets its own slice."""
     offsets, start = offsets_of(sizes), 0
     while start < len(sizes):
         stop = max(start + 1, int(offsets.searchsorted(offsets[start] + limit, side="right")) - 1)
@@ -36,27 +36,27 @@ def pieces(sizes: Ints, limit: int) -> Iterator[slice]:
 
 
 def index_type(largest: int) -> type[np.signedinteger[Any]]:
-    """32 bits, if numbers up to the largest fit with room to spare for a step or two beyond them."""
+    """Return int32 if indices up to `largest` fit in it with a small margin, and otherwise int64."""
     return np.int32 if largest < 2**31 - 2**16 else np.int64
 
 
 def run_starts(keys: Ints) -> Mask:
-    """Mark each key that differs from the one before it."""
+    """Return a mask of the keys that start a run of equal keys."""
     starts = np.ones(len(keys), bool)
     np.not_equal(keys[1:], keys[:-1], out=starts[1:])
     return starts
 
 
 def distinct(*arrays: Ints) -> Ints:
-    """The distinct values of some arrays, sorted. `np.unique` builds a hash table, which takes 40 times as long."""
+    """Return the sorted distinct values of some arrays. `np.unique` builds a hash table, and takes 40 times as long."""
     values = np.sort(np.concatenate(arrays))
     return values[run_starts(values)]
 
 
 def ranks_in_runs(keys: Ints) -> Ints:
-    """Count 0, 1, 2, ... along each run of equal keys."""
-    places = np.arange(len(keys))
-    ranks: Ints = places - np.maximum.accumulate(places * run_starts(keys))
+    """Return the rank of each key within its run of equal keys, counting from 0."""
+    indices = np.arange(len(keys))
+    ranks: Ints = indices - np.maximum.accumulate(indices * run_starts(keys))
     return ranks
 
 
@@ -79,9 +79,9 @@ def group_rows(columns: Iterable[Ints]) -> tuple[Ints, Ints]:
 
 
 def _group_keys(keys: Ints, capacity: int) -> tuple[Ints, Ints]:
-    """`group_rows` for one column of keys below `capacity`. It avoids the stable sort of `np.unique`, which is slow."""
+    """Do `group_rows` for one column of keys below `capacity`, without the slow stable sort of `np.unique`."""
     bits = len(keys).bit_length()
-    if capacity << bits < 2**63:  # with its place in the low bits, sorting the keys themselves gives the order
+    if capacity << bits < 2**63:  # with its index in the low bits, sorting the keys themselves gives the order
         packed = keys << bits | np.arange(len(keys))
         packed.sort()
         order, starts = packed & (2**bits - 1), run_starts(packed >> bits)
@@ -94,11 +94,11 @@ def _group_keys(keys: Ints, capacity: int) -> tuple[Ints, Ints]:
 
 
 def find_sorted(table: Ints, keys: Ints) -> Ints:
-    """The place of each key in a sorted table, or -1."""
+    """Return the index of each key in a sorted table, or -1 for a key that is absent."""
     if not len(table):
         return np.full(keys.shape, -1)
-    places = table.searchsorted(keys)
-    return np.where(table.take(places, mode="clip") == keys, places, -1)
+    indices = table.searchsorted(keys)
+    return np.where(table.take(indices, mode="clip") == keys, indices, -1)
 
 
 def scramble(values: Ints) -> Ints:
@@ -111,7 +111,7 @@ def scramble(values: Ints) -> Ints:
 
 
 def best_first(groups: Ints, estimates: Floats) -> Ints:
-    """The indices that sort items by group, then by falling estimate, then by place."""
+    """Return the indices that sort items by group, then by descending estimate. Ties keep their order."""
     # One sort of packed integers is the fastest there is. Floats order as their bits do, but for the sign.
     costs = (-estimates).astype(np.float32).view(np.int32)
     costs ^= costs >> 31 & (2**31 - 1)
@@ -119,7 +119,7 @@ def best_first(groups: Ints, estimates: Floats) -> Ints:
     bits = len(keys).bit_length()
     if int(groups.max(initial=0)).bit_length() + 32 + bits > 63:
         return keys.argsort(kind="stable")
-    # With its place in the low bits, sorting the keys themselves gives the order.
+    # With its index in the low bits, sorting the keys themselves gives the order.
     keys = keys << bits | np.arange(len(keys))
     keys.sort()
     order: Ints = keys & (2**bits - 1)
@@ -127,7 +127,7 @@ def best_first(groups: Ints, estimates: Floats) -> Ints:
 
 
 def best_of(groups: Ints, estimates: Floats, limit: int) -> tuple[Ints, Ints]:
-    """The indices of the best `limit` items of each group, in order, and their ranks in their groups."""
+    """Return the indices of the best `limit` items of each group, in order, and their ranks within their groups."""
     order = best_first(groups, estimates)
     ranks = ranks_in_runs(groups.take(order))
     kept = (ranks < limit).nonzero()[0]

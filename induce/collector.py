@@ -1,4 +1,4 @@
-"""Python's garbage collector, held off."""
+"""Pausing Python's garbage collector."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Millions of small objects without cycles would set off one fruitless collection after another."""
+    """Disable garbage collection in a block that makes millions of acyclic objects, where it would only waste time."""
     enabled = gc.isenabled()
     gc.disable()
     try:

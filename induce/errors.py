@@ -1,10 +1,10 @@
-"""The one exception that stands for a mistake of the user's."""
+"""The exception for a user's mistake, and a helper for its messages."""
 
 from os import PathLike
 
 
 class InputError(ValueError):
-    """Bad input or settings. Commands print the message alone, so it names the cause and the remedy."""
+    """An error in the user's input or settings. Commands print only the message, so it gives cause and remedy."""
 
     @classmethod
     def at(cls, path: str | PathLike[str], line: int, problem: object) -> "InputError":
@@ -12,5 +12,5 @@ class InputError(ValueError):
 
 
 def excerpt(text: str, width: int = 40) -> str:
-    """Quote a user's text for a message, which stays one short line."""
+    """Quote a user's text for an error message, truncated to `width` characters."""
     return repr(text if len(text) <= width else text[:width] + "...")

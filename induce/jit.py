@@ -20,10 +20,10 @@ def compiled(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a helper into each compiled function that calls it.
+    """Compile a helper so that it is inlined into each compiled function that calls it.
 
-    It cannot allocate: it has no reference counts, which would cost more than its arithmetic. Numba has no public
-    name for that option.
+    The helper cannot allocate arrays. Reference counting would cost more than its arithmetic, so it is turned off, with
+    an option for which Numba has no public name.
     """
     options: Any = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
     return cast(Function, njit(**options)(function))

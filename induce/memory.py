@@ -1,4 +1,4 @@
-"""How much memory this process may have, and has."""
+"""The limit on this process's memory, its budget, and how much memory is still available."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,19 +11,19 @@ _MEMBERSHIP, _CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 def allowed_bytes() -> int:
-    """The machine's memory, or less where a cgroup limits it, as SLURM and containers do."""
-    import psutil  # late, so that a fit that is told its room runs without it
+    """Return the machine's memory in bytes, or a lower cgroup limit such as SLURM and containers set."""
+    import psutil  # imported late, so that fitting with an explicit memory limit does not need it
 
     return min([int(psutil.virtual_memory().total), *_cgroup_limits()])
 
 
 def budget_bytes(gigabytes: float | None) -> int:
-    """The budget that the key `memory_gigabytes` stands for."""
+    """Return the memory budget in bytes for a value of `memory_gigabytes`. None means a third of `allowed_bytes`."""
     return allowed_bytes() // _SHARE if gigabytes is None else int(gigabytes * GIGABYTE)
 
 
 def available_bytes() -> int:
-    """What this process could take besides what it holds. Pages of files do not count, as the system can drop them."""
+    """Return how many more bytes this process could allocate. Its file-backed pages count as reclaimable."""
     import psutil
 
     own = psutil.Process().memory_info()
@@ -32,7 +32,7 @@ def available_bytes() -> int:
 
 
 def _cgroup_limits() -> Iterator[int]:
-    """Those of the process's own groups and of all above them, in versions 2 and 1 of Linux's interface."""
+    """Yield the memory limits of the process's cgroups and of their ancestors, under cgroups v1 and v2."""
     for line in _MEMBERSHIP.read_text(encoding="utf-8").splitlines() if _MEMBERSHIP.exists() else []:
         _, controllers, path = line.split(":", 2)
         if controllers and "memory" not in controllers.split(","):

@@ -1,4 +1,4 @@
-"""Fitted parts: what a run learns, stores as plain arrays, and finds again by a name.
+"""The base class of fitted components, which a run stores as plain arrays and loads again by name.
 
 A stored part names its kind, never a module. A kind is known once its class has been imported, so opening a run
 imports nothing that the folder asks for.
@@ -14,17 +14,17 @@ import numpy as np
 from induce.arrays import Arrays
 from induce.errors import InputError, excerpt
 
-KIND = "kind"  # the name of the array that holds it
+KIND = "kind"  # the name of the stored array that holds a part's kind
 
 
 class Part:
-    """Something fitted that a run stores: a labeller, a decoder feature, a second-pass model or a tokenizer.
+    """A fitted component that a run stores: a labeller, a decoder feature, a reranking model or a tokenizer.
 
     A dataclass whose fields are arrays, numbers, strings or lists of strings is stored with no further code.
     Any other part overrides `to_arrays` and `from_arrays`.
 
     Attributes:
-        role: What a family of parts is, in words. Each interface, such as `Labeller`, sets it.
+        role: The name of a family of parts in error messages. Each interface, such as `Labeller`, sets it.
         kind: The name that configs and run folders know a part by. It defaults to the name of the class.
     """
 
@@ -44,7 +44,7 @@ class Part:
 
     @classmethod
     def of_kind(cls, kind: str) -> type[Self]:
-        """The class that has this interface's role and the given kind."""
+        """Return the subclass of this interface that has the given kind. Raise `InputError` if none is imported."""
         if kind not in cls._kinds:
             raise InputError(
                 f"the {cls.role} {excerpt(kind)} is missing. Choose from: {', '.join(sorted(cls._kinds)) or 'none'}; "
@@ -54,7 +54,7 @@ class Part:
         return found
 
     def save(self) -> Arrays:
-        """The part's arrays, with its kind."""
+        """Return the arrays of `to_arrays`, and one more that names the part's kind."""
         arrays = {name: np.asarray(value) for name, value in self.to_arrays().items()}
         for name, array in arrays.items():
             if array.dtype.hasobject or name == KIND:
@@ -66,29 +66,29 @@ class Part:
 
     @classmethod
     def load(cls, arrays: Arrays) -> Self:
-        """The part that `save` gave these arrays for, whichever its kind."""
+        """Rebuild a part of any kind from the arrays that `save` returned."""
         own = dict(arrays)
         return cls.of_kind(str(own.pop(KIND))).from_arrays(own)
 
     def to_arrays(self) -> Arrays:
-        """What was fitted, as named arrays. By default these are the fields of a dataclass."""
+        """Return the fitted state as named arrays. By default these are the dataclass fields, or the attributes."""
         part: Any = self
         names = [field.name for field in fields(part)] if hasattr(part, "__dataclass_fields__") else vars(part)
         return {name: np.asarray(getattr(part, name)) for name in names}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        """The inverse of `to_arrays`. By default the arrays go to the constructor by name."""
+        """Rebuild a part from the arrays of `to_arrays`. By default they are the constructor's keyword arguments."""
         return cls(**{name: _plain(array) for name, array in arrays.items()})
 
 
 def _plain(array: Any) -> Any:
-    """Numbers and strings come back as Python's own, and tables of numbers stay arrays."""
+    """Convert a scalar or an array of strings to Python objects. Numeric arrays stay as they are."""
     return array.tolist() if array.ndim == 0 or array.dtype.kind == "U" else array
 
 
 def check_options(key: str, function: Callable[..., object], arguments: int, options: Mapping[str, Any]) -> None:
-    """Refuse options that a function does not take, or lacks, after so many positional arguments."""
+    """Raise `InputError` unless `function` can be called with `arguments` positional arguments and `options`."""
     try:
         inspect.signature(function).bind(*[None] * arguments, **options)
     except TypeError as error:
@@ -96,7 +96,7 @@ def check_options(key: str, function: Callable[..., object], arguments: int, opt
 
 
 def check_parts(interface: Any, section: str, kinds: Sequence[str], options: Mapping[str, Any]) -> None:
-    """Refuse a kind that no class has, and options that its `fit` does not take."""
+    """Raise `InputError` for an unknown kind of part, or for options that its `fit` method does not accept."""
     for kind in dict.fromkeys([*kinds, *options]):
         own = options.get(kind, {})
         if not isinstance(own, Mapping):

@@ -1,6 +1,6 @@
-"""NumPy's operations for tables of any length: they go a block of rows at a time, and their results may spill.
+"""Out-of-core versions of NumPy operations. They work on a block of rows at a time, and results can spill to disk.
 
-Each gives exactly what it would on the whole table, rounding included.
+Each gives exactly the result of the plain operation, rounding included.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -16,16 +16,16 @@ Rows: TypeAlias = Ints | slice
 
 _BLOCK = 2**20  # rows
 _SORTED_BLOCKS = 4  # so many blocks' worth of rows are sorted at a time
-_SAMPLED = 256  # keys for each sorted piece, from which the pieces' bounds are chosen
+_SAMPLE_SIZE = 256  # keys sampled for each bucket of `sorted_pieces`, to choose the buckets' bounds
 
 
 def blocks(size: int) -> Iterator[slice]:
-    """Consecutive rows. A table with none has one empty block, so that results have their type."""
+    """Yield slices that cover `size` rows in blocks. No rows give one empty block, so that results keep their dtype."""
     return (slice(start, min(start + _BLOCK, size)) for start in range(0, max(size, 1), _BLOCK))
 
 
 def ragged_blocks(sizes: Ints) -> Iterator[slice]:
-    """The same for items that have so many rows each: slices of the items."""
+    """Yield slices of consecutive items with about a block of rows in each, where item i has `sizes[i]` rows."""
     if not len(sizes):
         yield slice(0, 0)
     for block in blocks(len(sizes)):
@@ -34,34 +34,34 @@ def ragged_blocks(sizes: Ints) -> Iterator[slice]:
 
 
 def by_blocks(function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> NDArray[Any]:
-    """`function(*columns)`, for a function that treats each row on its own."""
+    """Return `function(*columns)`, computed block by block. The function must treat each row independently."""
     return joined(function(*(column[block] for column in columns)) for block in blocks(len(columns[0])))
 
 
 def taken(table: NDArray[Any], rows: Ints) -> NDArray[Any]:
-    """`table[rows]`."""
+    """Return `table[rows]`, computed block by block."""
     return by_blocks(table.__getitem__, rows)
 
 
 def converted(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
-    """`np.ascontiguousarray`."""
+    """Return `np.ascontiguousarray(values, dtype)`, computed block by block."""
     if values.dtype == dtype and values.flags.c_contiguous:
         return values
     return by_blocks(lambda part: np.ascontiguousarray(part, dtype), values)
 
 
 def narrowed(values: Ints) -> Ints:
-    """Non-negative integers in their `index_type`."""
+    """Return non-negative integers as int32 if they fit, and otherwise as int64."""
     return converted(values, index_type(int(values.max(initial=0))))
 
 
 def numbers(size: int, dtype: DTypeLike = np.int64) -> Ints:
-    """`np.arange`."""
+    """Return `np.arange(size)`, computed block by block."""
     return joined(np.arange(block.start, block.stop, dtype=dtype) for block in blocks(size))
 
 
 def rows_where(test: Callable[..., Mask], *columns: NDArray[Any]) -> Ints:
-    """`np.flatnonzero(test(*columns))`."""
+    """Return `np.flatnonzero(test(*columns))`, computed block by block."""
     found = (
         np.flatnonzero(test(*(each[block] for each in columns))) + block.start for block in blocks(len(columns[0]))
     )
@@ -69,7 +69,7 @@ def rows_where(test: Callable[..., Mask], *columns: NDArray[Any]) -> Ints:
 
 
 def tallied(values: Ints, size: int, weights: Floats | None = None) -> NDArray[Any]:
-    """`np.bincount`, for values below `size`."""
+    """Return `np.bincount(values, weights, size)`, computed block by block. All values must be below `size`."""
     if len(values) <= _BLOCK:
         return np.bincount(values, weights, size)
     totals = zeros(size, np.int64 if weights is None else np.float64)
@@ -79,7 +79,7 @@ def tallied(values: Ints, size: int, weights: Floats | None = None) -> NDArray[A
 
 
 def prefix_sums(parts: Iterable[NDArray[Any]], dtype: DTypeLike = np.int64) -> NDArray[Any]:
-    """Zero, and then the running sum of all the parts' values."""
+    """Return 0, followed by the cumulative sum of the concatenated `parts`."""
     sums, last = GrowingArray(), np.zeros(1, dtype)
     sums.append(last)
     for part in parts:
@@ -94,16 +94,16 @@ def in_blocks(values: NDArray[Any]) -> Iterator[NDArray[Any]]:
 
 
 def sorted_pieces(size: int, key_of: Callable[[Rows], Ints]) -> Iterator[Rows]:
-    """A distribution sort: the rows in pieces of about equal size, each with lower keys than the next.
+    """Partition rows as a distribution sort does: yield buckets of similar size, each with lower keys than the next.
 
-    Rows keep their order within a piece. Equal keys share one, so no merging is needed afterwards.
+    Rows keep their order within a bucket. Equal keys share a bucket, so no merge is needed afterwards.
     """
     count = -(-size // (_SORTED_BLOCKS * _BLOCK))
     if count <= 1:
         yield slice(0, size)
         return
-    sample = np.sort(key_of(np.linspace(0, size - 1, count * _SAMPLED).astype(np.int64)))
-    bounds = distinct(sample[_SAMPLED::_SAMPLED])
+    sample = np.sort(key_of(np.linspace(0, size - 1, count * _SAMPLE_SIZE).astype(np.int64)))
+    bounds = distinct(sample[_SAMPLE_SIZE::_SAMPLE_SIZE])
     small = np.min_scalar_type(count)
     piece = joined(bounds.searchsorted(key_of(block), side="right").astype(small) for block in blocks(size))
     for number in range(len(bounds) + 1):
@@ -112,7 +112,10 @@ def sorted_pieces(size: int, key_of: Callable[[Rows], Ints]) -> Iterator[Rows]:
 
 
 def grouped(size: int, columns_of: Callable[[Rows], Iterable[Ints]]) -> tuple[Ints, Ints]:
-    """`group_rows`, with both results in the `index_type`. Pieces are even if the first column has many values."""
+    """Do `group_rows` out of core: return the group of each row and the first row of each group, as `index_type`.
+
+    `columns_of` gives the columns of some rows. The work is split evenly only if the first column has many values.
+    """
     dtype = index_type(size)
     groups, firsts, found = zeros(size, dtype), GrowingArray(), 0
     for rows in sorted_pieces(size, lambda rows: next(iter(columns_of(rows)))):
@@ -124,7 +127,7 @@ def grouped(size: int, columns_of: Callable[[Rows], Iterable[Ints]]) -> tuple[In
 
 
 def first_of_each(keys: Ints) -> tuple[Ints, Ints]:
-    """`np.unique(keys, return_index=True)`."""
+    """Return `np.unique(keys, return_index=True)`, computed out of core."""
 
     def of_piece(rows: Rows) -> tuple[Ints, Ints]:
         values, first = np.unique(keys[rows], return_index=True)

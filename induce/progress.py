@@ -1,4 +1,4 @@
-"""Progress, as a bar or as an occasional line. `showing_progress` turns it on."""
+"""Progress reports for long loops, as a bar or as an occasional line. `showing_progress` turns them on."""
 
 import os
 import sys
@@ -17,7 +17,7 @@ _shown = ContextVar("progress_shown", default="")  # or "bars" or "lines"
 
 @contextmanager
 def showing_progress(shown: bool = True, as_lines: bool = False) -> Iterator[None]:
-    """Within this block, and in this thread, long loops report on stderr. `shown=False` hides them again."""
+    """Make long loops report progress on stderr, within this block and this thread. `shown=False` hides it."""
     before = _shown.set(("lines" if as_lines else "bars") if shown else "")
     try:
         yield
@@ -26,12 +26,12 @@ def showing_progress(shown: bool = True, as_lines: bool = False) -> Iterator[Non
 
 
 def progress_is_shown() -> bool:
-    """Whether bars are asked for, so that a library that draws its own can be told."""
+    """Return whether progress bars are on, for libraries that draw their own."""
     return _shown.get() == "bars"
 
 
 def progress(items: Iterable[Item], title: str, unit: str, total: int | None = None) -> Iterable[Item]:
-    """The same items. If bars are asked for, one appears once the work has taken a second."""
+    """Wrap `items` so that iterating reports progress, if that is turned on. A bar appears after one second."""
     if not _shown.get():
         return items
     if not progress_is_shown():

@@ -26,7 +26,7 @@ _ZEROS = 2**24  # bytes written at a time
 
 
 class SpillError(OSError):
-    """The disk would not take an array."""
+    """Raised when an array cannot be spilled, as when the disk is full."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,10 @@ class _Budget:
     size: int  # bytes
     folder: Path
     mappings: WeakSet[mmap.mmap] = field(default_factory=WeakSet)
-    lock: threading.Lock = field(default_factory=threading.Lock)  # of `mappings`
+    lock: threading.Lock = field(default_factory=threading.Lock)  # guards `mappings`
 
     def watch(self, ended: threading.Event) -> None:
-        """Near the budget, hand the mapped pages back to the system. They come again when they are next used."""
+        """Release the mapped pages whenever resident memory nears the budget. They are paged in again on use."""
         import psutil
 
         process, least = psutil.Process(), 0
@@ -46,7 +46,7 @@ class _Budget:
                 continue
             resident = process.memory_info().rss
             least = min(least, resident)
-            # Where what cannot spill fills the budget, an eighth more is left for pages in use.
+            # If memory that cannot spill already fills the budget, allow an eighth more for mapped pages in use.
             if resident > max(self.size * 3 // 4, least + self.size // 8):
                 self._release()
                 least = process.memory_info().rss
@@ -62,7 +62,7 @@ _budget: ContextVar[_Budget | None] = ContextVar("memory_budget", default=None)
 
 @contextmanager
 def memory_budget(size: int, folder: Path) -> Iterator[None]:
-    """Within this block, and in this thread, large arrays spill into `folder`, to keep the process to `size` bytes."""
+    """Spill large arrays into `folder`, within this block and this thread, to keep the process to `size` bytes."""
     budget, ended = _Budget(size, folder), threading.Event()
     before = _budget.set(budget)
     if hasattr(mmap, "MADV_DONTNEED"):  # Windows lacks it
@@ -75,26 +75,26 @@ def memory_budget(size: int, folder: Path) -> Iterator[None]:
 
 
 def budget_share(processes: int) -> tuple[int, Path] | None:
-    """The arguments of `memory_budget` for each of some worker processes, if this one has a budget."""
+    """Return the arguments of `memory_budget` for each of `processes` workers, or None if there is no budget."""
     budget = _budget.get()
     return (budget.size // processes, budget.folder) if budget else None
 
 
 def spills(size: int) -> bool:
-    """Whether an array of so many bytes belongs on disk."""
+    """Return whether an array of `size` bytes should spill to disk under the current budget."""
     budget = _budget.get()
     return budget is not None and size * _ARRAYS_IN_BUDGET > budget.size
 
 
 def count_against_budget(mapping: mmap.mmap) -> None:
-    """Let the budget release the pages of a mapped file. That would undo changes to a copy-on-write mapping."""
+    """Let the budget release a large mapping's pages. Do not pass a copy-on-write mapping: changes would be lost."""
     if (budget := _budget.get()) and spills(len(mapping)):
         with budget.lock:
             budget.mappings.add(mapping)
 
 
 def file_bytes(path: Path) -> NDArray[Any]:
-    """The content of a file that is not empty, mapped if it is large."""
+    """Return the bytes of a non-empty file as an array, which is memory-mapped if it is large for the budget."""
     if not spills(path.stat().st_size):
         return np.frombuffer(path.read_bytes(), np.uint8)
     with path.open("rb") as file:
@@ -104,7 +104,7 @@ def file_bytes(path: Path) -> NDArray[Any]:
 
 
 class GrowingArray:
-    """An array that is made part by part, along its first axis. Parts have one type, and there is at least one."""
+    """An array built by appending along its first axis, which spills once large. It needs parts of one dtype."""
 
     def __init__(self) -> None:
         self._parts: list[NDArray[Any]] = []
@@ -118,7 +118,7 @@ class GrowingArray:
             self._write(budget.folder)
 
     def _write(self, folder: Path) -> None:
-        """Writing, unlike storing into a mapping, reports a full disk as an error."""
+        """Append the pending parts to the file. Unlike stores into a mapping, writes report a full disk as an error."""
         first = self._parts[0]
         try:
             self._file = self._file or tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
@@ -130,6 +130,7 @@ class GrowingArray:
         self._parts = [first[:0].copy()]
 
     def finished(self) -> NDArray[Any]:
+        """Return the concatenation of the parts, of which there must be at least one."""
         first = self._parts[0]
         if not self._file:
             return first if len(self._parts) == 1 else np.concatenate(self._parts, dtype=first.dtype)
@@ -140,7 +141,7 @@ class GrowingArray:
 
 
 def joined(parts: Iterable[NDArray[Any]]) -> NDArray[Any]:
-    """As `np.concatenate`, with one part in memory at a time if the result spills."""
+    """Concatenate arrays like `np.concatenate`. If the result spills, only one part is in memory at a time."""
     array = GrowingArray()
     for part in parts:
         array.append(part)
@@ -148,7 +149,7 @@ def joined(parts: Iterable[NDArray[Any]]) -> NDArray[Any]:
 
 
 def joined_each(parts: Iterable[Iterable[NDArray[Any]]]) -> list[NDArray[Any]]:
-    """Several arrays at once: each part has a piece of every one."""
+    """Concatenate several arrays in one pass. Each item of `parts` holds the next piece of every array."""
     arrays: dict[int, GrowingArray] = {}
     for part in parts:
         for number, piece in enumerate(part):
@@ -157,7 +158,7 @@ def joined_each(parts: Iterable[Iterable[NDArray[Any]]]) -> list[NDArray[Any]]:
 
 
 def zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """As `np.zeros`."""
+    """Return `np.zeros(shape, dtype)`, spilled to disk if it is large for the budget."""
     size = math.prod([shape] if isinstance(shape, int) else shape) * np.dtype(dtype).itemsize
     if not spills(size):
         return np.zeros(shape, dtype)

@@ -1,12 +1,13 @@
-"""Word alignment, by the library sil-thot. Each direction is aligned on its own, and the two are symmetrised.
+"""Word alignment with the library sil-thot. Each direction is aligned separately, and the two are symmetrised.
 
 The models are eflomal (Östling and Tiedemann, 2016), fast_align (Dyer, Chahuneau and Smith, 2013), and the HMM
 (Vogel, Ney and Tillmann, 1996), which starts from IBM model 1 (Brown and others, 1993).
 
-The corpus may also be aligned with its words cut to stems, whose counts are less sparse. All alignments then vote.
+The corpus may also be aligned with its words cut to stems, whose counts are less sparse. The alignments are then
+combined by voting.
 
-A large corpus is aligned in pieces of about equal size, each with models of its own. Their size is fixed, since it
-changes the links.
+A large corpus is aligned in shards of about equal size, each with its own models. The shard size is a constant,
+since it affects the alignment.
 """
 
 import importlib.util
@@ -33,10 +34,10 @@ from induce.progress import progress
 ALIGNERS = {"eflomal": 1024, "fast_align": 1024, "hmm": 200}
 _PIECE_WORDS = 20_000_000  # of both sides together
 
-# Only a new process can be told these. Threads would sum in a varying order, and huge pages speed up thot's tables.
+# These take effect only in a new process. Threads would sum in a varying order; huge pages speed thot up.
 _ENVIRONMENT = {"OMP_NUM_THREADS": "1", "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
-# Given the texts of a piece and a way to align it: what an earlier job found, or else what that gives.
+# A cache: given a shard's texts and a function that aligns them, it returns a stored result or calls the function.
 Kept = Callable[[Arrays, Callable[[], Arrays]], Arrays]
 
 
@@ -54,18 +55,18 @@ def align(
     kept: Kept = lambda _, build: build(),
     stems: Sequence[int] = (),
 ) -> Iterator[list[Link]]:
-    """Symmetrised links for each pair. One with an empty side, or too long for the model, gets none.
+    """Yield the symmetrised word alignment of each pair. It is empty if a side is empty or too long for the model.
 
-    `stems` has the length of the stems for each further alignment.
+    For each length in `stems`, the corpus is also aligned with its words truncated to that many characters.
     """
     check_aligner(aligner)
     if not importlib.util.find_spec("thot"):
-        raise InputError("aligning needs the package sil-thot. Install it, or bring links with data.alignment")
-    words = sources.offsets + targets.offsets  # before each pair
+        raise InputError("aligning needs the package sil-thot. Install it, or give an alignment with data.alignment")
+    words = sources.offsets + targets.offsets  # the number of words before each pair
     count = max(1, math.ceil(words[-1] / _PIECE_WORDS))
     cuts = [0, *words.searchsorted(words[-1] * np.arange(1, count) / count).tolist(), len(sources)]
-    for piece in progress(list(starmap(slice, pairwise(cuts))), "Aligning", "pieces"):
-        source, target = sources.stretch(piece), targets.stretch(piece)
+    for shard in progress(list(starmap(slice, pairwise(cuts))), "Aligning", "shards"):
+        source, target = sources.stretch(shard), targets.stretch(shard)
         build = partial(_align_piece, source, target, aligner, seed, workers, stems)
         found = kept(source.to_arrays("source") | target.to_arrays("target"), build) if count > 1 else build()
         for start, end in pairwise(found["offsets"].tolist()):
@@ -73,7 +74,7 @@ def align(
 
 
 def _align_piece(sources: Text, targets: Text, aligner: str, seed: int, workers: int, stems: Sequence[int]) -> Arrays:
-    """The `links` of all pairs, as [links, 2], and the `offsets` of each pair's."""
+    """Align one shard. Return the `links` of all its pairs as [links, 2], and the `offsets` of each pair's links."""
     lengths = np.stack([sources.lengths, targets.lengths])
     usable = (lengths.min(axis=0) > 0) & (lengths.max(axis=0) <= ALIGNERS[aligner])
     if not usable.any():
@@ -84,9 +85,9 @@ def _align_piece(sources: Text, targets: Text, aligner: str, seed: int, workers:
 
     with ProcessPoolExecutor(min(workers, len(jobs)), env=_ENVIRONMENT) as pool:
         try:
-            best = pool.map(_best_links, *zip(*jobs, strict=True))
+            best = pool.map(_align_direction, *zip(*jobs, strict=True))
             found = [
-                replace(text, vocabulary=[], tokens=places) for text, places in zip(cycle((targets, sources)), best)
+                replace(text, vocabulary=[], tokens=indices) for text, indices in zip(cycle((targets, sources)), best)
             ]
             halves = slice(0, len(usable) // 2), slice(len(usable) // 2, len(usable))
             links, sizes = zip(*pool.map(_symmetrised, *(map(each.stretch, halves) for each in found)), strict=True)
@@ -97,9 +98,9 @@ def _align_piece(sources: Text, targets: Text, aligner: str, seed: int, workers:
 
 
 def _symmetrised(*found: Text) -> tuple[Ints, Ints]:
-    """The links of some pairs, and how many each has.
+    """Symmetrise the directional alignments of some pairs. Return all alignment links, and each pair's number of them.
 
-    In place of their tokens, the texts have `_best_links`: of the target and of the source, by turns.
+    The texts alternate between target and source side. Their tokens are the output of `_align_direction`.
     """
     positions, sizes = array("h"), array("q")
     for bounds in zip(*(pairwise(text.offsets) for text in found), strict=True):
@@ -118,17 +119,17 @@ def _symmetrised(*found: Text) -> tuple[Ints, Ints]:
 
 
 def _numbered(text: Text, stem: int | None) -> Text:
-    """The non-empty sentences, with words spelled as numbers, since thot reserves some such as NULL.
+    """Return the non-empty sentences with words spelled as numbers, since thot reserves some words, such as NULL.
 
-    Case and spacing make no difference, and nor does what follows the first `stem` characters.
+    Words share a number if their first `stem` characters agree, ignoring case and GLUE marks.
     """
     numbers: dict[str, int] = {}
     names = [str(numbers.setdefault(word.strip(GLUE).casefold()[:stem], len(numbers))) for word in text.vocabulary]
     return Text(names, text.tokens, distinct(text.offsets))
 
 
-def _best_links(source: Text, target: Text, aligner: str, seed: int) -> Ints:
-    """Train one direction. Returns, for each target token, the place of its source word in the sentence, or -1."""
+def _align_direction(source: Text, target: Text, aligner: str, seed: int) -> Ints:
+    """Train one direction. Return the position of each target token's source word in its sentence, or -1 for NULL."""
     from thot import alignment
 
     # Choose the model.
@@ -151,11 +152,11 @@ def _best_links(source: Text, target: Text, aligner: str, seed: int) -> Ints:
     _train(model, aligner)
 
     # Read off its alignment of the training pairs.
-    places = np.zeros(len(target.tokens), np.int32)
+    indices = np.zeros(len(target.tokens), np.int32)
     for pair, start in enumerate(target.offsets[:-1].tolist()):
         found = model.get_training_alignment(pair)[1].to_list()  # counted from 1, with 0 for no word
-        places[start : start + len(found)] = found
-    return places - 1
+        indices[start : start + len(found)] = found
+    return indices - 1
 
 
 def _train(model: Any, aligner: str) -> None:

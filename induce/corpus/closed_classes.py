@@ -1,4 +1,4 @@
-"""Marker words for a language with no list: the frequent words of those induced word classes that look closed."""
+"""Inducing marker words for a language that has no list: the frequent words of word classes that look closed."""
 
 from collections import Counter
 
@@ -11,8 +11,8 @@ from induce.corpus.text.markers import NO_TAG, MarkedText, Markers, is_punctuati
 from induce.corpus.text.text import Text
 
 _CLASSES = 60
-_SHARE = 0.35  # of all words; about what the English and French lists cover
-_RAREST = 2e-4  # share of a marker
+_SHARE = 0.35  # the share of word tokens that markers should cover, about as in the English and French lists
+_RAREST = 2e-4  # the lowest relative frequency of a marker
 
 
 def induce_markers(text: Text, seed: int) -> Markers:
@@ -42,7 +42,7 @@ def induce_markers(text: Text, seed: int) -> Markers:
 
 
 def _close_chunks(text: Text, is_marker: Ints, is_word: Ints) -> bool:
-    """Whether markers stand more often before punctuation or a sentence's end than after one or at its start."""
+    """Return whether markers end chunks: whether more precede punctuation or a sentence boundary than follow one."""
     marker, punctuation, ends_sentence = is_marker[text.tokens], ~is_word[text.tokens], text.room == 1
     after_break = np.roll(punctuation | ends_sentence, 1)
     before_break = np.roll(punctuation, -1) | ends_sentence
@@ -50,11 +50,11 @@ def _close_chunks(text: Text, is_marker: Ints, is_word: Ints) -> bool:
 
 
 def name_tags_by_links(induced: Markers, side: str, other: Markers, corpus: ParallelCorpus) -> Markers:
-    """Give each class the tag on the other side that it is most linked to, so that equal tags correspond."""
+    """Rename each induced class to the other side's tag that it is most often aligned to, so that tags correspond."""
     texts, links = [corpus.source, corpus.target], corpus.links.T
     if side == "target":
         texts, links = texts[::-1], links[::-1]
-    # The tags at the two ends of each link.
+    # The tags at the two ends of each alignment link.
     own = MarkedText(texts[0], induced).tags[links[0]]
     theirs = MarkedText(texts[1], other).tags[links[1]]
     names: dict[str, str] = {}

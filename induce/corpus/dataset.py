@@ -1,4 +1,4 @@
-"""A corpus as its files have it, and ready for an experiment."""
+"""The data of an experiment: raw lines as read from files, and the tokenized and aligned `Dataset`."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -31,13 +31,15 @@ class Lines:
 
 @dataclass(frozen=True)
 class TrainingFiles:
+    """The raw lines of one parallel corpus, with its word alignment and target trees if it has any."""
+
     source: Lines
     target: Lines
     links: Lines | None = None
     links_swapped: bool = False  # the file gives the target position first
     trees: Lines | None = None
-    tokenized: bool = False  # the text comes with links or trees, whether or not they are used
-    contexts: Mapping[int, str] = field(default_factory=dict)  # these two as in `Bitext`
+    tokenized: bool = False  # the text comes with an alignment or trees, whether or not they are used
+    contexts: Mapping[int, str] = field(default_factory=dict)  # `contexts` and `layouts` are as in `Bitext`
     layouts: Mapping[int, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
@@ -45,7 +47,7 @@ class TrainingFiles:
             self.source.require_length_of(other)
 
     def reversed(self) -> "TrainingFiles":
-        """The trees are then of the source, and of no use."""
+        """Return the corpus with source and target swapped. The trees are dropped, since only the target's are used."""
         return TrainingFiles(
             self.target, self.source, self.links, not self.links_swapped, None, self.tokenized, self.contexts
         )
@@ -53,7 +55,7 @@ class TrainingFiles:
 
 @dataclass(frozen=True)
 class HeldOut:
-    """A dev or test set, as its files have it."""
+    """A dev or test set, as raw lines."""
 
     sources: list[str]
     references: list[list[str]]  # for each sentence, its references; a blank one counts as none
@@ -64,27 +66,26 @@ class HeldOut:
 
 @dataclass(frozen=True)
 class Dataset:
+    """An aligned training corpus with its target trees and tokenizers, and the dev and test sets."""
+
     train: ParallelCorpus
     syntax: Syntax | None
     dev: HeldOut | None
     test: HeldOut | None
     tokenizers: Tokenizers
-    aligned_links: PackedLines | None  # a Pharaoh line for each training pair, if we aligned them
-    skipped: ParallelCorpus  # the pairs that `train` has emptied, without links, in their places
-    term_count: int = 0  # so many of the last pairs of `train` are the dictionary's
+    aligned_links: PackedLines | None  # a Pharaoh line for each training pair, if the aligner was run
+    skipped: ParallelCorpus  # the pairs that are emptied in `train`, unaligned and under the same indices
+    term_count: int = 0  # the number of dictionary entries, which are the last pairs of `train`
 
     @cached_property
     def sentences(self) -> ParallelCorpus:
-        """The pairs of `train` that are no entries of the dictionary."""
-        return (
-            next(self.train.stretches([slice(0, len(self.train) - self.term_count)]))[0]
-            if self.term_count
-            else self.train
-        )
+        """The training pairs without the dictionary's entries."""
+        pairs = slice(0, len(self.train) - self.term_count)
+        return next(self.train.stretches([pairs]))[0] if self.term_count else self.train
 
     @property
     def terms(self) -> Text:
-        """The target side of the others."""
+        """The target side of the dictionary's entries."""
         return self.train.target.stretch(slice(len(self.train) - self.term_count, len(self.train)))
 
     def training_arrays(self) -> Arrays:

@@ -17,7 +17,7 @@ from induce.formats.bilingual.bitext import Bitext
 from induce.formats.bilingual.columns import Columns
 from induce.formats.bilingual.reader import SUFFIXES, files_in, read_bilingual, read_several
 from induce.formats.storage.packed import PackedLines
-from induce.formats.text import read_records, split_tokens, suffix_of
+from induce.formats.text import is_gzipped, read_records, split_tokens, suffix_of
 from induce.run.config.checks import as_paths
 from induce.run.config.data import DataConfig
 
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 def language_code(code: str) -> str:
-    """YAML reads Norwegian's code as a boolean."""
+    """Return a language code from the config. YAML parses Norwegian's `no` as False, which this undoes."""
     return "no" if str(code) == "False" else code
 
 
@@ -46,7 +46,7 @@ def languages(config: DataConfig) -> tuple[str, str]:
 
 
 def direction(config: DataConfig) -> tuple[str, str]:
-    """The language that is translated from, and the one that is translated into."""
+    """Return the codes of the languages translated from and into, taking `data.reverse` into account."""
     source, target = languages(config)
     return (target, source) if config.reverse else (source, target)
 
@@ -58,7 +58,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def columns_of(source: str, target: str, key: Any) -> Columns:
-    """From the value of `data.columns`."""
+    """Check `key`, the value of `data.columns`, and return the choice of table columns that it describes."""
     chosen = ["no" if column is False else column for column in _listed(key)]
     if chosen and (len(chosen) != 2 or chosen[0] == chosen[1] or any(str(c)[:1] in "0-" for c in chosen)):
         raise InputError("data.columns takes two headings, or two numbers from 1, as in data.columns=[2,3]")
@@ -66,12 +66,14 @@ def columns_of(source: str, target: str, key: Any) -> Columns:
 
 
 def find_file(name: str) -> Path | None:
-    """The file of that name, plain or `.gz`."""
+    """Return the path of the file `name` or `name.gz`, or None if neither exists."""
     paths = (Path(name + suffix).expanduser() for suffix in ("", ".gz", ".GZ"))
     return next((path for path in paths if path.exists() and not path.is_dir()), None)
 
 
 class CorpusFiles:
+    """A reader of the training, dictionary, dev and test files that a `DataConfig` names."""
+
     def __init__(self, config: DataConfig) -> None:
         if not (config.dir or config.train or config.name == "sample"):
             raise InputError("name the corpus with data.dir=FOLDER or data.train=FILE")
@@ -92,12 +94,12 @@ class CorpusFiles:
         return [self._with_annotation(name, files) for name, files in corpora]
 
     def dictionaries(self) -> list[TrainingFiles]:
-        """Links that come with them are not read."""
+        """Read the files of `data.dictionary`, ignoring any word alignment in them."""
         names = as_paths("data.dictionary", self._config.dictionary)
         return [replace(files, links=None) for name in names for _, files in self._corpora(name)]
 
     def held_out(self, part: str) -> HeldOut | None:
-        """The dev or test set, if there is one."""
+        """Read the set that `part` names, "dev" or "test". Return None if there is none."""
         name = getattr(self._config, part)
         if not name:
             name = str(Path(self._config.dir or "") / part)
@@ -113,7 +115,7 @@ class CorpusFiles:
         return found
 
     def _corpora(self, name: str) -> Iterator[tuple[str, TrainingFiles]]:
-        """What a prefix, a file, a folder or a pattern names, each with its own name."""
+        """Yield the name and the lines of each corpus under a prefix, file, folder or glob pattern."""
         paths = [] if find_file(name) or find_file(f"{name}.{self._source}") else files_in(name)
         if not paths:
             bitext = self._bitext(name)
@@ -126,7 +128,7 @@ class CorpusFiles:
             path for path in rest if suffix_of(path) in SUFFIXES or not (found or Path(name).expanduser().is_dir())
         ]
         if unread := [path for path in rest if path not in wanted]:
-            log.info("Passed over %d files of no bilingual format, such as %s", len(unread), unread[0])
+            log.info("Skipped %d files in no bilingual format, such as %s", len(unread), unread[0])
         for bitext in read_several(wanted, self._columns, self._config.encoding):
             found[bitext.path] = str(bitext.path), _files_of(_logged(bitext))
         if not found:
@@ -142,7 +144,7 @@ class CorpusFiles:
         return files
 
     def _with_annotation(self, name: str, files: TrainingFiles) -> TrainingFiles:
-        """With the links and trees that lie beside a corpus, or that the keys name."""
+        """Add the word alignment and trees that the config names, or that lie beside the corpus."""
         config, swapped = self._config, False
         source, target, links = files.source, files.target, files.links
         forward = f"{name}.{self._source}-{self._target}.align"
@@ -155,7 +157,7 @@ class CorpusFiles:
         tokenized = bool(links or trees or given not in ([], ["auto"]) or find_file(forward) or find_file(backward))
         if config.tokenized is False and tokenized and (given != ["auto"] or config.trees):
             raise InputError(
-                f"{source.path} comes with links or trees, whose positions need its own tokens. "
+                f"{source.path} comes with an alignment or trees, whose positions need its own tokens. "
                 "Unset data.tokenized, or set data.alignment=auto to do without them"
             )
         if given == ["auto"]:
@@ -166,7 +168,7 @@ class CorpusFiles:
             links = self._giza(given, source, target)
         parses = self._lines(str(trees)) if trees else None
         files = replace(files, links=links, links_swapped=swapped, trees=parses, tokenized=tokenized)
-        for role, file in (("links", files.links), ("trees", files.trees)):
+        for role, file in (("the alignment", files.links), ("trees", files.trees)):
             if file:
                 log.info("Read %s from %s", role, file.path)
         return files
@@ -179,7 +181,7 @@ class CorpusFiles:
         return Lines(path, lines)
 
     def _bitext(self, name: str) -> Bitext | None:
-        """The pairs of a bilingual file, or None where `name` is the prefix of two parallel files."""
+        """Read the bilingual file `name`. Return None if `name` is the common prefix of two parallel files."""
         path, encoding = find_file(name), self._config.encoding
         if find_file(f"{name}.{self._source}"):
             return None
@@ -202,8 +204,8 @@ class CorpusFiles:
 
 
 def _prefix(path: Path, language: str) -> str:
-    """What is before the language in a name such as news.en.gz. Blank for any other name."""
-    name = str(path.with_suffix("") if path.suffix.lower() == ".gz" else path)
+    """Return the part of a path before the language code, such as `news` for `news.en.gz`, or "" if it has no code."""
+    name = str(path.with_suffix("") if is_gzipped(path) else path)
     return name.removesuffix(f".{language}") if name.endswith(f".{language}") else ""
 
 

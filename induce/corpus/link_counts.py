@@ -1,4 +1,4 @@
-"""How often each two words are linked."""
+"""Counts of aligned word pairs, from which lexical translation probabilities are estimated."""
 
 from dataclasses import dataclass
 
@@ -10,11 +10,11 @@ from induce.corpus.parallel import ParallelCorpus
 
 @dataclass(frozen=True, eq=False)
 class LinkCounts:
-    """c(f, e): how often the word alignment links source word f to target word e. Call it with arrays of words."""
+    """The counts c(f, e) of how often source word f is aligned to target word e. Call it with arrays of word ids."""
 
     keys: Ints  # sorted: f times the number of target words, plus e
-    counts: Ints  # for each key, and then 0 for the pairs that are never linked
-    of_source: Ints  # all the links of each word
+    counts: Ints  # for each key, and then 0 for the pairs that are never aligned
+    of_source: Ints  # [vocabulary]: the number of alignment links of each word
     of_target: Ints
 
     @classmethod

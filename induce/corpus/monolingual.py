@@ -1,4 +1,4 @@
-"""Text of one language, with no translation: plain lines, or the sentences of a treebank."""
+"""Monolingual corpora: plain text, or the sentences of a treebank."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Sentences:
-    """The lines of some files. A treebank's sentence is its words between spaces, and has a tree."""
+    """The sentences of some monolingual files. One from a treebank has a tree, and its leaves joined by spaces."""
 
     lines: list[str]
     trees: list[Tree | None]
@@ -49,11 +49,11 @@ class Sentences:
 
 @dataclass(frozen=True)
 class TextCorpus:
-    """What `data=text` reads."""
+    """The monolingual training and dev text that `data=text` reads."""
 
     train: Sentences
     dev: Sentences | None
-    language: str | None  # to tokenise by; None for text that is tokenised
+    language: str | None  # for the tokenizer; None if the text is already tokenized
 
     @classmethod
     def read(cls, config: DataConfig) -> "TextCorpus":
@@ -76,7 +76,7 @@ class TextCorpus:
         return cls(train, dev, language_code(config.target))
 
     def dataset(self) -> Dataset:
-        """The text as its own translation, word for word. Every stretch of words is then a phrase pair."""
+        """Return the text as a parallel corpus aligned word for word to itself, so that every span is a phrase pair."""
         if self.language:
             tokenizer, text = WordTokenizer.fit(self.language, self.train.lines)
             tokenizers = Tokenizers(source=tokenizer, target=tokenizer)

@@ -1,4 +1,4 @@
-"""The table that joins the stages: a row for each occurrence of a phrase pair."""
+"""Phrase pair extraction. The table of phrase pair occurrences is what later training stages share."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,14 +13,14 @@ from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.piecewise import blocks, by_blocks, converted, in_blocks, prefix_sums
 from induce.spill import joined, joined_each
 
-_SEARCHED_TOGETHER = 2**18  # words, or rows; it changes no result
+_BLOCK_SIZE = 2**18  # words or rows processed at a time; results do not depend on it
 
 
 @dataclass(frozen=True, eq=False)
 class Occurrences:
-    """The phrase pairs of a corpus, a row for each place where one occurs.
+    """A table with a row for each occurrence of a phrase pair in a corpus, sorted by source span.
 
-    Rows are sorted by source span. Pairs are tight, so either span alone identifies a row.
+    Phrase pairs are tight (their boundary words are aligned), so either span alone identifies a row.
     """
 
     sentence: Ints
@@ -31,9 +31,9 @@ class Occurrences:
         return len(self.sentence)
 
     def to_arrays(self) -> Arrays:
-        """Positions are stored as steps from the row before, which are small and so compress well."""
+        """Return the table as named arrays. Positions are delta-encoded, so that they compress well."""
         columns = {"sentence": self.sentence, "source_start": self.source.start, "target_start": self.target.start}
-        arrays = {f"{name}_steps": _steps(column) for name, column in columns.items()}
+        arrays = {f"{name}_deltas": _deltas(column) for name, column in columns.items()}
         for name, spans in (("source_length", self.source), ("target_length", self.target)):
             arrays[name] = by_blocks(lambda start, end: (end - start).astype(np.uint8), spans.start, spans.end)
         return arrays
@@ -41,7 +41,8 @@ class Occurrences:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Occurrences":
         sentence, source, target = (
-            prefix_sums(in_blocks(arrays[f"{name}_steps"]))[1:] for name in ("sentence", "source_start", "target_start")
+            prefix_sums(in_blocks(arrays[f"{name}_deltas"]))[1:]
+            for name in ("sentence", "source_start", "target_start")
         )
         return cls(
             sentence,
@@ -50,7 +51,7 @@ class Occurrences:
         )
 
 
-def _steps(column: Ints) -> Ints:
+def _deltas(column: Ints) -> Ints:
     return joined(
         np.diff(column[block], prepend=column[block.start - 1] if block.start else 0).astype(np.int32)
         for block in blocks(len(column))
@@ -81,11 +82,11 @@ def label_name(cluster: int) -> str:
 
 
 def find_occurrences(corpus: ParallelCorpus, max_length: int) -> Occurrences:
-    """Every tight phrase pair that is consistent with the links, with at most `max_length` words a side."""
+    """Extract every tight phrase pair that is consistent with the alignment, with at most `max_length` words a side."""
 
     def found() -> Iterator[list[Ints]]:
         yield [np.zeros(0, np.int64)] * 5
-        for part, origin in corpus.stretches(pieces(corpus.source.lengths, _SEARCHED_TOGETHER)):
+        for part, origin in corpus.stretches(pieces(corpus.source.lengths, _BLOCK_SIZE)):
             rows = _phrase_pairs(part, max_length) + origin.repeat(2)[:, None]
             yield [corpus.source.sentence_of(rows[0]), *rows]
 
@@ -94,7 +95,7 @@ def find_occurrences(corpus: ParallelCorpus, max_length: int) -> Occurrences:
 
 
 def _phrase_pairs(corpus: ParallelCorpus, max_length: int) -> Ints:
-    """[4, pairs]: the start and end of the source span, and of the target span. They are sorted by source span."""
+    """Return [4, phrase pairs], sorted by source span: the start and end of the source span, then of the target."""
     source_size, target_size = len(corpus.source.tokens), len(corpus.target.tokens)
     linked_source, linked_target = corpus.links.T
     first_link, last_link = np.full(source_size, target_size), np.full(source_size, -1)
@@ -103,7 +104,7 @@ def _phrase_pairs(corpus: ParallelCorpus, max_length: int) -> Ints:
     source_links = offsets_of(np.bincount(linked_source, minlength=source_size))
     target_links = offsets_of(np.bincount(linked_target, minlength=target_size))
 
-    # Lengthen every source span by a word at a time. Its links reach from `low` to `high` in the target.
+    # Lengthen every source span by a word at a time. It is aligned to target words from `low` to `high`.
     start = np.flatnonzero(last_link >= 0)
     low, high = first_link[start], last_link[start]
     found = []
@@ -112,7 +113,7 @@ def _phrase_pairs(corpus: ParallelCorpus, max_length: int) -> Ints:
         start = start[fits]
         end = start + length
         low, high = np.minimum(low[fits], first_link[end - 1]), np.maximum(high[fits], last_link[end - 1])
-        # The target span holds every link of the source span, so equal counts mean that it holds no other.
+        # The target span holds every alignment link of the source span, so equal counts mean no others.
         consistent = source_links[end] - source_links[start] == target_links[high + 1] - target_links[low]
         keep = consistent & (last_link[end - 1] >= 0) & (high - low < max_length)
         found.append(np.stack([start[keep], end[keep], low[keep], high[keep] + 1]))
@@ -124,10 +125,10 @@ def _phrase_pairs(corpus: ParallelCorpus, max_length: int) -> Ints:
 
 
 def format_spans(corpus: ParallelCorpus, occurrences: Occurrences, labelling: Labelling) -> Iterator[str]:
-    """A line for each pair: `i-j-k-l:LABEL` for source words [i, j) and target words [k, l)."""
+    """Yield a line for each sentence pair, with `i-j-k-l:LABEL` for source words [i, j) and target words [k, l)."""
     bounds = occurrences.sentence.searchsorted(np.arange(len(corpus) + 1))
     names = np.array([f"{name} " for name in labelling.names], object)
-    for piece in pieces(np.diff(bounds), _SEARCHED_TOGETHER):
+    for piece in pieces(np.diff(bounds), _BLOCK_SIZE):
         rows = slice(bounds[piece.start], bounds[piece.stop])
         columns = []
         for text, spans in ((corpus.source, occurrences.source), (corpus.target, occurrences.target)):

@@ -15,11 +15,11 @@ from induce.spill import joined
 
 @dataclass(frozen=True, eq=False)
 class ParallelCorpus:
-    """A tokenised bitext with its word alignment. A skipped pair keeps its number, and has no words."""
+    """A tokenized parallel corpus with its word alignment. A skipped pair keeps its index, and has no words."""
 
     source: Text
     target: Text
-    links: Ints  # [links, 2]: a position in `source` and one in `target`. They are in the order of their pairs
+    links: Ints  # [alignment links, 2]: a position in `source` and one in `target`, ordered by sentence pair
 
     @classmethod
     def of(
@@ -28,13 +28,16 @@ class ParallelCorpus:
         targets: Iterable[Sequence[str]],
         links: Sequence[Sequence[Link]],
     ) -> "ParallelCorpus":
-        """From the tokens of each sentence, and the links of each pair, counted from the starts of its sentences."""
+        """Build a corpus from each sentence's tokens and each pair's alignment links, counted within the sentences."""
         within = np.fromiter(chain.from_iterable(chain.from_iterable(links)), np.int64).reshape(-1, 2)
         return cls.linked(Text.of(sources), Text.of(targets), np.array(list(map(len, links)), np.int64), within)
 
     @classmethod
     def linked(cls, source: Text, target: Text, sizes: Ints, within: Ints) -> "ParallelCorpus":
-        """From the number of links of each pair, and all those links as [links, 2], counted within their sentences."""
+        """Build a corpus from two texts and their alignment.
+
+        `sizes` has each pair's number of links. `within` has all links as [links, 2], counted within their sentences.
+        """
         origins, bounds = np.stack([source.offsets[:-1], target.offsets[:-1]], axis=1), offsets_of(sizes)
         links = joined(
             origins[pairs].repeat(sizes[pairs], axis=0) + within[bounds[pairs.start] : bounds[pairs.stop]]
@@ -43,11 +46,11 @@ class ParallelCorpus:
         return cls(source, target, links)
 
     def link_offsets(self) -> Ints:
-        """Where the links of each pair start, followed by where the last ones end."""
+        """Return the row of `links` at which each pair's alignment starts, followed by the end of the last."""
         return offsets_of(tallied(by_blocks(self.source.sentence_of, self.links[:, 0]), len(self)))
 
     def stretches(self, pieces: Iterable[slice]) -> Iterator[tuple["ParallelCorpus", Ints]]:
-        """Some consecutive pairs as a corpus of their own, and the source and target position at which they start."""
+        """Yield each slice of pairs as a corpus, with the source and target position at which it starts in this one."""
         source, target, bounds = self.source, self.target, self.link_offsets()
         for pairs in pieces:
             origin = np.array([source.offsets[pairs.start], target.offsets[pairs.start]])
@@ -55,7 +58,7 @@ class ParallelCorpus:
             yield ParallelCorpus(source.stretch(pairs), target.stretch(pairs), links), origin
 
     def select(self, pairs: Ints) -> "ParallelCorpus":
-        """Some pairs as a corpus of their own, with the same vocabularies."""
+        """Return the given sentence pairs as a corpus with the same vocabularies."""
         whole, bounds = (self.source, self.target), self.link_offsets()
         source, target = (text.slices(text.offsets[pairs], text.lengths[pairs]) for text in whole)
         shifts = np.stack(

@@ -1,4 +1,4 @@
-"""A synthetic corpus with exact links and trees, drawn from a small synchronous grammar.
+"""A synthetic corpus with exact word alignments and trees, sampled from a small synchronous grammar.
 
 The target is a fragment of English. The source is an invented language (code `xx`) that puts verbs last,
 adjectives after nouns and relation words after their phrases, marks objects with an unaligned particle, and
@@ -28,7 +28,7 @@ _WORDS = {
     "RB": "today:kyo often:yok again:mata",
     ".": ".:.",
 }
-# For each category: weight, English children, and the source as places among those children or particles.
+# For each category: weight, English children, and the source order, as indices of those children or as particles.
 _RULES: dict[str, list[tuple[int, str, tuple[int | str, ...]]]] = {
     "S": [(1, "NP VP .", (0, 1, 2))],
     "NP": [
@@ -47,7 +47,7 @@ _FIXED_WORDS = {"a": ("DT", "a", ""), "not": ("RB", "not", "nai")}
 
 @dataclass(frozen=True)
 class SamplePair:
-    """A line of each of the corpus's files. The tree is the target's."""
+    """A sentence pair of the sample corpus with its Pharaoh alignment and target tree, each as a line of text."""
 
     source: str
     target: str
@@ -57,13 +57,13 @@ class SamplePair:
 
 @cache
 def sample_corpus() -> Mapping[str, Sequence[SamplePair]]:
-    """The same train, dev and test pairs on every call. No source sentence occurs twice."""
+    """Return the train, dev and test pairs, which are the same on every call. No source sentence occurs twice."""
     generator = random.Random(0)
     pairs: dict[str, SamplePair] = {}
     while len(pairs) < sum(SIZES.values()):
         target: list[str] = []
         tree, source = _expand("S", target, generator)
-        links = [(place, linked) for place, (_, linked) in enumerate(source) if linked is not None]
+        links = [(index, linked) for index, (_, linked) in enumerate(source) if linked is not None]
         text = " ".join(word for word, _ in source)
         pairs[text] = SamplePair(text, " ".join(target), format_links(links), f"(ROOT {tree})")
     drawn = list(pairs.values())
@@ -72,7 +72,10 @@ def sample_corpus() -> Mapping[str, Sequence[SamplePair]]:
 
 
 def _expand(symbol: str, target: list[str], generator: random.Random) -> tuple[str, list[tuple[str, int | None]]]:
-    """Append a symbol's English words to `target`. Returns its tree, and its linked source words."""
+    """Sample a derivation of a symbol, and append its English words to `target`.
+
+    Return its tree, and its source words, each with the target position that it is aligned to or None.
+    """
     if symbol in _RULES:
         rules = _RULES[symbol]
         [(_, children, order)] = generator.choices(rules, [weight for weight, _, _ in rules])

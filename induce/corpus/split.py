@@ -1,4 +1,4 @@
-"""Dev and test sets that are drawn from the training pairs."""
+"""Drawing dev and test sets from the training pairs."""
 
 import random
 import re
@@ -16,9 +16,9 @@ _IGNORED = re.compile(r"[\W_]+")
 def split_off(
     sources: Sequence[str], targets: Sequence[str], names: Sequence[str], seed: int, max_length: int
 ) -> tuple[dict[str, HeldOut], frozenset[int]]:
-    """Draw the named sets. Also returns the pairs that must leave training.
+    """Draw the held-out sets in `names`. Return them, and the indices of the pairs to remove from training.
 
-    Sources that differ only in case, spacing or punctuation go together, so that none is on both sides.
+    Sources that differ only in case, spacing or punctuation stay together, so that none leaks into training.
     """
     # Group the pairs by source. A group can be drawn if it has a pair of a usable length.
     groups = defaultdict(list)
@@ -51,9 +51,9 @@ def split_off(
 
 
 def draw_repeats(test: HeldOut, share: float, pairs: Sequence[tuple[str, str]], seed: int) -> HeldOut:
-    """Draw training pairs to replace the last `share` of a test set, so that it has exact matches.
+    """Draw training pairs to replace the last `share` of a test set, so that it has exact matches in training.
 
-    Each is as near in length as one can be to the sentence that it replaces.
+    Each drawn source is as close in length as possible to the sentence that it replaces.
     """
     by_length = defaultdict(list)
     for source, target in random.Random(seed).sample(pairs, len(pairs)):

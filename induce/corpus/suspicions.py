@@ -17,11 +17,12 @@ from induce.run.config.shipped import CONF
 
 log = logging.getLogger(__name__)
 
-_SAMPLED, _LEAST_PAIRS = 2000, 20
+_SAMPLE_SIZE, _LEAST_PAIRS = 2000, 20
 _SCRIPTS = {"jpan": "hani hira kana", "kore": "hang hani", "hans": "hani", "hant": "hani", "aran": "arab"}
-_WRONG_SCRIPT, _SWAPPED = 0.2, 0.01  # shares of the lines, from which there is a warning
+_WRONG_SCRIPT, _SWAPPED = 0.2, 0.01  # the shares of lines above which a warning is given
 _WINDOW, _LONGEST_SHIFT = 100, 5  # lines
-_UNRELATED, _RELATED, _LEAST_SPREAD, _LEAST_LENGTH = 0.25, 0.45, 0.2, 2.5  # correlations; and of log lengths
+_UNRELATED, _RELATED = 0.25, 0.45  # correlations between source and target log lengths
+_LEAST_SPREAD, _LEAST_LENGTH = 0.2, 2.5  # the standard deviation and the mean of a window's log lengths
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -29,21 +30,20 @@ Pairs = Sequence[tuple[str, str]]
 def warn_of_mistakes(
     corpora: Sequence[TrainingFiles], parts: Mapping[str, HeldOut], languages: tuple[str, str], limit: int | None
 ) -> None:
+    """Log warnings about swapped sides, a wrong script, shifted lines, and held-out pairs that are in training."""
     size = sum(len(files.source.lines) for files in corpora)
-    step = size // _SAMPLED + 1
+    step = size // _SAMPLE_SIZE + 1
     pairs = [
         pair for files in corpora for pair in zip(files.source.lines[::step], files.target.lines[::step], strict=True)
     ]
     held_out = {
-        f"{name} pairs": [(source, row[0]) for source, row in zip(part.sources, part.references, strict=True)][
-            :_SAMPLED
-        ]
+        f"{name} pairs": list(zip(part.sources[:_SAMPLE_SIZE], (row[0] for row in part.references), strict=False))
         for name, part in parts.items()
     }
-    leanings = _leanings(pairs)
+    word_sides = _word_sides(pairs)
     for name, own in {"sampled training pairs" if step > 1 else "training pairs": pairs, **held_out}.items():
         if len(own) >= _LEAST_PAIRS:
-            _warn_of_languages(name, own, languages, leanings)
+            _warn_of_languages(name, own, languages, word_sides)
     for files in corpora:
         _warn_of_shifts(f"{files.source.path} and {files.target.path}", files.source.lines, files.target.lines)
     for name, part in parts.items():
@@ -51,27 +51,20 @@ def warn_of_mistakes(
     _warn_of_overlap(corpora, parts, limit)
 
 
-def _warn_of_languages(name: str, pairs: Pairs, languages: tuple[str, str], leanings: Mapping[str, int]) -> None:
+def _warn_of_languages(name: str, pairs: Pairs, languages: tuple[str, str], word_sides: Mapping[str, int]) -> None:
     total, sides = f"{len(pairs):,}", list(zip(*pairs, strict=True))
     for side, language, lines in zip(("source", "target"), languages, sides, strict=True):
         if (wrong := _in_other_script(lines, language)) > _WRONG_SCRIPT * len(pairs):
             advice = "Are the sides swapped, or is the encoding or the language wrong?"
-            log.warning(
-                "%s of %s %s have a %s that is not in the script of %s. %s",
-                f"{wrong:,}",
-                total,
-                name,
-                side,
-                language,
-                advice,
-            )
-    # Against the languages' function words, if there are lists of them, and against the rest of the corpus.
+            share = f"{wrong:,} of {total} {name}"
+            log.warning("%s have a %s that is not in the script of %s. %s", share, side, language, advice)
+    # Detect swapped sides by the languages' function words, if they are listed, or else by the corpus's own words.
     source, target = map(_function_words, languages)
     listed = dict.fromkeys(source - target, 1) | dict.fromkeys(target - source, -1)
-    by_lists = [_lean(own, listed) - _lean(other, listed) for own, other in pairs] if listed else []
-    against, along = (sum(sign * lean > 0 for lean in by_lists) for sign in (-1, 1))
+    by_lists = [_side_score(own, listed) - _side_score(other, listed) for own, other in pairs] if listed else []
+    against, along = (sum(sign * score > 0 for score in by_lists) for sign in (-1, 1))
     swapped = against if against > max(3 * along, len(pairs) / 4) else 0
-    swapped = swapped or sum(_lean(own, leanings) < 0 < _lean(other, leanings) for own, other in pairs)
+    swapped = swapped or sum(_side_score(own, word_sides) < 0 < _side_score(other, word_sides) for own, other in pairs)
     if swapped > max(2, _SWAPPED * len(pairs)):
         log.warning(
             "%s of %s %s seem to have their sides swapped, for %s into %s", f"{swapped:,}", total, name, *languages
@@ -79,7 +72,7 @@ def _warn_of_languages(name: str, pairs: Pairs, languages: tuple[str, str], lean
 
 
 def _in_other_script(lines: Sequence[str], language: str) -> int:
-    """The lines that have letters, and none in the language's usual script."""
+    """Count the lines that have letters, but none in the language's usual script."""
     names = _SCRIPTS.get(script := usual_script(language), script).split()
     try:
         own = regex.compile("|".join(rf"\p{{Script={name}}}" for name in names))
@@ -94,19 +87,19 @@ def _function_words(language: str) -> set[str]:
     return {word for _, words in lists for word in words if len(word) > 1 and word.isalpha()}
 
 
-def _leanings(pairs: Pairs) -> dict[str, int]:
-    """1 for each word that is mostly on the source side, and -1 for the target's."""
+def _word_sides(pairs: Pairs) -> dict[str, int]:
+    """Map each word that occurs mostly on the source side to 1, and each mostly on the target side to -1."""
     source, target = (Counter(" ".join(pair[side] for pair in pairs).lower().split()) for side in (0, 1))
     of_source = {word: 1 for word, count in source.items() if count > 1.5 * target[word] + 2}
     return of_source | {word: -1 for word, count in target.items() if count > 1.5 * source[word] + 2}
 
 
-def _lean(line: str, leanings: Mapping[str, int]) -> int:
-    return sum(leanings.get(word, 0) for word in line.lower().split())
+def _side_score(line: str, word_sides: Mapping[str, int]) -> int:
+    return sum(word_sides.get(word, 0) for word in line.lower().split())
 
 
 def _warn_of_shifts(name: str, sources: Sequence[str], targets: Sequence[str]) -> None:
-    """A line and its translation are alike in length (Gale and Church, 1993). Each window is tested for that."""
+    """Warn of windows of lines whose source and target lengths do not correlate (Gale and Church, 1993)."""
     source, target = _log_lengths(sources), _log_lengths(targets)
     window = min(_WINDOW, len(source))
     if window < 2 * _LEAST_PAIRS:
@@ -116,16 +109,16 @@ def _warn_of_shifts(name: str, sources: Sequence[str], targets: Sequence[str]) -
     by_shift = np.array([_correlations(own, _windows(np.roll(target, -shift), window)) for shift in shifts])
     unrelated = by_shift[_LONGEST_SHIFT] < _UNRELATED
     shifted = unrelated & (by_shift.max(axis=0) > _RELATED + _UNRELATED / 2)
-    # With no shift that mends them, lengths say something only where both sides vary, and have sentences.
-    telling = [
+    # If no shift explains a low correlation, it is evidence only where both sides have long lines of varied length.
+    informative = [
         (each.std(axis=1) > _LEAST_SPREAD) & (each.mean(axis=1) > _LEAST_LENGTH)
         for each in (own, _windows(target, window))
     ]
-    lost = unrelated & telling[0] & telling[1]
-    if not (shifted.any() or lost.mean() > 1 / 4):
+    unexplained = unrelated & informative[0] & informative[1]
+    if not (shifted.any() or unexplained.mean() > 1 / 4):
         return
-    wrong = shifted | lost
-    first = int((shifted if shifted.any() else lost).argmax())
+    wrong = shifted | unexplained
+    first = int((shifted if shifted.any() else unexplained).argmax())
     distance = f" by {abs(shifts[by_shift[:, first].argmax()])}" if shifted.any() else ""
     log.warning(
         "About %s of %s pairs of %s seem to be shifted%s, from near line %s: their lengths do not match",
@@ -146,7 +139,7 @@ def _windows(values: Floats, size: int) -> Floats:
 
 
 def _correlations(first: Floats, second: Floats) -> Floats:
-    """Of each pair of rows."""
+    """Return the Pearson correlation of each row of `first` with the same row of `second`."""
     first, second = (rows - rows.mean(axis=1, keepdims=True) for rows in (first, second))
     correlations: Floats = (first * second).mean(axis=1) / (first.std(axis=1) * second.std(axis=1) + 1e-9)
     return correlations
@@ -163,9 +156,5 @@ def _warn_of_overlap(corpora: Sequence[TrainingFiles], parts: Mapping[str, HeldO
     for name, part in parts.items():
         rows = zip(part.sources, part.references, strict=True)
         if count := sum(any((tuple(line.split()), tuple(each.split())) in seen for each in row) for line, row in rows):
-            log.warning(
-                "%s of %s %s pairs are also in training, which flatters their scores",
-                f"{count:,}",
-                f"{len(part.sources):,}",
-                name,
-            )
+            share = f"{count:,} of {len(part.sources):,}"
+            log.warning("%s %s pairs are also in training, which inflates their scores", share, name)

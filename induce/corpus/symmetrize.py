@@ -6,26 +6,26 @@ from collections.abc import Iterable, Sequence
 from induce.formats.alignments.pharaoh import Link
 
 _NEIGHBOURS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]
-_CANDIDATE = 0.3  # the share of the alignments that must have a link, for it to be added
+_CANDIDATE = 0.3  # the share of the alignments that must contain a link for it to be a candidate
 
 
 def grow_diag_final_and(forward: Iterable[Link], backward: Iterable[Link]) -> list[Link]:
-    """The heuristic of that name (Koehn and others, 2005). Both arguments are source-target."""
+    """Symmetrise two alignments by grow-diag-final-and (Koehn and others, 2005). Both hold (source, target) links."""
     first, second = set(forward), set(backward)
-    return _grown(first & second, sorted(first ^ second), sorted(first - second) + sorted(second - first))
+    return _grow(first & second, sorted(first ^ second), sorted(first - second) + sorted(second - first))
 
 
 def by_vote(alignments: Sequence[Iterable[Link]]) -> list[Link]:
-    """The same heuristic for any number of alignments. It starts from what most have, and adds the likeliest first."""
+    """Combine any number of alignments: start from the majority's links, and grow-diag-final-and in order of votes."""
     votes = Counter(link for links in alignments for link in links)
     sure = {link for link, count in votes.items() if 2 * count > len(alignments)}
     likely = [link for link in votes.keys() - sure if votes[link] >= _CANDIDATE * len(alignments)]
     likely.sort(key=lambda link: (-votes[link], link))
-    return _grown(sure, likely, likely)
+    return _grow(sure, likely, likely)
 
 
-def with_every_word(links: list[Link], sources: int, targets: int) -> list[Link]:
-    """Each word that has no link gets that of the nearest word that has, so that the whole pair is a phrase pair."""
+def align_every_word(links: list[Link], sources: int, targets: int) -> list[Link]:
+    """Align each unaligned word like its nearest aligned neighbour, so that the whole pair is a tight phrase pair."""
     links = links or [(0, 0)]
     added = {(i, min(links, key=lambda link: abs(link[0] - i))[1]) for i in set(range(sources)) - {i for i, _ in links}}
     added |= {
@@ -34,7 +34,7 @@ def with_every_word(links: list[Link], sources: int, targets: int) -> list[Link]
     return sorted({*links, *added})
 
 
-def _grown(links: set[Link], candidates: list[Link], last_candidates: list[Link]) -> list[Link]:
+def _grow(links: set[Link], candidates: list[Link], last_candidates: list[Link]) -> list[Link]:
     sources, targets = {i for i, _ in links}, {j for _, j in links}
 
     def add(i: int, j: int) -> None:

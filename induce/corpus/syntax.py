@@ -1,4 +1,4 @@
-"""The parse trees of a text, as a table of labelled spans, and the categories that they give to any span."""
+"""A text's parse trees as a table of labelled spans, and the POS and SAMT labels that they give to any span."""
 
 from array import array
 from collections import defaultdict
@@ -53,27 +53,27 @@ class Syntax:
 
     @property
     def constituents(self) -> Spans:
-        """The span of each of `categories`: by start, and then by end."""
+        """The span of each constituent, in the order of `categories`: by start, and then by end."""
         return Spans(*np.divmod(self.span_keys, len(self.tags) + 1))
 
     def keys_of(self, spans: Spans) -> Ints:
-        """The spans as numbers that compare with `span_keys`."""
+        """Encode spans as integers, in the same way as `span_keys`."""
         return spans.start.astype(np.int64) * (len(self.tags) + 1) + spans.end
 
     def category_of(self, spans: Spans) -> Ints:
-        """The category of each span, or -1 where the span is not a node of its tree."""
+        """Return the category of each span as an index into `names`, or -1 if the span is not a constituent."""
         return np.append(self.categories, -1)[find_sorted(self.span_keys, self.keys_of(spans))]
 
 
 def pos_categories(spans: Spans, syntax: Syntax) -> Labelling:
-    """The tag of a word, or the tags at a phrase's two ends."""
+    """Label each one-word span with its POS tag, and each longer span with the tags of its first and last word."""
     first, last = syntax.tags[spans.start], syntax.tags[spans.end - 1]
     form = np.where(first < 0, 0, np.where(spans.lengths == 1, 1, 2))
     return _named(syntax, [NO_CATEGORY, "{0}", "{0}-{1}"], form, first, last)
 
 
 def samt_categories(spans: Spans, syntax: Syntax) -> Labelling:
-    r"""The labels of syntax-augmented translation (after Zollmann and Venugopal, 2006). The first that fits of:
+    r"""Label each span as in SAMT (after Zollmann and Venugopal, 2006), with the first of these forms that fits:
 
         A      a constituent
         A+B    two constituents side by side
@@ -101,7 +101,7 @@ def samt_categories(spans: Spans, syntax: Syntax) -> Labelling:
 def _nearest_pair(syntax: Syntax, spans: Spans, step: int) -> tuple[Ints, Ints]:
     """Find a constituent A that starts with each span, and a constituent B that lies between their two ends.
 
-    No span is itself a constituent. A is longer than the span if `step` is 1, and shorter if it is -1.
+    The spans must not be constituents. A is longer than the span if `step` is 1, and shorter if it is -1.
     Returns the categories of A and of the shortest B, or -1 for both.
     """
     first, second = np.full((2, len(spans.start)), -1)
@@ -110,16 +110,16 @@ def _nearest_pair(syntax: Syntax, spans: Spans, step: int) -> tuple[Ints, Ints]:
 
     # Constituents with one start are neighbours in the table, so walk outwards from where the span would be.
     rows = np.arange(len(spans.start))
-    places = syntax.span_keys.searchsorted(syntax.keys_of(spans)) + min(step, 0)
+    indices = syntax.span_keys.searchsorted(syntax.keys_of(spans)) + min(step, 0)
     while len(rows):
-        same_start = starts[places] == spans.start[rows]
-        rows, places = rows[same_start], places[same_start]
-        ends = spans.end[rows], constituents.end[places]
+        same_start = starts[indices] == spans.start[rows]
+        rows, indices = rows[same_start], indices[same_start]
+        ends = spans.end[rows], constituents.end[indices]
         between = syntax.category_of(Spans(np.minimum(*ends), np.maximum(*ends)))
         found = between >= 0
-        first[rows[found]] = syntax.categories[places[found]]
+        first[rows[found]] = syntax.categories[indices[found]]
         second[rows[found]] = between[found]
-        rows, places = rows[~found], places[~found] + step
+        rows, indices = rows[~found], indices[~found] + step
     return first, second
 
 
@@ -128,7 +128,7 @@ def _mirrored(spans: Spans, positions: int) -> Spans:
 
 
 def _mirrored_syntax(syntax: Syntax) -> Syntax:
-    """The same trees over the text in reverse."""
+    """Return the same trees over the reversed text."""
     keys = syntax.keys_of(_mirrored(syntax.constituents, len(syntax.tags)))
     order = keys.argsort()
     return Syntax(syntax.names, syntax.tags[::-1], keys[order], syntax.categories[order])

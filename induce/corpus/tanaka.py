@@ -1,4 +1,4 @@
-"""The Tanaka corpus as tokenised and split in odashi/small_parallel_enja on GitHub."""
+"""The Tanaka corpus as tokenized and split in odashi/small_parallel_enja on GitHub."""
 
 import logging
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Sentences that people have annotated, from a file of bracketed trees or of CoNLL-U."""
+"""Reading a treebank from a file of bracketed trees or of CoNLL-U."""
 
 import logging
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from pathlib import Path
 from induce.corpus.syntax import Syntax
 from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.formats.text import read_records
+from induce.formats.text import read_corpus_lines, read_records, suffix_of
 from induce.formats.treebanks.conllu import NO_TAG, looks_like_conllu, parse_conllu
 from induce.formats.treebanks.penn import looks_bracketed, parse_treebank
 from induce.formats.treebanks.trees import Tree
@@ -20,26 +20,21 @@ _FIRST_LINES = 500  # enough to get past a licence at the head of a file
 
 @dataclass(frozen=True, eq=False)
 class Treebank:
-    """The annotators' tokens, and the tags and constituents that they gave them."""
+    """A treebank's tokens, with their gold tags and constituents."""
 
     text: Text
     syntax: Syntax
 
-    @property
-    def tags(self) -> list[str]:
-        """The part of speech of each token of `text`."""
-        return [self.syntax.names[tag] for tag in self.syntax.tags.tolist()]
-
 
 def is_treebank(path: Path, encoding: str = "utf-8") -> bool:
-    """Whether a file holds bracketed trees or CoNLL-U, as against plain text. Its first lines decide."""
+    """Return whether a file holds bracketed trees or CoNLL-U and not plain text, judging by its first lines."""
     lines = list(islice(read_records(path, encoding, "data.encoding"), _FIRST_LINES))
     return _is_conllu(path, lines) or looks_bracketed(lines)
 
 
 def read_trees(path: Path, encoding: str = "utf-8") -> list[Tree]:
     """Read a plain or `.gz` file of bracketed trees or of CoNLL-U."""
-    lines = list(read_records(path, encoding, "data.encoding"))
+    lines = read_corpus_lines(path, encoding)
     parse = parse_conllu if _is_conllu(path, lines[:_FIRST_LINES]) else parse_treebank
     trees = list(parse(lines, path))
     if not trees:
@@ -48,7 +43,7 @@ def read_trees(path: Path, encoding: str = "utf-8") -> list[Tree]:
 
 
 def read_treebank(path: Path, encoding: str = "utf-8") -> Treebank:
-    """The same file, for scoring."""
+    """Read a file of bracketed trees or of CoNLL-U, indexed for scoring induced labels."""
     trees = read_trees(path, encoding)
     if untagged := sum(tree.tags.count(NO_TAG) for tree in trees):
         log.warning("%s words of %s have no tag, and cannot be scored", f"{untagged:,}", path)
@@ -57,4 +52,4 @@ def read_treebank(path: Path, encoding: str = "utf-8") -> Treebank:
 
 
 def _is_conllu(path: Path, first_lines: list[str]) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(".conllu") or looks_like_conllu(first_lines)
+    return suffix_of(path) == ".conllu" or looks_like_conllu(first_lines)

@@ -1,4 +1,4 @@
-"""BLEU from its statistics: the matched 1- to 4-grams, all 1- to 4-grams, and the effective reference length."""
+"""BLEU from sufficient statistics: the matched 1- to 4-grams, all 1- to 4-grams, and the effective reference length."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -11,13 +11,13 @@ from induce.metrics.metric import Metric
 from induce.metrics.ngrams import ReferenceNgrams
 
 ORDER = 4
-_ADDED = 0.1  # to each count of n-grams, in the smoothed forms
-_BREVITY = 2
+_SMOOTHING = 0.1  # added to each n-gram count in `smoothed` and `log_gain`
+_BREVITY_WEIGHT = 2
 _SHARPNESS = 200  # of the brevity penalty's corner, which is rounded over about 1 / 200 of the length
 
 
 class Bleu(Metric):
-    """From the words of each sentence's references, and the tokenizer that gave them."""
+    """BLEU on one test set, given the words of each sentence's references and the tokenizer that split them."""
 
     title = "BLEU"
 
@@ -38,24 +38,24 @@ class Bleu(Metric):
 
     def smoothed(self, statistics: Floats) -> Floats:
         matches, totals, reference = statistics[..., :ORDER], statistics[..., ORDER:-1], statistics[..., -1]
-        log_precision = np.log((matches + _ADDED) / (totals + _ADDED)).sum(axis=-1) / ORDER
-        log_brevity_penalty = np.minimum(0, 1 - reference / np.maximum(totals[..., 0], _ADDED))
+        log_precision = np.log((matches + _SMOOTHING) / (totals + _SMOOTHING)).sum(axis=-1) / ORDER
+        log_brevity_penalty = np.minimum(0, 1 - reference / np.maximum(totals[..., 0], _SMOOTHING))
         bleu: Floats = 100 * np.exp(log_precision + log_brevity_penalty)
         return bleu
 
     def log_gain(self, statistics: Floats) -> tuple[float, Floats]:
-        """The brevity penalty counts twice.
+        """Return smoothed log BLEU with a doubled brevity penalty, and its gradient with respect to the statistics.
 
         On short sentences BLEU itself rises when doubtful words are left out, and the output would then be several
         percent shorter than the references.
         """
-        matches, totals, reference = statistics[:ORDER] + _ADDED, statistics[ORDER:-1] + _ADDED, statistics[-1]
+        matches, totals, reference = statistics[:ORDER] + _SMOOTHING, statistics[ORDER:-1] + _SMOOTHING, statistics[-1]
         shortfall = _SHARPNESS * (reference / totals[0] - 1)
         penalty = np.logaddexp(0, shortfall)
-        active = _BREVITY * np.exp(shortfall - penalty)  # it is 0 where the output is too long
-        slopes = np.concatenate([1 / (ORDER * matches), -1 / (ORDER * totals), [-active / totals[0]]])
-        slopes[ORDER] += active * reference / totals[0] ** 2
-        return float(np.log(matches / totals).mean() - _BREVITY * penalty / _SHARPNESS), slopes
+        active = _BREVITY_WEIGHT * np.exp(shortfall - penalty)  # it is 0 where the output is too long
+        gradient = np.concatenate([1 / (ORDER * matches), -1 / (ORDER * totals), [-active / totals[0]]])
+        gradient[ORDER] += active * reference / totals[0] ** 2
+        return float(np.log(matches / totals).mean() - _BREVITY_WEIGHT * penalty / _SHARPNESS), gradient
 
     def length_ratio(self, statistics: Floats) -> float:
         return float(statistics[ORDER] / max(statistics[-1], 1))

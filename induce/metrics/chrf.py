@@ -1,9 +1,9 @@
-"""chrF and chrF++ (Popović, 2015 and 2017) from their statistics.
+"""chrF and chrF++ (Popović, 2015 and 2017) from sufficient statistics.
 
     chrF = 5 P R / (4 P + R)
 
-P and R are the mean precision and recall of the 1- to 6-grams of characters, spaces apart. chrF++ takes the 1- and
-2-grams of words into those means. The statistics are the matches of each order, then the translation's n-grams, then
+P and R are the mean precision and recall of the 1- to 6-grams of characters, ignoring spaces. chrF++ adds the 1- and
+2-grams of words to those means. The statistics are the matches of each order, then the translation's n-grams, then
 the reference's, and last the reference's words.
 """
 
@@ -17,20 +17,18 @@ from induce.arrays import Floats
 from induce.metrics.metric import Metric
 from induce.metrics.ngrams import ReferenceNgrams
 
-_ORDER, _RECALL = 6, 4  # the second is beta squared
-_ADDED = 0.1  # to each count, in the smoothed forms
+_ORDER, _BETA2 = 6, 4  # the longest character n-gram, and beta squared
+_SMOOTHING = 0.1  # added to each n-gram count in `smoothed` and `log_gain`
 
 
 class Chrf(Metric):
-    """From each sentence's references. A translation is counted against the one that suits it best."""
+    """chrF on one test set, or chrF++ if `word_order` is 2. A hypothesis is scored against its best reference."""
 
     def __init__(self, references: list[list[str]], word_order: int = 0) -> None:
         self.title, self.sentences = "chrF" + "+" * word_order, len(references)
-        self._references, self._units = (
-            references,
-            [(_characters, _ORDER), (_words, word_order)][: 1 + bool(word_order)],
-        )
-        self._ngrams = cache(lambda line: [ReferenceNgrams([units(line)], order) for units, order in self._units])
+        self._references = references
+        self._levels = [(_characters, _ORDER), (_words, word_order)][: 1 + bool(word_order)]
+        self._ngrams = cache(lambda line: [ReferenceNgrams([split(line)], order) for split, order in self._levels])
 
     def statistics(self, sentence: int, hypotheses: Sequence[str]) -> Floats:
         found = np.stack([self._against(reference, hypotheses) for reference in self._references[sentence]])
@@ -38,28 +36,28 @@ class Chrf(Metric):
         return best
 
     def _against(self, reference: str, hypotheses: Sequence[str]) -> Floats:
-        lines, kinds = [reference, *hypotheses], zip(self._ngrams(reference), self._units, strict=True)
-        matches, totals = np.concatenate([ngrams.counts(list(map(units, lines))) for ngrams, (units, _) in kinds], 2)
+        lines, kinds = [reference, *hypotheses], zip(self._ngrams(reference), self._levels, strict=True)
+        matches, totals = np.concatenate([ngrams.counts(list(map(split, lines))) for ngrams, (split, _) in kinds], 2)
         of_reference = np.tile(np.append(totals[0], len(_words(reference))), (len(hypotheses), 1))
         return np.hstack([matches[1:], totals[1:] * (totals[0] > 0), of_reference]).astype(np.float64)
 
     def exact(self, statistics: Floats) -> Floats:
-        """An order counts if both sides have n-grams of it."""
+        """Return the chrF of each row of statistics, averaging over the orders for which both sides have n-grams."""
         matches, totals, references = _parts(statistics)
         orders = ((totals > 0) & (references > 0)).sum(axis=-1).clip(min=1)
         return _f_score(*((matches / side.clip(min=1)).sum(axis=-1) / orders for side in (totals, references)))
 
     def smoothed(self, statistics: Floats) -> Floats:
-        matches, totals, references = _parts(statistics + _ADDED)
+        matches, totals, references = _parts(statistics + _SMOOTHING)
         return _f_score((matches / totals).mean(axis=-1), (matches / references).mean(axis=-1))
 
     def log_gain(self, statistics: Floats) -> tuple[float, Floats]:
-        matches, totals, references = _parts(statistics + _ADDED)
+        matches, totals, references = _parts(statistics + _SMOOTHING)
         precision, recall = (matches / totals).mean(), (matches / references).mean()
-        by_precision = (1 / precision - _RECALL / (_RECALL * precision + recall)) / len(matches) / totals
-        by_recall = (1 / recall - 1 / (_RECALL * precision + recall)) / len(matches) / references
-        slopes = [by_precision + by_recall, -by_precision * matches / totals, -by_recall * matches / references, [0]]
-        return float(np.log(_f_score(precision, recall) / 100)), np.concatenate(slopes)
+        by_precision = (1 / precision - _BETA2 / (_BETA2 * precision + recall)) / len(matches) / totals
+        by_recall = (1 / recall - 1 / (_BETA2 * precision + recall)) / len(matches) / references
+        gradient = [by_precision + by_recall, -by_precision * matches / totals, -by_recall * matches / references, [0]]
+        return float(np.log(_f_score(precision, recall) / 100)), np.concatenate(gradient)
 
     def length_ratio(self, statistics: Floats) -> float:
         _, totals, references = _parts(statistics)
@@ -71,7 +69,7 @@ def _parts(statistics: Floats) -> list[Floats]:
 
 
 def _f_score(precision: Floats, recall: Floats) -> Floats:
-    scores: Floats = 100 * (1 + _RECALL) * precision * recall / np.maximum(_RECALL * precision + recall, 1e-300)
+    scores: Floats = 100 * (1 + _BETA2) * precision * recall / np.maximum(_BETA2 * precision + recall, 1e-300)
     return scores
 
 
@@ -80,7 +78,7 @@ def _characters(line: str) -> Sequence[str]:
 
 
 def _words(line: str) -> Sequence[str]:
-    """As chrF++ has them: one mark of punctuation comes off a word's end, or else off its start."""
+    """Split a line into words as chrF++ does: one punctuation mark comes off a word's end, or else off its start."""
     words = []
     for word in line.split():
         cut = -1 if word[-1] in string.punctuation else int(word[0] in string.punctuation)

@@ -3,7 +3,7 @@
 conditional_entropy    H(S|Z) in bits, over the spans that are constituents. Most of those are single words.
 many_to_one, v_measure in percent, over the same spans.
 phrase_entropy         H(S|Z) in bits, over the spans of two words or more that are not a whole sentence.
-                       S is the span's SAMT label, so spans that are no constituent count too.
+                       S is the span's SAMT label, so spans that are not constituents count too.
 """
 
 from collections.abc import Callable
@@ -21,9 +21,9 @@ from induce.metrics.labels import conditional_entropy, contingency, many_to_one,
 
 @dataclass(frozen=True, eq=False)
 class GoldCategories:
-    """What the trees say of some spans. It is worked out once, and scores any number of labellings of them."""
+    """The gold syntactic categories of some spans, computed once to score any number of labellings."""
 
-    constituent: Ints  # for each span, an index into `Syntax.names`; -1 if it is no constituent
+    constituent: Ints  # for each span, an index into `Syntax.names`; -1 if it is not a constituent
     phrase: Ints  # for each span, the number of its SAMT label; -1 if phrase entropy leaves it out
 
     @classmethod
@@ -38,11 +38,11 @@ class GoldCategories:
         return cls(syntax.category_of(spans), phrase)
 
     def table(self, labels: Ints) -> Ints:
-        """Count the constituents as [label, category], given a label for each span."""
+        """Return the [label, category] contingency table of the constituents, given a label for each span."""
         return contingency(self.constituent, labels)
 
     def scores(self, labels: Ints) -> dict[str, float]:
-        """Score a label for each span. A score with no span to be computed on is left out.
+        """Score a labelling of the spans. A score is omitted if no span counts towards it.
 
         `scored_occurrences` is the number of constituents.
         """
@@ -52,7 +52,7 @@ class GoldCategories:
 
 
 def scores_of(constituents: Ints, phrases: Ints) -> dict[str, float]:
-    """The scores, from counts of labels against the categories of constituents, and against those of phrases."""
+    """Return the scores of two contingency tables: labels against constituents' categories, and against SAMT labels."""
     scores: dict[str, float] = {}
     if constituents.any():
         scores["conditional_entropy"] = conditional_entropy(constituents)
@@ -64,7 +64,7 @@ def scores_of(constituents: Ints, phrases: Ints) -> dict[str, float]:
 
 
 def treebank_scores(treebank: Treebank, max_length: int, label: Callable[[Text, Spans], Ints]) -> dict[str, float]:
-    """Have `label` label every span of up to `max_length` words in a treebank, and score it.
+    """Label every span of up to `max_length` words in a treebank with the function `label`, and return the scores.
 
     With a `max_length` of 1 on CoNLL-U, `many_to_one` is the usual accuracy over all words' UPOS tags.
     """

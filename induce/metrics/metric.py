@@ -1,4 +1,4 @@
-"""What tuning and the bootstrap need of a score: statistics that add up over sentences, and functions of their sum."""
+"""The interface of a translation metric for tuning and the bootstrap: additive statistics, and scores of their sum."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -7,27 +7,27 @@ from induce.arrays import Floats
 
 
 class Metric(ABC):
-    """One score on one test set. The last of its statistics is the number of reference words."""
+    """A translation metric on one test set. The last of its sufficient statistics is the number of reference words."""
 
     title: str
     sentences: int
 
     @abstractmethod
     def statistics(self, sentence: int, hypotheses: Sequence[str]) -> Floats:
-        """[hypotheses, statistics], for translations of one sentence."""
+        """Return the sufficient statistics of some translations of one sentence, as [hypotheses, statistics]."""
 
     @abstractmethod
     def exact(self, statistics: Floats) -> Floats:
-        """The score of each row, as sacrebleu reports it."""
+        """Return the score of each row of statistics, as sacrebleu reports it."""
 
     @abstractmethod
     def smoothed(self, statistics: Floats) -> Floats:
-        """The score along the last axis, in a form that still has a slope where nothing matches."""
+        """Return a smoothed score of the statistics on the last axis, which stays positive where nothing matches."""
 
     @abstractmethod
     def log_gain(self, statistics: Floats) -> tuple[float, Floats]:
-        """The logarithm of what minimum risk training maximises, as a share; and its gradient."""
+        """Return the log of the gain (from 0 to 1) that minimum risk training maximises, and its gradient."""
 
     @abstractmethod
     def length_ratio(self, statistics: Floats) -> float:
-        """Of the translations to the references."""
+        """Return the length of the translations divided by that of the references."""

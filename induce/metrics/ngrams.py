@@ -11,7 +11,7 @@ from induce.arrays import Ints, find_sorted
 class ReferenceNgrams:
     """The n-grams of one sentence's references, against which a whole k-best list is counted at once.
 
-    Words and the n-grams of each order are numbered from 1. Number 0 stands for all that no reference has.
+    Words and the n-grams of each order are numbered from 1. Number 0 stands for anything that is in no reference.
     """
 
     def __init__(self, references: Sequence[Sequence[str]], order: int) -> None:
@@ -19,7 +19,7 @@ class ReferenceNgrams:
         self.lengths = np.array(sorted(map(len, references)))
         self._keys: list[Ints] = []  # for each order, sorted: an n-gram's context and its last word
         self._clips: list[Ints] = []  # for each order: the most times that one reference has each n-gram
-        line, words = self._laid_out(references)
+        line, words = self._flatten(references)
         contexts = np.ones_like(words)
         for _ in range(order):
             keys = contexts << 32 | words
@@ -29,8 +29,8 @@ class ReferenceNgrams:
             contexts = np.append(0, ngrams[:-1])
 
     def counts(self, hypotheses: Sequence[Sequence[str]]) -> tuple[Ints, Ints]:
-        """The matched n-grams and all n-grams, each as [hypotheses, order]."""
-        line, words = self._laid_out(hypotheses)
+        """Return the clipped n-gram matches and the total n-gram counts, each as [hypotheses, order]."""
+        line, words = self._flatten(hypotheses)
         contexts, matches = np.ones_like(words), []
         for keys, clips in zip(self._keys, self._clips, strict=True):
             ngrams = find_sorted(keys, contexts << 32 | words) + 1
@@ -39,13 +39,13 @@ class ReferenceNgrams:
         lengths = np.array(list(map(len, hypotheses)), np.int64)[:, None]
         return np.column_stack(matches), np.maximum(lengths - np.arange(len(matches)), 0)
 
-    def _laid_out(self, lines: Sequence[Sequence[str]]) -> tuple[Ints, Ints]:
-        """The line and the number of each word. A 0 follows each line, so that no n-gram runs on into the next."""
+    def _flatten(self, lines: Sequence[Sequence[str]]) -> tuple[Ints, Ints]:
+        """Return the line index and the id of each word. A 0 follows each line, so that no n-gram spans two lines."""
         words = chain.from_iterable((*words, "") for words in lines)
         numbers = np.fromiter(map(self._ids.get, words, repeat(0)), np.int64)
         return np.arange(len(lines)).repeat([len(words) + 1 for words in lines]), numbers
 
 
 def _counts(line: Ints, ngrams: Ints, lines: int, known: int) -> Ints:
-    """[lines, known]: how often each line has each n-gram of the references."""
+    """Return how often each line has each n-gram of the references, as [lines, known]."""
     return np.bincount(line * (known + 1) + ngrams, minlength=lines * (known + 1)).reshape(lines, known + 1)[:, 1:]

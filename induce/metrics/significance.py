@@ -30,9 +30,9 @@ class Bootstrap:
         self._times_drawn = np.array([np.ones(size), *counts])
 
     def p_value(self, baseline: Sequence[str], system: Sequence[str]) -> float:
-        """The probability of so large a difference in the score by chance.
+        """Return the p-value of the difference between the scores of two systems' translations.
 
-        It is 1 where there is no difference, which sacrebleu would call significant.
+        Equal scores give 1, whereas sacrebleu would call them significantly different.
         """
         differences = abs(self._scores(system) - self._scores(baseline))
         observed, resampled = differences[0], differences[1:]
@@ -42,12 +42,12 @@ class Bootstrap:
         return (int((under_null > observed).sum()) + 1) / (_RESAMPLES + 1)
 
     def interval(self, systems: Sequence[Sequence[str]]) -> tuple[float, float]:
-        """What holds the mean score of some systems, such as the seeds of one, in 95% of the resamples."""
+        """Return the 95% confidence interval of the mean score of some systems, such as one system's seeds."""
         low, high = np.percentile(np.mean([self._scores(each)[1:] for each in systems], axis=0), [2.5, 97.5])
         return float(low), float(high)
 
     def _scores(self, hypotheses: Sequence[str]) -> Floats:
-        """[1 + resamples]: a system's score on the test set, and on each resample."""
+        """Return a system's score on the test set and on each resample, as [1 + resamples]."""
         system = tuple(hypotheses)
         if system not in self._scores_by_system:
             rows = [self._statistics(sentence, line) for sentence, line in enumerate(system)]

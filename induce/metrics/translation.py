@@ -39,12 +39,12 @@ class Scores:
     signature: str  # sacrebleu's record of how BLEU was computed
 
     def named(self, prefix: str = "") -> dict[str, float | str]:
-        """By their names among a run's metrics."""
+        """Return the scores under the names that a run's metrics use, such as `chrf++`, each after `prefix`."""
         return {prefix + name.replace("_plus", "+"): value for name, value in asdict(self).items()}
 
 
 class Scorer:
-    """Scores one test set. `references[i]` are those of sentence i; blank ones are dropped."""
+    """A scorer of translations of one test set. `references[i]` holds those of sentence i; blank ones are dropped."""
 
     def __init__(self, references: Sequence[Sequence[str]], tokenizer: str) -> None:
         if tokenizer not in TOKENIZERS:
@@ -69,9 +69,9 @@ class Scorer:
             )
 
     def words(self, line: str) -> list[str]:
-        """The words of a line, as BLEU's tokenizer splits it."""
+        """Split a line into words with BLEU's tokenizer."""
         line = line.rstrip()
-        if self._by_word:  # 13a never looks across a space, and remembers the strings that it has split
+        if self._by_word:  # 13a never looks across a space, and caches its results, so words are faster
             return " ".join(map(self._bleu.tokenizer, line.split(" "))).split()
         return str(self._bleu.tokenizer(line)).split()
 
@@ -98,18 +98,18 @@ class Scorer:
         )
 
     def metric(self, name: str) -> Metric:
-        """`bleu`, `chrf` or `chrf++`, for tuning and the bootstrap."""
+        """Return the `Metric` named `bleu`, `chrf` or `chrf++` on this test set, for tuning and the bootstrap."""
         if name == "bleu":
             return Bleu(self.reference_words, self.words)
         return Chrf(self._references, word_order=2 if name == "chrf++" else 0)
 
 
 def line_scores(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:
-    """The chrF of each line. Unlike BLEU, it says something of a short one."""
+    """Return the sentence-level chrF of each hypothesis. Unlike BLEU, chrF is informative for short sentences."""
     chrf = Chrf([[line for line in row if line.strip()] or [""] for row in references], word_order=0)
     return [chrf.exact(chrf.statistics(number, [line])).item() for number, line in enumerate(hypotheses)]
 
 
 def tokenizer_in(signature: str) -> str:
-    """The tokenizer that a sacrebleu signature names."""
+    """Return the name of the tokenizer in a sacrebleu signature."""
     return next(name for name in TOKENIZERS if f"|tok:{name}" in signature)

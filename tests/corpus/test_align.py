@@ -3,14 +3,14 @@ import pytest
 from induce.corpus import align as module
 from induce.corpus.align import ALIGNERS
 from induce.corpus.sample import sample_corpus
-from induce.corpus.symmetrize import by_vote, grow_diag_final_and, with_every_word
+from induce.corpus.symmetrize import align_every_word, by_vote, grow_diag_final_and
 from induce.corpus.text.text import Text
 from induce.formats.alignments.pharaoh import parse_links
 
 pytestmark = pytest.mark.slow
 
 PAIRS = sample_corpus()["train"][:400]
-# The library keeps this word for itself.
+# The library reserves the word NULL.
 SOURCES = [["NULL" if word == "ka" else word for word in pair.source.split()] for pair in PAIRS]
 TARGETS = [pair.target.split() for pair in PAIRS]
 
@@ -25,7 +25,7 @@ def test_grow_diag_final_and():
 
 
 @pytest.mark.parametrize("aligner", ALIGNERS)
-def test_links_are_mostly_right_and_stay_on_their_lines(aligner):
+def test_alignments_are_mostly_right_and_stay_on_their_lines(aligner):
     found = align([[], ["a"] * 2000, *SOURCES], [["a"], ["a"], *TARGETS], aligner, seed=1, workers=1)
     assert found[:2] == [[], []]
     true = [parse_links(pair.links) for pair in PAIRS]
@@ -33,19 +33,19 @@ def test_links_are_mostly_right_and_stay_on_their_lines(aligner):
     assert 2 * right / sum(map(len, found + true)) > 0.6
 
 
-def test_links_depend_on_the_seed_and_not_on_workers():
+def test_alignments_depend_on_the_seed_and_not_on_workers():
     first, second, other = (align(SOURCES, TARGETS, "eflomal", *how) for how in ((1, 1), (1, 2), (2, 1)))
     assert first == second != other
 
 
-def test_a_large_corpus_is_aligned_in_even_pieces(monkeypatch):
+def test_a_large_corpus_is_aligned_in_even_shards(monkeypatch):
     sources, targets = [*SOURCES[:99], []], [*TARGETS[:99], ["a"]]
     alone = align(sources, targets, "fast_align", 1, 1)
     monkeypatch.setattr(module, "_PIECE_WORDS", sum(map(len, sources + targets)) + 50)
     assert align(sources * 2, targets * 2, "fast_align", 1, 2) == alone * 2
 
 
-def test_a_vote_keeps_what_most_have_and_adds_what_some_have_where_a_word_needs_it():
+def test_a_vote_keeps_majority_links_and_adds_minority_links_for_unaligned_words():
     alignments = [
         [(0, 0), (1, 1), (2, 2)],
         [(0, 0), (1, 1), (2, 2)],
@@ -56,7 +56,7 @@ def test_a_vote_keeps_what_most_have_and_adds_what_some_have_where_a_word_needs_
     assert by_vote(alignments) == [(0, 0), (1, 1), (2, 2)]
 
 
-def test_stems_link_forms_that_each_occur_once():
+def test_stems_align_forms_that_each_occur_once():
     nouns = [f"{letter}noun" for letter in "abcdefgh"]
     pairs = [(one, two) for one in nouns for two in nouns if one != two]
     sources = [[f"{one}{n}x", f"{two}{n}y"] for n, (one, two) in enumerate(pairs)]
@@ -65,6 +65,6 @@ def test_stems_link_forms_that_each_occur_once():
     assert align(sources, targets, "eflomal", 1, 1, stems=[4, 5]) == expected
 
 
-def test_an_entry_of_a_dictionary_has_every_word_linked():
-    assert with_every_word([], 1, 2) == [(0, 0), (0, 1)]
-    assert with_every_word([(1, 0), (2, 2)], 4, 3) == [(0, 0), (1, 0), (1, 1), (2, 2), (3, 2)]
+def test_an_entry_of_a_dictionary_has_every_word_aligned():
+    assert align_every_word([], 1, 2) == [(0, 0), (0, 1)]
+    assert align_every_word([(1, 0), (2, 2)], 4, 3) == [(0, 0), (1, 0), (1, 1), (2, 2), (3, 2)]

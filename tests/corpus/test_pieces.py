@@ -1,4 +1,4 @@
-"""Work that goes through a corpus in pieces gives what one piece would."""
+"""Processing a corpus in blocks gives the same result as processing it whole."""
 
 import hashlib
 
@@ -32,8 +32,8 @@ def test_phrases_and_sentences_do_not_depend_on_the_size_of_a_piece(monkeypatch,
         return list(format_spans(corpus, found, Labelling.numbered(np.arange(len(found)) % 7, 7)))
 
     whole = lines()
-    monkeypatch.setattr(occurrences, "_SEARCHED_TOGETHER", size)
-    monkeypatch.setattr(text, "_SPELLED_TOGETHER", size)
+    monkeypatch.setattr(occurrences, "_BLOCK_SIZE", size)
+    monkeypatch.setattr(text, "_BLOCK_SIZE", size)
     assert lines() == whole and list(map(bool, whole)) == [bool(pair[0]) for pair in PAIRS]
     assert list(corpus.source) == [pair[0] for pair in PAIRS]
 

@@ -1,4 +1,4 @@
-"""Warnings of a corpus that looks wrong, and none of a sound one."""
+"""A corpus that looks wrong gets warnings, and a correct one gets none."""
 
 from pathlib import Path
 
@@ -27,7 +27,7 @@ def sides(shared, name, part="train"):
 
 
 @pytest.mark.parametrize("name", CORPORA)
-def test_real_corpora_get_none(shared, warnings, name):
+def test_real_corpora_get_no_warning(shared, warnings, name):
     assert warnings(*sides(shared, name), tuple(name.split("-")[1:]), dev=sides(shared, name, "dev")) == ""
 
 

@@ -33,7 +33,7 @@ TREES = r"""*x* a notice (of rights) *x*
 
 
 def conllu(*rows):
-    """Rows of CoNLL-U from 'ID FORM UPOS HEAD', with ~ for a space in a word."""
+    """Build CoNLL-U rows from 'ID FORM UPOS HEAD', with ~ for a space in a word."""
     template = "{}\t{}\t_\t{}\t_\t_\t{}\t_\t_\t_"
     lines = [template.format(*row.split()) if row[:1].isdigit() else row for row in rows]
     return "\n".join(lines).replace("~", " ") + "\n"
@@ -57,7 +57,8 @@ def saved(tmp_path):
 def described(treebank):
     syntax, spans = treebank.syntax, treebank.syntax.constituents
     phrases = zip(spans.start.tolist(), spans.end.tolist(), syntax.categories, strict=True)
-    return list(treebank.text), treebank.tags, {(i, j): syntax.names[k] for i, j, k in phrases if j - i > 1}
+    tags = [syntax.names[tag] for tag in syntax.tags]
+    return list(treebank.text), tags, {(i, j): syntax.names[k] for i, j, k in phrases if j - i > 1}
 
 
 def test_bracketed_trees_keep_only_the_words_of_the_sentence(saved):
@@ -67,7 +68,7 @@ def test_bracketed_trees_keep_only_the_words_of_the_sentence(saved):
     assert phrases == {(0, 2): "NP", (0, 3): "PP", (0, 4): "IP", (4, 6): "NP", (4, 8): "S"}
 
 
-def test_unbroken_subtrees_are_named_by_their_heads(saved):
+def test_contiguous_subtrees_are_named_by_their_heads(saved):
     sentences, tags, phrases = described(read_treebank(saved(CONLLU)))
     assert sentences == [["café", "à", "le", "25\u00a0000"], ["_", "b", "#"]]
     assert tags == ["NOUN", "ADP", "DET", "NUM", "DET", "VERB", "NOUN"]

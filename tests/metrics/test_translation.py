@@ -67,7 +67,7 @@ def test_short_segments_still_give_tuning_a_slope(name):
     assert right > half > wrong > 0
 
 
-def test_an_unknown_tokeniser_is_refused():
+def test_an_unknown_tokenizer_is_refused():
     with pytest.raises(InputError, match="Choose from"):
         Scorer([["a"]], "flores200")
 

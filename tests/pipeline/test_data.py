@@ -74,7 +74,7 @@ def test_skipped_pairs_keep_their_places_and_share_a_warning(load, caplog):
     dataset = load({"both": lines}, train="both", max_length=2, limit=4)
     assert list(dataset.train.target) == [[], [], [], ["y"]]
     assert [record.message for record in caplog.records if record.levelno == logging.WARNING] == [
-        "Skipped 3 of 4 training pairs: 1 with an empty side, 1 over data.max_length=2 words, 1 with no links"
+        "Skipped 3 of 4 training pairs: 1 with an empty side, 1 over data.max_length=2 words, 1 with an empty alignment"
     ]
 
 
@@ -157,7 +157,7 @@ def test_the_sample_has_every_part(load):
         (TEXT | {"dev.fr": ["x"]}, {}, "dev.en"),
         (TEXT | {"train.en-fr.align": ["0-0", "1-0"]}, {}, "align, line 2: .* swapped"),
         (TEXT | {"train.en-fr.align": ["", ""]}, {}, "no training pair"),
-        (TEXT | {"train.fr.trees": ["(A x)", "(A y)"]}, {}, "trees, line 2: .* tokenisation"),
+        (TEXT | {"train.fr.trees": ["(A x)", "(A y)"]}, {}, "trees, line 2: .* tokenization"),
         (TEXT | GIZA, {"alignment": "a.A3.final"}, "each direction"),
         (
             TEXT | GIZA | {"train.fr": ["x", "y"]},

@@ -1,11 +1,11 @@
-"""Keyboard accelerators: the mark in `&Open`, `_Open` or `~Open`, which no model should see."""
+"""Keyboard accelerators, the mark in `&Open`, `_Open` or `~Open`, which is removed before translating and put back."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import regex
 
-from induce.corpus.text.tokens import is_wide
+from induce.corpus.text.tokens import is_spaceless
 
 _MARKED = regex.compile(r"(?<![\w&~%${/\\])(\p{L}*+)([&_~])(?!#?\w{2,10};)(\p{L}[\p{L}\p{M}]*+)(?![\w&~}])")
 _APPENDED = regex.compile(r" ?\([&_~][A-Za-z0-9]\)")  # as Chinese, Japanese and Korean have it
@@ -17,18 +17,25 @@ class Accelerator(NamedTuple):
     letter: str
 
     def put_into(self, text: str, may_mark: Callable[[int], bool]) -> str:
-        """On the same letter, at the start of a word if possible, or else on the first letter."""
-        places = [place for place, letter in enumerate(text) if letter.isalpha() and may_mark(place)]
-        same = [place for place in places if text[place].casefold() == self.letter.casefold()]
-        if not same and (not places or is_wide(text[places[0]])):
+        """Insert the accelerator into a translation, at an offset that `may_mark` allows.
+
+        It goes on the same letter, at the start of a word if possible, or else on the first letter. Text in a script
+        without spaces, or with no letter to mark, gets it appended in the form `(&O)`.
+        """
+        indices = [index for index, letter in enumerate(text) if letter.isalpha() and may_mark(index)]
+        same = [index for index in indices if text[index].casefold() == self.letter.casefold()]
+        if not same and (not indices or is_spaceless(text[indices[0]])):
             return _ENDING.sub(lambda end: f"({self.mark}{self.letter.upper()}){end[0]}", text, count=1)
-        first = [place for place in same if not text[place - 1 : place].isalpha()]
-        place = (first or same or places)[0]
-        return text[:place] + self.mark + text[place:]
+        first = [index for index in same if not text[index - 1 : index].isalpha()]
+        index = (first or same or indices)[0]
+        return text[:index] + self.mark + text[index:]
 
 
 def without_accelerator(text: str, is_word: Callable[[str], bool]) -> tuple[str, Accelerator | None]:
-    """A text has one at most. Within a word, the mark counts only if the rest `is_word`, unlike R&D or file_name."""
+    """Return a text without its accelerator, and the accelerator. A text with none or several is returned with None.
+
+    A mark inside a word counts only if the word without it passes `is_word`, which excludes R&D and file_name.
+    """
     found = [
         each for each in _MARKED.finditer(text) if not each[1] or (is_word(each[1] + each[3]) and not each[3].isupper())
     ]
@@ -38,7 +45,10 @@ def without_accelerator(text: str, is_word: Callable[[str], bool]) -> tuple[str,
 
 
 def pair_without_accelerators(source: str, target: str) -> tuple[str, str]:
-    """Both sides must have the same mark. An identifier differs from an accelerator in that it is copied."""
+    """Remove the accelerators from a training pair, if each side has exactly one and their marks agree.
+
+    A word with an inner mark that is the same on both sides is an identifier, and stays.
+    """
     if not any(mark in source and mark in target for mark in "&_~"):
         return source, target
     plain = _APPENDED.sub("", target)

@@ -1,6 +1,6 @@
-"""Truecasing: capitals that only mark the start of a sentence are taken off for the models, and put back afterwards.
+"""Truecasing: sentence-initial capitals are removed for the models, and restored in the output.
 
-Restoring capitalises every sentence. One that really starts in lower case has the token LOWER before it.
+Restoring capitalises every sentence, so a sentence that really starts in lower case is preceded by the token LOWER.
 """
 
 from collections import Counter
@@ -15,16 +15,16 @@ _DOTTED_CAPITAL = ("tr", "az", "crh", "gag")  # where the capital of i is İ, an
 
 
 def _starts(tokens: Sequence[str]) -> list[int]:
-    """The places of the tokens that begin a sentence."""
-    places = []
+    """Return the indices of the tokens that begin a sentence."""
+    indices = []
     starting = True
-    for place, token in enumerate(tokens):
+    for index, token in enumerate(tokens):
         if token in _ENDS:
             starting = True
         elif starting and token not in _OPENERS:
-            places.append(place)
+            indices.append(index)
             starting = False
-    return places
+    return indices
 
 
 def upper(text: str, language: str) -> str:
@@ -36,7 +36,7 @@ def lower(text: str, language: str) -> str:
 
 
 def _capitalised(token: str, language: str) -> str:
-    """A token with a capital first letter. Names such as iPhone, addresses and identifiers keep their spelling."""
+    """Capitalise a token's first letter. Names such as iPhone, addresses and identifiers stay as they are."""
     if token.islower() and not any(sign in token for sign in "./@_"):
         return (upper(token[0], language) if token[0] == "i" else token[0].title()) + token[1:]
     return token
@@ -51,12 +51,12 @@ class Casing:
 
     @classmethod
     def learn(cls, sentences: Iterable[Sequence[str]], language: str = "") -> "Casing | None":
-        """Learn the usual case of each word. None for text whose sentences do not mostly start with a capital."""
+        """Learn the usual case of each word. Return None unless most sentences start with a capital."""
         inside: Counter[str] = Counter()
         first: Counter[str] = Counter()
         for tokens in sentences:
             inside.update(tokens)
-            first.update([tokens[place] for place in _starts(tokens)])
+            first.update([tokens[index] for index in _starts(tokens)])
         capitalised = sum(number for word, number in first.items() if word[0].isupper())
         if 2 * capitalised <= first.total():
             return None
@@ -70,8 +70,8 @@ class Casing:
         """Put the first word of each sentence in lower case, where that is its usual form. `restore` undoes this."""
         starts = set(_starts(tokens))
         plain = []
-        for place, token in enumerate(tokens):
-            if place in starts:
+        for index, token in enumerate(tokens):
+            if index in starts:
                 lowered = lower(token[0], self.language) + token[1:]
                 if _capitalised(token, self.language) != token:
                     plain.append(LOWER)
@@ -81,8 +81,8 @@ class Casing:
         return plain
 
     def restore(self, tokens: Sequence[str]) -> list[str]:
-        """Capitalise each sentence. A LOWER takes the place of its first word, and is left for the caller."""
+        """Capitalise each sentence, except one that starts with LOWER. The caller removes the LOWER tokens."""
         cased = list(tokens)
-        for place in _starts(tokens):
-            cased[place] = _capitalised(cased[place], self.language)
+        for index in _starts(tokens):
+            cased[index] = _capitalised(cased[index], self.language)
         return cased

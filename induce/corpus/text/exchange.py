@@ -26,14 +26,17 @@ _MOST_SWEEPS = 30
 # The weight of spelling in each sweep. It starts low, or the random first classes would hold on to their suffixes.
 _SPELLING_WEIGHTS = (0.25, 0.5, 0.75, 1.0, 1.0, 1.0, 1.0, 1.0)
 _TABULATED = 2**16  # f is looked up for counts below this
-_FEW = 2  # most neighbours of a word are seen only so often, and what that many add to each cell is kept at hand
+_CACHED = 2  # most bigram counts are at most this, so each cell's increment of f is cached for those counts
 _AFTER, _BEFORE = 0, 1  # the side of a word that a neighbour is on
 
 
 def word_classes(
     text: Text, classes: int, seed: int | tuple[int, ...] = 1, spelling: SpellingFeatures | None = None
 ) -> Ints:
-    """The class of each word of the vocabulary, whose `spelling` counts if given. With few words, some stay empty."""
+    """Cluster the vocabulary, and return each word's class. Some classes stay empty if there are few words.
+
+    If `spelling` is given, the score of each word's spelling is added to the likelihood.
+    """
     left, right, counts = bigrams(text)
     words = len(text.vocabulary)
     frequency = np.bincount(left, counts, words + 1).astype(np.int64)
@@ -52,8 +55,8 @@ def word_classes(
 
     x_log_x = np.arange(_TABULATED) * np.log(np.arange(_TABULATED).clip(1))
     counts = np.ascontiguousarray([class_bigrams.T, class_bigrams])
-    cells = _Cells(counts, np.zeros((2, _FEW, classes + 1, classes + 1)), x_log_x)
-    _fill_growths(cells)
+    cells = _BigramCounts(counts, np.zeros((2, _CACHED, classes + 1, classes + 1)), x_log_x)
+    _fill_increments(cells)
     spelled = _spelling_tables(spelling, assigned[:words], classes)
     for weight in _SPELLING_WEIGHTS if spelling else [0.0] * _MOST_SWEEPS:
         if not _sweep(order, assigned, frequency, after, before, cells, spelled, weight):
@@ -61,16 +64,16 @@ def word_classes(
     return assigned[:words].astype(np.int32)
 
 
-class _Cells(NamedTuple):
-    """The class bigrams N, laid out so that what one neighbour adds in each class of a word is a contiguous row."""
+class _BigramCounts(NamedTuple):
+    """The class bigram counts N, laid out so that scoring one neighbour for all classes reads a contiguous row."""
 
     counts: Ints  # [side, the neighbour's class, the word's class]
-    growths: Floats  # [side, extra - 1, the neighbour's class, the word's class]: of f; 0 where the two are the same
+    increments: Floats  # [side, extra - 1, neighbour's class, word's class]: `_increment`, 0 on the diagonal
     x_log_x: Floats
 
 
-class _Spelled(NamedTuple):
-    """The counts of spelling.py's model, which change as words move."""
+class _SpellingCounts(NamedTuple):
+    """The counts of the spelling model in spelling.py, which are updated as words move between classes."""
 
     values: Ints  # [words, features]
     counts: Floats  # [values, classes]
@@ -80,15 +83,15 @@ class _Spelled(NamedTuple):
     prior: float
 
 
-def _spelling_tables(spelling: SpellingFeatures | None, assigned: Ints, classes: int) -> _Spelled:
+def _spelling_tables(spelling: SpellingFeatures | None, assigned: Ints, classes: int) -> _SpellingCounts:
     values = spelling.of_words if spelling else np.zeros((0, 0), np.int64)
     counts = spelling.counts(assigned, classes) if spelling else np.ones((0, 0))
-    return _Spelled(values, counts, np.log(counts), np.bincount(assigned, minlength=classes), WEIGHTS, PRIOR)
+    return _SpellingCounts(values, counts, np.log(counts), np.bincount(assigned, minlength=classes), WEIGHTS, PRIOR)
 
 
 @inlined
-def _add_spelling(spelled: _Spelled, word: int, own: int, sign: int) -> None:
-    """Add a word to the counts of the class `own`, or with a `sign` of -1 take it away."""
+def _add_spelling(spelled: _SpellingCounts, word: int, own: int, sign: int) -> None:
+    """Add a word's spelling features to the counts of class `own`, or remove them if `sign` is -1."""
     spelled.types[own] += sign
     for value in spelled.values[word]:
         spelled.counts[value, own] += sign
@@ -96,8 +99,8 @@ def _add_spelling(spelled: _Spelled, word: int, own: int, sign: int) -> None:
 
 
 @inlined
-def _score_spelling(spelled: _Spelled, word: int, weight: float, gains: Floats) -> None:
-    """Add the word's score in each class to `gains`."""
+def _score_spelling(spelled: _SpellingCounts, word: int, weight: float, gains: Floats) -> None:
+    """Add `weight` times the word's spelling score for each class to `gains`."""
     for new in range(len(gains)):
         score, log_total = math.log(spelled.types[new] + 1), math.log(spelled.types[new] + spelled.prior)
         for feature, value in enumerate(spelled.values[word]):
@@ -106,8 +109,8 @@ def _score_spelling(spelled: _Spelled, word: int, weight: float, gains: Floats) 
 
 
 @inlined
-def _growth(count: int, extra: int, x_log_x: Floats) -> float:
-    """f(count + extra) - f(count)."""
+def _increment(count: int, extra: int, x_log_x: Floats) -> float:
+    """Return f(count + extra) - f(count), where f(x) = x log x."""
     total = count + extra
     if total < _TABULATED:
         return float(x_log_x[total] - x_log_x[count])
@@ -116,39 +119,41 @@ def _growth(count: int, extra: int, x_log_x: Floats) -> float:
 
 @inlined
 def _neighbours(word: int, index: tuple[Ints, Ints, Ints], assigned: Ints, by_class: Ints) -> int:
-    """Count the word's neighbours on one side by their class. Returns how often it is its own neighbour."""
+    """Count a word's neighbours on one side by class, into `by_class`. Return how often it is its own neighbour."""
     offsets, others, counts = index
     for number in range(len(by_class)):
         by_class[number] = 0
     repeats = 0
-    for place in range(offsets[word], offsets[word + 1]):
-        if others[place] == word:
-            repeats = counts[place]
+    for entry in range(offsets[word], offsets[word + 1]):
+        if others[entry] == word:
+            repeats = counts[entry]
         else:
-            by_class[assigned[others[place]]] += counts[place]
+            by_class[assigned[others[entry]]] += counts[entry]
     return repeats
 
 
 @inlined
-def _add_to_cell(cells: _Cells, left: int, right: int, change: int) -> None:
-    """Change N[left, right]."""
+def _add_to_cell(cells: _BigramCounts, left: int, right: int, change: int) -> None:
+    """Add `change` to N[left, right], and update that cell's cached increments of f."""
     count = cells.counts[_BEFORE, left, right] + change
     cells.counts[_BEFORE, left, right] = cells.counts[_AFTER, right, left] = count
-    for extra in range(_FEW if left != right else 0):
-        growth = _growth(count, extra + 1, cells.x_log_x)
-        cells.growths[_BEFORE, extra, left, right] = cells.growths[_AFTER, extra, right, left] = growth
+    for extra in range(_CACHED if left != right else 0):
+        increment = _increment(count, extra + 1, cells.x_log_x)
+        cells.increments[_BEFORE, extra, left, right] = cells.increments[_AFTER, extra, right, left] = increment
 
 
 @compiled
-def _fill_growths(cells: _Cells) -> None:
+def _fill_increments(cells: _BigramCounts) -> None:
     for left in range(cells.counts.shape[1]):
         for right in range(cells.counts.shape[1]):
             _add_to_cell(cells, left, right, 0)
 
 
 @inlined
-def _add(cells: _Cells, own: int, others: Ints, following: Ints, preceding: Ints, repeats: int, sign: int) -> None:
-    """Add a word's bigrams to those of the class `own`, or with a `sign` of -1 take them away."""
+def _add(
+    cells: _BigramCounts, own: int, others: Ints, following: Ints, preceding: Ints, repeats: int, sign: int
+) -> None:
+    """Add a word's bigrams to the counts of class `own`, or remove them if `sign` is -1."""
     for other in others:
         if following[other]:
             _add_to_cell(cells, own, other, sign * following[other])
@@ -158,16 +163,16 @@ def _add(cells: _Cells, own: int, others: Ints, following: Ints, preceding: Ints
 
 
 @inlined
-def _score_neighbours(cells: _Cells, side: int, other: int, extra: int, gains: Floats) -> None:
-    """Add to `gains` what so many neighbours of the class `other` bring, in each class but that one."""
-    if extra > _FEW:
+def _score_neighbours(cells: _BigramCounts, side: int, other: int, extra: int, gains: Floats) -> None:
+    """Add to `gains` the likelihood gain from `extra` neighbours of class `other`, for every class but `other`."""
+    if extra > _CACHED:
         counts = cells.counts[side, other]
         for new in range(len(gains)):
-            gains[new] += _growth(counts[new], extra, cells.x_log_x) if new != other else 0.0
+            gains[new] += _increment(counts[new], extra, cells.x_log_x) if new != other else 0.0
     elif extra:
-        growths = cells.growths[side, extra - 1, other]
+        increments = cells.increments[side, extra - 1, other]
         for new in range(len(gains)):
-            gains[new] += growths[new]
+            gains[new] += increments[new]
 
 
 @compiled
@@ -177,17 +182,17 @@ def _sweep(
     frequency: Ints,
     after: tuple[Ints, Ints, Ints],
     before: tuple[Ints, Ints, Ints],
-    cells: _Cells,
-    spelled: _Spelled,
+    cells: _BigramCounts,
+    spelled: _SpellingCounts,
     spelling_weight: float,
 ) -> int:
-    """One pass of the exchange algorithm over the words in `order`. Returns how many moved."""
+    """Run one pass of the exchange algorithm over the words in `order`. Return the number of words that moved."""
     class_bigrams, x_log_x = cells.counts[_BEFORE], cells.x_log_x
     classes, moves = len(class_bigrams) - 1, 0
     sizes, gains = class_bigrams.sum(axis=1), np.zeros(classes)
     following, preceding = np.zeros(classes + 1, np.int64), np.zeros(classes + 1, np.int64)
-    seen = np.zeros(classes + 1, np.int64)  # room for the classes of a word's neighbours
-    size_costs, tokens = np.zeros(classes), -1  # what a word of so many tokens costs in each N[new]
+    seen = np.zeros(classes + 1, np.int64)  # a buffer for the classes of a word's neighbours
+    size_costs, tokens = np.zeros(classes), -1  # the cost in each N[new] of a word with that many tokens
     for word in order:
         # Find the classes of its neighbours.
         _neighbours(word, after, assigned, following)
@@ -198,21 +203,21 @@ def _sweep(
             kinds += following[other] + preceding[other] > 0
         others = seen[:kinds]
 
-        # Take the word out of its class. Words come by frequency, so most find the costs of the one before.
+        # Take the word out of its class. Words come by frequency, so most reuse the previous word's costs.
         old = assigned[word]
         _add(cells, old, others, following, preceding, repeats, -1)
         sizes[old] -= frequency[word]
         stale = range(old, old + 1) if frequency[word] == tokens else range(classes)
         tokens = frequency[word]
         for new in stale:
-            size_costs[new] = 2 * _growth(sizes[new], tokens, x_log_x)
+            size_costs[new] = 2 * _increment(sizes[new], tokens, x_log_x)
 
         # What the log-likelihood gains if it joins each class: from N[new] and N[new, new], then from the other cells.
         for new in range(classes):
             gains[new] = -size_costs[new]
         for new in np.arange(classes) if repeats else others:
             if new < classes:
-                gains[new] += _growth(class_bigrams[new, new], following[new] + preceding[new] + repeats, x_log_x)
+                gains[new] += _increment(class_bigrams[new, new], following[new] + preceding[new] + repeats, x_log_x)
         for other in others:
             _score_neighbours(cells, _AFTER, other, following[other], gains)
             _score_neighbours(cells, _BEFORE, other, preceding[other], gains)
@@ -227,7 +232,7 @@ def _sweep(
                 best = new
         _add(cells, best, others, following, preceding, repeats, 1)
         sizes[best] += tokens
-        size_costs[best] = 2 * _growth(sizes[best], tokens, x_log_x)
+        size_costs[best] = 2 * _increment(sizes[best], tokens, x_log_x)
         if spelling_weight:
             _add_spelling(spelled, word, best, 1)
         assigned[word] = best

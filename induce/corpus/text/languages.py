@@ -1,4 +1,4 @@
-"""How translations into a language are scored."""
+"""The choice of BLEU's tokenizer for each target language."""
 
 from induce.formats.languages import base_language
 
@@ -13,7 +13,7 @@ _OWN_PUNCTUATION = {
 
 
 def bleu_tokenizer_for(language: str) -> str:
-    """The sacrebleu tokenizer for raw text in a language. None of these needs an optional package."""
+    """Return the name of the sacrebleu tokenizer for raw text in a language. None needs an optional package."""
     base = base_language(language)
     if base in _CHINESE:
         return "zh"

@@ -24,12 +24,12 @@ _LETTER = regex.compile(r"[\p{L}\p{N}]")
 
 
 def marker_form(word: str) -> str:
-    """A word as lists spell it: whatever its case, spacing and kind of apostrophe."""
+    """Normalise a word as marker lists spell it: case-folded, without GLUE, and with a straight apostrophe."""
     return word.strip(GLUE).casefold().replace("’", "'")
 
 
 def is_punctuation(word: str) -> bool:
-    """Whether a token has no letter or digit. A hyphen or slash inside a word does not count."""
+    """Return whether a token has no letter or digit. A hyphen or slash inside a word is not punctuation."""
     return not (_LETTER.search(word) or (word.startswith(GLUE) and word.endswith(GLUE)))
 
 
@@ -51,7 +51,7 @@ class Markers:
         return cls(tags, closing)
 
     def tag(self, word: str) -> str:
-        """A word's tag, or NO_TAG. A token such as l'effet has the tag of its elided marker."""
+        """Return a word's marker tag, or NO_TAG. A token such as l'effet has the tag of its elided marker."""
         form = marker_form(word)
         return self.tags.get(form) or self.tags.get("".join(form.partition("'")[:2]), NO_TAG)
 
@@ -65,30 +65,30 @@ class MarkedText:
 
     @cached_property
     def word_tags(self) -> Ints:
-        """[vocabulary]: the tag of each word, as a string."""
+        """The marker tag of each word of the vocabulary, as an array of strings."""
         return np.array([self.markers.tag(word) for word in self.text.vocabulary], object)
 
     @cached_property
     def tags(self) -> Ints:
-        """[positions]: the tag of each token, as a string."""
+        """The marker tag of each token, as an array of strings."""
         return self.word_tags.take(self.text.tokens)
 
     @cached_property
     def is_marker(self) -> Mask:
-        """[positions]: the tokens that are a marker and no more. l'effet has a tag, but is a content word."""
+        """A mask of the tokens that are marker words. l'effet has a tag, but is a content word."""
         words = np.array([marker_form(word) in self.markers.tags for word in self.text.vocabulary], bool)
         return words.take(self.text.tokens)
 
     @cached_property
     def is_content(self) -> Mask:
-        """[positions]: the tokens that are neither markers nor punctuation."""
+        """A mask of the tokens that are neither markers nor punctuation."""
         punctuation = np.array(list(map(is_punctuation, self.text.vocabulary)), bool)
         content: Mask = ~(self.is_marker | punctuation[self.text.tokens])
         return content
 
     @cached_property
     def chunks(self) -> Spans:
-        """A chunk runs from a marker to the next one that follows a non-marker, and holds a non-marker.
+        """The marker chunks. Each holds a content word, and runs up to the next marker that follows a content word.
 
         Punctuation is in no chunk. Markers that no other word follows stay with the chunk before them.
         """
@@ -100,7 +100,7 @@ class MarkedText:
         return Spans(size - mirrored.end[::-1], size - mirrored.start[::-1])
 
     def fit(self, spans: Spans) -> Ints:
-        """How each span lies to the chunks: WHOLE_CHUNKS if it cuts none, or else WITHIN_CHUNK or CROSSING."""
+        """Classify each span as WHOLE_CHUNKS if it cuts no chunk, and otherwise as WITHIN_CHUNK or CROSSING."""
         joined = np.zeros(len(self.text.tokens) + 1, bool)  # whether a word is in the chunk of the one before it
         joined[ranges(self.chunks.start + 1, self.chunks.lengths - 1)[1]] = True
         piece = (~joined).cumsum()
@@ -108,12 +108,12 @@ class MarkedText:
         return np.where(joined[spans.start] | joined[spans.end], cut, WHOLE_CHUNKS).astype(np.int16)
 
     def marker_positions(self, spans: Spans) -> Ints:
-        """The position that has each span's marker, if it has one."""
+        """Return where each span's marker would be: its first position, or its last if markers end their chunks."""
         return spans.end - 1 if self.markers.closing else spans.start
 
 
 def _chunks(marked: Mask, content: Mask, offsets: Ints) -> Spans:
-    """The chunks of a text in which markers come first."""
+    """Return the chunks of a text whose markers begin their chunks."""
     punctuation = np.flatnonzero(~(marked | content))
     stops = distinct(offsets, punctuation, punctuation + 1)  # no chunk crosses one
     # Cut there, and before each marker that follows a content word.

@@ -1,7 +1,7 @@
-"""A treebank's words in the tokens that a model was trained on.
+"""Converting a treebank's words to the tokens that a model was trained on.
 
-Annotators split and spell in their own way. The model's text may be in lower case, its punctuation may carry marks of
-glue, and its Japanese may go by character.
+A treebank has its own tokenization and spelling. The model's text may be in lower case, its punctuation may carry GLUE
+marks, and its Japanese may be split into characters.
 """
 
 from collections.abc import Mapping
@@ -17,11 +17,11 @@ from induce.corpus.text.tokens import GLUE
 
 
 def respelled(text: Text, vocabulary: Mapping[str, int], tokenizer: Tokenizer | None) -> tuple[Text, Ints]:
-    """The text in the model's tokens, and the position at which each of its words starts there, and the last ends.
+    """Retokenize a text as the model's training text, whose word counts are in `vocabulary`.
 
-    `vocabulary` has the count of each training word.
+    Return the new text, and the position in it at which each original word starts, followed by the end of the last.
     """
-    # The commonest training word for each spelling, glue apart.
+    # The commonest training word for each spelling, ignoring GLUE.
     known = {word.strip(GLUE) if tokenizer else word: word for word in sorted(vocabulary, key=vocabulary.__getitem__)}
     lower_case = bool(known) and all(word == word.lower() for word in known)
     truecased = isinstance(tokenizer, WordTokenizer) and tokenizer.casing
@@ -35,6 +35,6 @@ def respelled(text: Text, vocabulary: Mapping[str, int], tokenizer: Tokenizer | 
         pieces = (tokenizer.tokens(word) if tokenizer else None) or [word]
         return [known.get(piece, piece) for piece in pieces]
 
-    sentences = [[tokens_of(word, not place) for place, word in enumerate(words)] for words in text]
+    sentences = [[tokens_of(word, not index) for index, word in enumerate(words)] for words in text]
     sizes = np.array([len(tokens) for sentence in sentences for tokens in sentence], np.int64)
     return Text.of([token for tokens in sentence for token in tokens] for sentence in sentences), offsets_of(sizes)

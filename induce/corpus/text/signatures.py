@@ -9,12 +9,12 @@ import numpy as np
 from induce.arrays import Ints, Mask
 from induce.corpus.text.text import Text
 
-_LEAST_COUNT = 2  # of a word that stands for itself
-_LEAST_WORDS = 10  # that share a signature
+_LEAST_COUNT = 2  # a rarer word is replaced by its signature
+_LEAST_WORDS = 10  # the number of rare words that must share a signature for it to be used
 
 
 def shape(word: str) -> str:
-    """9 for a word with a digit, A for one with a capital, a for other letters, and - for the rest."""
+    """Return a word's shape: 9 if it has a digit, else A if it has a capital, a if it is all letters, or else -."""
     if any(map(str.isdigit, word)):
         return "9"
     if word != word.lower():
@@ -23,7 +23,7 @@ def shape(word: str) -> str:
 
 
 def _signatures(word: str) -> list[str]:
-    """A word's signatures, from the most specific to the least. Each has a space, so that none is taken for a token."""
+    """Return a word's signatures, most specific first. Each starts with a space, so that none equals a token."""
     own = f" {shape(word)}"
     with_suffix = [f"{own} {word[-size:]}" for size in (3, 2, 1) if len(word) > size + 1]
     return [*with_suffix, own, " "]
@@ -50,15 +50,15 @@ class SignatureVocabulary:
         return {name: number for number, name in enumerate(self.names)}
 
     def numbers(self, words: list[str]) -> Ints:
-        """The number of each word, or else of its most specific signature in the vocabulary."""
+        """Return the id of each word, or for an unknown word the id of its most specific known signature."""
         ids = self._ids
         found = [ids[word if word in ids else next(filter(ids.__contains__, _signatures(word)))] for word in words]
         return np.array(found, np.int32)
 
     def is_signature(self) -> Mask:
-        """Which of `names` are no words."""
+        """Return a mask of the entries of `names` that are signatures and not words."""
         return np.array([name.startswith(" ") for name in self.names])
 
     def spell(self, text: Text) -> Text:
-        """The same text in this vocabulary."""
+        """Return a text in this vocabulary, with its rare and unknown words replaced by signatures."""
         return Text(self.names, self.numbers(text.vocabulary)[text.tokens], text.offsets)

@@ -1,7 +1,7 @@
-"""Fuzzy matching: the sentences of a text that are most like a new one.
+"""Fuzzy matching: finding the sentences of a text that are most similar to a query.
 
-Similarity is one less the edit distance in words, as a share of the longer sentence. It is at most the share of words
-that the two have in common, which an inverted index gives. So the search is exact, and compares few sentences.
+Similarity is 1 minus the word edit distance divided by the longer sentence's length. The share of words in common,
+which an inverted index gives, is an upper bound on it. So the search is exact, yet compares few sentences.
 """
 
 from collections import Counter
@@ -23,7 +23,7 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class SimilaritySearch:
-    """A text with its inverted index. A *posting* is a sentence that has some word."""
+    """A text with an inverted index for fuzzy matching. A posting is a sentence that contains a given word."""
 
     text: Text
     lengths: Ints  # [sentences]
@@ -40,7 +40,7 @@ class SimilaritySearch:
         return cls(text, narrowed(text.lengths), word_offsets, narrowed(keys % size), narrowed(counts))
 
     def closest(self, words: Sequence[str], count: int) -> list[tuple[int, float]]:
-        """The `count` closest sentences as (number, similarity), best first. A similarity of 0 is left out."""
+        """Return the `count` most similar sentences as (index, similarity), best first, omitting similarities of 0."""
         query = np.array([self.text.ids.get(word, -1) for word in words], np.int64)
         shared = np.zeros(len(self.text), np.int32)
         for word, times in Counter(query[query >= 0].tolist()).items():
@@ -55,12 +55,12 @@ class SimilaritySearch:
         return self._compare(query, candidates, count)
 
     def _compare(self, query: Ints, sentences: Ints, count: int) -> list[tuple[int, float]]:
-        """The closest of some sentences. Of equally close ones, the earlier in `sentences` comes first."""
+        """Return the `count` most similar of `sentences` as (index, similarity). Ties keep their order."""
         chosen = self.text.slices(self.text.offsets[sentences], self.lengths[sentences])
         letters = _letters(chosen.tokens)
         choices = [letters[start:end] for start, end in pairwise(chosen.offsets.tolist())]
         found = extract(_letters(query), choices, scorer=Levenshtein.normalized_similarity, limit=count)
-        return [(int(sentences[place]), similarity) for _, similarity, place in found if similarity]
+        return [(int(sentences[index]), similarity) for _, similarity, index in found if similarity]
 
     def to_arrays(self) -> Arrays:
         return self.text.to_arrays("text") | {name: value for name, value in vars(self).items() if name != "text"}
@@ -72,6 +72,6 @@ class SimilaritySearch:
 
 
 def _letters(words: Ints) -> str:
-    """A character for each word, since strings are what RapidFuzz compares fastest. An unknown word, -1, is NUL."""
+    """Encode each word id as a character, since RapidFuzz compares strings fastest. An unknown word, -1, is NUL."""
     codes = np.where(words < 0, 0, 1 + words % 0x10FFFF).astype("<u4")
     return codes.tobytes().decode("utf-32-le", "surrogatepass")

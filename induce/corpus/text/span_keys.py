@@ -19,12 +19,12 @@ BASE = 0xD1342543DE82EF95  # odd, so it has an inverse
 
 
 def powers(count: int, base: int = BASE) -> Ints:
-    """base^0 to base^count, modulo 2^64."""
+    """Return base^0 to base^count, modulo 2^64."""
     return np.append(np.uint64(1), np.full(count, base, np.uint64)).cumprod()
 
 
 def prefix_keys(tokens: Ints, base: int) -> Ints:
-    """[2, positions + 1]: the key of each prefix, and the inverse powers of the base."""
+    """Return [2, positions + 1]: the hash of each prefix of `tokens`, and the powers of the inverse of `base`."""
 
     def by_block(size: int, base: int) -> Iterator[tuple[slice, Ints]]:
         for block in blocks(size):
@@ -36,10 +36,10 @@ def prefix_keys(tokens: Ints, base: int) -> Ints:
 
 
 class SpanKeys:
-    """Hashes spans of one text. Keys depend on the numbers of words, so they compare only within a vocabulary."""
+    """A hash function for the spans of one text. Keys depend on word ids, so they compare only within a vocabulary."""
 
     def __init__(self, text: Text | Ints) -> None:
-        """From a text, or from the `table` of its keys."""
+        """Build the table of prefix hashes from a text, or take the stored `table` of another instance."""
         self.table: Ints = prefix_keys(text.tokens, BASE) if isinstance(text, Text) else text
 
     def __call__(self, spans: Spans) -> Ints:
@@ -49,5 +49,5 @@ class SpanKeys:
 
 
 def sentence_keys(text: Text) -> Ints:
-    """The key of each whole sentence."""
+    """Return the hash of each whole sentence of a text."""
     return SpanKeys(text)(whole_sentences(text))

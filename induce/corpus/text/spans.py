@@ -1,4 +1,4 @@
-"""Stretches of words in a text."""
+"""Spans of words in a text."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from induce.corpus.text.text import Text
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """Stretches [start, end) of a `Text`, as positions in its tokens."""
+    """Spans [start, end) of a `Text`, as two arrays of token positions."""
 
     start: Ints
     end: Ints
@@ -25,7 +25,7 @@ class Spans:
 
 
 def all_spans(text: Text, max_length: int) -> Spans:
-    """By start, and then by end."""
+    """Return every span of up to `max_length` words within a sentence, sorted by start and then by end."""
     start, length = ranges(1, text.room.clip(max=max_length).astype(np.int64))
     return Spans(start, start + length)
 
@@ -36,14 +36,14 @@ def whole_sentences(text: Text) -> Spans:
 
 @dataclass(frozen=True, eq=False)
 class Phrases:
-    """Occurrences in one language."""
+    """Phrase occurrences in one language: a text, spans of it, and the number of context words on each side."""
 
     text: Text
     spans: Spans
     window: int = 1
 
     def of_sentences(self, sentences: Ints, rows: Ints | Mask) -> "Phrases":
-        """Some occurrences, in a text of just the sorted sentences given. Those must hold them."""
+        """Return the occurrences `rows` in a text of only `sentences`, which must be sorted and contain them all."""
         text = self.text.slices(self.text.offsets[sentences], self.text.lengths[sentences]).compacted()
         spans = self.spans[rows]
         old = self.text.sentence_of(spans.start)

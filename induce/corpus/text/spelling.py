@@ -1,4 +1,4 @@
-"""What a word's spelling says of its class (Clark, 2003). Needs NumPy alone.
+"""A model of a word's class given its spelling (Clark, 2003). This module needs only NumPy.
 
     score(c | word) = log P(c) + sum_j v_j log P(f_j | c)       for the word's shape, suffixes and first letter f_j
 
@@ -23,14 +23,14 @@ _FEATURES: list[tuple[Callable[[str], str], float]] = [
     (lambda word: word[:1].lower(), 0.3),
 ]
 WEIGHTS = np.array([weight for _, weight in _FEATURES])
-PRIOR = 5.0  # word types, which each class is given in the proportions of the whole vocabulary
+PRIOR = 5.0  # the Dirichlet prior's strength, in word types; its mean is the whole vocabulary's distribution
 
 
 @dataclass(frozen=True, eq=False)
 class SpellingFeatures:
-    """The features of a vocabulary's words. A *value* is one value of one feature."""
+    """The spelling features of a vocabulary's words. A value is a (feature, string) pair, such as one suffix."""
 
-    values: dict[tuple[int, str], int]  # the number of each
+    values: dict[tuple[int, str], int]  # the id of each value
     of_words: Ints  # [words, features]
 
     @classmethod
@@ -41,21 +41,21 @@ class SpellingFeatures:
 
     @cached_property
     def pseudo_counts(self) -> Floats:
-        """What the prior adds to each class's count of each value."""
+        """The pseudo-count that the prior adds for each feature value, in every class."""
         return PRIOR * np.bincount(self.of_words.ravel()) / len(self.of_words)
 
     def counts(self, classes: Ints, size: int) -> Floats:
-        """The words of each class that have each value, with the prior: [values, classes]."""
+        """Return how many words of each class have each feature value, plus the prior, as [values, classes]."""
         cells = np.bincount((self.of_words * size + classes[:, None]).ravel(), minlength=len(self.values) * size)
         return cells.reshape(-1, size) + self.pseudo_counts[:, None]
 
     def numbered(self, words: list[str]) -> Ints:
-        """The values of other words, as [words, features]. One that the vocabulary lacks is -1."""
+        """Return the ids of the feature values of any words, as [words, features]. An unseen value is -1."""
         rows = [[self.values.get(value, -1) for value in _values(word)] for word in words]
         return np.array(rows, np.int64).reshape(-1, len(_FEATURES))
 
     def scores(self, values: Ints, classes: Ints, size: int) -> Floats:
-        """score(c | word) for each row of `numbered` values, given the class of each word of the vocabulary."""
+        """Return score(c | word) as [words, classes], for `values` from `numbered` and the vocabulary's `classes`."""
         types = np.bincount(classes, minlength=size)
         logs = np.log(self.counts(classes, size) / (types + PRIOR))
         logs = np.vstack([logs, np.zeros(size)])  # for -1

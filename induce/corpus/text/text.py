@@ -1,4 +1,4 @@
-"""Tokenised sentences as integers."""
+"""Tokenized sentences as arrays of word ids."""
 
 from array import array
 from collections import defaultdict
@@ -11,15 +11,15 @@ import numpy as np
 
 from induce.arrays import Arrays, Ints, Mask, offsets_of, pieces, ranges
 from induce.formats.storage.archive import pack_strings, unpack_strings
-from induce.piecewise import blocks, prefix_sums, ragged_blocks, taken, tallied
+from induce.piecewise import blocks, in_blocks, prefix_sums, ragged_blocks, taken, tallied
 from induce.spill import GrowingArray, joined
 
-_SPELLED_TOGETHER = 2**18  # tokens that are numbered, or spelled, at a time
+_BLOCK_SIZE = 2**18  # tokens converted between strings and ids at a time
 
 
 @dataclass(frozen=True, eq=False)
 class Text:
-    """Tokenised sentences, as one flat array of numbers into a vocabulary.
+    """Tokenized sentences, as one flat array of ids into a vocabulary.
 
     Sentence s is `tokens[offsets[s]:offsets[s + 1]]`. A position is an index into `tokens`.
     """
@@ -30,16 +30,16 @@ class Text:
 
     @classmethod
     def of(cls, sentences: Iterable[Sequence[str]]) -> "Text":
-        """Number the words in the order in which they first occur."""
+        """Build a text from lists of tokens. Words get their ids in order of first occurrence."""
         ids: dict[str, int] = defaultdict(count().__next__)
-        tokens, latest, lengths = GrowingArray(), array("i"), array("q")
+        tokens, pending, lengths = GrowingArray(), array("i"), array("q")
         for sentence in sentences:
-            latest.extend(map(ids.__getitem__, sentence))
+            pending.extend(map(ids.__getitem__, sentence))
             lengths.append(len(sentence))
-            if len(latest) >= _SPELLED_TOGETHER:
-                tokens.append(np.asarray(latest, np.int32))
-                latest = array("i")
-        tokens.append(np.asarray(latest, np.int32))
+            if len(pending) >= _BLOCK_SIZE:
+                tokens.append(np.asarray(pending, np.int32))
+                pending = array("i")
+        tokens.append(np.asarray(pending, np.int32))
         return cls(list(ids), tokens.finished(), offsets_of(np.asarray(lengths, np.int64)))
 
     def __len__(self) -> int:
@@ -50,7 +50,7 @@ class Text:
         return [self.vocabulary[token] for token in self.tokens[start:end].tolist()]
 
     def __iter__(self) -> Iterator[list[str]]:
-        for piece in pieces(self.lengths, _SPELLED_TOGETHER):
+        for piece in pieces(self.lengths, _BLOCK_SIZE):
             part = self.stretch(piece)
             words = [self.vocabulary[token] for token in part.tokens.tolist()]
             yield from (words[start:end] for start, end in pairwise(part.offsets.tolist()))
@@ -65,31 +65,31 @@ class Text:
 
     @cached_property
     def room(self) -> Ints:
-        """For each position, the number of tokens from it to the end of its sentence."""
+        """The number of tokens from each position to the end of its sentence, including the token at the position."""
         parts = map(self.stretch, ragged_blocks(self.lengths))
         return joined((p.offsets[1:].repeat(p.lengths) - np.arange(len(p.tokens))).astype(np.int32) for p in parts)
 
     def sentence_of(self, positions: Ints) -> Ints:
-        """The number of the sentence that each position lies in."""
+        """Return the index of the sentence that contains each position."""
         return self.offsets.searchsorted(positions, side="right") - 1
 
     def numbered_as(self, other: "Text") -> "Text":
-        """The same sentences in another text's vocabulary. A word that it lacks is -1."""
+        """Return these sentences with the word ids of another text. A word that is not in its vocabulary is -1."""
         numbers = np.array([other.ids.get(word, -1) for word in self.vocabulary], np.int32)
         return Text(other.vocabulary, numbers[self.tokens], self.offsets)
 
     def slices(self, starts: Ints, lengths: Ints) -> "Text":
-        """A text whose sentences are the given stretches of this one."""
+        """Return a text whose sentences are the spans of this one with the given starts and lengths."""
         tokens = joined(self.tokens[ranges(starts[block], lengths[block])[1]] for block in ragged_blocks(lengths))
-        return Text(self.vocabulary, tokens, prefix_sums(lengths[block] for block in blocks(len(lengths))))
+        return Text(self.vocabulary, tokens, prefix_sums(in_blocks(lengths)))
 
     def stretch(self, sentences: slice) -> "Text":
-        """Some consecutive sentences. It copies no token."""
+        """Return a slice of consecutive sentences as a text, without copying the tokens."""
         offsets = self.offsets[sentences.start : sentences.stop + 1]
         return Text(self.vocabulary, self.tokens[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def only(self, kept: Mask) -> "Text":
-        """The sentences that are not kept are emptied, and words are numbered again as `of` would."""
+        """Return a copy with the sentences outside `kept` emptied, and word ids renumbered by first occurrence."""
         lengths = self.lengths
         tokens = joined(self.stretch(part).tokens[kept[part].repeat(lengths[part])] for part in ragged_blocks(lengths))
         first = np.full(len(self.vocabulary), len(tokens))
@@ -100,20 +100,20 @@ class Text:
         return Text(vocabulary, taken(order.argsort().astype(np.int32), tokens), offsets_of(lengths * kept))
 
     def followed_by(self, other: "Text") -> "Text":
-        """These sentences and then another text's. This one's words keep their numbers."""
+        """Return these sentences followed by those of another text. This text's words keep their ids."""
         vocabulary = list(dict.fromkeys([*self.vocabulary, *other.vocabulary]))
         tokens = other.numbered_as(Text(vocabulary, self.tokens, self.offsets)).tokens
         offsets = np.append(self.offsets, other.offsets[1:] + len(self.tokens))
         return Text(vocabulary, np.append(self.tokens, tokens), offsets)
 
     def compacted(self) -> "Text":
-        """The same sentences, with only the words that they use."""
+        """Return the same sentences with unused words dropped from the vocabulary."""
         used = np.bincount(self.tokens, minlength=len(self.vocabulary)) > 0
         vocabulary = list(compress(self.vocabulary, used.tolist()))
         return Text(vocabulary, (used.cumsum(dtype=np.int32) - 1)[self.tokens], self.offsets)
 
     def counts(self) -> dict[str, int]:
-        """How often each word occurs."""
+        """Return the number of occurrences of each word."""
         return dict(zip(self.vocabulary, tallied(self.tokens, len(self.vocabulary)).tolist(), strict=True))
 
     def to_arrays(self, name: str) -> Arrays:

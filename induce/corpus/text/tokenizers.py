@@ -1,4 +1,4 @@
-"""Between a user's lines and the tokens that models see."""
+"""Trainable tokenizers, which convert between a user's raw lines and the tokens that models see."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from induce.arrays import Arrays
 from induce.corpus.text.casing import Casing
 from induce.corpus.text.splitting import Splitter
 from induce.corpus.text.text import Text
-from induce.corpus.text.tokens import LOWER, SPACE, detokenize, is_wide, tokenize
+from induce.corpus.text.tokens import LOWER, SPACE, detokenize, is_spaceless, tokenize
 from induce.corpus.text.typography import Typography
 from induce.formats.languages import base_language
 from induce.formats.text import split_tokens
@@ -20,12 +20,12 @@ from induce.parts import KIND, Part
 class Tokenizer(Part):
     """A fitted part that turns the raw lines of one language into tokens, and tokens back into a line."""
 
-    role = "tokeniser"
+    role = "tokenizer"
     language: str
 
     @classmethod
     def fit(cls, language: str, lines: Sequence[str]) -> tuple[Self, Text]:
-        """Learn from training lines. Also returns their tokens, since learning has had to find them."""
+        """Fit a tokenizer to training lines. Return it with the tokenized lines, which fitting computes anyway."""
         raise NotImplementedError
 
     def tokens(self, line: str) -> list[str]:
@@ -37,9 +37,9 @@ class Tokenizer(Part):
 
 @dataclass(frozen=True)
 class WordTokenizer(Tokenizer):
-    """Splits into words and punctuation, or into characters where a script has no spaces; and truecases.
+    """A truecasing tokenizer that splits into words and punctuation, or into characters in scripts without spaces.
 
-    In a language with many word forms, it may split words further.
+    In a morphologically rich language, it may also split compounds and suffixes.
     """
 
     kind = "words"
@@ -52,25 +52,27 @@ class WordTokenizer(Tokenizer):
 
     @classmethod
     def fit(cls, language: str, lines: Sequence[str], splits: bool | None = False) -> tuple[Self, Text]:
-        """If `splits` is None, words are split where the text has many forms."""
+        """Fit a tokenizer, and return it with the tokenized lines.
+
+        `splits` says whether to split compounds and suffixes. None splits them if the text has many word forms.
+        """
         language = base_language(language)
         sample = [token for line in lines[:: len(lines) // 1000 + 1] for token in tokenize(line, language)]
-        unspaced = 2 * sum(map(is_wide, sample)) > len(sample)
+        unspaced = 2 * sum(map(is_spaceless, sample)) > len(sample)
         text = Text.of(tokenize(line, language, unspaced) for line in lines)
         learnt = Splitter.learn({} if splits is False else text.counts())
         splitter = learnt if splits or learnt.has_many_forms(len(text.tokens)) else None
         text = Text.of(map(splitter.split, text)) if splitter else text
         casing, typography = Casing.learn(text, language), Typography.learn(lines[:: len(lines) // 20_000 + 1])
-        return cls(language, unspaced, casing, splitter, typography), Text.of(
-            map(casing.remove, text)
-        ) if casing else text
+        text = Text.of(map(casing.remove, text)) if casing else text
+        return cls(language, unspaced, casing, splitter, typography), text
 
     def words(self, text: str) -> list[str]:
-        """Whole, and in their own case."""
+        """Tokenize a text without splitting words or truecasing."""
         return tokenize(text, self.language, self.unspaced)
 
     def pieces(self, text: str) -> list[str]:
-        """The tokens of a text that starts no sentence."""
+        """Tokenize a text and split its words, without truecasing, as for a fragment inside a sentence."""
         return self.splitter.split(self.words(text)) if self.splitter else self.words(text)
 
     def tokens(self, line: str) -> list[str]:
@@ -94,11 +96,8 @@ class WordTokenizer(Tokenizer):
     def from_arrays(cls, arrays: Arrays) -> Self:
         language = str(arrays["language"])
         typography = Typography.parse(str(arrays["typography"])) if "typography" in arrays else None
-        casing = (
-            Casing(frozenset(str(arrays["lower_case_words"]).split()), language)
-            if "lower_case_words" in arrays
-            else None
-        )
+        common = arrays.get("lower_case_words")
+        casing = None if common is None else Casing(frozenset(str(common).split()), language)
         splitter = Splitter.parse(str(arrays["word_counts"])) if "word_counts" in arrays else None
         return cls(language, bool(arrays["unspaced"]), casing, splitter, typography)
 
@@ -114,13 +113,13 @@ def _from_json(stored: dict[str, Any]) -> Tokenizer:
 
 
 def without_spaces(tokens: list[str]) -> list[str]:
-    """A source sentence is never written out again, so its spaces would only break up phrases."""
+    """Drop the SPACE tokens of a source sentence. It is never detokenized, so they would only break up phrases."""
     return [token for token in tokens if token != SPACE] if SPACE in tokens else tokens
 
 
 @dataclass(frozen=True)
 class Tokenizers:
-    """The tokenizers of both sides. The default is for tokenised text, which is only split and joined at spaces."""
+    """The tokenizers of both sides. The default is for pre-tokenized text, which is only split and joined at spaces."""
 
     bleu_tokenizer: str = "none"  # the sacrebleu tokenizer that suits the output of `detokenize`
     source: Tokenizer | None = None
@@ -133,7 +132,7 @@ class Tokenizers:
         return self.target.tokens(line) if self.target else split_tokens(line)
 
     def detokenize(self, tokens: Sequence[str], source_line: str) -> str:
-        """The translation of `source_line`, as the user would write it."""
+        """Join the target tokens into a line. If the target tokenizer gives an empty line, return `source_line`."""
         if not self.target:
             return " ".join(tokens)
         # A translation may consist of marks alone, and no sentence is to be left without output.

@@ -1,8 +1,8 @@
-"""Tokenising that can be undone, up to Unicode normalisation and runs of white space.
+"""Reversible tokenization: `detokenize` restores a line up to Unicode normalisation and runs of white space.
 
-Tokens are joined with a space, unless one has GLUE on that edge: `(a)` is `(￭`, `a`, `￭)`. Punctuation takes
-the mark where it can, so that a word has one spelling. Scripts without spaces go by character and need no
-marks; a space between two such characters is the token SPACE.
+Tokens are joined with a space, unless one has the joiner mark GLUE on that edge: `(a)` is `(￭`, `a`, `￭)`. Punctuation
+takes the mark where it can, so that a word has one spelling. Spaceless scripts, such as Chinese, are split into
+characters and need no marks; a space between two such characters is the token SPACE.
 """
 
 import unicodedata
@@ -16,13 +16,13 @@ GLUE = "￭"
 SPACE = "␣"
 LOWER = "⇣"  # see induce.corpus.text.casing
 
-_LONGEST_KEPT = 40  # characters of a word whose tokens are remembered
+_LONGEST_CACHED = 40  # characters of a word whose tokens are cached
 _MARKS = GLUE + SPACE + LOWER
 _ESCAPED = {mark: f"␛{ord(mark):X}" for mark in _MARKS}
 _UNESCAPED = {name: mark for mark, name in _ESCAPED.items()}
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_WIDE = regex.compile(rf"[{_UNSPACED}\u3001-\u303f・！-／：-＠［-｀｛-･]")
+_SPACELESS = regex.compile(rf"[{_UNSPACED}\u3001-\u303f・！-／：-＠［-｀｛-･]")
 _LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]]"
 _MODIFIER = r"[\p{M}\u00ad\u200c\u200d\u2060]"
 _ADDRESS = rf"[[!#-&*-;=?-~]{_LETTER}]"
@@ -35,7 +35,7 @@ _ELIDED = {
 
 @cache
 def _pattern(language: str) -> regex.Pattern[str]:
-    """Matches a token, and the space before it if there is one. The first alternative that fits wins."""
+    """Return the regex for a token and any space before it. The first alternative that matches wins."""
     elided = rf"| (?i:{_ELIDED[language]})['’](?={_LETTER})" if language in _ELIDED else ""
     return regex.compile(
         rf"""(\ ?)(
@@ -58,15 +58,16 @@ def _pattern(language: str) -> regex.Pattern[str]:
 
 
 @lru_cache(maxsize=2**16)
-def is_wide(token: str) -> bool:
-    """Whether a token is of a script that is written without spaces."""
-    return bool(_WIDE.match(token))
+def is_spaceless(token: str) -> bool:
+    """Return whether a token starts with a character of a script that is written without spaces, such as Chinese."""
+    return bool(_SPACELESS.match(token))
 
 
 def tokenize(line: str, language: str = "", unspaced: bool = False) -> list[str]:
     """Split a line into tokens, with the marks that let `detokenize` restore it.
 
-    In `unspaced` text, other tokens too touch the wide ones unless a SPACE says otherwise.
+    `unspaced` is for text that is mostly in a spaceless script. Any token then joins a neighbour in that script, unless
+    a SPACE separates them.
     """
     line = unicodedata.normalize("NFC", " ".join(line.split()))
     if not unspaced and all(by_word := list(map(_word_tokenizer(language), line.split(" ")))):
@@ -76,25 +77,25 @@ def tokenize(line: str, language: str = "", unspaced: bool = False) -> list[str]
 
 @cache
 def _word_tokenizer(language: str) -> Callable[[str], list[str]]:
-    """Gives the tokens of what lies between two spaces, or none where those may depend on its neighbours."""
+    """Return a caching tokenizer of space-separated words. It gives [] for a long word or one that needs context."""
 
     @lru_cache(maxsize=2**16)
     def tokens(word: str) -> list[str]:
-        reaches_out = len(word) > _LONGEST_KEPT or "<" in word or "{" in word or _WIDE.search(word)
-        return [] if reaches_out else _tokens(word, language, False)
+        needs_context = len(word) > _LONGEST_CACHED or "<" in word or "{" in word or _SPACELESS.search(word)
+        return [] if needs_context else _tokens(word, language, False)
 
     return tokens
 
 
 def _tokens(line: str, language: str, unspaced: bool) -> list[str]:
     tokens: list[str] = []
-    previous, previous_wide = "", False
+    previous, was_spaceless = "", False
     for space, text in _pattern(language).findall(line):
         token = _ESCAPED.get(text) or text.replace(" ", SPACE)
-        wide = is_wide(text)
+        spaceless = is_spaceless(text)
         if not previous:
             pass
-        elif (wide or previous_wide) if unspaced else (wide and previous_wide):
+        elif (spaceless or was_spaceless) if unspaced else (spaceless and was_spaceless):
             # These two touch by default, so it is a space that needs a mark.
             if space:
                 tokens.append(SPACE)
@@ -104,12 +105,12 @@ def _tokens(line: str, language: str, unspaced: bool) -> list[str]:
             else:
                 token = GLUE + token
         tokens.append(token)
-        previous, previous_wide = text, wide
+        previous, was_spaceless = text, spaceless
     return tokens
 
 
 def _takes_glue(left: str, right: str) -> bool:
-    """Whether the left one of two touching tokens is the one to mark."""
+    """Return whether GLUE goes on the left one of two tokens that have no space between them."""
     if left[0].isalnum():
         return left[-1] in "'’"
     return right[0].isalnum() or left in "([{«“¿¡" or (len(right) > 1 and right[0] != ".")
@@ -117,19 +118,19 @@ def _takes_glue(left: str, right: str) -> bool:
 
 @lru_cache(maxsize=2**16)
 def _parts(token: str) -> tuple[bool, str, bool, bool]:
-    """Whether a token is glued to the left, its text, whether it is glued to the right, and if it is wide."""
+    """Return whether a token has GLUE on its left, its text, whether it has GLUE on its right, and `is_spaceless`."""
     text = token.strip(GLUE)
     spelling = _UNESCAPED.get(text) or text.replace(SPACE, " ")
-    return token.startswith(GLUE), spelling, token.endswith(GLUE), is_wide(text)
+    return token.startswith(GLUE), spelling, token.endswith(GLUE), is_spaceless(text)
 
 
 def detokenize(tokens: Iterable[str], unspaced: bool = False) -> str:
     """Join tokens into a line. It is the inverse of `tokenize`."""
     pieces = []
-    glued, previous_wide = True, False
-    for left, text, right, wide in map(_parts, tokens):
-        if not (glued or left or ((wide or previous_wide) if unspaced else (wide and previous_wide))):
+    glued, was_spaceless = True, False
+    for left, text, right, spaceless in map(_parts, tokens):
+        if not (glued or left or ((spaceless or was_spaceless) if unspaced else (spaceless and was_spaceless))):
             pieces.append(" ")
         pieces.append(text)
-        glued, previous_wide = right, wide
+        glued, was_spaceless = right, spaceless
     return " ".join("".join(pieces).split())

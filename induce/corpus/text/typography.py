@@ -1,4 +1,4 @@
-"""A language's quotation marks and no-break spaces, as its training text has them. Tokens do not keep the latter."""
+"""A language's conventions for quotation marks and no-break spaces, learnt from its training text."""
 
 import json
 import re
@@ -14,16 +14,16 @@ _SPACE = f"[ {_NO_BREAK}]"
 _QUOTED = re.compile(f"([{QUOTES}])({_SPACE}?)[^{QUOTES}]+([{QUOTES}])")
 _QUOTE = re.compile(f"[{QUOTES}]")
 _MARK = re.compile(rf"(?<=[\w)\]}}»])({_SPACE}?)([!?:;%])(?=[\s{QUOTES})!?]|$)")
-_USUAL = 0.02  # the share of quotations from which a pair of marks is left as it is
+_USUAL = 0.02  # a pair of marks counts as usual above this share of all quotations
 
 
 @dataclass(frozen=True)
 class Typography:
-    """The default knows nothing, and only makes quotation marks match."""
+    """The quotation marks and no-break spaces of a language. The default instance only makes quotation marks match."""
 
-    pairs: tuple[str, ...] = ()  # the usual ones, commonest first
-    inside: tuple[str, ...] = ()  # the usual space within each
-    before: tuple[tuple[str, str], ...] = ()  # the marks that follow a no-break space, each with that space
+    pairs: tuple[str, ...] = ()  # the usual pairs of quotation marks, commonest first
+    inside: tuple[str, ...] = ()  # for each pair, the space just inside the marks, or ""
+    before: tuple[tuple[str, str], ...] = ()  # (punctuation mark, the no-break space that precedes it)
 
     @classmethod
     def learn(cls, lines: Iterable[str]) -> "Typography":
@@ -42,12 +42,15 @@ class Typography:
 
     @classmethod
     def parse(cls, text: str) -> "Typography":
-        """The inverse of `str`."""
+        """Rebuild the conventions from their `str` form, which is JSON."""
         stored = json.loads(text)
         return cls(tuple(stored["pairs"]), tuple(stored["inside"]), tuple(map(tuple, stored["before"])))
 
     def applied(self, translation: str, source: str) -> str:
-        """An odd number of marks in the source means inches or a part of a quotation, and those are left alone."""
+        """Give a translation the language's quotation marks and no-break spaces, which tokenization does not keep.
+
+        Quotation marks are left alone if the source has an odd number of them, as for inches or a partial quotation.
+        """
         own = _QUOTE.findall(source)
         if len(own) % 2 == 0:
             translation = self._matched(translation, "".join(own[:2]))
@@ -57,30 +60,27 @@ class Typography:
         )
 
     def quoted(self, text: str, pair: str) -> str:
-        """Between that pair of marks, if it is usual, and otherwise between the commonest."""
+        """Put a text between the quotation marks `pair` if the language uses them, or else its commonest pair."""
         if pair not in (self.pairs or PAIRS):
             pair = (*self.pairs, '""')[0]
         space = dict(zip(self.pairs, self.inside, strict=False)).get(pair, "")
         return f"{pair[0]}{space}{text.strip()}{space}{pair[1]}"
 
     def _matched(self, text: str, own: str) -> str:
-        parts = re.split(f"([{QUOTES}])", text)  # the marks are at the odd places
+        parts = re.split(f"([{QUOTES}])", text)  # the marks are at the odd indices
         if len(parts) == 1 or _is_nested(parts[1::2]):
             return text
         if len(parts) % 4 == 3:  # the last mark lacks its partner
             before, after = parts[-3], parts[-1]
             parts[-3:] = [before + after.lstrip() if before.endswith(" ") else before + after]
             parts[-1] = re.sub(r" (?=[.,]|$)", "", parts[-1])
-        for place in range(1, len(parts), 4):
-            pair = parts[place] + parts[place + 2]
-            parts[place : place + 3] = (
-                "",
-                self.quoted(parts[place + 1], pair if pair in PAIRS or self.pairs else own),
-                "",
-            )
+        for index in range(1, len(parts), 4):
+            pair = parts[index] + parts[index + 2]
+            quoted = self.quoted(parts[index + 1], pair if pair in PAIRS or self.pairs else own)
+            parts[index : index + 3] = "", quoted, ""
         return "".join(parts)
 
 
 def _is_nested(marks: list[str]) -> bool:
-    """Whether one quotation is within another, and both are closed."""
+    """Return whether the quotation marks form one closed quotation inside another."""
     return len(marks) == 4 and marks[0] + marks[3] in PAIRS and marks[1] + marks[2] in PAIRS and len(set(marks)) > 2

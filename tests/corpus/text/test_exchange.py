@@ -8,7 +8,7 @@ from induce.corpus.text.text import Text
 
 
 def likelihood(text, classes):
-    """Of the class bigram model, less the part that does not depend on the classes."""
+    """Return the class bigram model's log-likelihood, less the part that does not depend on the classes."""
     pairs = np.zeros((classes.max() + 2,) * 2)
     for words in text:
         path = [-1, *(classes[text.ids[word]] for word in words), -1]

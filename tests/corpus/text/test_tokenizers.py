@@ -30,7 +30,7 @@ def normal(line):
         *("https://example.org/a?b=1&c", "me@example.org", "👩\u200d💻"),
     ],
 )
-def test_these_stay_whole(word):
+def test_numbers_placeholders_and_addresses_stay_whole(word):
     assert tokenize(f"({word}).") == [f"({GLUE}", word, f"{GLUE})", f"{GLUE}."]
 
 
@@ -68,17 +68,17 @@ PIECES = [
 
 
 @given(st.lists(st.sampled_from([*PIECES, " ", " ", "{{", "}}", "1", "é", "/>"])).map("".join))
-def test_remembering_each_words_tokens_changes_none(line):
+def test_caching_each_words_tokens_changes_none(line):
     assert tokenize(line, "fr") == module._tokens(unicodedata.normalize("NFC", " ".join(line.split())), "fr", False)
 
 
-@pytest.mark.parametrize("spelling", [ENGLISH, CHINESE, FRENCH], ids=["en", "zh", "fr"])
+@pytest.mark.parametrize("tokenizer", [ENGLISH, CHINESE, FRENCH], ids=["en", "zh", "fr"])
 @given(st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8")).map("".join))
-def test_any_line_comes_back(spelling, line):
-    tokens = spelling.tokens(line)
+def test_any_line_comes_back(tokenizer, line):
+    tokens = tokenizer.tokens(line)
     assert split_tokens(" ".join(tokens)) == tokens
     assert [unicodedata.normalize("NFC", token) for token in tokens] == tokens
-    assert spelling.line(tokens) == normal(line)
+    assert tokenizer.line(tokens) == normal(line)
 
 
 @pytest.mark.parametrize("corpus", ["tatoeba-zh-en", "libreoffice-en-fr", "chromium-ur-en"])
@@ -89,9 +89,9 @@ def test_every_real_line_comes_back(shared, corpus, side):
     train, dev, test = (
         list(read_lines(shared / "data" / corpus / f"{part}.{language}.gz")) for part in ("train", "dev", "test")
     )
-    spelling, text = WordTokenizer.fit(language, train)
-    sentences = [*text, *map(spelling.tokens, dev + test)]
-    assert list(map(spelling.line, sentences)) == list(map(normal, train + dev + test))
+    tokenizer, text = WordTokenizer.fit(language, train)
+    sentences = [*text, *map(tokenizer.tokens, dev + test)]
+    assert list(map(tokenizer.line, sentences)) == list(map(normal, train + dev + test))
 
 
 @pytest.mark.parametrize("tokenizers", [Tokenizers(), Tokenizers("zh", ENGLISH, CHINESE)])
@@ -99,7 +99,7 @@ def test_json_keeps_everything(tokenizers):
     assert Tokenizers.from_json(json.loads(json.dumps(tokenizers.to_json()))) == tokenizers
 
 
-def test_the_codec_needs_neither_torch_nor_the_aligner():
+def test_the_tokenizers_need_neither_torch_nor_the_aligner():
     code = "import sys, induce.corpus.text.tokenizers; print({'torch', 'thot'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
