@@ -16,8 +16,8 @@ from induce.cluster.em import EM
 from induce.cluster.hmm import Hmm
 from induce.cluster.pr import PR
 from induce.corpus.text.text import Text
+from tests.cluster.fake_gpu import CARD, stand_in
 from tests.cluster.graphs import random_graph
-from tests.cluster.stand_in import CARD, stand_in
 
 CLUSTERS = 25
 

@@ -53,7 +53,7 @@ def compare(config: CompareConfig) -> None:
     if config.plots or config.format == "html":
         # A plain table should not wait for Matplotlib.
         from induce.report.comparison_page import comparison_page
-        from induce.report.trends import plots_of
+        from induce.report.comparison_plots import plots_of
 
         plots = plots_of(comparison)
         if config.plots:

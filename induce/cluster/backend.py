@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from induce.cluster.cards import card_problem, is_out_of_memory
+from induce.cluster.gpus import card_problem, is_out_of_memory
 from induce.cluster.kernels import fused_projection
 from induce.cluster.kernels.fused import FusedKernel
 from induce.cluster.kernels.interface import Edges, Kernel

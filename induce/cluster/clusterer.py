@@ -20,10 +20,10 @@ from induce.cluster.recipe import Fitting, Recipe
 from induce.corpus.text.spans import Phrases
 from induce.corpus.text.text import Text
 from induce.errors import InputError
+from induce.graph.class_mapping import Units
 from induce.graph.graph import Graph
 from induce.graph.sample import Sample
 from induce.graph.slot_view import SlotView
-from induce.graph.units import Units
 from induce.graph.view import View
 from induce.piecewise import numbers, taken
 from induce.run.config.clustering import AUTO, GraphConfig

@@ -12,8 +12,8 @@ from torch import Tensor
 
 from induce.arrays import Floats, Ints
 from induce.cluster.backend import Backend
-from induce.cluster.cards import is_out_of_memory
 from induce.cluster.checkpoint import Checkpoint, State
+from induce.cluster.gpus import is_out_of_memory
 from induce.cluster.labeller import Labeller
 from induce.progress import progress
 

@@ -10,9 +10,9 @@ from induce.arrays import Arrays, Floats, Ints, distinct, find_sorted
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
 from induce.formats.storage.archive import pack_strings, prefixed, under, unpack_strings
+from induce.graph.class_mapping import Units
 from induce.graph.slot_view import SlotView
 from induce.graph.slots import Slots
-from induce.graph.units import Units
 from induce.graph.view import View
 from induce.parts import Part
 from induce.piecewise import first_of_each, in_blocks, taken

@@ -27,8 +27,8 @@ from induce.cluster.kernels.fused import aligned_table
 from induce.cluster.kernels.fused_projection import in_blocks, padded
 from induce.cluster.kernels.fused_solver import add_counts, solve_block
 from induce.cluster.kernels.interface import Edges, Posterior
-from induce.cluster.kernels.lanes import WIDTH
 from induce.cluster.kernels.projection import LEAST_LOG, Nodes, Projection
+from induce.cluster.kernels.simd import WIDTH
 
 _TINY = 1e-37  # the least probability whose logarithm is taken
 _ROUNDS_A_TURN = 4  # when two penalties take turns

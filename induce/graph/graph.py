@@ -12,7 +12,7 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.text import Text
 from induce.errors import InputError
 from induce.formats.storage.archive import numbered, prefixed
-from induce.graph.units import WORDS, Units
+from induce.graph.class_mapping import WORDS, Units
 from induce.graph.view import View
 from induce.piecewise import converted, grouped, in_blocks, tallied
 from induce.spill import joined

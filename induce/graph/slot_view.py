@@ -8,9 +8,9 @@ import numpy as np
 from induce.arrays import Arrays, Ints, scramble
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
+from induce.graph.class_mapping import WORDS, Units
 from induce.graph.headedness import ends_mark_phrases
 from induce.graph.slots import Place, Slots
-from induce.graph.units import WORDS, Units
 from induce.graph.view import View
 
 

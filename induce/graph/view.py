@@ -12,7 +12,7 @@ from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
 from induce.formats.cdec.escape import escape
 from induce.formats.storage.archive import pack_strings, unpack_strings
-from induce.graph.units import WORDS, Units
+from induce.graph.class_mapping import WORDS, Units
 from induce.piecewise import Rows, by_blocks, grouped, in_blocks, taken
 from induce.spill import joined_each
 

@@ -17,10 +17,10 @@ from induce.corpus.text.tokenizers import Tokenizers
 from induce.errors import InputError
 from induce.formats.storage.archive import write_arrays
 from induce.formats.text import write_lines
+from induce.graph.class_mapping import Units
 from induce.graph.concordance import format_graph
 from induce.graph.graph import Graph, build_graph
 from induce.graph.sample import Sample
-from induce.graph.units import Units
 from induce.metrics.gold import GoldCategories, treebank_scores
 from induce.pipeline.fitting import FitInputs, ModelFitting
 from induce.pipeline.job import Job

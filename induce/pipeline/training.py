@@ -36,8 +36,8 @@ from induce.pipeline.ranks import is_helper
 from induce.pipeline.room import require_room
 from induce.pipeline.tuning import TuningStages
 from induce.report.board import Board
-from induce.report.glance import glance
 from induce.report.page import write_report
+from induce.report.terminal_summary import glance
 from induce.run import folder
 from induce.run.cache import Cache
 from induce.run.config.plugins import load_plugins

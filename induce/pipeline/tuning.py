@@ -29,8 +29,8 @@ from induce.pipeline.job import Job
 from induce.pipeline.pair_models import PairModels
 from induce.pipeline.processes import sharing_cores
 from induce.pipeline.sharing import SharedDecoder
-from induce.report.glance import first_translations
 from induce.report.page import SHOWN_LINES
+from induce.report.terminal_summary import first_translations
 from induce.run import folder
 from induce.scorers.rerank.interface import SecondPassModel
 from induce.scorers.rerank.reranker import reranked

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from induce.errors import InputError
 from induce.metrics.translation import line_scores
-from induce.report.reading import direction_of
+from induce.report.display_text import direction_of
 from induce.report.results import Result
 from induce.run import folder
 from induce.run.folder import RunFolder

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from induce.metrics.significance import Bootstrap
-from induce.report.naming import differing, folders_of, format_setting, names_of
 from induce.report.results import Result
+from induce.report.row_names import differing, folders_of, format_setting, names_of
 
 HEADINGS = {
     "cluster/log_likelihood": "log-likelihood",

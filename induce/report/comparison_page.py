@@ -8,10 +8,10 @@ from urllib.parse import quote
 
 from induce.report.changes import Changes, is_control
 from induce.report.comparison import HEADINGS, Comparison
-from induce.report.naming import folders_of
 from induce.report.plots import Intervals, Plot
 from induce.report.rendering import render
 from induce.report.results import Result
+from induce.report.row_names import folders_of
 from induce.run import folder
 
 

@@ -8,8 +8,8 @@ from induce.metrics.translation import Scorer, line_scores, tokenizer_in
 from induce.report.changes import Changes, control_beside
 from induce.report.clusters import read_clusters
 from induce.report.curves import distinct_curves, read_curves
-from induce.report.meanings import cards, convergence
-from induce.report.reading import NodeNames, direction_of, plain
+from induce.report.display_text import NodeNames, direction_of, plain
+from induce.report.headline_scores import cards, convergence
 from induce.report.rendering import render
 from induce.run import folder
 from induce.run.config.stored import flatten

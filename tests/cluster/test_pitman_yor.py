@@ -16,8 +16,8 @@ from induce.cluster.pitman_yor import PitmanYor
 from induce.cluster.restaurants import Restaurants, Seating
 from induce.cluster.shard import Shard
 from induce.errors import InputError
+from induce.graph.class_mapping import WORDS
 from induce.graph.graph import merge_occurrences
-from induce.graph.units import WORDS
 from induce.graph.view import View
 from induce.run.config.clustering import GraphConfig, PitmanYorConfig
 from tests.cluster.graphs import BACKENDS, EXACT, FUSED, random_graph, view_of

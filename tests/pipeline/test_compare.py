@@ -9,9 +9,9 @@ from induce.cli.compare import compare
 from induce.errors import InputError
 from induce.formats.tables import TABLE_FORMATS
 from induce.report.comparison import grouped
+from induce.report.comparison_plots import trends
 from induce.report.plots import Plot, Point
 from induce.report.results import Result
-from induce.report.trends import trends
 from induce.run.config.commands import CompareConfig
 
 pytestmark = pytest.mark.slow

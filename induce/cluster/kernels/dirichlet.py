@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from induce.arrays import Floats
-from induce.cluster.kernels.lanes import WIDTH, exp, largest, load, log, maximum, spread, store, total, widen
+from induce.cluster.kernels.simd import WIDTH, exp, largest, load, log, maximum, spread, store, total, widen
 from induce.jit import compiled, inlined
 
 

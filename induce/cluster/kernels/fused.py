@@ -11,8 +11,8 @@ from torch import Tensor
 from induce.arrays import Floats
 from induce.cluster.kernels.dirichlet import dirichlet_block
 from induce.cluster.kernels.interface import Edges, Expectation, Posterior, grain_of
-from induce.cluster.kernels.lanes import WIDTH
 from induce.cluster.kernels.loops import describe_block, expect_block
+from induce.cluster.kernels.simd import WIDTH
 from induce.piecewise import converted
 
 _BLOCK_EDGES = 2**14  # fixed, so that the order of sums does not depend on the number of threads

@@ -18,7 +18,9 @@ import torch
 from torch import Tensor
 
 from induce.arrays import Floats, Ints
-from induce.cluster.kernels.lanes import (
+from induce.cluster.kernels.loops import aligned_zeros
+from induce.cluster.kernels.projection import NEWTON_STEPS, NEWTON_TOLERANCE, PADDING, TOLERANCE, Nodes
+from induce.cluster.kernels.simd import (
     WIDTH,
     at_least,
     exp,
@@ -34,8 +36,6 @@ from induce.cluster.kernels.lanes import (
     total,
     widen,
 )
-from induce.cluster.kernels.loops import aligned_zeros
-from induce.cluster.kernels.projection import NEWTON_STEPS, NEWTON_TOLERANCE, PADDING, TOLERANCE, Nodes
 from induce.jit import compiled, inlined
 
 _BLOCK_EDGES = 2**12

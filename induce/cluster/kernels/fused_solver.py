@@ -16,9 +16,9 @@ import numpy as np
 
 from induce.arrays import Floats, Ints
 from induce.cluster.kernels.fused_projection import project_node, room_for
-from induce.cluster.kernels.lanes import WIDTH, exp, item, largest, load, maximum, prefetch, spread, store, total, widen
 from induce.cluster.kernels.loops import aligned_zeros
 from induce.cluster.kernels.projection import LEAST_LOG
+from induce.cluster.kernels.simd import WIDTH, exp, item, largest, load, maximum, prefetch, spread, store, total, widen
 from induce.jit import compiled, inlined
 
 _AHEAD = 8  # edges, whose sums are fetched early

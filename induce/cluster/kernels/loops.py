@@ -25,7 +25,7 @@ from typing import Any
 import numpy as np
 
 from induce.arrays import Floats, Ints
-from induce.cluster.kernels.lanes import (
+from induce.cluster.kernels.simd import (
     WIDTH,
     at_least,
     item,

@@ -6,9 +6,9 @@ import numpy as np
 
 from induce.formats.storage.archive import read_arrays
 from induce.report.comparison import HEADINGS, Comparison
-from induce.report.naming import by_settings, differing
 from induce.report.plots import Intervals, Plot, Point
 from induce.report.results import Result
+from induce.report.row_names import by_settings, differing
 from induce.run import folder
 
 _BLEU, _SIZE = "test/bleu", "data.limit"

@@ -10,10 +10,10 @@ import torch
 
 from induce.cluster import checkpoint as checkpoint_module
 from induce.cluster.backend import HOST, Backend
-from induce.cluster.cards import card_problem
 from induce.cluster.checkpoint import Checkpoint
 from induce.cluster.em import EM
 from induce.cluster.fit import fit
+from induce.cluster.gpus import card_problem
 from induce.cluster.hmm import Hmm
 from induce.cluster.hmm_blocks import own_blocks
 from induce.cluster.pr import PR
@@ -22,9 +22,9 @@ from induce.corpus.text.text import Text
 from induce.errors import InputError
 from induce.pipeline.processes import joined_backend
 from induce.run.config.train import TrainConfig
+from tests.cluster.fake_gpu import CARD, stand_in
 from tests.cluster.graphs import EXACT, FUSED, random_graph
 from tests.cluster.models import ALL_MODELS, data_for
-from tests.cluster.stand_in import CARD, stand_in
 
 pytest.importorskip("triton")
 pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="the other tests run on the GPU itself")
