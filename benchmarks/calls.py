@@ -16,7 +16,8 @@ from induce.cluster.em import EM
 from induce.cluster.hmm import Hmm
 from induce.cluster.pr import PR
 from induce.corpus.text.text import Text
-from tests.cluster.fake_gpu import CARD, stand_in
+from tests.cluster.fake_gpu import GPU as CARD
+from tests.cluster.fake_gpu import fake_gpu as stand_in
 from tests.cluster.graphs import random_graph
 
 CLUSTERS = 25

@@ -34,28 +34,30 @@ _FORMAT = 1
 
 
 class PhraseClusterer:
-    """Clusters the edges of a `PhraseGraph`, and labels phrases in new contexts. Nothing is checked before `fit`.
+    """An estimator that clusters the edges of a `PhraseGraph`, and labels phrases in new contexts.
+
+    As in scikit-learn, the arguments are not checked until `fit`.
 
     Args:
         model: A model of `induce.train`, such as "em" or "phrase_labels", or the path of a model's YAML file.
         n_clusters: The number of clusters, or "auto" to choose it by held-out likelihood.
-        max_iter: The iterations. The default is the model's own.
-        n_init: The restarts, which run as one batch. That with the best objective is kept.
+        max_iter: The number of iterations. The default is the model's own.
+        n_init: The number of restarts, which run as one batch. The one with the best objective is kept.
         random_state: The seed.
         device: "auto", "cpu", "cuda" or "cuda:N".
-        n_jobs: The threads of a fit on the CPU. It changes no result.
+        n_jobs: The number of threads of a fit on the CPU. It changes no result.
         model_params: The model's own keys, such as {"sigma": 10} for "pr".
-        slots: As `graph.slots`, such as ["class24@left", "suffix2@last"].
-        encoder: As `graph.encoder`: a pretrained encoder, by hub name or folder.
-        held_out: Whether to find `held_out_likelihood_`, which takes a second fit.
+        slots: The context features, as in `graph.slots`, such as ["class24@left", "suffix2@last"].
+        encoder: A pretrained encoder's Hugging Face name or folder, as in `graph.encoder`.
+        held_out: Whether to compute `held_out_likelihood_`, which takes a second fit.
         verbose: Whether to show progress bars.
 
     Attributes:
         labels_: The cluster of each edge of the graph.
         n_clusters_: The number of clusters, as given or as chosen.
-        log_likelihood_: In nats for each occurrence.
-        objective_: What the model climbs, in the same unit.
-        held_out_likelihood_: The mean of log P(context | phrase) on held-out sentences, or None if it was not found.
+        log_likelihood_: The training log-likelihood, in nats for each occurrence.
+        objective_: The objective that the model maximises, in nats for each occurrence.
+        held_out_likelihood_: The mean of log P(context | phrase) on held-out sentences, or None if not computed.
     """
 
     labels_: NDArray[np.int64]
@@ -87,7 +89,7 @@ class PhraseClusterer:
         self.slots, self.encoder, self.held_out, self.verbose = slots, encoder, held_out, verbose
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments, by name."""
+        """Return the constructor's arguments by name."""
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
     def set_params(self, **params: Any) -> Self:
@@ -125,11 +127,11 @@ class PhraseClusterer:
         return self
 
     def fit_predict(self, graph: PhraseGraph, y: None = None) -> NDArray[np.int64]:
-        """Fit, and return `labels_`."""
+        """Fit the model to a graph, and return `labels_`, the cluster of each edge."""
         return self.fit(graph).labels_
 
     def predict(self, phrases: Iterable[tuple[str, str, str]]) -> NDArray[np.int64]:
-        """The cluster of each phrase in its context, whether or not training had it.
+        """Return the cluster of each phrase in its context, whether or not it was seen in training.
 
         Args:
             phrases: Triples of (left, phrase, right), each split at spaces. A sentence ends where a side does, so
@@ -140,9 +142,9 @@ class PhraseClusterer:
             return labeller.label(*found)[0].astype(np.int64) if found else np.zeros(0, np.int64)
 
     def predict_proba(self, phrases: Iterable[tuple[str, str, str]]) -> NDArray[np.float64]:
-        """The posterior of each phrase in its context, as [phrases, clusters]. It takes what `predict` takes.
+        """Return the posterior of each (left, phrase, right) triple, as [phrases, clusters].
 
-        `predict` gives its peak, except that "best_labels" predicts the label of the likeliest HMM state.
+        `predict` gives its argmax, except that "best_labels" predicts the label of the most probable HMM state.
         """
         labeller, found = self._fitted(), _in_context(phrases)
         with showing_progress(self.verbose):
@@ -156,7 +158,7 @@ class PhraseClusterer:
         Args:
             treebank: A file of bracketed trees or of CoNLL-U.
             max_phrase_length: The most words in a span that is scored. With 1, the scores are those of word tags.
-            encoding: That of the file.
+            encoding: The file's character encoding.
 
         Returns:
             conditional_entropy, many_to_one, v_measure and scored_occurrences; and phrase_entropy, if it has phrases.
@@ -171,12 +173,12 @@ class PhraseClusterer:
         arrays = prefixed("model", save_labeller(self._fitted())) | {"labels": self.labels_}
         record = {"format": _FORMAT, "params": self.get_params(), "figures": [self.log_likelihood_, self.objective_]}
         record |= {"clusters": self.n_clusters_, "held_out": self.held_out_likelihood_, "words": self._vocabulary}
-        text = json.dumps(record, default=_plain)
+        text = json.dumps(record, default=_for_json)
         write_arrays(Path(path).expanduser(), arrays | {"record": pack_strings([text])})
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, plugins: Plugins = ()) -> Self:
-        """Read what `save` wrote. `plugins` names the modules or files that define its parts, if any are not ours."""
+        """Read a model that `save` wrote. `plugins` names the modules or files that define any plug-in parts in it."""
         import_plugins(plugins)
         arrays = read_arrays(Path(path).expanduser())
         if "record" not in arrays:
@@ -216,7 +218,7 @@ class PhraseClusterer:
 
 
 def _in_context(phrases: Iterable[tuple[str, str, str]]) -> tuple[Text, Spans] | None:
-    """Each triple as a sentence, and the span of its phrase. None if there are no triples."""
+    """Return the (left, phrase, right) triples as sentences, with each phrase's span, or None if there are none."""
     triples = list(phrases)
     if any(isinstance(triple, str) or len(triple) != 3 for triple in triples):
         raise InputError("predict takes (left, phrase, right) triples, such as [('the', 'deal', 'is off')]")
@@ -233,8 +235,8 @@ def _in_context(phrases: Iterable[tuple[str, str, str]]) -> tuple[Text, Spans] |
     return text, Spans(starts, starts + list(map(len, middles)))
 
 
-def _plain(value: Any) -> Any:
-    """A parameter that JSON cannot hold, as one that it can."""
+def _for_json(value: Any) -> Any:
+    """Convert a path, a mapping or a NumPy scalar to a value that JSON can hold."""
     if isinstance(value, PathLike):
         return fspath(value)
     return dict(value) if isinstance(value, Mapping) else value.item()

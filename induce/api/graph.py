@@ -1,4 +1,4 @@
-"""Graphs from a user's text or tensor."""
+"""The public phrase-context graph, built from a user's text, treebank, sentence pairs or tensor."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -41,10 +41,10 @@ class PhraseGraph:
 
     @classmethod
     def from_text(cls, sentences: Iterable[str], *, max_phrase_length: int = 3, window: int = 1) -> "PhraseGraph":
-        """The graph of one language, in which every stretch of words is a phrase.
+        """Build the graph of a monolingual text, in which every span of words is a phrase.
 
         Args:
-            sentences: Each is split at spaces.
+            sentences: The sentences. Each is split at spaces.
             max_phrase_length: The most words in a phrase.
             window: The words of context on each side, 1 or 2.
         """
@@ -54,7 +54,7 @@ class PhraseGraph:
     def from_treebank(
         cls, path: str | PathLike[str], *, max_phrase_length: int = 3, window: int = 1, encoding: str = "utf-8"
     ) -> "PhraseGraph":
-        """As `from_text`, with the sentences of a file of bracketed trees or CoNLL-U. Their annotation is unused."""
+        """Build the graph of a treebank's sentences, as `from_text` would. The file has bracketed trees or CoNLL-U."""
         trees = read_trees(Path(path).expanduser(), encoding)
         return cls._of_text(Text.of(tree.leaves for tree in trees), max_phrase_length, window)
 
@@ -78,12 +78,12 @@ class PhraseGraph:
         window: int = 1,
         text: Iterable[str] | None = None,
     ) -> "PhraseGraph":
-        """The graph of `induce.train`, in which a phrase is a stretch of words that the links allow.
+        """Build the graph of `induce.train`, whose phrases come from the phrase pairs consistent with the alignment.
 
         Args:
             sources: The source sentences. Each is split at spaces.
             targets: Their translations.
-            links: For each pair, its links as in "0-0 1-2". Without them, the pairs are aligned.
+            links: Each pair's word alignment, as in "0-0 1-2". By default the pairs are aligned automatically.
             side: Whose phrases and contexts are clustered: "target", "source" or "both".
             max_phrase_length: The most words on each side of a phrase pair.
             window: The words of context on each side, 1 or 2.
@@ -116,7 +116,7 @@ class PhraseGraph:
         phrases: Sequence[str] | None = None,
         contexts: Sequence[tuple[str, str]] | None = None,
     ) -> "PhraseGraph":
-        """A graph from counts that you have made.
+        """Build a graph from a sparse tensor of co-occurrence counts.
 
         Args:
             counts: A sparse COO tensor, phrases by contexts.
@@ -138,27 +138,27 @@ class PhraseGraph:
 
     @property
     def counts(self) -> torch.Tensor:
-        """A coalesced sparse COO tensor, phrases by contexts. Its entries, in order, are the edges."""
+        """The counts, as a coalesced sparse COO tensor of phrases by contexts. Its entries, in order, are the edges."""
         return self._given[0] if self._given else self._graph.counts
 
     @property
     def phrases(self) -> list[str]:
-        """The text of each row."""
+        """The text of each phrase, in the order of the rows of `counts`."""
         return self._given[1] if self._given else phrase_names(self._graph, np.arange(self.counts.shape[0]))
 
     @property
     def contexts(self) -> list[str]:
-        """The text of each column, as `left <PHRASE> right`."""
+        """The text of each context, as `left <PHRASE> right`, in the order of the columns of `counts`."""
         return self._given[2] if self._given else context_names(self._graph, np.arange(self.counts.shape[1]))
 
     def _occurrences(self) -> tuple[Sample, Ints]:
-        """What a model is fitted on, and the edge of each of its occurrences."""
+        """Return the sample that a model is fitted on, and the edge of each of its occurrences."""
         if self._sample:
             return self._sample, self._edge
         return Sample.of_graph(self._graph), np.arange(len(self._graph.count))
 
     def _edge_labels(self, labels: Ints) -> Ints:
-        """From a label for each occurrence to one for each entry of `counts`: that of most of its occurrences."""
+        """Return a label for each entry of `counts`: the most frequent among the `labels` of its occurrences."""
         if self._given:
             return labels[self._edge]
         pair, first = group_rows([self._edge, labels])
@@ -171,7 +171,7 @@ def _check_sizes(max_phrase_length: int, window: int) -> None:
 
 
 def _checked(counts: torch.Tensor) -> torch.Tensor:
-    """Coalesced, as float64 on the host, and without its zeros."""
+    """Validate a user's counts, and return them coalesced, in float64 on the CPU, and without explicit zeros."""
     if not (isinstance(counts, torch.Tensor) and counts.is_sparse and counts.sparse_dim() == counts.dim() == 2):
         raise InputError("counts must be a sparse COO tensor of phrases by contexts. A dense one has .to_sparse()")
     # torch does not check a tensor's indices when it is made, and coalescing would hide a bad one.

@@ -1,4 +1,4 @@
-"""What a plug-in's clustering model is made of. docs/extending.md has an example. Needs torch."""
+"""The public classes for writing a plug-in clustering model. docs/extending.md has an example. Imports torch."""
 
 from induce.cluster.backend import Backend
 from induce.cluster.checkpoint import State

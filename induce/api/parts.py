@@ -1,4 +1,4 @@
-"""What a plug-in's fitted parts are made of. docs/extending.md has an example of each. Needs no torch."""
+"""The public classes for writing plug-in labellers, features and rerankers (docs/extending.md). Imports no torch."""
 
 from induce.cluster.labeller import Labeller
 from induce.corpus.occurrences import Labelling, Occurrences

@@ -1,4 +1,4 @@
-"""What every command does around Hydra: find conf/, take values as typed, and end a mistake with one message."""
+"""The Hydra wrapper of every command: it finds conf/, quotes values, and reports a user's mistake in one message."""
 
 import errno
 import io
@@ -29,12 +29,12 @@ _LESS_MEMORY = {
     "translate": "Lower workers, nbest or decoder.pop_limit",
     "label": "Lower max_length",
 }
-# Lists that only a sweep can mean, which an experiment file may ask for.
+# Overrides whose commas can only mean a sweep. They stay unquoted without -m, since an experiment file may start one.
 _SWEPT = re.compile(r"(?:\+?experiment|model|data|system)=.*|(?!.*(?:dir|put|run)=).*=[\d.,]+")
 
 
 def typed(config: DictConfig) -> Any:
-    """The config as its schema's dataclass, with its values checked."""
+    """Convert a config to its schema's dataclass, and check its values."""
     instance: Any = OmegaConf.to_object(config)
     _refuse_added_keys(instance, "")
     instance.check()
@@ -42,7 +42,7 @@ def typed(config: DictConfig) -> Any:
 
 
 def _refuse_added_keys(section: Any, prefix: str) -> None:
-    """Hydra's `+key=value` adds a key that nothing would read."""
+    """Raise `InputError` for a key added by Hydra's `+key=value`, which nothing would read."""
     known = {field.name for field in fields(section)}
     for key, value in vars(section).items():
         if key not in known:
@@ -52,10 +52,12 @@ def _refuse_added_keys(section: Any, prefix: str) -> None:
 
 
 def is_sweep() -> bool:
+    """Return whether the command line asks for a Hydra multirun."""
     return any(re.fullmatch(r"-m|--multirun|\+*hydra\.mode=MULTIRUN", argument) for argument in sys.argv)
 
 
 def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:
+    """Run `job` under Hydra with the config `name`. A user's mistake exits with one message and no traceback."""
     register_schemas(name)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
@@ -75,9 +77,9 @@ def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:
     except BrokenPipeError:
         os._exit(141)  # the reader has all it wants; a normal exit would flush to the pipe again
     except (InputError, OSError) as error:
-        sys.exit(f"induce.{name}: {_foreseen(name, error) or error}")
+        sys.exit(f"induce.{name}: {_expected_error_message(name, error) or error}")
     except (MemoryError, RuntimeError, ValueError) as error:
-        if not (message := _foreseen(name, error)):
+        if not (message := _expected_error_message(name, error)):
             raise
         sys.exit(f"induce.{name}: {message}")
     except KeyboardInterrupt:
@@ -86,16 +88,16 @@ def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:
 
 
 def _outcome(job: JobReturn) -> Any:
-    """Hydra's own getter, without the line that it prints before each cause. No setting turns that off."""
+    """Return a job's value or raise its error, as Hydra does, but without the line that Hydra always prints first."""
     if job.status == JobStatus.COMPLETED:
         return job._return_value
     raise job._return_value
 
 
-def _foreseen(name: str, error: Exception) -> str:
-    """The message for a library's error that is no fault of the program. Blank for any other."""
-    no_room = isinstance(error, OSError) and error.errno == errno.ENOMEM
-    if no_room or isinstance(error, MemoryError) or "can't allocate memory" in str(error):  # the last is torch's
+def _expected_error_message(name: str, error: Exception) -> str:
+    """Return a message for running out of memory or for a search whose trials all failed, and otherwise ""."""
+    no_memory = isinstance(error, OSError) and error.errno == errno.ENOMEM
+    if no_memory or isinstance(error, MemoryError) or "can't allocate memory" in str(error):  # the last is torch's
         return f"out of memory. {_LESS_MEMORY.get(name, 'Give it less input at a time')}"
     if "No trials are completed" in str(error):  # Optuna's
         return "every trial of the search failed. The log above has the causes"
@@ -103,7 +105,7 @@ def _foreseen(name: str, error: Exception) -> str:
 
 
 def _config_problem(error: Exception) -> str:
-    """The first paragraph of Hydra's message, and the first line of its cause."""
+    """Return the first paragraph of Hydra's message and the first line of its cause, as one line."""
     lines = str(error).split("\n\nConfig search path")[0].split("\n    full_key")[0].splitlines()
     lines = [line.strip() for line in lines if line.strip() and not line.startswith(("To append to", "See http"))]
     if error.__cause__:
@@ -118,14 +120,14 @@ def quoted(argument: str, sweep: bool) -> str:
     key, equals, value = argument.partition("=")
     if argument.startswith("-") or not equals:
         return argument
-    if _survives(value) and (sweep or "," not in value or _SWEPT.fullmatch(argument) or value[0] in "[{'\""):
+    if _parses_unchanged(value) and (sweep or "," not in value or _SWEPT.fullmatch(argument) or value[0] in "[{'\""):
         return argument
     if value.startswith("[") and value.endswith("]"):
         return f"{key}=[{','.join(_literal(part.strip()) for part in value[1:-1].split(','))}]"
     return f"{key}={','.join(map(_literal, value.split(',') if sweep else [value]))}"
 
 
-def _survives(value: str) -> bool:
+def _parses_unchanged(value: str) -> bool:
     try:
         parsed = OverridesParser.create().parse_override(f"key={value}").value()
     except (OverrideParseException, HydraException):
@@ -134,4 +136,4 @@ def _survives(value: str) -> bool:
 
 
 def _literal(text: str) -> str:
-    return text if "," not in text and _survives(text) else QuotedString(text, Quote.single).with_quotes()
+    return text if "," not in text and _parses_unchanged(text) else QuotedString(text, Quote.single).with_quotes()

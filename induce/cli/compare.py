@@ -1,4 +1,4 @@
-"""One job of `induce.compare`."""
+"""The `induce.compare` command, which tabulates, tests and plots the scores of several runs."""
 
 import logging
 from pathlib import Path
@@ -25,13 +25,14 @@ log = logging.getLogger(__name__)
 
 
 def compare(config: CompareConfig) -> None:
+    """Write the comparison of the configured runs and hypothesis files, as a table or an HTML page."""
     files = as_paths("hypotheses", config.hypotheses)
     check_output(config.output, *files)
     results = _read([*as_paths("runs", config.runs), *([config.baseline] if config.baseline else [])])
     tested, bootstraps = [result for result in results if result.test], dict[str, Bootstrap]()
     if other := next((result for result in tested if result.test != tested[0].test), None):
         raise InputError(
-            f"{tested[0].path} and {other.path} have different test sets. Compare each set's runs apart. "
+            f"{tested[0].path} and {other.path} have different test sets. Compare each set's runs separately. "
             "To give several seeds the same test set where it is split off, train with one data.split_seed"
         )
     if files and not tested:
@@ -95,6 +96,7 @@ def _read(names: list[str]) -> list[Result]:
 
 
 def _scored(path: Path, like: Result, scorer: Scorer) -> Result:
+    """Score a file of hypotheses on the test set of the run `like`."""
     lines = list(read_plain_lines(path))
     require_same_length(path, lines, like.path / folder.HYPOTHESES, like.hypotheses or [])
     metrics = scorer.scores(lines).named("test/")
@@ -102,7 +104,7 @@ def _scored(path: Path, like: Result, scorer: Scorer) -> Result:
 
 
 def _baseline(groups: list[list[Result]], name: str | None) -> int | None:
-    """Its row: by default the first of `hiero`, or else the first that has translated."""
+    """Return the row of the run `name`, or by default the first `hiero` row, or else the first with a test score."""
     tested = [row for row, group in enumerate(groups) if all(run.test for run in group)]
     if not name:
         hiero = [row for row in tested if groups[row][0].settings.get("model.name") == "hiero"]

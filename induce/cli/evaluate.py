@@ -1,4 +1,4 @@
-"""One job of `induce.evaluate`."""
+"""The `induce.evaluate` command, which scores a file of translations against references."""
 
 import json
 from pathlib import Path
@@ -13,6 +13,7 @@ from induce.run.config.commands import EvaluateConfig
 
 
 def evaluate(config: EvaluateConfig) -> None:
+    """Print the scores of the hypotheses against the references, as JSON."""
     names = [config.hypotheses or "", *as_paths("references", config.references)]
     paths = [Path(name).expanduser() for name in names]
     hypotheses, *references = (list(read_plain_lines(path)) for path in paths)

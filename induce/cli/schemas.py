@@ -1,4 +1,4 @@
-"""The typed schemas, under the names that the files of conf/ extend."""
+"""Registering the typed config schemas with Hydra, under the names that the files of conf/ extend."""
 
 from hydra.core.config_store import ConfigStore
 
@@ -17,7 +17,7 @@ COMMAND_SCHEMAS = {
 
 
 def register_schemas(command: str) -> None:
-    """Only those that a command can use, since Hydra copies the whole store many times for one --help."""
+    """Register only the schemas that one command uses, since Hydra copies the whole store many times for --help."""
     store = ConfigStore.instance()
     store.store(f"{command}_schema", COMMAND_SCHEMAS[command])
     if command == "train":

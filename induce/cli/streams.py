@@ -1,4 +1,4 @@
-"""The `input` and `output` keys of the commands that work line by line."""
+"""Reading the `input` and writing the `output` of the commands that work line by line."""
 
 import sys
 from collections import deque
@@ -16,11 +16,12 @@ from induce.formats.plain import plain_lines, read_plain_lines
 from induce.formats.storage.atomic import is_stream
 from induce.formats.text import writing
 
-_GROUP_CHARACTERS = 500_000  # of the lines that are worked on together
+_GROUP_CHARACTERS = 500_000  # in one batch of lines
 _WAITING_LINES = 20_000
 
 
 def check_output(output: str | None, *inputs: str | None) -> None:
+    """Raise `InputError` if the output cannot be a file in an existing folder, or would overwrite an input."""
     if not output:
         return
     path = Path(output).expanduser()
@@ -33,11 +34,14 @@ def check_output(output: str | None, *inputs: str | None) -> None:
 
 
 def input_groups(name: str | None) -> Iterable[list[str]]:
-    """A file is read through first, so that a fault in it is found before any work. A pipe comes as it arrives."""
+    """Return the lines of a file, or of standard input, in batches.
+
+    A file is read through first, so that a fault is found before any work. A pipe's lines are batched as they arrive.
+    """
     if not name:
-        return _arrivals(_standard_input())
+        return _groups_as_they_arrive(_standard_input())
     if is_stream(path := Path(name).expanduser()):
-        return _arrivals(read_plain_lines(path))
+        return _groups_as_they_arrive(read_plain_lines(path))
     deque(read_plain_lines(path), maxlen=0)
     return _groups(read_plain_lines(path))
 
@@ -52,10 +56,10 @@ def _standard_input() -> Iterator[str]:
         yield from plain_lines(stream, "standard input")
 
 
-def _arrivals(lines: Iterator[str]) -> Iterator[list[str]]:
+def _groups_as_they_arrive(lines: Iterator[str]) -> Iterator[list[str]]:
     queue: Queue[str | Exception | None] = Queue(_WAITING_LINES)
     Thread(target=_read_into, args=(queue, lines), daemon=True).start()
-    return _waiting(queue)
+    return _queued_groups(queue)
 
 
 def _read_into(queue: Queue[str | Exception | None], lines: Iterator[str]) -> None:
@@ -67,8 +71,8 @@ def _read_into(queue: Queue[str | Exception | None], lines: Iterator[str]) -> No
         queue.put(error)
 
 
-def _waiting(queue: Queue[str | Exception | None]) -> Iterator[list[str]]:
-    """Wait for a line, and take with it all those that are waiting."""
+def _queued_groups(queue: Queue[str | Exception | None]) -> Iterator[list[str]]:
+    """Yield batches from the queue: wait for one line, and take with it all the others that have arrived."""
     while True:
         items = [queue.get()]
         items += [queue.get() for _ in range(queue.qsize())]
@@ -80,14 +84,15 @@ def _waiting(queue: Queue[str | Exception | None]) -> Iterator[list[str]]:
 
 
 def output_bytes(name: str | None) -> AbstractContextManager[IO[bytes] | GzipFile]:
+    """Open the named file for writing bytes, or standard output if there is no name."""
     return writing(Path(name).expanduser(), in_place=True) if name else nullcontext(sys.stdout.buffer)
 
 
 def write_output(name: str | None, lines: Iterable[str]) -> None:
-    """A stream gets each line at once."""
-    is_awaited = not name or is_stream(Path(name).expanduser())
+    """Write lines to the named file or to standard output. A pipe or a terminal is flushed after each line."""
+    flushes = not name or is_stream(Path(name).expanduser())
     with output_bytes(name) as file:
         for line in lines:
             file.write(f"{line}\n".encode())
-            if is_awaited:
+            if flushes:
                 file.flush()

@@ -1,4 +1,4 @@
-"""Making Hydra's launchers and sweepers tell the truth, and resume."""
+"""Support for Hydra sweeps: naming jobs, resuming searches, and reporting ignored settings and failed jobs."""
 
 import atexit
 import json
@@ -13,17 +13,18 @@ from omegaconf import DictConfig, OmegaConf, read_write
 
 log = logging.getLogger(__name__)
 
-_IN_USE = "INDUCE_SWEEP"  # an environment variable, which reaches a job wherever a launcher runs it
-_FIXED = "INDUCE_SWEEP_KEYS"  # another, with the overrides that the sweep was given
+# Environment variables, which reach a job wherever a launcher runs it.
+_IN_USE = "INDUCE_SWEEP"  # the launcher and sweeper in use
+_FIXED = "INDUCE_SWEEP_KEYS"  # the overrides that the sweep was given
 _GROUPS = ("hydra/launcher", "hydra/sweeper")
 
 
 class SweepStart(Callback):
-    """conf/train.yaml has Hydra call this before it makes the sweeper."""
+    """A Hydra callback that records a sweep's settings and seeds its sampler, before the sweeper is made."""
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         os.environ[_IN_USE] = " ".join(str(config.hydra.runtime.choices[group]) for group in _GROUPS)
-        os.environ[_FIXED] = json.dumps(list(map(_normal, config.hydra.overrides.task)))
+        os.environ[_FIXED] = json.dumps(list(map(_canonical, config.hydra.overrides.task)))
         # With a seed, a search that is started again proposes the same trials, and finds them done.
         sampler = OmegaConf.select(config, "hydra.sweeper.sampler")
         if sampler and sampler.get("seed", 0) is None:
@@ -32,20 +33,20 @@ class SweepStart(Callback):
 
 
 def job_name() -> str:
-    """The overrides that a job does not share with its whole sweep, such as `model=em seed=2`."""
+    """Return the overrides that this job does not share with its whole sweep, such as `model=em seed=2`."""
     fixed = json.loads(os.environ.get(_FIXED, "null"))
-    own = [] if fixed is None else [each for each in HydraConfig.get().overrides.task if _normal(each) not in fixed]
+    own = [] if fixed is None else [each for each in HydraConfig.get().overrides.task if _canonical(each) not in fixed]
     return " ".join(each.lstrip("+") for each in own)
 
 
-def _normal(override: str) -> str:
-    """Hydra writes a job's overrides anew, with its own quotes and spaces."""
+def _canonical(override: str) -> str:
+    """Return an override in one spelling, since Hydra rewrites a job's overrides with its own quotes and spaces."""
     parsed = OverridesParser.create().parse_override(override)
     return override if parsed.is_sweep_override() else f"{parsed.get_key_element()}={parsed.get_value_element_as_str()}"
 
 
 def warn_of_ignored_choices() -> None:
-    """Hydra makes one launcher and one sweeper, before it reads any experiment file that is swept over."""
+    """Warn if a swept experiment file chooses a launcher or sweeper. Hydra makes both before it reads the file."""
     own = HydraConfig.get().runtime.choices
     for group, used in zip(_GROUPS, os.environ.get(_IN_USE, "").split(), strict=False):
         if own[group] != used:
@@ -53,7 +54,7 @@ def warn_of_ignored_choices() -> None:
 
 
 def tell_submitit_of_failure() -> None:
-    """Hydra hands it a failure as a result, so it would report a success, in its log and to SLURM."""
+    """Make a failed job fail in submitit's log and in SLURM. Hydra passes submitit the failure as a normal result."""
     if "SUBMITIT_FOLDER" not in os.environ:
         return
 
@@ -62,4 +63,4 @@ def tell_submitit_of_failure() -> None:
         return "successful" not in str(record.msg)
 
     logging.getLogger("submitit").addFilter(corrected)
-    atexit.register(os._exit, 1)  # by then, it has stored the result
+    atexit.register(os._exit, 1)  # by then, submitit has stored the result

@@ -1,1 +1,1 @@
-"""Models that label the graph's edges, and the loop that fits them."""
+"""Models that cluster the edges of the phrase-context graph, and the loop that fits them."""

@@ -1,10 +1,10 @@
-"""Two models that are made to agree on each edge's cluster.
+"""Agreement-based learning: two models are trained to agree on each edge's cluster.
 
 E-step:  q_e(z) proportional to sqrt(P1(z, e) * P2(z, e))
 M-step:  each model's own, as in EM, from that one q
 
-This climbs the sum of n log sum_z sqrt(P1 * P2). The log-likelihood shown is that of the phrase model, and of
-the target side's where the two are languages.
+This maximises the sum of n log sum_z sqrt(P1 * P2). The reported log-likelihood is that of P(context | phrase), on
+the target side if the two models are of two languages.
 
 Liang, Klein and Jordan (2008), "Agreement-based learning", train models to agree through the product of their
 posteriors. Here q is the geometric mean.
@@ -25,8 +25,8 @@ from induce.errors import InputError
 from induce.graph.graph import Graph
 
 
-def _rooted(table: Tensor) -> Tensor:
-    """Square roots, in place. On a CPU, torch's slow down severalfold as a fit fills the table with zeros."""
+def _sqrt_in_place(table: Tensor) -> Tensor:
+    """Take square roots in place. A CPU uses NumPy, since torch slows severalfold as the table fills with zeros."""
     if not table.is_cpu:
         return table.sqrt_()
     np.sqrt(table.numpy(), out=table.numpy())
@@ -34,35 +34,35 @@ def _rooted(table: Tensor) -> Tensor:
 
 
 class _Agreement(Factored):
-    """The slots of both models, with the square root of each factor. The E-step is then `Factored.e_step`."""
+    """The base of the agreement models. It takes the square root of each factor, so `Factored.e_step` gives q."""
 
     def m_step(self) -> tuple[Tensor, Tensor]:
-        """The square roots of both models' relative frequencies: `factors`, but in tables that exist already."""
+        """Return the square roots of both models' relative frequencies, overwriting tables instead of allocating."""
         table = self._row_factors.copy_(self.row_sums).add_(SMOOTHING)
         for slot, part in self.by_slot(table):
-            if not slot.given:  # the others are large, and normalising would only scale their rows
+            if not slot.given:  # a table of P(z | value) is large, and normalising would only scale its rows
                 part.div_(part.sum(dim=1, keepdim=True))
                 scaled(part)
-        return _rooted(self.phrase_sums), _rooted(table)
+        return _sqrt_in_place(self.phrase_sums), _sqrt_in_place(table)
 
     def factors(self) -> tuple[Tensor, Tensor]:
-        """sqrt(n_p P(z | p)), and the square root of each slot's distribution."""
+        """Return sqrt(n_p P(z | p)), and the square root of each slot's distribution."""
         phrase_sums = self.kernel.phrase_table().copy_(self.phrase_sums)
-        return _rooted(phrase_sums), _rooted(self.probabilities())
+        return _sqrt_in_place(phrase_sums), _sqrt_in_place(self.probabilities())
 
     def snapshot(self) -> Snapshot:
-        """The objective is the sum of n log sum_z sqrt(P1 * P2)."""
+        """Score each restart. The objective is the sum of n log sum_z sqrt(P1 * P2)."""
         log_normaliser, posterior = self.score(*self.factors())
         objective = log_normaliser - self.phrase_scaling() / 2
         return self.snapshot_of(objective, self._log_likelihood(), posterior)
 
     @cached_property
     def _row_factors(self) -> Tensor:
-        """Room for G, [restarts, rows, clusters], in the precision of F."""
+        """A reusable buffer for G, [restarts, rows, clusters], in the precision of F."""
         return self.phrase_sums.new_empty(self.row_sums.shape)
 
     def _probabilities_of(self, slots: list[Slot]) -> Tensor:
-        """G for the one model that has these slots: the other's factors are 1."""
+        """Return G for the model that has the given slots, with the other model's factors set to 1."""
         table = self.probabilities()
         for slot, part in self.by_slot(table):
             if slot not in slots:
@@ -70,7 +70,7 @@ class _Agreement(Factored):
         return table
 
     def _log_likelihood(self) -> Tensor:
-        """The sum of n log P(c | p) under one of the two models, as [restarts]."""
+        """Return the sum of n log P(c | p) under one of the two models, as [restarts]."""
         raise NotImplementedError
 
 
@@ -116,7 +116,7 @@ class AgreeLanguage(_Agreement):
         super().__init__(graph, clusters, seeds, backend, slots, self._source_phrase[graph.phrase], tables=2)
 
     def by_graph_phrase(self, phrase_factors: Tensor, row_factors: Tensor) -> Tensor:
-        """A phrase pair's factor is that of its source phrase times that of its target phrase."""
+        """Return each phrase pair's factor: the product of its source phrase's and its target phrase's."""
         first_edges = self.graph.phrase.searchsorted(np.arange(len(self._source_phrase)))  # of each phrase pair
         source_rows = torch.from_numpy(self._source_phrase)
         target_rows = torch.from_numpy(self.all_edges.rows[first_edges, -1])

@@ -1,4 +1,4 @@
-"""Fitting the annotators that a list of slots needs."""
+"""Fitting the token annotators that the graph's slots need: word classes, HMM states and encoder codes."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,28 +18,29 @@ from induce.graph.encoder.files import fingerprint
 from induce.graph.slots import Slots
 from induce.run.config.slots import ENCODER, annotation_of, family_of
 
-# Given a stage's name, the text and whatever else it depends on, and how to build it: its arrays.
+# Returns a stage's arrays, given its name, the text, the rest of its cache key, and the function that builds them.
 Cached = Callable[[str, Text, object, Callable[[], Arrays]], Arrays]
 
 _HMM_ITERATIONS = 15
 
 
 def uncached(stage: str, text: Text, depends_on: object, build: Callable[[], Arrays]) -> Arrays:
+    """Build a stage's arrays without a cache. This is the default `Cached`."""
     return build()
 
 
 @dataclass(frozen=True)
 class Annotating:
-    """How annotators are fitted. Each is a stage of the cache."""
+    """The settings with which annotators are fitted. Each fitted annotator is an entry of the stage cache."""
 
     seed: int
     backend: Backend
     cached: Cached
     encoder: str | None
-    codes: int  # of the encoder's coarser codebook
+    codes: int  # the size of the encoder's coarser codebook
 
     def slots(self, names: list[str], text: Text) -> tuple[Slots, Arrays]:
-        """The fitted slots, and their annotations of the text."""
+        """Fit the annotators that the named slots need. Return the slots, and the annotations of the text."""
         wanted = {family_of(annotation_of(name)) for name in names}
         classes, states = (sorted(size for family, size in wanted if family == kind) for kind in ("class", "state"))
         annotators = [self._states(text, size) for size in states] + ([self._classes(text, classes)] if classes else [])
@@ -70,9 +71,9 @@ class Annotating:
             return Annotator.load(self.cached("states", text, [size, self.seed], build))
 
     def _encoder(self, text: Text) -> tuple[Annotator, Arrays]:
-        """The text's codes are cached too, since finding them is most of the work."""
+        """Return the encoder's annotator and the text's codes. Both are cached, since encoding is most of the work."""
         name, device = self.encoder, str(self.backend.device)
-        assert name  # the settings' check
+        assert name  # checked with the settings
 
         def build() -> Arrays:
             fitted, codes = EncoderCodes.fit(text, name, device, self.seed, self.codes)

@@ -1,4 +1,4 @@
-"""Where a model is fitted: the device, and the kernel that runs on it."""
+"""The choice of a device and an E-step kernel for a fit, and the check that the fit has enough memory."""
 
 import gc
 import logging
@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from induce.cluster.gpus import card_problem, is_out_of_memory
+from induce.cluster.gpus import gpu_problem, is_out_of_memory
 from induce.cluster.kernels import fused_projection
 from induce.cluster.kernels.fused import FusedKernel
 from induce.cluster.kernels.interface import Edges, Kernel
@@ -33,25 +33,25 @@ _LARGEST_BLOCK = 2**25  # edges
 
 @dataclass(frozen=True)
 class Backend:
-    """A device, a kernel and a share of the work. A model asks it for kernels, and so runs on any of them."""
+    """A device, an E-step kernel and this process's shard. Models get their kernels here, so they run anywhere."""
 
     device: torch.device
     kernel_name: str  # "fused", "triton" or "reference"
     workers: int = 1  # threads of the fused kernel
     dtype: torch.dtype = torch.float32  # of the reference kernel's tables
-    block_edges: int | None = None  # if set, the graph streams through the device
+    block_edges: int | None = None  # if set, the graph streams through the device in blocks of this many edges
     deterministic: bool = False  # whether torch must use its deterministic algorithms
     shard: Shard = field(default_factory=Shard)
     host_bytes: int | None = None  # the memory that a fit may take on the host; by default, what is free
-    tried_at: int | None = field(default=None, compare=False)  # the clusters at which Triton's kernel passed its trial
+    tried_at: int | None = field(default=None, compare=False)  # the cluster count of Triton's last passed self-test
 
     @classmethod
     def choose(
         cls, device: str = "auto", kernel: str = "auto", workers: int = 1, clusters: int | None = 25
     ) -> "Backend":
-        """The backend that the `device` and `kernel` keys ask for. `auto` takes a GPU if this torch can run on one.
+        """Return the backend that the `device` and `kernel` keys ask for. `auto` takes a usable GPU if there is one.
 
-        With no `clusters` to try the kernel at, nothing is put on the GPU.
+        The Triton kernel is self-tested with `clusters` clusters. If that is None, nothing is put on the GPU.
         """
         match = re.fullmatch(r"auto|cpu|cuda(?::(0|[1-9][0-9]*))?", device)
         if not match:
@@ -74,11 +74,11 @@ class Backend:
                 f"cuda:{number} is wanted, but torch {torch.__version__} finds {found}. device=cpu would run"
             )
         if not named_gpu and "LOCAL_RANK" not in os.environ:
-            number = next((card for card in range(gpus) if not card_problem(card)), number)
+            number = next((gpu for gpu in range(gpus) if not gpu_problem(gpu)), number)
 
         # torchrun's processes must all take a GPU, or none.
         if problem := next(
-            filter(None, map(card_problem, range(min(processes, gpus)) if processes > 1 else [number])), None
+            filter(None, map(gpu_problem, range(min(processes, gpus)) if processes > 1 else [number])), None
         ):
             if device != "auto":
                 raise InputError(f"{problem}, or use device=cpu")
@@ -88,7 +88,7 @@ class Backend:
         return chosen.checked(clusters) if clusters else chosen
 
     def checked(self, clusters: int) -> "Backend":
-        """This backend, with the reference kernel if Triton's fails its trial at this number of clusters."""
+        """Return this backend, with the reference kernel if Triton's fails its self-test for `clusters` clusters."""
         if self.kernel_name != "triton" or self.tried_at == clusters:
             return self
         if problem := triton_problem(self.device, clusters):
@@ -98,11 +98,11 @@ class Backend:
 
     @property
     def home(self) -> torch.device:
-        """Where a model keeps its tables."""
+        """The device that holds a model's tables: the host if the graph is streamed, and otherwise `device`."""
         return HOST if self.block_edges else self.device
 
     def kernel(self, edges: Edges, restarts: int, clusters: int) -> Kernel:
-        """The E-step for these edges."""
+        """Return the E-step kernel for the given edges."""
         if self.block_edges:
             make = partial(replace(self, block_edges=None).kernel, restarts=restarts, clusters=clusters)
             return StreamedKernel(edges, self.block_edges, self.device, make)
@@ -116,11 +116,11 @@ class Backend:
 
     @property
     def projects_on_host(self) -> bool:
-        """Whether posterior regularisation takes the loops that are compiled for a CPU."""
+        """Whether posterior regularisation's projection runs in the compiled CPU loops."""
         return self.kernel_name == "fused" or (self.home != self.device and self.dtype == torch.float32)
 
     def projection(self, nodes: Nodes, clusters: int) -> Projection:
-        """Posterior regularisation's projection for these nodes. Triton's must first pass its trial."""
+        """Return posterior regularisation's projection for the nodes. Triton's is used only if its self-test passes."""
         if self.projects_on_host:
             return one_by_one(partial(fused_projection.project, workers=self.workers), nodes)
         if self.kernel_name == "triton":
@@ -132,18 +132,19 @@ class Backend:
         return one_by_one(project, nodes)
 
     def with_room(self, phrase_rows: int, slot_rows: int, edges: int, slots: int, columns: int) -> "Backend":
-        """This backend, set up to hold a fit of the given size.
+        """Return this backend, switched to streaming if a fit of the given size exceeds the device's memory.
 
-        The fit has so many float32 rows in tables like F and in tables like G, each of `columns` = restarts * clusters.
-        If the device is too small, the edges and `phrase_rows` stream. A fit that is too large even so is refused.
+        `phrase_rows` and `slot_rows` count the float32 rows of all tables shaped like the phrase factors F and the slot
+        factors G. A row has `columns` = restarts * clusters entries. Only the edges and the phrase rows can stream.
+        Raises `InputError` if the fit is too large even when streamed.
         """
         per_entry, per_edge = self._bytes_each(slots)
-        free = {device: self._room_on(device) for device in (self.device, HOST)}
+        free = {device: self._free_on(device) for device in (self.device, HOST)}
 
         def most_columns(device: torch.device, rows: int, edges: int) -> int:
             return max(free[device] - edges * per_edge, 0) // (rows * per_entry)
 
-        # The most columns that fit with the graph whole, and at all.
+        # The most columns that fit without streaming (`whole`), and with or without it (`most`).
         whole = most = most_columns(self.home, phrase_rows + slot_rows, edges)
         if self.device != HOST:
             on_host = most_columns(HOST, phrase_rows + slot_rows, edges)
@@ -156,41 +157,41 @@ class Backend:
                 f"{columns:,}, and can be about {most:,} at most; data.limit shrinks the graph, and torchrun shares it"
             )
 
-        # Processes must agree, since the sums that they exchange lie where their tables do.
+        # All processes stream or none does, since the sums that they all-reduce must be on the same kind of device.
         any_must_stream = bool(self.shard.sum(torch.tensor([int(columns > whole)])))
         if self.block_edges or not any_must_stream:
             return self
         return self.streaming(columns, slots)
 
     def streaming(self, columns: int, slots: int = 2) -> "Backend":
-        """This backend, with the tables on the host and the graph passing through the device in blocks."""
+        """Return a backend that keeps the tables on the host, and streams the graph through the device in blocks."""
         per_entry, per_edge = self._bytes_each(slots)
         # A block takes an eighth of the device, rounded up to a power of two, so that a little more or less free
         # memory seldom changes the rounding of the sums.
-        fitting = self._room_on(self.device) // 8 // (per_edge + 2 * per_entry * columns)
+        fitting = self._free_on(self.device) // 8 // (per_edge + 2 * per_entry * columns)
         block_edges = min(1 << max(fitting, 1).bit_length(), _LARGEST_BLOCK)
         log.info("The graph is larger than %s. Streaming with block_edges=%d", self.device, block_edges)
         return replace(self, block_edges=block_edges)
 
     def _bytes_each(self, slots: int) -> tuple[int, int]:
-        """The memory that the kernel takes for each entry of a table, and for each edge."""
-        # The reference kernel keeps float64 sums beside its table, and Triton's a sorted copy of the edges a pass.
+        """Return the bytes that the kernel takes for each entry of a table, and for each edge."""
+        # The reference kernel keeps float64 sums beside its table, and Triton's a sorted edge list for each pass.
         per_entry = 12 if self.kernel_name == "reference" else 4
         per_edge = 4 * (slots + 4) * (slots + 2) if self.kernel_name == "triton" else 16 * (slots + 2)
         return per_entry, per_edge
 
-    def _room_on(self, device: torch.device) -> int:
+    def _free_on(self, device: torch.device) -> int:
         return self.host_bytes if device == HOST and self.host_bytes is not None else free_bytes(device)
 
     def release(self) -> None:
-        """Give other programs the GPU's memory that no tensor holds any more."""
+        """Free torch's cached GPU memory, so that other programs can use it."""
         if self.device.type == "cuda":
             gc.collect()
             torch.cuda.empty_cache()
 
     @contextmanager
     def in_use(self, remedy: str) -> Iterator[None]:
-        """Work on the device, and release it afterwards. Running out of its memory is one message, with the remedy."""
+        """Run a block on the device, then free its cache. Out of memory becomes an `InputError` that gives `remedy`."""
         try:
             yield
         except RuntimeError as error:
@@ -202,14 +203,17 @@ class Backend:
 
     @contextmanager
     def repeatable(self) -> Iterator[None]:
-        """Keep torch to one thread, since its sums depend on their number. Kernels have their own threads."""
+        """Make a block reproducible, with full float32 precision and one torch thread.
+
+        The rounding of torch's sums depends on its number of threads. The kernels have threads of their own.
+        """
         threads = torch.get_num_threads()
         switched = self.deterministic and not torch.are_deterministic_algorithms_enabled()
         torch.set_num_threads(1)
         if switched:
             torch.use_deterministic_algorithms(True)
         try:
-            with _whole_float32():
+            with _full_float32_precision():
                 yield
         finally:
             torch.set_num_threads(threads)
@@ -218,13 +222,13 @@ class Backend:
 
 
 @contextmanager
-def _whole_float32() -> Iterator[None]:
+def _full_float32_precision() -> Iterator[None]:
     """Keep matrix products from rounding to TF32 or bfloat16, whatever the calling program has allowed."""
     # From torch 2.9 each library has a setting of its own, which the overall one overwrites.
     libraries: list[Any] = [torch.backends.cuda.matmul, getattr(torch.backends.mkldnn, "matmul", None)]
     own = [(library, library.fp32_precision) for library in libraries] if libraries[1] else []
     overall = "highest"
-    with suppress(RuntimeError):  # torch refuses to say, if a library's setting differs
+    with suppress(RuntimeError):  # raised if a library's setting differs from the overall one
         overall = torch.get_float32_matmul_precision()
     torch.set_float32_matmul_precision("highest")
     try:
@@ -236,24 +240,24 @@ def _whole_float32() -> Iterator[None]:
 
 
 def free_bytes(device: torch.device) -> int:
-    """The memory that a fit can take on a device now."""
+    """Return the bytes that a fit can now take on a device."""
     if device.type != "cuda":
         return available_bytes()
-    torch.cuda.empty_cache()  # what an earlier fit left there counts as used
-    return torch.cuda.mem_get_info(device)[0] * 9 // 10  # the rest is for each block's passing tables
+    torch.cuda.empty_cache()  # or memory cached by an earlier fit would count as used
+    return torch.cuda.mem_get_info(device)[0] * 9 // 10  # the rest is for each block's temporary tables
 
 
 def triton_problem(device: torch.device, clusters: int, module: str = "gpu") -> str | None:
-    """Why a module of `kernels` cannot be trusted here; None if it can.
+    """Return why the Triton code in a module of `kernels` cannot be used on a device, or None if it can.
 
-    Its brief trial launches every compiled variant that a fit with so many clusters can use.
+    A brief self-test launches every compiled variant that a fit with `clusters` clusters can use.
     """
     if clusters > _MOST_TRITON_CLUSTERS:
-        return f"Triton's takes {_MOST_TRITON_CLUSTERS} clusters at most"
+        return f"the Triton kernel takes {_MOST_TRITON_CLUSTERS} clusters at most"
     try:
         error = import_module(f"induce.cluster.kernels.{module}").error_on(device, clusters)
     except ImportError as missing:
         return f"Triton is not installed ({missing})"
-    except Exception as failure:  # its compiler, the C compiler that it calls and the driver each have their own
-        return f"Triton's failed ({type(failure).__name__}: {str(failure)[:200]})"
-    return None if error < 1e-4 else f"Triton's differs from it by {error:.1g}"
+    except Exception as failure:  # Triton, the C compiler that it calls and the driver each raise their own types
+        return f"the Triton kernel failed ({type(failure).__name__}: {str(failure)[:200]})"
+    return None if error < 1e-4 else f"the Triton kernel differs from the reference by {error:.1g}"

@@ -1,4 +1,4 @@
-"""Labellings that need no fitting."""
+"""Baseline labellings of phrase occurrences, which need no fitting."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ from induce.corpus.text.text import Text
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """The target side of each occurrence."""
+    """The target side of the phrase occurrences: the text, each occurrence's span, and the parses if there are any."""
 
     text: Text
     spans: Spans
@@ -20,21 +20,22 @@ class Target:
 
 
 def hiero(target: Target, clusters: int, seed: int) -> Labelling:
-    """One label for every phrase."""
+    """Give every occurrence the same label, as Hiero does."""
     return Labelling([NO_CATEGORY], np.zeros(len(target.spans.start), np.int32))
 
 
 def random(target: Target, clusters: int, seed: int) -> Labelling:
+    """Give each occurrence one of `clusters` labels, uniformly at random."""
     return Labelling.numbered(np.random.default_rng(seed).integers(clusters, size=len(target.spans.start)), clusters)
 
 
 def pos(target: Target, clusters: int, seed: int) -> Labelling:
-    """The tag of a word, or the tags at a phrase's two ends."""
+    """Label a single word by its part-of-speech tag, and a longer phrase by the tags of its first and last word."""
     assert target.syntax
     return pos_categories(target.spans, target.syntax)
 
 
 def samt(target: Target, clusters: int, seed: int) -> Labelling:
-    """A constituent, or a combination of two (after Zollmann and Venugopal, 2006)."""
+    """Label each occurrence by a constituent, or a combination of two (SAMT; Zollmann and Venugopal, 2006)."""
     assert target.syntax
     return samt_categories(target.spans, target.syntax)

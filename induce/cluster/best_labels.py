@@ -1,10 +1,10 @@
 """Labels from a hidden Markov model of the words (hmm.py), which has more states than there are labels.
 
 After each iteration the states are merged into labels, once for single words and once for longer phrases, which take
-the state of one edge word. Whole sentences have a label of their own.
+the state of their first or last word (the anchor). Whole sentences have a label of their own.
 
-States are merged where their words fall into the same classes in a dozen separate clusterings. One clustering
-makes arbitrary choices; what most of them agree on is seldom one.
+States are merged where their words fall into the same classes in a dozen separate clusterings. A single clustering
+makes arbitrary choices, but a choice that most clusterings share is seldom arbitrary.
 """
 
 import numpy as np
@@ -20,16 +20,16 @@ from induce.cluster.tagger import PHRASE, SENTENCE, WORD, Tagger, span_kinds
 from induce.corpus.text.exchange import word_classes
 from induce.corpus.text.spans import Phrases, Spans
 from induce.corpus.text.text import Text
-from induce.graph.headedness import ends_mark_phrases
+from induce.graph.headedness import is_head_final
 from induce.graph.view import context_words
 
-_CLUSTERINGS = (12, 16, 20, 24, 32, 48) * 2  # their numbers of classes
+_CLUSTERINGS = (12, 16, 20, 24, 32, 48) * 2  # the number of word classes in each clustering
 _LEAST_STATES = 48
-_WORD_SHARE = 0.76  # of the labels
+_WORD_SHARE = 0.76  # the fraction of the labels that go to single words
 
 
 class BestLabels(Hmm):
-    """An HMM whose states are merged into labels. Labels are for each occurrence, and figures for each word."""
+    """An HMM whose states are merged into phrase labels. It labels occurrences, and reports nats for each token."""
 
     reads_text = True
 
@@ -40,7 +40,7 @@ class BestLabels(Hmm):
 
         # What merging needs: each span's kind and anchor word, the clusterings, and the classes around single words.
         kinds = span_kinds(text, spans)
-        self._by_last_word = ends_mark_phrases(phrases.text) if edge == "auto" else edge == "last"
+        self._by_last_word = is_head_final(phrases.text) if edge == "auto" else edge == "last"
         anchors = spans.end - 1 if self._by_last_word else spans.start
         self._classes = [word_classes(text, size, (seeds[0][0], 0, n)) for n, size in enumerate(_CLUSTERINGS, 1)]
         single = Spans(spans.start[kinds == WORD], spans.end[kinds == WORD])
@@ -51,7 +51,10 @@ class BestLabels(Hmm):
         )
 
     def _merged(self, restart: int) -> Tensor:
-        """The label of each kind and state. Occurrences are counted on the device, and states merged on the host."""
+        """Return the label of each kind of span and HMM state, as [kinds, states].
+
+        Occurrences are counted on the device, and states are merged on the host.
+        """
         state, word = self._tags[restart][self._anchors], self._tokens[self._anchors]
         for_words = max(1, min(round(_WORD_SHARE * self._clusters), self._clusters - 1))
         for_phrases = max(1, self._clusters - for_words - 1)

@@ -1,4 +1,4 @@
-"""A fit in progress, on disk. It can go on with another device, or another number of processes."""
+"""Checkpoints of a fit in progress, which can resume on another device or with another number of processes."""
 
 import logging
 import time
@@ -23,20 +23,20 @@ INTERVAL = 60.0  # seconds; longer where writing would take over a tenth of the 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """The very tensors that a model's next iteration starts from."""
+    """The live tensors that a model's next iteration starts from. A checkpoint reads them, and restores in place."""
 
     whole: dict[str, Tensor]  # the same in every process
     shares: dict[str, Tensor] = field(default_factory=dict)  # this process's part of each, along dimension 1
     shard: Shard = field(default_factory=Shard)
-    updated: Callable[[Arrays], Arrays] = dict  # puts the arrays of an earlier version into the present form
+    updated: Callable[[Arrays], Arrays] = dict  # converts a checkpoint's arrays to the shapes of these tensors
 
     def to_arrays(self) -> Arrays:
-        """Every tensor on the host, with the shares of all processes joined."""
+        """Return every tensor as a NumPy array, with the shares of all processes concatenated."""
         joined = {name: self.shard.joined(share.cpu()) for name, share in self.shares.items()}
         return {name: tensor.cpu().numpy() for name, tensor in (self.whole | joined).items()}
 
     def restore(self, arrays: Arrays) -> None:
-        """Overwrite the tensors with what `to_arrays` gave."""
+        """Overwrite the tensors with the arrays that `to_arrays` returned."""
         arrays = self.updated(arrays)
         for name, tensor in self.whole.items():
             tensor.copy_(torch.from_numpy(arrays[name]))
@@ -45,9 +45,9 @@ class State:
 
 
 class Checkpoint:
-    """The file that a fit saves its state to, and when it next should.
+    """The file that a fit saves its state to, and the time when the next save is due.
 
-    Only the first process touches the file; the others are sent a copy of this object.
+    Only the process of rank 0 touches the file; the others are sent a copy of this object.
     """
 
     def __init__(self, path: Path) -> None:
@@ -57,12 +57,12 @@ class Checkpoint:
         self.read()
 
     def read(self) -> None:
-        """Take the state that the file now holds as the one to resume from."""
-        with suppress(InputError):  # there is none, or it is damaged
+        """Load the file's current content for `resume`. A missing or damaged file is ignored."""
+        with suppress(InputError):
             self._stored = read_arrays(self._path)
 
     def resume(self, state: State) -> int:
-        """Restore the saved state, if there is one. Returns the number of iterations that are done."""
+        """Restore the saved state, if there is one. Return the number of iterations that are already done."""
         if not self._stored:
             return 0
         state.restore(self._stored)
@@ -72,11 +72,11 @@ class Checkpoint:
         return done
 
     def is_due(self, shard: Shard) -> bool:
-        """Whether it is time to save, by the first process's clock."""
+        """Return whether it is time to save, by the clock of the process of rank 0."""
         return shard.agreed(time.monotonic() >= self._due)
 
     def save(self, iteration: int, state: State, shard: Shard) -> None:
-        """Write the state. Every process must call this, to send its share."""
+        """Write the state to the file. Every process must call this, to contribute its share."""
         began = time.monotonic()
         arrays = state.to_arrays()
         if not shard.rank:

@@ -1,4 +1,4 @@
-"""From a sample of occurrences to a fitted model: its slots, its number of clusters, and its held-out likelihood.
+"""Clustering a sample of occurrences: building the model's input, choosing the number of clusters, and fitting.
 
 The API and the commands both go through here.
 """
@@ -20,7 +20,7 @@ from induce.cluster.recipe import Fitting, Recipe
 from induce.corpus.text.spans import Phrases
 from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.graph.class_mapping import Units
+from induce.graph.class_mapping import ClassMapping
 from induce.graph.graph import Graph
 from induce.graph.sample import Sample
 from induce.graph.slot_view import SlotView
@@ -31,36 +31,39 @@ from induce.run.config.slots import WINDOW_PLACES, place_of
 
 log = logging.getLogger(__name__)
 
-LADDER = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)  # what `auto` tries: two steps double the clusters
-_LEAST_GAIN = 0.1  # from doubling them, as a share of all that labels have gained so far
+_CANDIDATE_SIZES = (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)  # for `auto`; two steps double the clusters
+_LEAST_GAIN = 0.1  # in likelihood from doubling the clusters, as a fraction of the gain so far over one cluster
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """A sample as a model takes it."""
+    """A sample of occurrences, with the graph or the phrases that a model is fitted on."""
 
     sample: Sample
     data: Graph | Phrases
-    rows: Ints  # for each occurrence, its place among the model's labels
+    rows: Ints  # [occurrences]: the index of each one in the fitted model's labels
 
 
-def _alone(fitting: Fitting, backend: Backend, watch: Watch | None) -> Fit:
+def _fit_in_this_process(fitting: Fitting, backend: Backend, watch: Watch | None) -> Fit:
     return fitting(backend=backend, watch=watch)
 
 
 @dataclass(frozen=True)
 class Clusterer:
-    """A model with the settings of its graph, and the means to fit it."""
+    """A clustering model, with the graph settings, seed, backend and cache that it is fitted with."""
 
     recipe: Recipe
     settings: GraphConfig
     seed: int
     backend: Backend
     cached: Cached = uncached
-    run: Callable[[Fitting, Backend, Watch | None], Fit] = _alone
+    run: Callable[[Fitting, Backend, Watch | None], Fit] = _fit_in_this_process
 
     def prepare(self, sample: Sample, words: tuple[Graph, Ints] | None = None, text: Text | None = None) -> Prepared:
-        """`words` is the sample's graph of words with each occurrence's edge, if at hand. `text` adds to it."""
+        """Build the model's input from a sample, extended by occurrences drawn from `text` if that is given.
+
+        `words` is the sample's graph of words and each occurrence's edge, if the caller has built them already.
+        """
         if text:
             sample, words = sample.followed_by(sample.like(text, self.seed)), None
         if self.recipe.reads_text:
@@ -72,23 +75,24 @@ class Clusterer:
         annotating = Annotating(self.seed, self.backend, self.cached, self.settings.encoder, model.nominal_clusters)
 
         def view_of(side: Phrases) -> View:
-            units = Units.fit(side.text, self.settings, self.seed)
+            mapping = ClassMapping.fit(side.text, self.settings, self.seed)
             if not slots:
-                return View.of(side.text, side.spans, side.window, units)
+                return View.of(side.text, side.spans, side.window, mapping)
             fitted, annotations = annotating.slots(slots, side.text)
-            return SlotView.read(side.text, side.spans, fitted, units, annotations)
+            return SlotView.read(side.text, side.spans, fitted, mapping, annotations)
 
         return Prepared(sample, *sample.graph(view_of))
 
     def fit(
         self, prepared: Prepared, clusters: int, watch: Watch | None = None, checkpoint: Checkpoint | None = None
     ) -> Fit:
+        """Fit the model with the given number of clusters."""
         return self.run(self.recipe.fitting(prepared.data, clusters, self.seed, checkpoint), self.backend, watch)
 
     def likelihoods(self, prepared: Prepared, dev: Sample | None) -> dict[int, float]:
-        """The held-out likelihood for the model's number of clusters, or for each number that `auto` needs to try.
+        """Return the held-out likelihood by number of clusters: the configured number, or each that `auto` tries.
 
-        Without a dev set, these fits leave out some of the sentences.
+        Without a dev set, some training sentences are held out. The result is empty if there is only one sentence.
         """
         if not dev:
             if not (parts := held_out.split(prepared.sample)):
@@ -97,16 +101,16 @@ class Clusterer:
         scorer, asked = HeldOutLikelihood(prepared.sample, dev), self.recipe.config.clusters
         if isinstance(asked, int):
             return {asked: scorer.of(taken(self.fit(prepared, asked).labels, prepared.rows))}
-        figures = {1: scorer.of(np.zeros(len(prepared.sample), int))}
-        for clusters in LADDER:
-            figures[clusters] = scorer.of(taken(self.fit(prepared, clusters).labels, prepared.rows))
-            log.info("%d clusters: held-out likelihood %.4f", clusters, figures[clusters])
-            if _enough(figures):
+        by_clusters = {1: scorer.of(np.zeros(len(prepared.sample), int))}
+        for clusters in _CANDIDATE_SIZES:
+            by_clusters[clusters] = scorer.of(taken(self.fit(prepared, clusters).labels, prepared.rows))
+            log.info("%d clusters: held-out likelihood %.4f", clusters, by_clusters[clusters])
+            if _plateau(by_clusters):
                 break
-        return figures
+        return by_clusters
 
     def _slots(self, sample: Sample) -> list[str] | None:
-        """A graph without its sentences has no words beyond its window. A model's own slots do without those."""
+        """Return the names of the slots to use, without default slots that reach beyond a bare graph's window."""
         slots = self.settings.slot_names(self.recipe.default_slots)
         if not slots or sample.whole_sentences or sample.phrases.window > 1:
             return slots
@@ -115,19 +119,19 @@ class Clusterer:
         return [slot for slot in slots if place_of(slot) not in WINDOW_PLACES[1]]
 
 
-def choose_clusters(figures: dict[int, float]) -> int:
-    """The number that `auto` takes, given `Clusterer.likelihoods`."""
-    if not figures:
+def choose_clusters(by_clusters: dict[int, float]) -> int:
+    """Return the number of clusters that `auto` chooses, given the result of `Clusterer.likelihoods`."""
+    if not by_clusters:
         raise InputError(f"model.clusters={AUTO} holds out sentences, and there is only one. Give a number")
-    return _enough(figures) or max(figures, key=figures.__getitem__)
+    return _plateau(by_clusters) or max(by_clusters, key=by_clusters.__getitem__)
 
 
-def _enough(figures: dict[int, float]) -> int | None:
-    """The fewest clusters that neither of the next two steps improves on by much.
+def _plateau(by_clusters: dict[int, float]) -> int | None:
+    """Return the fewest clusters that neither of the next two sizes improves on by much, or None if there is none.
 
-    On real text the likelihood goes on rising a little with every cluster, so its peak is of no use.
+    On real text the likelihood goes on rising a little with every cluster, so its maximum is of no use.
     """
-    tried, values = list(figures), list(figures.values())
+    tried, values = list(by_clusters), list(by_clusters.values())
     for step in range(1, len(tried) - 2):
         gain = values[step] - values[0]
         if gain > 0 and max(values[step + 1 : step + 3]) - values[step] < _LEAST_GAIN * gain:

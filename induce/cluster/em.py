@@ -25,15 +25,15 @@ class EM(Factored):
     equivalence = Equivalence.SLOTS
 
     def m_step(self) -> tuple[Tensor, Tensor]:
-        """Relative frequencies of the expected counts."""
+        """Return the relative frequencies of the expected counts."""
         return self.phrase_sums, scaled(self.probabilities())
 
     def factors(self) -> tuple[Tensor, Tensor]:
-        """n_p P(z | p), and P_i(w | z)."""
+        """Return n_p P(z | p), and P_i(w | z)."""
         return self.phrase_sums, self.probabilities()
 
     def snapshot(self) -> Snapshot:
-        """The objective is the log-likelihood, the sum of n log P(c | p)."""
+        """Score each restart. The objective is the log-likelihood, the sum of n log P(c | p)."""
         log_normaliser, posterior = self.score(*self.factors())
         likelihood = log_normaliser - self.phrase_scaling()
         return self.snapshot_of(likelihood, likelihood, posterior)

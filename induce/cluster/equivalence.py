@@ -1,4 +1,4 @@
-"""Phrases that a model cannot tell apart, merged into one row of F.
+"""Merging phrases that a model cannot tell apart into one row of the phrase factors F (see factored.py).
 
 A posterior is proportional to F[p, z] * prod_i G[w_i, z], and F starts uniform. So phrases that have one edge each,
 with the same value in every slot, have the same posterior after every iteration. One phrase with the sum of their
@@ -29,7 +29,7 @@ from induce.spill import joined
 
 
 class Equivalence(Enum):
-    """What phrases of one edge must have in common to share a row."""
+    """The condition under which phrases that have a single edge may share a row of the phrase factors."""
 
     SLOTS = auto()  # enough where scaling a phrase's counts only scales its factors
     SLOTS_AND_COUNT = auto()  # where a prior weighs more on a rarer phrase
@@ -37,16 +37,16 @@ class Equivalence(Enum):
 
 @dataclass(frozen=True, eq=False)
 class MergedEdges:
-    """The edges that are left, in the order that they had, and where each of the original ones went."""
+    """The edges left after merging equivalent phrases, in their original order, and the maps from the originals."""
 
     edges: Edges
     kept: Ints  # [merged edges]: the first original edge of each
     edge: Ints  # [original edges]: the merged edge of each
-    phrase: Ints  # [original phrases]: the row of F of each
+    phrase: Ints  # [original phrases]: each one's row of F
 
     @classmethod
     def of(cls, edges: Edges, equivalence: Equivalence | None, apart: Mask | None = None) -> "MergedEdges":
-        """Merge the equivalent phrases, if any are. An edge that is marked `apart` is merged with no other."""
+        """Merge the equivalent phrases, or none if `equivalence` is None. Edges marked `apart` stay unmerged."""
         size = len(edges.count)
         if equivalence is None:
             every = numbers(size)
@@ -85,11 +85,11 @@ class MergedEdges:
         return cls(merged, kept, edge, by_blocks(lambda edges: phrase[edge[edges]], first_edges))
 
     def members(self) -> Ints:
-        """How many phrases each row of F stands for."""
+        """Return the number of original phrases in each merged phrase."""
         return tallied(self.phrase, self.edges.phrases)
 
     def summed(self, counts: Floats) -> Floats:
-        """From [restarts, original phrases, clusters] to the sum for each row of F."""
+        """Sum counts of shape [restarts, original phrases, clusters] into [restarts, merged phrases, clusters]."""
         sums = np.zeros((len(counts), self.edges.phrases, counts.shape[2]))
         for own, table in zip(sums, counts, strict=True):
             np.add.at(own, self.phrase, table)

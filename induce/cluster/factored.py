@@ -1,4 +1,4 @@
-"""What the models of a graph share: a posterior that is a product of one factor for each feature of an edge.
+"""The base of the graph models, whose posterior is a product of one factor for each feature of an edge.
 
     q_e(z) proportional to F[p, z] * prod_i G[w_i, z]      for an edge e of count n, phrase p, and row w_i in slot i
 
@@ -34,13 +34,15 @@ SMOOTHING = 1e-10
 
 @dataclass(frozen=True, eq=False)
 class Slot:
-    values: Ints  # for each edge
-    feature: str | None = None  # its name among the features of the last view, if that language alone shows it
+    """One categorical feature of the edges, such as the word on the left. It has a table of factors of its own."""
+
+    values: Ints  # [edges]
+    feature: str | None = None  # the labeller's name for it; None unless the labelled language alone gives its value
     given: bool = False  # its table is P(z | value), not P(value | z)
 
 
 def context_slots(graph: Graph) -> list[Slot]:
-    """The slots of every view, with the value that each edge has in each. In a plain view they are the words."""
+    """Return the context slots of every view of the graph. In a plain view, these are the words of the window."""
     return [
         Slot(taken(column, graph.context), name if view is graph.views[-1] else None)
         for view in graph.views
@@ -53,8 +55,9 @@ class Factored:
 
     A subclass gives `factors` and `snapshot`. It may also replace `m_step`, `e_step`, or the whole `step`.
 
-    F has a row for each phrase of the graph. A class that treats all phrases alike may set `equivalence`, and those
-    that it cannot tell apart then share a row. That is not inherited, as a subclass may tell them apart.
+    The posterior is q_e(z) proportional to F[p, z] * prod_i G[w_i, z], with phrase factors F and slot factors G.
+    A class that treats all phrases alike may set `equivalence`, so that indistinguishable phrases share a row of F.
+    That setting is not inherited, as a subclass may tell those phrases apart.
     """
 
     equivalence: ClassVar[Equivalence | None] = None
@@ -70,10 +73,11 @@ class Factored:
         tables: int = 1,
         tied: Mask | None = None,
     ) -> None:
-        """`phrase` is each edge's row of F. `tables` is how many of that size the model will hold.
-        PR has two more kernels for its `tied` edges, in which their phrases are rows of G.
+        """Set up the kernel, and the initial expected counts of one restart for each seed.
 
-        Processes share out the phrases if each then gets some, tied ones too; else each fits the whole graph.
+        `slots` defaults to the context slots, and `phrase`, each edge's row of F, to the graph's phrases.
+        `tables` is the number of tables of F's size that the model will hold, for the memory estimate.
+        `tied` marks the edges that posterior regularisation couples, which are not merged and take more memory.
         """
         self.graph, self.slots = graph, slots or context_slots(graph)
         values = [slot.values for slot in self.slots]
@@ -86,7 +90,7 @@ class Factored:
         self.all_edges = self.merged.edges
         tied = None if tied is None else tied[self.merged.kept]
 
-        # This process's share of the edges, and a kernel for it.
+        # This process's shard of the edges, and a kernel for it.
         self.shard, self.own = share_of(self.all_edges, backend.shard, tied)
         self.edges = self.all_edges.part(self.own.start, self.own.stop)
         backend = replace(backend.checked(clusters), shard=self.shard)
@@ -100,16 +104,16 @@ class Factored:
         self.occurrences = float(graph.count.sum())
         self._merged_edge = torch.as_tensor(self.merged.edge, device=home)  # [edges of the graph]
 
-        # Expected counts start close to uniform: clusters then part along the strongest structure first.
+        # Expected counts start close to uniform: clusters then separate along the strongest structure first.
         self.phrase_sums = self.kernel.phrase_table()  # [restarts, phrases, clusters]
         self.phrase_sums[:] = self.phrase_counts[:, None] / clusters
         noise = [np.random.default_rng(seed).random((rows, clusters)) for seed in seeds]
         self.row_sums = torch.as_tensor(10 + np.stack(noise), device=home)  # [restarts, rows, clusters]
 
     def _with_room(self, backend: Backend, columns: int, tables: int, tied: Mask | None) -> Backend:
-        """The backend, set to stream if this model's tables are too large for its device."""
+        """Return the backend, switched to streaming if this model's tables are too large for its device."""
         rows, kernels = len(self.edges.row_values), 1
-        if tied is not None:
+        if tied is not None:  # PR has two more kernels, in which the phrases of tied edges are rows of G
             rows += len(np.unique(self.edges.phrase[tied[self.own]]))
             kernels = 3
         return backend.with_room(
@@ -121,17 +125,17 @@ class Factored:
         )
 
     def _other_rows(self, tied: Mask | None) -> int:
-        """The float32 rows that the model will hold, besides its tables like F and G."""
+        """Return the number of float32 rows that the model holds besides its tables shaped like F and G."""
         return 0
 
     def step(self) -> None:
-        """One iteration, from expected counts to new expected counts."""
+        """Run one iteration: an M-step from the expected counts, then an E-step that replaces them."""
         self.e_step(*self.m_step())
 
     def m_step(self) -> tuple[Tensor, Tensor]:
-        """The factors F and G that the next E-step is to use, estimated from the expected counts.
+        """Estimate the factors F and G for the next E-step from the expected counts, and return them.
 
-        It may overwrite the counts, so an E-step must follow before the model is scored or saved.
+        This may overwrite the counts, so an E-step must follow before the model is scored or saved.
         """
         return self.factors()
 
@@ -140,16 +144,16 @@ class Factored:
         self.expect(self.phrase_sums.copy_(phrase_factors), row_factors)  # copying a table onto itself costs nothing
 
     def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> None:
-        """Run the kernel: the counts of phrases overwrite `phrase_factors`, and those of rows become `row_sums`."""
+        """Run the kernel: expected phrase counts overwrite `phrase_factors`, and slot counts become `row_sums`."""
         self.row_sums = self.shard.sum(self.kernel.expect(phrase_factors, row_factors).rows)
 
     def by_slot(self, table: Tensor) -> Iterator[tuple[Slot, Tensor]]:
-        """Each slot with its part of a table like G: a view, [restarts, values, clusters]."""
+        """Yield each slot with its part of a table shaped like G, as a view of [restarts, values, clusters]."""
         for slot, (start, end) in zip(self.slots, pairwise(self.edges.row_offsets.tolist()), strict=True):
             yield slot, table[:, start:end]
 
     def probabilities(self, prior: float = SMOOTHING) -> Tensor:
-        """The distributions of all slots, as [restarts, rows, clusters]: relative frequencies of counts + prior."""
+        """Return all slots' distributions, [restarts, rows, clusters]: the expected counts plus `prior`, normalised."""
         table = self.row_sums + prior
         for slot, part in self.by_slot(table):
             outcomes = 2 if slot.given else 1  # the clusters, or the values
@@ -157,7 +161,7 @@ class Factored:
         return table
 
     def score(self, phrase_factors: Tensor, row_factors: Tensor) -> tuple[Tensor, Posterior]:
-        """The sum of n log sum_z F prod G, as [restarts], and this process's posteriors."""
+        """Return the sum of n log sum_z F prod G, as [restarts], and the posteriors of this process's edges."""
         # The kernel is given rows that sum to 1, and their scales are put back afterwards.
         scales = row_factors.sum(dim=2)  # [restarts, rows]
         posterior = self.kernel.posterior(phrase_factors, row_factors / scales[..., None])
@@ -165,28 +169,28 @@ class Factored:
         return self.shard.sum(posterior.log_normaliser) + log_scales, posterior
 
     def phrase_scaling(self) -> Tensor:
-        """The sum of n_p log n_p: what `score` gains when F is n_p P(z | p) in place of P(z | p)."""
+        """Return the sum of n_p log n_p, which `score` gains when F is n_p P(z | p) in place of P(z | p)."""
         return self.shard.sum(self.phrase_counts.xlogy(self.phrase_counts).sum())
 
     def snapshot_of(self, objective: Tensor, likelihood: Tensor, own: Posterior, gap: Tensor | None = None) -> Snapshot:
-        """A snapshot from totals for the whole graph, each [restarts], and this process's `own` posteriors."""
+        """Build a snapshot from totals over the whole graph, each [restarts], and this process's `own` posteriors."""
         entropy = self.shard.sum(own.entropy)
         labels = self.shard.joined(own.labels).index_select(1, self._merged_edge)  # [restarts, edges of the graph]
         return Snapshot.of(self.occurrences, objective, likelihood, entropy, labels, gap)
 
     def state(self) -> State:
-        """The expected counts, for a checkpoint to save or to overwrite."""
+        """Return the expected counts, for a checkpoint to save or to overwrite."""
         return State({"row_sums": self.row_sums}, {"phrase_sums": self.phrase_sums}, self.shard, self._merge_stored)
 
     def _merge_stored(self, arrays: Arrays) -> Arrays:
-        """A checkpoint's arrays, as this model keeps them. Version 0.2 stored a row for every phrase."""
+        """Return a checkpoint's arrays, with equivalent phrases merged if it has a row for each phrase of the graph."""
         stored = arrays["phrase_sums"]
         if stored.shape[1] == self.all_edges.phrases:
             return arrays
         return arrays | {"phrase_sums": self.merged.summed(stored)}
 
     def factors(self) -> tuple[Tensor, Tensor]:
-        """The F and G by which the model is scored and labels new text. The counts stay as they are.
+        """Return the phrase factors F and slot factors G that score the model and label new text. No count changes.
 
         F is [restarts, phrases, clusters], in a table from `kernel.phrase_table()`, as `phrase_sums` is.
         G is [restarts, rows, clusters]. Each row of either may be scaled.
@@ -194,14 +198,15 @@ class Factored:
         raise NotImplementedError
 
     def by_graph_phrase(self, phrase_factors: Tensor, row_factors: Tensor) -> Tensor:
-        """From the whole of F and G, the factor of each phrase, merged or of the graph. Each row may be scaled."""
+        """Return the factor of each phrase, merged or not, given all processes' F and G. Each row may be scaled."""
         return phrase_factors
 
     def labeller(self, restart: int) -> FactorLabeller:
+        """Return one restart's factors as a labeller for new text in the language of the graph's last view."""
         graph, view = self.graph, self.graph.views[-1]
         phrase_factors, row_factors = (table[restart : restart + 1].cpu() for table in self.factors())
         shares = self.by_graph_phrase(self.shard.joined(phrase_factors), row_factors)
-        share = numbers(len(view.phrase)) if shares.shape[1] == len(view.phrase) else self.merged.phrase  # its row
+        share = numbers(len(view.phrase)) if shares.shape[1] == len(view.phrase) else self.merged.phrase
         if len(graph.views) > 1:  # one language's phrase takes the mean of the pairs that it is in
             counts = torch.from_numpy(np.bincount(graph.phrase, graph.count))[:, None]
             shares = scaled(shares[:, torch.from_numpy(share)]).mul_(counts)
@@ -218,7 +223,10 @@ class Factored:
 
 
 def share_of(edges: Edges, shard: Shard, tied: Mask | None = None) -> tuple[Shard, slice]:
-    """This process's place among those that share a fit, and its edges. If any would go short, each works alone."""
+    """Return this process's shard and its range of edges.
+
+    If any process would get no edges, or no tied ones, each process fits the whole graph alone.
+    """
     size = len(edges.count)
     shares = edges.blocks(math.ceil(size / shard.size))
     all_have_tied_edges = tied is None or all(tied[first:last].any() for first, last in shares)
@@ -228,5 +236,5 @@ def share_of(edges: Edges, shard: Shard, tied: Mask | None = None) -> tuple[Shar
 
 
 def scaled(table: Tensor) -> Tensor:
-    """Scale each row to a sum of 1, in place. That changes no posterior, and keeps products in float32's range."""
+    """Scale each row of a table to sum to 1, in place. No posterior changes, and products stay in float32's range."""
     return table.mul_(table.sum(dim=2, keepdim=True).reciprocal())

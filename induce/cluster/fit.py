@@ -1,4 +1,4 @@
-"""The loop that fits every model."""
+"""The training loop that all clustering models share."""
 
 import logging
 import statistics
@@ -25,13 +25,13 @@ Seeds = list[tuple[int, int]]  # one for each restart
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Where each restart stands. Figures are in nats for each occurrence."""
+    """The scores and labels of each restart after an iteration. Scores are in nats for each occurrence."""
 
-    objective: Floats  # [restarts]: what the model climbs
+    objective: Floats  # [restarts]: what the model maximises
     log_likelihood: Floats
     posterior_entropy: Floats
     labels: Tensor  # [restarts, edges], still on the device
-    duality_gap: Floats | None = None  # of an E-step that is solved roughly, as a share of its value
+    duality_gap: Floats | None = None  # of an approximate E-step, as a fraction of that step's objective
 
     @classmethod
     def of(
@@ -43,10 +43,12 @@ class Snapshot:
         labels: Tensor,
         gap: Tensor | None = None,
     ) -> "Snapshot":
+        """Build a snapshot from totals over all occurrences, each [restarts]."""
         means = (torch.stack([objective, likelihood, entropy]) / occurrences).cpu().numpy()
         return cls(means[0], means[1], means[2], labels, None if gap is None else gap.cpu().numpy())
 
     def figures(self, restart: int) -> dict[str, float]:
+        """Return one restart's scores by name."""
         named = vars(self).items()
         return {name: float(values[restart]) for name, values in named if name != "labels" and values is not None}
 
@@ -55,22 +57,25 @@ Watch = Callable[[int, Snapshot], None]
 
 
 class Model(Protocol):
-    """A batch of restarts on one graph."""
+    """The interface of a clustering model, which fits a batch of restarts to the same data."""
 
     def step(self) -> None:
-        """Do one iteration."""
+        """Run one training iteration."""
 
     def snapshot(self) -> Snapshot:
-        """Score the present parameters."""
+        """Score the current parameters, and label the training data with them."""
 
-    def state(self) -> State: ...
+    def state(self) -> State:
+        """Return the tensors that the next iteration starts from, for a checkpoint to save or to overwrite."""
 
     def labeller(self, restart: int) -> Labeller:
-        """One restart's parameters, as plain arrays."""
+        """Return one restart's parameters as a labeller for new text."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """The result of a fit: the last snapshot of all restarts, and the labeller of the best one."""
+
     last: Snapshot
     best: int  # the restart with the highest objective
     labeller: Labeller
@@ -82,6 +87,7 @@ class Fit:
 
 
 def timed_step(model: Model, backend: Backend) -> float:
+    """Run one iteration, and return its wall time in seconds, including the wait for the GPU."""
     began = time.perf_counter()
     model.step()
     if backend.device.type == "cuda":
@@ -100,9 +106,9 @@ def fit(
     watch: Watch | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> Fit:
-    """Fit a model. `watch` is given the number and the result of each iteration.
+    """Fit the model that `start` constructs. `watch` is called with each iteration's number and snapshot.
 
-    If the GPU runs out of memory, the fit goes on from its checkpoint, or starts again, with the graph streaming.
+    If the GPU runs out of memory, the fit resumes from its checkpoint, or starts again, with the graph streamed.
     """
 
     def fit_on(backend: Backend) -> Fit:
@@ -113,10 +119,10 @@ def fit(
         try:
             return fit_on(backend)
         except RuntimeError as error:
-            # One process of several cannot turn back alone.
+            # One process of several cannot restart without the others.
             if not is_out_of_memory(error) or backend.block_edges or backend.shard.size > 1:
                 raise
-        # Only here has the error let go of the model's tables.
+        # The traceback holds the model's tables until the except block ends, so they can be freed only here.
         log.warning("%s ran out of memory", backend.device)
         backend.release()
         if checkpoint:
@@ -127,7 +133,7 @@ def fit(
 def _iterate(
     model: Model, backend: Backend, iterations: int, watch: Watch | None, checkpoint: Checkpoint | None
 ) -> Fit:
-    """Do the iterations that are left. The result holds nothing on the device."""
+    """Run the iterations that the checkpoint has not done. The result holds no tensor on the GPU."""
     seconds = []
     done = checkpoint.resume(model.state()) if checkpoint else 0
     for iteration in progress(range(done + 1, iterations + 1), "Clustering", "iterations"):

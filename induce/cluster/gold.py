@@ -1,4 +1,4 @@
-"""A fitted model labels a treebank's own sentences, and is scored on them. Needs NumPy alone."""
+"""Evaluating a fitted labeller against a treebank's gold categories. Does not import torch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -19,21 +19,21 @@ _BATCH_SPANS = 50_000
 
 @dataclass(frozen=True, eq=False)
 class GoldScorer:
-    """A labeller, with what it takes to spell a treebank as its training text was spelled."""
+    """A labeller, with the vocabulary and tokenizer that convert a treebank's words to its training tokens."""
 
     labeller: Labeller
     vocabulary: Mapping[str, int]  # the count of each training word
     tokenizer: Tokenizer | None = None
 
     def scores(self, treebank: Treebank, max_length: int) -> dict[str, float]:
-        """Over every span of up to `max_length` of the treebank's words."""
+        """Label every span of up to `max_length` treebank words, and return the scores against the gold categories."""
         return treebank_scores(treebank, max_length, self._label)
 
     def _label(self, words: Text, spans: Spans) -> Ints:
         text, starts = respelled(words, self.vocabulary, self.tokenizer)
         phrases = Phrases(text, Spans(starts[spans.start], starts[spans.end]))
         sentence = words.sentence_of(spans.start)
-        batch = sentence.searchsorted(sentence) // _BATCH_SPANS  # a sentence goes with its first span
+        batch = sentence.searchsorted(sentence) // _BATCH_SPANS  # all spans of a sentence share a batch
         labels = np.empty(len(sentence), np.int64)
         for rows in np.split(np.arange(len(batch)), np.flatnonzero(np.diff(batch)) + 1):
             part = phrases.of_sentences(np.unique(sentence[rows]), rows)

@@ -1,4 +1,4 @@
-"""The GPUs of a machine: which this torch can run on, which is the least busy, and when one is full."""
+"""Choosing a GPU: which ones this build of torch supports, which is least busy, and detecting out of memory."""
 
 import getpass
 import hashlib
@@ -13,55 +13,56 @@ from pathlib import Path
 import torch
 
 
-def card_problem(number: int) -> str | None:
-    """Why this torch cannot run on a card; None if it can. Nothing is put on the card to find out.
+def gpu_problem(number: int) -> str | None:
+    """Return why this build of torch cannot run on a GPU, or None if it can. Nothing is allocated on the GPU.
 
-    Machine code, `sm_XY`, runs on later cards of the same major version. PTX, `compute_XY`, runs on any later card.
+    Machine code, `sm_XY`, runs on later GPUs of the same major version. PTX, `compute_XY`, runs on any later GPU.
     """
     built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
-    if not built:  # ROCm names its cards otherwise
+    if not built:  # ROCm names its architectures differently
         return None
-    card = torch.cuda.get_device_capability(number)
+    capability = torch.cuda.get_device_capability(number)
     for kind, major, minor in built:
-        if (int(major), int(minor)) <= card and (kind == "compute" or int(major) == card[0]):
+        if (int(major), int(minor)) <= capability and (kind == "compute" or int(major) == capability[0]):
             return None
     return (
         f"torch {torch.__version__} has no kernels for cuda:{number}, a {torch.cuda.get_device_name(number)} of "
-        f"compute capability {card[0]}.{card[1]}. Install a build of torch that has"
+        f"compute capability {capability[0]}.{capability[1]}. Install a build of torch that has"
     )
 
 
 @contextmanager
-def least_busy_card() -> Iterator[int]:
-    """Hold a place on the usable card that the fewest of this user's jobs are on. There must be such a card.
+def least_busy_gpu() -> Iterator[int]:
+    """Yield the number of the usable GPU that runs the fewest of this user's jobs. A usable GPU must exist.
 
-    A place is a lock, which the system frees however a job ends.
+    Each job holds a file lock for its GPU, which the system frees however the job ends.
     """
-    cards = [number for number in range(torch.cuda.device_count()) if not card_problem(number)]
+    gpus = [number for number in range(torch.cuda.device_count()) if not gpu_problem(number)]
     with ExitStack() as held:
-        card = cards[0]
-        if len(cards) > 1:
+        gpu = gpus[0]
+        if len(gpus) > 1:
             with suppress(OSError, KeyError):  # there is no folder for the locks, or the user has no name
-                card = _take_a_place(cards, held)
-        yield card
+                gpu = _lock_least_busy(gpus, held)
+        yield gpu
 
 
-def _take_a_place(cards: list[int], held: ExitStack) -> int:
-    """Try each card's first place, then each one's second, and so on."""
+def _lock_least_busy(gpus: list[int], held: ExitStack) -> int:
+    """Take the first free lock, trying each GPU's first, then each one's second, and so on. Return its GPU."""
     from filelock import FileLock, Timeout  # late, so that a fit needs only torch, NumPy and Numba
 
-    visible = hashlib.sha256(os.environ.get("CUDA_VISIBLE_DEVICES", "").encode()).hexdigest()[:12]  # it numbers them
+    # CUDA_VISIBLE_DEVICES decides which GPU a number means.
+    visible = hashlib.sha256(os.environ.get("CUDA_VISIBLE_DEVICES", "").encode()).hexdigest()[:12]
     folder = Path(tempfile.gettempdir(), f"induce-cards-{getpass.getuser()}")
     folder.mkdir(mode=0o700, exist_ok=True)
-    places = ((card, place) for place in count() for card in cards)
+    locks = ((gpu, job) for job in count() for gpu in gpus)
     while True:
-        card, place = next(places)
+        gpu, job = next(locks)
         with suppress(Timeout):
-            held.enter_context(FileLock(folder / f"{visible}-{card}-{place}.lock", timeout=0))
-            return card
+            held.enter_context(FileLock(folder / f"{visible}-{gpu}-{job}.lock", timeout=0))
+            return gpu
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
-    """Whether torch's allocator, the driver or cuBLAS found the card full. Only the first has a class of its own."""
+    """Return whether an error says that the GPU is full. The driver's and cuBLAS's are known only by their text."""
     words = "CUDA error: out of memory", "CUBLAS_STATUS_ALLOC_FAILED"
     return isinstance(error, torch.OutOfMemoryError) or any(each in str(error) for each in words)

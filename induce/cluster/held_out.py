@@ -1,8 +1,8 @@
-"""How well labels predict the contexts of phrases in other text: the mean of log P(c | p), in nats.
+"""The held-out likelihood of a labelling: the mean of log P(context | phrase) on other text, in nats.
 
     P(c | p) = sum_z P(z | p) * prod_i P_i(c_i | z)          for the words c_i of the window
 
-Both factors are estimated from the labelled training occurrences, with Witten-Bell smoothing. So the figure is the
+Both factors are estimated from the labelled training occurrences, with Witten-Bell smoothing. So the score is the
 same function of any model's labels, whatever slots the model had, and compares across models and numbers of labels.
 P(z | p) backs off to the phrase's first and last word, and from there to its length.
 """
@@ -17,14 +17,14 @@ from induce.graph.sample import Sample
 from induce.graph.view import context_words
 from induce.piecewise import blocks, tallied
 
-_MOST_OCCURRENCES = 50_000  # that are held out
-_SHARE = 0.1  # of the sentences, at most
-_LONGEST = 4  # the length that stands for all greater ones
-_SEED = 0  # the same for every run, so that their figures compare
+_MOST_OCCURRENCES = 50_000  # the most that are held out
+_SHARE = 0.1  # the largest fraction of the sentences that is held out
+_LONGEST = 4  # longer phrases count as having this length
+_SEED = 0  # the same for every run, so that their scores are comparable
 
 
 def split(sample: Sample) -> tuple[Sample, Sample] | None:
-    """Sentences to fit on, and sentences to hold out. None if only one sentence has occurrences."""
+    """Split a sample by sentence into training and held-out parts. Return None if only one sentence has occurrences."""
     text = sample.phrases.text
     sizes = np.bincount(text.sentence_of(sample.phrases.spans.start), minlength=len(text))
     order = np.random.default_rng(_SEED).permutation(np.flatnonzero(sizes))
@@ -37,7 +37,7 @@ def split(sample: Sample) -> tuple[Sample, Sample] | None:
 
 
 def from_text(sample: Sample, other: Text) -> Sample | None:
-    """Occurrences to hold out, from the first sentences of a dev set. None if it has none."""
+    """Draw held-out occurrences from the first sentences of a dev text. Return None if none is drawn."""
     drawn = sample.like(other, _SEED)
     if len(drawn) > _MOST_OCCURRENCES:
         last = other.sentence_of(drawn.phrases.spans.start[_MOST_OCCURRENCES])
@@ -46,19 +46,19 @@ def from_text(sample: Sample, other: Text) -> Sample | None:
 
 
 class HeldOutLikelihood:
-    """Scores any number of labellings of one training sample."""
+    """A scorer that gives the held-out likelihood of any labelling of one training sample."""
 
     def __init__(self, training: Sample, held_out: Sample) -> None:
         own, other = training.phrases, held_out.phrases
         self._training, self._keys, self._counts = own, SpanKeys(own.text), training.counts
         self._held_counts = held_out.counts
-        text = own.text.stretch(slice(0, 0)).followed_by(other.text)  # known words have their numbers of training
+        text = own.text.stretch(slice(0, 0)).followed_by(other.text)  # known words keep their training ids
         features = _features(Phrases(text, other.spans, own.window), SpanKeys(text))
         self._held = [np.unique(keys, return_inverse=True) for keys in features]
-        self._outcomes = len(own.text.vocabulary) + 2  # with the sentence's edge, and any unknown word
+        self._outcomes = len(own.text.vocabulary) + 2  # with the sentence boundary, and any unknown word
 
     def of(self, labels: Ints) -> float:
-        """The figure for a label for each training occurrence."""
+        """Return the held-out likelihood, given a label for each training occurrence."""
         sizes = tallied(labels, int(labels.max()) + 1, self._counts).astype(np.float64)
         (length, first, last, phrase, *context), types = self._tables(labels, len(sizes))
 
@@ -76,9 +76,9 @@ class HeldOutLikelihood:
         return float(np.average(np.log(joint.sum(axis=1)), weights=self._held_counts))
 
     def _tables(self, labels: Ints, clusters: int) -> tuple[list[Floats], Ints]:
-        """For each feature, how often training has each held-out occurrence's value under each label.
+        """Return, for each feature, the training count of each held-out value with each label: [occurrences, labels].
 
-        Also returns the number of distinct words that each label has in each place of the window.
+        Also return the number of distinct words that each label has at each position of the window.
         """
         own = self._training
         tables = [np.zeros(len(values) * clusters) for values, _ in self._held]
@@ -98,7 +98,7 @@ class HeldOutLikelihood:
 
 
 def _features(phrases: Phrases, keys: SpanKeys) -> list[Ints]:
-    """Each occurrence's length, first word, last word and whole phrase; and then the words of its window."""
+    """Return a column each for the occurrences' length, first word, last word, whole phrase and context words."""
     text, spans = phrases.text, phrases.spans
     single = spans.lengths == 1
     ends = [2 * text.tokens[position].astype(np.int64) + single for position in (spans.start, spans.end - 1)]
@@ -106,7 +106,7 @@ def _features(phrases: Phrases, keys: SpanKeys) -> list[Ints]:
 
 
 def _witten_bell(counts: Floats, totals: Floats, types: Ints, lower: Floats) -> Floats:
-    """Relative frequencies, mixed with a lower-order distribution by the number of distinct outcomes seen."""
+    """Interpolate relative frequencies with a lower-order distribution, weighted by the number of types seen."""
     types = types.clip(min=1)
     smoothed: Floats = (counts + types * lower) / (totals + types)
     return smoothed

@@ -2,7 +2,7 @@
 
     P(words, states) = prod_t P(state_t | state_{t-1}) * P(word_t | state_t)
 
-EM climbs this from word classes, and is then free to give a word different states in different places.
+EM starts from hard word classes, and is then free to give a word different states in different contexts.
 """
 
 from dataclasses import replace
@@ -21,15 +21,15 @@ from induce.corpus.text.exchange import word_classes
 from induce.corpus.text.signatures import SignatureVocabulary
 from induce.corpus.text.text import Text
 
-_LEAK = 0.02  # of each word's count, which starts in other states than its class
+_LEAK = 0.02  # the fraction of each word's count that is first spread over all states
 _SMOOTHING = 1e-7
 
 
 class Hmm:
-    """A batch of restarts. A rare word is known by its signature, and there are no more states than words."""
+    """A batch of restarts of a bigram HMM. Rare words become their signatures, and states never outnumber words."""
 
     def __init__(self, text: Text, states: int, seeds: Seeds, backend: Backend, reserved: int = 0) -> None:
-        """`reserved` is how many more 32-bit numbers the caller will keep on the device."""
+        """Start each restart from word classes. `reserved` counts the caller's own 32-bit values on the device."""
         self._vocabulary = SignatureVocabulary.of(text)
         self._text = text = self._vocabulary.spell(text)
         self._asked_states, words = states, len(text.vocabulary)
@@ -51,7 +51,7 @@ class Hmm:
             classes = np.append(word_classes(text, states, seed), states)
             emitted[restart] = frequency[:, None] * (_LEAK / states + (classes[:-1, None] == np.arange(states)))
             np.add.at(followed[restart], (classes[left], classes[right]), counts)
-        # Expected counts: [restarts, words, states], and [restarts, states + 1, states + 1].
+        # Expected emissions, [restarts, words, states], and transitions, [restarts, states + 1, states + 1].
         self._emitted, self._followed = (torch.as_tensor(table, device=backend.device) for table in (emitted, followed))
         self.step()
 
@@ -59,7 +59,7 @@ class Hmm:
         self.e_step(self.m_step())
 
     def m_step(self) -> Tensor:
-        """Relative frequencies of the expected counts. Returns what each word's emissions were divided by."""
+        """Normalise the expected counts. Each word's emissions are divided by their maximum, which is returned."""
         emissions, transitions = self._emitted + _SMOOTHING, self._followed + _SMOOTHING
         emissions /= emissions.sum(dim=1, keepdim=True)
         peaks = emissions.amax(dim=2, keepdim=True)
@@ -68,7 +68,7 @@ class Hmm:
         return peaks
 
     def e_step(self, peaks: Tensor) -> None:
-        """Forward-backward gives the expected counts, and the likeliest state of each token."""
+        """Run forward-backward, for the expected counts and the most probable state of each token."""
         restarts = len(self._emitted)
         self._emitted, self._followed = torch.zeros_like(self._emitted), torch.zeros_like(self._followed)
         self._likelihood, self._entropy = self._emitted.new_zeros(2, restarts)
@@ -89,6 +89,6 @@ class Hmm:
         return State({"emitted": self._emitted, "followed": self._followed})
 
     def tagger(self, restart: int) -> HmmStates:
-        """One restart's parameters, as plain arrays."""
+        """Return one restart's parameters as an annotator of new text."""
         emissions, transitions = (table[restart].cpu().numpy() for table in (self._emissions, self._transitions))
         return HmmStates(self._vocabulary, emissions, transitions, f"state{self._asked_states}")

@@ -1,4 +1,4 @@
-"""Coarser clusters from finer ones, by merging greedily.
+"""Greedy agglomerative merging of clusters.
 
 Joining two clusters loses some of the mutual information between clusters and features. Times the total count, that
 is the fall in the log-likelihood of the features given their cluster. Each step joins the pair that loses least.
@@ -12,7 +12,7 @@ from induce.arrays import Floats, Ints
 
 
 def merge(counts: Floats, groups: int) -> Ints:
-    """Merge the rows of a [clusters, features] table of counts into so many groups. Returns each row's group."""
+    """Merge the rows of a [clusters, features] table of counts into `groups` groups. Return each row's group."""
     counts = counts.astype(np.float64)
     size = len(counts)
     group = np.arange(size)  # a group lives in the row of its first member
@@ -37,9 +37,9 @@ def merge(counts: Floats, groups: int) -> Ints:
 
 
 def match(first: Floats, second: Floats, pairs: int) -> Ints:
-    """Join so many rows of one table of counts each with its own row of another, cheapest first.
+    """Greedily match `pairs` rows of `first` one-to-one with rows of `second`, by the least loss from merging them.
 
-    Returns the partner of each row of `second`, or -1.
+    Return, for each row of `second`, its row of `first` or -1.
     """
     joined = np.array([_log_likelihood(second + row) for row in first])
     losses = _log_likelihood(first)[:, None] + _log_likelihood(second) - joined  # [first, second]
@@ -52,7 +52,7 @@ def match(first: Floats, second: Floats, pairs: int) -> Ints:
 
 
 def cross_counts(cluster: Ints, clusters: int, features: list[Ints], weights: Floats | None = None) -> Floats:
-    """How often each cluster has each value of each feature: [clusters, the values of all features]."""
+    """Count each cluster with each value of each feature, as [clusters, the values of all features]."""
     tables = []
     for feature in features:
         width = int(feature.max(initial=0)) + 1
@@ -61,7 +61,7 @@ def cross_counts(cluster: Ints, clusters: int, features: list[Ints], weights: Fl
 
 
 def _log_likelihood(counts: Floats) -> Floats:
-    """The sum of c log(c / total) along the last axis, with 0 log 0 = 0."""
+    """Return the sum of c log(c / total) along the last axis, with 0 log 0 = 0."""
     totals = counts.sum(axis=-1)
     result: Floats = (counts * np.log(counts + (counts == 0))).sum(axis=-1) - totals * np.log(totals + (totals == 0))
     return result

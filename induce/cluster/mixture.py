@@ -3,11 +3,12 @@
 E-step:  q_e(z) proportional to prod_s P_s(x_s | z) ^ w_s         for slot s with value x_s, and a uniform P(z)
 M-step:  P_s(x | z) proportional to a + the sum of n q_e(z) over the edges with x in slot s
 
-This climbs  sum_e n log mean_z prod_s P_s(x_s | z) ^ w_s  +  sum_{s, x, z} a w_s log P_s(x | z).
+This maximises  sum_e n log mean_z prod_s P_s(x_s | z) ^ w_s  +  sum_{s, x, z} a w_s log P_s(x | z).
 
-Where the slots of a place are several clusterings of the words, this is the consensus of Topchy, Jain and Punch (2004),
-"A mixture model for clustering ensembles". The kernel sees one slot for each place, whose rows are the combinations of
-that place's values, so its work does not grow with the number of clusterings.
+A *place* is a word position in or around the phrase (see graph/slots.py). Where its slots are several clusterings of
+the words, this is the consensus of Topchy, Jain and Punch (2004), "A mixture model for clustering ensembles".
+The kernel sees one slot for each place, whose rows are the combinations of that place's values, so its work does not
+grow with the number of clusterings.
 """
 
 import math
@@ -24,20 +25,20 @@ from induce.cluster.kernels.interface import Edges, Posterior
 
 SMOOTHING = 0.1  # a
 _EDGES_IN_A_ROW = 32  # F is all 1, so any edges can share a row of it
-_LEAST_LOG = -80.0  # of an entry of G, which must stay above 0 in float32
+_LEAST_LOG = -80.0  # the least log of an entry of G, which must stay above 0 in float32
 
 
 @dataclass(frozen=True, eq=False)
 class WeightedPlace:
-    """What a mixture sees of one place."""
+    """The slots at one word position: each edge's combination of their values, and each slot's weight."""
 
-    combination: Ints  # for each edge
+    combination: Ints  # [edges]: a row of `values`
     values: Ints  # [combinations, slots]
     weights: Floats  # [slots]
 
 
 class Design:
-    """The edges of a mixture, and the values that each row of G combines. A *value* is one value of one slot."""
+    """A mixture's training data: the kernel's edges, and the slot values that each row of the factors G combines."""
 
     def __init__(self, places: list[WeightedPlace], count: Floats) -> None:
         rows_of_f = np.arange(len(count)) // _EDGES_IN_A_ROW
@@ -57,13 +58,13 @@ class Design:
 
 
 class Mixture:
-    """A batch of restarts. All that it keeps between iterations is `counts`: [restarts, values, clusters]."""
+    """A batch of restarts of a weighted naive Bayes mixture. Its state is `counts`, [restarts, values, clusters]."""
 
     def __init__(self, design: Design, counts: Floats, backend: Backend) -> None:
         restarts, values, clusters = counts.shape
         self._design, rows = design, len(design.edges.row_values)
 
-        # This process's share of the edges, and a kernel for it.
+        # This process's shard of the edges, and a kernel for it.
         self.shard, own = share_of(design.edges, backend.shard)
         edges = design.edges.part(own.start, own.stop)
         backend = replace(backend.checked(clusters), shard=self.shard).with_room(
@@ -75,7 +76,7 @@ class Mixture:
         home = backend.home
         self.counts = torch.tensor(counts, device=home)
         self._weights = torch.as_tensor(design.weights, device=home)[:, None]  # [values, 1]
-        self._outcomes = torch.as_tensor(design.sizes.repeat(design.sizes), device=home)[:, None]  # of each one's slot
+        self._outcomes = torch.as_tensor(design.sizes.repeat(design.sizes), device=home)[:, None]  # its slot's size
         self._row_counts = torch.as_tensor(design.edges.row_counts(), device=home)
         indices, ones = torch.as_tensor(design.membership), torch.ones(design.membership.shape[1], dtype=torch.float64)
         membership = torch.sparse_coo_tensor(indices, ones, (values, rows), check_invariants=True).to(home)
@@ -85,18 +86,18 @@ class Mixture:
         self.e_step(self.m_step())
 
     def m_step(self) -> Tensor:
-        """w_s log P_s(x | z), as [restarts, values, clusters]."""
+        """Return the weighted log-probabilities w_s log P_s(x | z), as [restarts, values, clusters]."""
         cluster_sizes = self.counts.sum(dim=1, keepdim=True) / len(self._design.sizes)
         return self._weights * ((self.counts + SMOOTHING) / (cluster_sizes + SMOOTHING * self._outcomes)).log()
 
     def e_step(self, logs: Tensor) -> None:
-        """Replace the counts by those of the posterior."""
+        """Replace the counts by the expected counts under the weighted log-probabilities from `m_step`."""
         row_factors, _ = self._row_factors(logs)
         row_sums = self.shard.sum(self._kernel.expect(self._ones.fill_(1), row_factors).rows)
         self.counts = _product(self._rows_to_values, row_sums)
 
     def describe(self) -> tuple[Tensor, Posterior]:
-        """The objective, as [restarts], and the posteriors of all processes' edges."""
+        """Return the objective, as [restarts], and the posteriors of all processes' edges."""
         logs = self.m_step()
         row_factors, taken_out = self._row_factors(logs)
         own = self._kernel.posterior(self._ones.fill_(1), row_factors)
@@ -106,14 +107,14 @@ class Mixture:
         return likelihood + SMOOTHING * logs.sum(dim=(1, 2)), whole
 
     def _row_factors(self, logs: Tensor) -> tuple[Tensor, Tensor]:
-        """G, with each row scaled to a peak of 1; and what that takes from the sum of n log Z."""
+        """Return G with each row scaled to a maximum of 1, and the amount by which that lowers the sum of n log Z."""
         row_logs = _product(self._values_to_rows, logs)  # [restarts, rows, clusters]
         peaks = row_logs.amax(dim=2, keepdim=True)
         return (row_logs - peaks).clamp_(min=_LEAST_LOG).exp_(), (peaks[..., 0] * self._row_counts).sum(dim=1)
 
 
 def _product(sparse: Tensor, tables: Tensor) -> Tensor:
-    """A sparse matrix times each restart's table."""
+    """Multiply each restart's table, [rows, clusters], on the left by a sparse matrix."""
     restarts, rows, clusters = tables.shape
     product: Tensor = torch.sparse.mm(sparse, tables.transpose(0, 1).reshape(rows, -1))
     return product.view(-1, restarts, clusters).transpose(0, 1).contiguous()

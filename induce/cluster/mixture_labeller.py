@@ -1,4 +1,4 @@
-"""A fitted `PhraseLabels` as plain arrays, which label the spans of new text. Needs NumPy alone."""
+"""The labeller of a fitted `PhraseLabels` model. Does not import torch."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -15,13 +15,13 @@ from induce.graph.slots import Place, Slots
 
 @dataclass(frozen=True, eq=False)
 class MixtureTables:
-    """One fitted mixture."""
+    """The parameters of one fitted naive Bayes mixture, and the label of each of its clusters."""
 
-    slots: dict[str, tuple[Ints, Floats]]  # the sorted values of each, and w log P(value | z) as [values, clusters]
-    labels: Ints  # of each cluster
+    slots: dict[str, tuple[Ints, Floats]]  # each slot's sorted values, and w log P(value | z) as [values, clusters]
+    labels: Ints  # [clusters]
 
     def posteriors(self, places: list[Place], contexts: Ints, labels: int) -> Floats:
-        """P(label | context), as [contexts, labels]. A value that training never saw says nothing."""
+        """Return P(label | context), as [contexts, labels]. Slot values unseen in training are ignored."""
         scores = np.zeros((len(contexts), len(self.labels)))
         for place, combination in zip(places, contexts.T, strict=True):
             of_place = np.zeros((len(place.combinations), len(self.labels)))
@@ -47,7 +47,7 @@ class MixtureTables:
 
 @dataclass(frozen=True, eq=False)
 class MixtureLabeller(Labeller):
-    """One mixture labels single words, and the other longer phrases."""
+    """A labeller with two naive Bayes mixtures: one for single words, and one for longer phrases."""
 
     kind = "mixtures"
 

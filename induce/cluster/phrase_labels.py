@@ -1,4 +1,4 @@
-"""Categories for every phrase, from the classes of the words in it and around it.
+"""A model that labels every phrase from the classes of the words in it and around it.
 
 1. Single words and longer phrases each get a mixture of the graph's slots (mixture.py). Neither has a factor for the
    phrase itself, so a phrase that was never seen is labelled as well as any.
@@ -29,15 +29,15 @@ from induce.graph.slot_view import SlotView
 from induce.graph.slots import Place
 from induce.run.config.slots import annotation_of, place_of
 
-# The weight of each place, which its slots share. A single word is its own first and last.
+# The weight of each word position, which its slots share. A single word is its own first and last.
 _OF_WORDS = {"left": 1.0, "first": 1.0, "last": 1.0, "right": 1.0}
 _OF_PHRASES = _OF_WORDS | {"length": 1.0, "left2": 0.25, "second": 0.25, "penultimate": 0.25, "right2": 0.25}
-_HEAD_WEIGHT = 1.5  # of the end of a phrase at which the language has its function words
-_SHARES = {"encoder": 40.0, "fine_encoder": 5.0}  # of a place's weight; any other slot has 1
+_HEAD_WEIGHT = 1.5  # for the first or last word, whichever is where the language puts its function words
+_SHARES = {"encoder": 40.0, "fine_encoder": 5.0}  # relative weights within a place; any other slot has 1
 _OUTSIDE = ("left", "right")  # the places by which clusters are matched
 
-_CLUSTERS = 0.8  # of each mixture, for each label
-_MOST_SHARED = 15  # labels. Beyond that, words get fewer clusters: only so many of their kinds can stand for a phrase
+_CLUSTERS = 0.8  # a mixture's clusters, as a fraction of the labels
+_MOST_SHARED = 15  # the most labels that words and phrases share, since few kinds of word can replace a phrase
 _SURPLUS = 2.5  # the clusters before merging, for each one after
 _FIRST_ITERATIONS = 12
 
@@ -47,13 +47,13 @@ class _Part:
     """The graph's edges of one kind: those of single words, or those of longer phrases."""
 
     edges: Ints
-    row: Ints  # each one's edge in the design, which has one for each distinct context
+    row: Ints  # [edges]: the edge in the design, which has one for each distinct context
     design: Design
-    slots: list[tuple[int, str]]  # the design's, each as its view and its name
+    slots: list[tuple[int, str]]  # the design's slots, as (view, name)
 
     @classmethod
     def of(cls, graph: Graph, views: list[SlotView], edges: Ints, weights: list[dict[str, float]]) -> "_Part":
-        """`weights` has those of each view's places."""
+        """Build the design of the given edges. `weights` has, for each view, the weight of each place by its name."""
         contexts = graph.context[edges]
         every = [
             (number, place, column[contexts], weights[number].get(place.name, 0.0))
@@ -70,7 +70,7 @@ class _Part:
         return cls(edges, row, Design(places, np.bincount(row, graph.count[edges])), slots)
 
     def by_slot(self, table: Floats) -> dict[tuple[int, str], tuple[Ints, Floats]]:
-        """Each slot's values, and its rows of a [values, clusters] table."""
+        """Split a [values, clusters] table by slot, and return each slot's values with its rows."""
         parts = np.split(table, offsets_of(self.design.sizes)[1:-1])
         return dict(zip(self.slots, zip(self.design.keys, parts, strict=True), strict=True))
 
@@ -81,7 +81,7 @@ def _shares(place: Place) -> Floats:
 
 
 class PhraseLabels:
-    """Two mixtures of slots, whose clusters are matched into one set of labels."""
+    """Two naive Bayes mixtures, of single words and of longer phrases, whose clusters share one set of labels."""
 
     default_slots = (
         *("classes@left", "classes@first", "classes@last", "classes@right"),
@@ -96,7 +96,7 @@ class PhraseLabels:
         self._views, self._clusters, self._edges = views, clusters, len(graph.count)
         self._occurrences = float(graph.count.sum())
 
-        # Part the edges by the length of their phrase in the language that will be labelled.
+        # Split the edges by the length of their phrase in the language that will be labelled.
         heads = [("last" if view.head_last else "first") if edge == "auto" else edge for view in views]
         of_phrases = [_OF_PHRASES | {head: _HEAD_WEIGHT} for head in heads]
         single = (views[-1].phrases.lengths[views[-1].phrase] == 1)[graph.phrase]
@@ -110,7 +110,7 @@ class PhraseLabels:
         ]
 
     def step(self) -> None:
-        """An iteration of EM in each mixture."""
+        """Run one iteration of EM in each mixture."""
         for mixture in self._mixtures:
             mixture.step()
 
@@ -118,7 +118,7 @@ class PhraseLabels:
         return State({f"counts{number}": mixture.counts for number, mixture in enumerate(self._mixtures)})
 
     def snapshot(self) -> Snapshot:
-        """The log-likelihood is that of the weighted slots, and the objective adds their prior."""
+        """Score each restart. The log-likelihood is that of the weighted slots, and the objective adds their prior."""
         objectives, posteriors = zip(*(mixture.describe() for mixture in self._mixtures), strict=True)
         labels = posteriors[0].labels.new_empty(len(objectives[0]), self._edges)  # [restarts, edges]
         for restart, own in enumerate(labels):
@@ -131,7 +131,10 @@ class PhraseLabels:
         return Snapshot.of(self._occurrences, totals[0], totals[1], totals[2], labels)
 
     def labeller(self, restart: int) -> MixtureLabeller:
-        """It reads the last view's slots. If training had only words, or only phrases, their mixture labels both."""
+        """Return one restart's labeller, which reads the slots of the graph's last view.
+
+        If training had only single words, or only longer phrases, their mixture labels both.
+        """
         clusters = [mixture.describe()[1].labels[restart] for mixture in self._mixtures]
         tables = []
         for part, mixture, labels in zip(self._parts, self._mixtures, self._labels(restart, clusters), strict=True):
@@ -141,9 +144,9 @@ class PhraseLabels:
         return MixtureLabeller(self._views[-1].slots, tables[0], tables[-1], self._clusters)
 
     def _labels(self, restart: int, clusters: list[torch.Tensor]) -> list[Ints]:
-        """For each mixture, the label of each of its clusters. `clusters` has the likeliest one of each of its edges.
+        """Return the label of each cluster of each mixture, given each mixture's most probable cluster for each edge.
 
-        A cluster that is the likeliest nowhere gets no label of its own, so all labels are used if they can be.
+        A cluster that no edge prefers gets no label of its own, so all labels are used if they can be.
         """
         counts = [mixture.counts[restart].cpu().numpy() for mixture in self._mixtures]
         labels = [np.zeros(table.shape[1], np.int32) for table in counts]
@@ -158,7 +161,7 @@ class PhraseLabels:
         return labels
 
     def _contexts(self, of_words: Floats, of_phrases: Floats) -> tuple[Floats, Floats]:
-        """Both mixtures' counts of the values on either side, as [clusters, values] with the same columns."""
+        """Return both mixtures' counts of left and right context values, as [clusters, values] with equal columns."""
         words, phrases = self._parts[0].by_slot(of_words), self._parts[1].by_slot(of_phrases)
         tables = [[np.zeros((0, counts.shape[1]))] for counts in (of_words, of_phrases)]
         for slot in [slot for slot in words if place_of(slot[1]) in _OUTSIDE]:
@@ -170,7 +173,7 @@ class PhraseLabels:
 
 
 def _sizes(labels: int, edges: list[int]) -> list[int]:
-    """The clusters of each mixture, given its edges. One takes over the labels that the other has no use for."""
+    """Return each mixture's number of clusters, given its edge count. Labels that one cannot use go to the other."""
     if len(edges) == 1:
         return [min(labels, edges[0])]
     phrases = math.ceil(_CLUSTERS * labels)
@@ -179,7 +182,7 @@ def _sizes(labels: int, edges: list[int]) -> list[int]:
 
 
 def _start(design: Design, clusters: int, seeds: Seeds, backend: Backend) -> Floats:
-    """Counts to start from, as [restarts, values, clusters]: those of a finer mixture, merged."""
+    """Return initial counts, [restarts, values, clusters], by fitting a finer mixture and merging its clusters."""
     fine = math.ceil(_SURPLUS * clusters)
     noise = [np.random.default_rng(seed).random((len(design.weights), fine)) for seed in seeds]
     mixture = Mixture(design, np.stack(noise), backend)

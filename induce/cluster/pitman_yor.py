@@ -5,14 +5,14 @@ P(. | p)   ~ PY(d, a, a base over clusters)           a restaurant for each phra
 P_i(. | z) ~ PY(d', a', a base over slot i's words)   a restaurant for each cluster, whose dishes are words
 
 The workshop's sampler, cdec's pyp-topics, draws a whole context as one dish. Here each slot is drawn on its own, as in
-EM. Inference is collapsed and variational, with expected counts standing in for random ones, as in CVB0 (Asuncion,
+EM. Inference is collapsed and variational, with expected counts in place of sampled ones, as in CVB0 (Asuncion,
 Welling, Smyth and Teh, 2009). restaurants.py defines the weight f that a restaurant gives a dish.
 
 E-step:  q_e(z) proportional to f_p(z) * prod_i f_iz(c_i) / exp(digamma(a' + N_z))     N_z is the size of cluster z
 M-step:  the expected tables of q's counts give the bases, and then f
 
-This climbs  sum_e n H(q_e) + the restaurants' log-probability of q's counts.  That approximates the log evidence, and
-is not a strict bound on it. The log-likelihood shown is that of the restaurants' predictive distributions.
+This maximises  sum_e n H(q_e) + the restaurants' log-probability of q's counts.  That approximates the log evidence,
+and is not a strict bound on it. The reported log-likelihood is that of the restaurants' predictive distributions.
 """
 
 from collections.abc import Iterator
@@ -30,7 +30,10 @@ from induce.graph.graph import Graph
 
 
 class PitmanYor(Factored):
-    """Collapsed variational inference. Discounts and concentrations stay as given; the bases are inferred."""
+    """EM's mixture with Pitman-Yor priors, fitted by collapsed variational inference.
+
+    The base distributions are inferred. Discounts and concentrations stay as given.
+    """
 
     def __init__(
         self,
@@ -46,7 +49,7 @@ class PitmanYor(Factored):
         super().__init__(graph, clusters, seeds, backend, tables=6)
         self._context_concentration = context_concentration
 
-        # One E-step of EM's turns the random start into counts that can be seated.
+        # One E-step of plain EM turns the random start into counts that can be seated.
         self._phrase_factors = self.kernel.phrase_table().copy_(self.phrase_sums)  # [restarts, phrases, clusters]
         self._row_factors = scaled(self.probabilities())  # [restarts, rows, clusters]
         super().e_step(self._phrase_factors, self._row_factors)
@@ -58,11 +61,11 @@ class PitmanYor(Factored):
         ]
 
     def factors(self) -> tuple[Tensor, Tensor]:
-        """Those of the last E-step."""
+        """Return the factors F and G of the last E-step."""
         return self._phrase_factors, self._row_factors
 
     def m_step(self) -> tuple[Tensor, Tensor]:
-        """Seat the expected counts, and weigh each dish."""
+        """Update the restaurants from the expected counts, and return the weights of their dishes as F and G."""
         self._phrase_restaurants.reseat(self.phrase_sums)
         self._phrase_restaurants.weights(self.phrase_sums, out=self._phrase_factors)
         for restaurants, customers, weights in self._with_customers(self._row_factors):
@@ -71,10 +74,10 @@ class PitmanYor(Factored):
         return self._phrase_factors, self._row_factors.mul_((-self._log_normalisers()).softmax(dim=2))
 
     def e_step(self, phrase_factors: Tensor, row_factors: Tensor) -> None:
-        """EM's E-step, repeated with the normalisers moved towards those of the sizes N_z that it gives.
+        """Repeat EM's E-step, each time moving the normalisers towards those of the resulting cluster sizes N_z.
 
         Every slot divides by the size of a cluster, and rare words do not make up for it. With the old sizes alone,
-        all edges would flee a large cluster at once, and the objective would swing.
+        all edges would leave a large cluster at once, and the objective would oscillate.
         """
         slots = len(self.slots)
         given = tried = self._log_normalisers()
@@ -103,14 +106,14 @@ class PitmanYor(Factored):
         return State(whole, shares, self.shard)
 
     def _log_normalisers(self) -> Tensor:
-        """digamma(a' + N_z), as [restarts, 1, clusters]. It is the same for every slot."""
+        """Return digamma(a' + N_z), which is the same for every slot, as [restarts, 1, clusters]."""
         sizes = self.row_sums.sum(dim=1, keepdim=True) / len(self.slots)
         return (self._context_concentration + sizes).digamma()
 
     def _by_cluster(self, table: Tensor) -> list[Tensor]:
-        """Each slot's part of a table of rows, as a view of [restarts, clusters, words]."""
+        """Return each slot's part of a table shaped like G, as a view of [restarts, clusters, words]."""
         return [part.mT for _, part in self.by_slot(table)]
 
     def _with_customers(self, table: Tensor) -> Iterator[tuple[Restaurants, Tensor, Tensor]]:
-        """Each slot's restaurants, their customers, and their part of `table`."""
+        """Yield each slot's restaurants, their expected customers, and their part of a table shaped like G."""
         return zip(self._slot_restaurants, self._by_cluster(self.row_sums), self._by_cluster(table), strict=True)

@@ -3,7 +3,7 @@
 E-step:  minimise  sum_e n KL(q_e || p_e) + sigma * sum_{node, z} max_{e of node} q_e(z)   over q
 M-step:  EM's, from that q
 
-This climbs the log-likelihood less the E-step's value. The E-step is solved roughly, starting from the last one,
+This maximises the log-likelihood less the E-step's value. The E-step is approximate and starts from the last solution,
 and the last q stays wherever it scores better, so the objective never falls. With two penalties, each in turn is
 solved with the other's dual variables held fixed.
 
@@ -59,7 +59,7 @@ class PR(EM):
         tied = np.zeros(len(graph.count), bool)  # [edges]
         for penalty in penalties:
             tied |= np.bincount(penalty.node)[penalty.node] > 1
-        # Every node pays at least its sigma. That constant is kept out of the sums, whose digits it would take.
+        # Every node pays at least its sigma. That constant is kept out of the sums, to save their precision.
         self._least = sum(penalty.sigma * (int(penalty.node.max()) + 1) for penalty in penalties)
 
         self._solver_tables = 12 + 4 * len(penalties)
@@ -77,7 +77,7 @@ class PR(EM):
             solver = FusedTiedEdges if len(penalties) == 1 and self.backend.projects_on_host else TiedEdges
             self._tied = solver(self.edges, tied, penalties, len(seeds), clusters, rounds, self.backend)
 
-        if len(penalties) == 2:  # they tie the whole graph together, and would flatten a random start
+        if len(penalties) == 2:  # two penalties tie the whole graph together, and would flatten a random start
             for _ in range(_WARM_UP):
                 super().e_step(*super().m_step())
             self.row_sums = self.row_sums.clone()  # the kernel's own table until now
@@ -86,11 +86,11 @@ class PR(EM):
         self.e_step(*super().m_step())
 
     def _other_rows(self, tied: Mask | None) -> int:
-        """The solver's tables have a row for each tied edge."""
+        """Return the number of rows in the solver's tables, each of which has a row for each tied edge."""
         return 0 if tied is None else self._solver_tables * int(tied[self.own].sum())
 
     def m_step(self) -> tuple[Tensor, Tensor]:
-        """EM's M-step, from the counts of the last E-step's q."""
+        """Run EM's M-step on the counts of the last E-step's q."""
         self.phrase_sums, self._next_phrase_sums = self._next_phrase_sums, self.phrase_sums
         self.row_sums.copy_(self._next_row_sums)
         return super().m_step()
@@ -105,10 +105,10 @@ class PR(EM):
         self._next_row_sums = self.shard.sum(row_sums)
 
     def snapshot(self) -> Snapshot:
-        """The objective is the log-likelihood less the E-step's value. Labels and entropy are those of q."""
+        """Score each restart by the log-likelihood less the E-step's value. Labels and entropy are those of q."""
         log_normaliser, posterior = self.score(*self.factors())
         likelihood = log_normaliser - self.phrase_scaling()
-        posterior.entropy.zero_()  # it is p's, and q's takes its place
+        posterior.entropy.zero_()  # the model posterior's entropy, which q's replaces
         if self._free:
             self._free.describe(self.phrase_sums, scaled(self.probabilities()), posterior)
         primal = dual = torch.zeros_like(likelihood)  # [restarts]: the E-step's value, and a lower bound on it
@@ -119,12 +119,12 @@ class PR(EM):
         return self.snapshot_of(objective, likelihood, posterior, self._duality_gap(primal, dual))
 
     def state(self) -> State:
-        """The counts of the last q, and what the solver needs to start from that q."""
+        """Return the counts of the last q, and what the solver needs to start from that q."""
         shares = {"phrase_sums": self._next_phrase_sums} | (self._tied.state() if self._tied else {})
         return State({"row_sums": self._next_row_sums}, shares, self.shard, self._merge_stored)
 
     def _duality_gap(self, primal: Tensor, dual: Tensor) -> Tensor:
-        """How far the E-step may be from its optimum, as a share of its value."""
+        """Return a bound on the E-step's distance from its optimum, as a fraction of its value."""
         # Near 0 the ratio would be float32's rounding alone, which differs between builds of torch.
         rounding = torch.finfo(torch.float32).eps * self.occurrences
         return (primal - dual - rounding).clamp(min=0) / primal.clamp(min=1e-3 * self.occurrences)

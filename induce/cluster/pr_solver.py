@@ -31,24 +31,24 @@ from induce.cluster.kernels.projection import LEAST_LOG, Nodes, Projection
 from induce.cluster.kernels.simd import WIDTH
 
 _TINY = 1e-37  # the least probability whose logarithm is taken
-_ROUNDS_A_TURN = 4  # when two penalties take turns
+_ROUNDS_A_TURN = 4  # of dual ascent on one penalty, when two alternate
 
 
 @dataclass(frozen=True, eq=False)
 class Penalty:
-    """sigma * sum_{node, z} max_{e of node} q_e(z), where the nodes are the phrases or the contexts."""
+    """The L1/L-infinity penalty sigma * sum_{node, z} max_{e of node} q_e(z), over phrases or over contexts."""
 
-    node: Ints  # for each edge
+    node: Ints  # [edges]
     sigma: float
 
     def on(self, edges: Ints | Mask) -> "Penalty":
-        """The same penalty, on some of the edges."""
+        """Return the penalty restricted to the given edges."""
         return Penalty(self.node[edges], self.sigma)
 
 
 @dataclass(frozen=True, eq=False)
 class _Term:
-    """A penalty on the device, with its dual variables."""
+    """One penalty on the device, with its projection and its dual variables."""
 
     nodes: Nodes
     order: Tensor | slice  # sorts the tied edges by node
@@ -71,18 +71,18 @@ class _Term:
         return cls(nodes, sorting, nodes.count.new_zeros(restarts, len(node)), backend.projection(nodes, clusters))
 
     def least(self) -> float:
-        """What any q pays: sigma for each node."""
+        """Return the penalty's lower bound over all q, which is sigma for each node."""
         return self.nodes.sigma * (len(self.nodes.offsets) - 1)
 
-    def paid(self, q: Tensor) -> Tensor:
-        """What each node pays above its sigma, as [restarts, nodes]."""
+    def excess_penalty(self, q: Tensor) -> Tensor:
+        """Return each node's penalty under q, less its lower bound sigma, as [restarts, nodes]."""
         peaks = _for_each_restart(self.nodes.max, q[:, self.order])  # [restarts, nodes, clusters]
         return self.nodes.sigma * (peaks.sum(dim=2, dtype=torch.float64) - 1)
 
 
 @dataclass(frozen=True, eq=False)
 class _Solution:
-    """A q, with the terms of its value that do not depend on p. Checkpoints store these names."""
+    """A posterior q, with the terms of the E-step's value that do not depend on p. Checkpoints store these names."""
 
     q: Tensor  # [restarts, edges, clusters]
     entropy: Tensor  # [restarts, edges]
@@ -90,23 +90,23 @@ class _Solution:
 
 
 class FreeEdges:
-    """The edges that no penalty ties to others. They keep the model's posterior, so the plain kernel does for them."""
+    """The E-step of the edges that no penalty ties to others. They keep the model's posterior, as in EM."""
 
     def __init__(self, edges: Edges, free: Mask, restarts: int, clusters: int, backend: Backend) -> None:
         own, phrases = edges.chosen(free)
         self._kernel = backend.kernel(own, restarts, clusters)
         self._factors = self._kernel.phrase_table()  # [restarts, their phrases, clusters]
-        self._free = torch.as_tensor(np.flatnonzero(free), device=backend.home)  # their places among all edges
+        self._free = torch.as_tensor(np.flatnonzero(free), device=backend.home)  # their indices among all edges
         self._phrases = torch.as_tensor(phrases, device=backend.home)
 
     def expect(self, phrase_factors: Tensor, row_factors: Tensor, phrase_sums: Tensor, row_sums: Tensor) -> None:
-        """Write their counts into sums that are still 0."""
+        """Write the free edges' expected counts into `phrase_sums` and `row_sums`, which must still be 0."""
         found = self._kernel.expect(self._own(phrase_factors), row_factors)
         phrase_sums[:, self._phrases] = found.phrase
         row_sums.copy_(found.rows)
 
     def describe(self, phrase_factors: Tensor, row_factors: Tensor, posterior: Posterior) -> None:
-        """Add their labels and their entropy to a description of all edges."""
+        """Add the free edges' labels and entropy to `posterior`, which covers all edges."""
         found = self._kernel.posterior(self._own(phrase_factors), row_factors)
         posterior.labels[:, self._free] = found.labels
         posterior.entropy.add_(found.entropy)
@@ -116,7 +116,7 @@ class FreeEdges:
 
 
 class TiedEdges:
-    """The solver for a batch of restarts. Below, `edges` in a shape are the tied ones."""
+    """The E-step of the edges that a penalty ties together. In the shapes below, `edges` are the tied ones."""
 
     def __init__(
         self,
@@ -130,7 +130,7 @@ class TiedEdges:
     ) -> None:
         self._backend, self._rounds = backend, rounds
         device, count = backend.home, edges.count[tied]
-        self._tied = torch.as_tensor(np.flatnonzero(tied), device=device)  # [edges]: their places among all edges
+        self._tied = torch.as_tensor(np.flatnonzero(tied), device=device)  # [edges]: their indices among all edges
         self._count = torch.as_tensor(count, device=device)
         self._terms = [_Term.of(penalty.on(tied), count, restarts, clusters, backend) for penalty in penalties]
         part = penalties[0].node[tied] if len(penalties) == 1 else np.zeros(len(count), int)
@@ -142,13 +142,13 @@ class TiedEdges:
         values = np.append(edges.row_values, phrases)
         self._phrases = torch.as_tensor(phrases, device=device)
         self._rows = torch.as_tensor(rows, device=device)
-        each_alone = Edges(np.arange(len(count)), count, rows, np.append(edges.row_offsets, len(values)), values)
-        q = self._make_tables(each_alone, restarts, clusters)
+        one_edge_phrases = Edges(np.arange(len(count)), count, rows, np.append(edges.row_offsets, len(values)), values)
+        q = self._make_tables(one_edge_phrases, restarts, clusters)
 
         # There is no last solution yet, so any will score better.
         penalty = self._count.new_full((restarts, len(np.unique(part))), math.inf)
         self._solution = _Solution(q, q.new_zeros(restarts, len(count)), penalty)
-        # lambda / n: what each penalty cuts off log p. Only two that take turns need it kept.
+        # lambda / n: what each penalty subtracts from log p. It is kept only when two penalties alternate.
         self._cuts = q.new_zeros(restarts, 2 if len(penalties) == 2 else 0, len(count), clusters)
         # [restarts]: the E-step's value and its dual's, both less each node's sigma
         self.primal, self.dual = self._count.new_zeros(2, restarts)
@@ -168,43 +168,43 @@ class TiedEdges:
         phrase_sums[:, self._phrases] += sums[:, rows:].to(phrase_sums.dtype)
 
     def describe(self, posterior: Posterior) -> None:
-        """Add the labels and the entropy of the tied edges to a description of all edges."""
+        """Add the tied edges' labels and entropy to `posterior`, which covers all edges."""
         posterior.labels[:, self._tied] = self._solution.q.argmax(dim=2).to(posterior.labels.dtype)
         posterior.entropy.add_((self._solution.entropy * self._count).sum(dim=1))
 
     def state(self) -> dict[str, Tensor]:
-        """The tensors that the next E-step starts from, with edges or parts along dimension 1."""
+        """Return the tensors that the next E-step starts from, with edges or parts along dimension 1."""
         state = {f"shifts{number}": term.shifts for number, term in enumerate(self._terms)}
         for name, tensor in vars(self._solution).items():
             state |= {f"{name}{restart}": own[None] for restart, own in enumerate(tensor)}
         return state | {"cuts": self._cuts.transpose(1, 2)}
 
-    def _make_tables(self, each_alone: Edges, restarts: int, clusters: int) -> Tensor:
-        """Make what `_sums` needs, from the tied edges with a phrase each. Returns a table of zeros for q."""
-        self._kernel = self._backend.kernel(each_alone, restarts, clusters)
+    def _make_tables(self, one_edge_phrases: Edges, restarts: int, clusters: int) -> Tensor:
+        """Allocate what `_sums` needs, given the tied edges with a row of F each. Return a table of zeros for q."""
+        self._kernel = self._backend.kernel(one_edge_phrases, restarts, clusters)
         self._factors = self._kernel.phrase_table()  # [restarts, edges, clusters]
-        self._ones = self._count.new_ones(restarts, len(each_alone.row_values), clusters)
+        self._ones = self._count.new_ones(restarts, len(one_edge_phrases.row_values), clusters)
         return self._kernel.phrase_table()
 
     def _sums(self) -> Tensor:
-        """Step 4: the sums of n q, [restarts, rows + phrases, clusters]. The kernel gives them if F is q and G is 1."""
+        """Return the sums of n q, [restarts, rows + phrases, clusters], by running the kernel with F = q and G = 1."""
         return self._kernel.expect(self._factors.copy_(self._solution.q), self._ones).rows
 
     def _solve(self, log_factors: Tensor) -> Tensor:
-        """Steps 1 to 3, which update the solution. Returns its value, as [restarts, parts]."""
+        """Compute p, project it, and keep the better solution. Return the E-step's value, as [restarts, parts]."""
         sum_rows = partial(torch.nn.functional.embedding_bag, self._rows, mode="sum")
         log_p = _for_each_restart(sum_rows, log_factors).log_softmax(dim=2)  # [restarts, edges, clusters]
         return self._keep_better(log_p, self._project(log_p))
 
     def _project(self, log_p: Tensor) -> Tensor:
-        """Climb the dual from where the last E-step left it. Returns log q, [restarts, edges, clusters]."""
+        """Run dual ascent from the last E-step's dual variables. Return log q, [restarts, edges, clusters]."""
         taking_turns = len(self._terms) == 2
         turns = math.ceil(self._rounds / _ROUNDS_A_TURN) if taking_turns else 1
         rounds = math.ceil(self._rounds / turns)
         log_q = torch.empty_like(log_p)
         for _ in range(turns):
             for number, term in enumerate(self._terms):
-                # The other's cuts stay fixed.
+                # The other penalty's dual variables stay fixed.
                 x = (log_p - self._cuts[:, 1 - number] if taking_turns else log_p)[:, term.order]
                 projected = term.project(x, term.shifts, rounds)
                 log_q[:, term.order] = projected
@@ -214,11 +214,11 @@ class TiedEdges:
         return log_q
 
     def _keep_better(self, log_p: Tensor, log_q: Tensor) -> Tensor:
-        """In each part, keep the new q or the last one, whichever has the lower value. It overwrites `log_q`."""
+        """Keep the better of the new q and the last in each part, and return its value. Overwrites `log_q`."""
         q = log_q.clamp_(min=LEAST_LOG).exp()
         entropy = -log_q.mul_(q).sum(dim=2)
-        paid = [term.paid(q) for term in self._terms]  # each [restarts, nodes]
-        penalty = paid[0] if len(paid) == 1 else torch.cat(paid, dim=1).sum(dim=1, keepdim=True)
+        by_term = [term.excess_penalty(q) for term in self._terms]  # each [restarts, nodes]
+        penalty = by_term[0] if len(by_term) == 1 else torch.cat(by_term, dim=1).sum(dim=1, keepdim=True)
         last = self._solution
         values, last_values = self._values(_Solution(q, entropy, penalty), log_p), self._values(last, log_p)
         worse = values > last_values  # [restarts, parts]
@@ -231,18 +231,18 @@ class TiedEdges:
         return torch.where(worse, last_values, values)
 
     def _values(self, solution: _Solution, log_p: Tensor) -> Tensor:
-        """The sum of n KL(q || p), plus the penalty, as [restarts, parts]."""
+        """Return the sum of n KL(q || p) plus the penalty, as [restarts, parts]."""
         divergences = -((solution.q * log_p).sum(dim=2) + solution.entropy) * self._count  # [restarts, edges]
         return solution.penalty.index_add(1, self._part, divergences)
 
 
 class FusedTiedEdges(TiedEdges):
-    """The solver for one penalty on a CPU, where a compiled loop takes each node through steps 1 to 3 at once."""
+    """The E-step of the tied edges for one penalty on a CPU, where one compiled loop solves each node in turn."""
 
-    def _make_tables(self, each_alone: Edges, restarts: int, clusters: int) -> Tensor:
+    def _make_tables(self, one_edge_phrases: Edges, restarts: int, clusters: int) -> Tensor:
         size = clusters + -clusters % WIDTH
-        self._padded_q = aligned_table(np.float32, restarts, len(each_alone.count), size)
-        self._padded_sums = aligned_table(np.float64, restarts, len(each_alone.row_values), size)
+        self._padded_q = aligned_table(np.float32, restarts, len(one_edge_phrases.count), size)
+        self._padded_sums = aligned_table(np.float64, restarts, len(one_edge_phrases.row_values), size)
         return self._padded_q[..., :clusters]
 
     def _sums(self) -> Tensor:
@@ -265,6 +265,6 @@ class FusedTiedEdges(TiedEdges):
 
 
 def _for_each_restart(function: Callable[[Tensor], Tensor], tables: Tensor) -> Tensor:
-    """Apply a function of each column of a table to [restarts, rows, clusters], in one call."""
+    """Apply a column-wise function to every restart's table of [restarts, rows, clusters], in one call."""
     restarts, rows, clusters = tables.shape
     return function(tables.transpose(0, 1).reshape(rows, -1)).view(-1, restarts, clusters).transpose(0, 1)

@@ -1,4 +1,4 @@
-"""From a model's settings to something that can be fitted. The API and the commands both go through here."""
+"""Resolving a model's settings to its class, and binding them to the training loop."""
 
 import pkgutil
 from collections.abc import Callable, Sequence
@@ -19,13 +19,14 @@ Fitting = Callable[..., Fit]  # `fit`, lacking only `backend` and `watch`
 
 @dataclass(frozen=True)
 class Recipe:
-    """A model's settings, with the class that they name, or the function of a baseline."""
+    """A model's settings, with the model class or baseline function that their `_target_` names."""
 
     config: ModelConfig
     target: Any
 
     @classmethod
     def of(cls, config: ModelConfig) -> "Recipe":
+        """Import the settings' `_target_`, and check that it accepts the model's options."""
         try:
             recipe = cls(config, pkgutil.resolve_name(config._target_))
         except (ImportError, AttributeError, ValueError) as error:
@@ -38,21 +39,21 @@ class Recipe:
 
     @property
     def is_baseline(self) -> bool:
-        """Whether it labels the training phrases by a rule, and fits nothing."""
+        """Whether the model labels the training phrases by a rule, and fits nothing."""
         return not isinstance(self.target, type)
 
     @property
     def reads_text(self) -> bool:
-        """Whether it is fitted on `Phrases` and labels occurrences. Other models label the edges of a `Graph`."""
+        """Whether the model is fitted on `Phrases` and labels occurrences, instead of the edges of a `Graph`."""
         return bool(getattr(self.target, "reads_text", False))
 
     @property
     def default_slots(self) -> Sequence[str]:
-        """The slots that it takes if `graph.slots` names none. With none of its own, it takes the window's words."""
+        """The model's slots if `graph.slots` names none. If this is empty too, it uses the words of the window."""
         return tuple(getattr(self.target, "default_slots", ()))
 
     def fitting(self, data: Graph | Phrases, clusters: int, seed: int, checkpoint: Checkpoint | None = None) -> Fitting:
-        """It can be pickled, for other processes to join in."""
+        """Return `fit` with the model, data and settings bound. The result can be pickled for other processes."""
         config = self.config
         start = partial(self.target, **config.keywords())
         sizes: dict[str, Any] = {"clusters": clusters, "iterations": config.iterations, "restarts": config.restarts}

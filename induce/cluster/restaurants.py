@@ -32,7 +32,7 @@ _NEWTON_STEPS = 5
 
 @dataclass(frozen=True, eq=False)
 class Seating:
-    """The f, t and log M of dishes that have more than one customer."""
+    """The weight f, expected tables t and log M of the dishes that have more than one customer."""
 
     weight: Tensor
     tables: Tensor
@@ -40,7 +40,7 @@ class Seating:
 
     @classmethod
     def of(cls, customers: Tensor, opening: Tensor, discount: float) -> "Seating":
-        """`opening` is x, the weight of a new table."""
+        """Solve the saddle-point equation for each dish. `opening` is x, the weight of a new table."""
         others = customers - 1
         log_ratio = (others / opening).log()
         # Solve for gap = log(f / r) by Newton's method, from below.
@@ -55,15 +55,15 @@ class Seating:
 
 
 class Restaurants:
-    """One family of restaurants, for each restart. Every `customers` is [restarts, restaurants, dishes]."""
+    """Chinese restaurants that share a base distribution. Every `customers` is [restarts, restaurants, dishes]."""
 
     def __init__(self, customers: Tensor, discount: float, concentration: float, shard: Shard) -> None:
-        """`shard` shares out the restaurants."""
+        """Start with one table for each dish. The restaurants are divided among the processes of `shard`."""
         self._discount, self._concentration, self._shard = discount, concentration, shard
         self._count_tables(customers.clamp(max=1))
 
     def reseat(self, customers: Tensor) -> None:
-        """Update the posteriors of v and of the base."""
+        """Recompute the expected tables, which determine the posteriors of v and of the base."""
         self._count_tables(self._tables(customers))
 
     def weights(self, customers: Tensor, out: Tensor) -> Tensor:
@@ -83,7 +83,7 @@ class Restaurants:
         return out.div_(out.sum(dim=2, keepdim=True))
 
     def log_probability(self, customers: Tensor, totals: Tensor) -> Tensor:
-        """The customers' variational log-probability, for each restart. `totals` is each restaurant's N."""
+        """Return the customers' variational log-probability, as [restarts]. `totals` is each restaurant's N."""
         discount, concentration = self._discount, self._concentration
         log_v, log_base = self._log_v(), self._log_base()
 
@@ -111,21 +111,21 @@ class Restaurants:
         self.dish_tables = self._shard.sum(tables.sum(dim=1, dtype=torch.float64))  # [restarts, dishes]
 
     def _log_v(self) -> Tensor:
-        """E[log v], as [restarts, restaurants]. With T tables, v is about a + d T."""
+        """Return E[log v], as [restarts, restaurants]. With T tables, v is about a + d T."""
         return math.log(self._discount) + (self._concentration / self._discount + self.tables).digamma()
 
     def _log_base(self) -> Tensor:
-        """E[log base], as [restarts, dishes]."""
+        """Return E[log base], as [restarts, dishes]."""
         parameters = 1 + self.dish_tables
         return parameters.digamma() - parameters.sum(dim=1, keepdim=True).digamma()
 
     def _seat(self, customers: Tensor) -> tuple[tuple[Tensor, ...], Seating]:
-        """The places of the dishes with more than one customer, which are few, and their seating."""
+        """Return the indices of the dishes with more than one customer, which are few, and their seating."""
         shared = restart, restaurant, dish = (customers > 1).nonzero(as_tuple=True)
         opening = (self._log_v()[restart, restaurant] + self._log_base()[restart, dish]).exp()
         return shared, Seating.of(customers[shared].double(), opening, self._discount)
 
     def _tables(self, customers: Tensor) -> Tensor:
-        """The expected tables of each dish in each restaurant."""
+        """Return the expected tables of each dish in each restaurant."""
         shared, seating = self._seat(customers)
         return customers.clone().index_put_(shared, seating.tables.to(customers.dtype))

@@ -1,4 +1,4 @@
-"""Fitted hidden Markov models as plain arrays, which tag and label new text. Needs NumPy alone."""
+"""Forward-backward, and the fitted HMMs that tag and label new text. Does not import torch."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,12 +18,13 @@ WORD, PHRASE, SENTENCE = range(3)  # the kinds of span
 
 
 def span_kinds(text: Text, spans: Spans) -> Ints:
+    """Return whether each span is a single WORD, a whole SENTENCE of several words, or any other PHRASE."""
     sentence = text.sentence_of(spans.start)
     return np.where(spans.lengths == 1, WORD, np.where(spans.lengths == text.lengths[sentence], SENTENCE, PHRASE))
 
 
 def blocks_of(text: Text, tokens: int) -> Iterator[Ints]:
-    """The positions of sentences of one length, as [length, sentences], in blocks of about so many tokens."""
+    """Yield the token positions of equally long sentences, as [length, sentences], in blocks of about `tokens`."""
     lengths = text.lengths
     for length in np.unique(lengths[lengths > 0]).tolist():
         starts, step = text.offsets[:-1][lengths == length], max(1, tokens // length)
@@ -32,11 +33,12 @@ def blocks_of(text: Text, tokens: int) -> Iterator[Ints]:
 
 
 def forward_backward(emitted: Any, transitions: Any) -> tuple[Any, list[Any], Any]:
-    """One block of an HMM, on NumPy arrays or on tensors.
+    """Run scaled forward-backward on a block of equally long sentences, in NumPy arrays or in tensors.
 
     `emitted` is [length, ..., sentences, states], and is overwritten with the posteriors of the states.
     `transitions` is [..., states + 1, states + 1], where the last state is the sentence boundary.
-    Also returns numbers whose product is each sentence's probability, and the expected transitions between words.
+    Return the posteriors, the scaling factors whose product is each sentence's probability, and the expected
+    transitions between words.
     """
     inner, start, end = transitions[..., :-1, :-1], transitions[..., -1:, :-1], transitions[..., None, :-1, -1]
     forward: list[Any] = []
@@ -56,27 +58,30 @@ def forward_backward(emitted: Any, transitions: Any) -> tuple[Any, list[Any], An
     return emitted, scales, pairs * inner
 
 
-def _state_posteriors(hmm: "HmmStates | Tagger", text: Text) -> Iterator[tuple[Ints, Floats]]:
-    """Blocks of positions, each with the posteriors of its tokens' states: [length, sentences, states]."""
-    words = hmm.vocabulary.spell(text).tokens
-    for positions in blocks_of(text, 2**14):
-        yield positions, forward_backward(hmm.emissions[words[positions]].astype(np.float64), hmm.transitions)[0]
+@dataclass(frozen=True, eq=False)
+class _FittedHmm:
+    vocabulary: SignatureVocabulary
+    emissions: Floats  # [words, states]; each row may be scaled
+    transitions: Floats  # [states + 1, states + 1]; the last state is the sentence boundary
+
+    def _state_posteriors(self, text: Text) -> Iterator[tuple[Ints, Floats]]:
+        """Yield blocks of token positions, each with its state posteriors: [length, sentences, states]."""
+        words = self.vocabulary.spell(text).tokens
+        for positions in blocks_of(text, 2**14):
+            yield positions, forward_backward(self.emissions[words[positions]].astype(np.float64), self.transitions)[0]
 
 
 @dataclass(frozen=True, eq=False)
-class HmmStates(Annotator):
-    """Annotates each token with its likeliest state."""
+class HmmStates(_FittedHmm, Annotator):
+    """An annotator that gives each token its most probable HMM state."""
 
     kind = "hmm_states"
 
-    vocabulary: SignatureVocabulary
-    emissions: Floats  # [words, states]; each row may be scaled
-    transitions: Floats
     annotation: str
 
     def annotate(self, text: Text) -> Arrays:
         states = np.zeros(len(text.tokens), np.int32)
-        for positions, posteriors in _state_posteriors(self, text):
+        for positions, posteriors in self._state_posteriors(text):
             states[positions] = posteriors.argmax(axis=2)
         return {self.annotation: states}
 
@@ -91,14 +96,11 @@ class HmmStates(Annotator):
 
 
 @dataclass(frozen=True, eq=False)
-class Tagger(Labeller):
-    """An HMM tagger. A span's label follows from its kind, and from the likeliest state of its first or last word."""
+class Tagger(_FittedHmm, Labeller):
+    """A labeller that maps a span's kind, and the most probable HMM state of its first or last word, to a label."""
 
     kind = "tagger"
 
-    vocabulary: SignatureVocabulary
-    emissions: Floats  # [words, states]; each row may be scaled
-    transitions: Floats
     labels: Ints  # [kinds, states]
     by_last_word: bool
 
@@ -117,9 +119,9 @@ class Tagger(Labeller):
         return labels[:, 0], (states * (choices == labels)).sum(axis=1)
 
     def _anchor_states(self, text: Text, spans: Spans) -> Floats:
-        """The posterior of the state of each span's first or last word: [spans, states]."""
+        """Return the state posterior of each span's first or last word, as [spans, states]."""
         posteriors = np.empty((len(text.tokens), self.emissions.shape[1]))
-        for positions, block in _state_posteriors(self, text):
+        for positions, block in self._state_posteriors(text):
             posteriors[positions] = block
         anchors: Floats = posteriors[spans.end - 1 if self.by_last_word else spans.start]
         return anchors

@@ -1,11 +1,11 @@
 """Variational Bayes, with symmetric Dirichlet priors on P(z | p) and on each P_i(w | z).
 
 Each of those distributions has a Dirichlet posterior with parameters a = prior + expected counts. The E-step is
-EM's, with exp(digamma(a) - digamma(sum of a)) in place of each probability. That climbs
+EM's, with exp(digamma(a) - digamma(sum of a)) in place of each probability. That maximises
 
     ELBO = sum_e n log sum_z F[p, z] prod_i G_i[c_i, z]  -  each Dirichlet's KL divergence from its prior.
 
-The log-likelihood shown is that of the posterior means.
+The reported log-likelihood is that of the posterior means.
 
 Beal (2003), "Variational algorithms for approximate Bayesian inference".
 """
@@ -25,7 +25,8 @@ from induce.graph.graph import Graph
 class VB(Factored):
     """EM's mixture, with a Dirichlet posterior in place of each estimated distribution.
 
-    A row of the phrase table holds the sum of its members' counts, and each member has a Dirichlet of its own.
+    A row of the phrase table sums the counts of the equivalent phrases merged into it, its *members*. Each member
+    has a Dirichlet of its own.
     """
 
     equivalence = Equivalence.SLOTS_AND_COUNT
@@ -41,7 +42,7 @@ class VB(Factored):
     ) -> None:
         super().__init__(graph, clusters, seeds, backend, tables=2)
         self._phrase_prior, self._context_prior = phrase_prior, context_prior
-        self._spare = self.kernel.phrase_table()  # [restarts, phrases, clusters]: room for F beside the counts
+        self._spare = self.kernel.phrase_table()  # [restarts, phrases, clusters]: a buffer for F beside the counts
         members = self.merged.members()[self.all_edges.phrase[self.own.start] :][: self.edges.phrases]
         self._members = self.phrase_sums.new_tensor(members)  # [phrases]
 
@@ -50,17 +51,17 @@ class VB(Factored):
         return self.factors()
 
     def e_step(self, phrase_factors: Tensor, row_factors: Tensor) -> None:
-        """EM's E-step. F lies in the spare table, which so comes to hold the counts, and the two change places."""
+        """Run EM's E-step in the spare table, which then holds the counts and is swapped with `phrase_sums`."""
         self.expect(self._spare.copy_(phrase_factors), row_factors)
         self.phrase_sums, self._spare = self._spare, self.phrase_sums
 
     def factors(self) -> tuple[Tensor, Tensor]:
-        """exp E[log P(z | p)] and exp E[log P_i(w | z)]. They underflow, so rows are scaled as logarithms."""
+        """Return exp E[log P(z | p)] and exp E[log P_i(w | z)]. Rows are rescaled in log space, to avoid underflow."""
         self.kernel.dirichlet(self.phrase_sums, self._members, self._phrase_prior, self._spare)
         return self._spare, self._log_row_factors().softmax(dim=2)
 
     def snapshot(self) -> Snapshot:
-        """The objective is the ELBO. In it, a Dirichlet over D outcomes with expected counts c has
+        """Score each restart by the ELBO. In the ELBO, a Dirichlet over D outcomes with expected counts c has
 
             -KL = sum (lgamma(a) - lgamma(prior) - c log factor)  +  lgamma(D prior) - lgamma(sum of a).
 
@@ -85,18 +86,18 @@ class VB(Factored):
         return self.snapshot_of(elbo, self._log_likelihood_of_means(), posterior)
 
     def _log_row_factors(self) -> Tensor:
-        """E[log P_i(w | z)], as [restarts, rows, clusters]."""
+        """Return E[log P_i(w | z)], as [restarts, rows, clusters]."""
         table = self.row_sums + self._context_prior
         for _, a in self.by_slot(table):
             a.copy_(a.digamma() - a.sum(dim=1, keepdim=True).digamma())
         return table
 
     def _phrase_mass(self) -> float:
-        """The sum of the prior's parameters, for one phrase."""
+        """Return the sum of the Dirichlet prior's parameters for one phrase."""
         return self.phrase_sums.shape[2] * self._phrase_prior
 
     def _log_likelihood_of_means(self) -> Tensor:
-        """The sum of n log P(c | p), where each probability is a / (sum of a)."""
+        """Return the sum of n log P(c | p), where each probability is its posterior mean, a / (sum of a)."""
         priors = self._phrase_prior * self._members[:, None]  # for a merged row, a is the sum of its members'
         a = torch.add(self.phrase_sums, priors, out=self._spare)  # [restarts, phrases, clusters]
         unnormalised, _ = self.score(a, self.probabilities(self._context_prior))
@@ -105,5 +106,5 @@ class VB(Factored):
 
 
 def _log_gamma_ratio(prior_mass: float, total_counts: Tensor) -> Tensor:
-    """lgamma(D prior) - lgamma(sum of a), for each Dirichlet."""
+    """Return lgamma(D prior) - lgamma(sum of a) for each Dirichlet, where `prior_mass` is D prior."""
     return math.lgamma(prior_mass) - (total_counts + prior_mass).lgamma()

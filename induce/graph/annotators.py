@@ -1,4 +1,4 @@
-"""Annotations: a number for each token, such as its class, that means the same in every text. Needs NumPy alone."""
+"""Token annotators, which give each token a number, such as its class, that is comparable across texts."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +19,7 @@ from induce.run.config.slots import ENCODER, family_of
 if TYPE_CHECKING:
     from induce.graph.encoder.codes import EncoderCodes
 
-_HASH_BYTES = 5  # few enough for `group_rows`, and enough to keep a million words apart
+_HASH_BYTES = 5  # few enough for `group_rows`, and enough for a million words to seldom collide
 _PAIR_SMOOTHING = 0.1  # added to the count of each pair of classes
 
 
@@ -29,12 +29,12 @@ class Annotator(Part):
     role = "annotator"
 
     def annotate(self, text: Text) -> Arrays:
-        """By the name of each of its annotations, a non-negative number for each token."""
+        """Return, for each annotation by name, a non-negative number for each token."""
         raise NotImplementedError
 
 
 def spelled(annotation: str, text: Text) -> Ints:
-    """An annotation that needs no fitting: a hash of each token's word, shape, suffix or prefix."""
+    """Return an annotation that needs no fitting: a hash of each token's word, shape, suffix or prefix."""
     family, size = family_of(annotation)
     words = text.vocabulary
     if family == "shape":
@@ -47,10 +47,10 @@ def spelled(annotation: str, text: Text) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class WordClasses(Annotator):
-    """Several clusterings of one vocabulary.
+    """An annotator that gives each token its class in several hard clusterings of one vocabulary.
 
-    An unknown word goes by its lower case. Failing that, each of its tokens takes the class that best fits its
-    spelling and the classes of its two neighbours, as a word seen once did in training.
+    An unknown word takes the class of its lower-case form. Failing that, each of its tokens takes the class that best
+    fits its spelling and the classes of its two neighbours, as a word seen once did in training.
     """
 
     kind = "word_classes"
@@ -58,11 +58,11 @@ class WordClasses(Annotator):
     words: list[str]
     sizes: Ints  # [clusterings]
     classes: Ints  # [clusterings, words]
-    affinities: list[Floats]  # for each, the pointwise mutual information of adjacent classes; the last is the boundary
+    affinities: list[Floats]  # for each clustering, the PMI of adjacent classes; the last class is the boundary
 
     @classmethod
     def of(cls, text: Text, sizes: list[int], classes: list[Ints]) -> Self:
-        """Clusterings of a text's words, with what the text shows of their order."""
+        """Build the annotator from clusterings of a text's words, with the class bigram statistics of that text."""
         left, right, counts = bigrams(text)
         affinities = []
         for size, own in zip(sizes, classes, strict=True):
@@ -76,11 +76,11 @@ class WordClasses(Annotator):
         rows = np.array([ids.get(word, ids.get(word.lower(), -1)) for word in text.vocabulary], np.int64)
         classes = self.classes[:, rows][:, text.tokens]  # [clusterings, tokens]
         if len(unknown := np.flatnonzero(rows[text.tokens] < 0)):
-            self._guess(text, unknown, classes)
+            self._classify_unknown(text, unknown, classes)
         return {f"class{size}": own for size, own in zip(self.sizes.tolist(), classes, strict=True)}
 
-    def _guess(self, text: Text, positions: Ints, classes: Ints) -> None:
-        """Fill in the classes at these positions. An unknown neighbour counts as its spelling alone would have it."""
+    def _classify_unknown(self, text: Text, positions: Ints, classes: Ints) -> None:
+        """Fill in the classes of the unknown words at `positions`. Unknown neighbours are classed by spelling."""
         words, word = np.unique(text.tokens[positions], return_inverse=True)
         values = self._spelling.numbered([text.vocabulary[each] for each in words.tolist()])
         starts, ends = np.isin(positions, text.offsets), np.isin(positions + 1, text.offsets)
@@ -111,12 +111,12 @@ class WordClasses(Annotator):
 
 @dataclass(frozen=True, eq=False)
 class EncoderAnnotator(Annotator):
-    """The codes of a pretrained encoder. Only this annotator needs torch, which is imported when one is loaded."""
+    """An annotator that gives each token its codes from a pretrained encoder. Loading one imports torch."""
 
     kind = "encoder_codes"
 
     codes: "EncoderCodes"
-    device: str = "cpu"  # which is not stored
+    device: str = "cpu"  # not stored
 
     def annotate(self, text: Text) -> Arrays:
         return dict(zip(ENCODER, self.codes.codes(text, self.device).T, strict=True))

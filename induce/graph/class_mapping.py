@@ -1,4 +1,4 @@
-"""The units that phrases and contexts are spelled in: words, or their classes."""
+"""Replacing words by their classes in a graph's phrases or contexts."""
 
 from dataclasses import dataclass, field
 
@@ -12,16 +12,16 @@ from induce.run.config.clustering import GraphConfig
 
 
 @dataclass(frozen=True, eq=False)
-class Units:
-    """The default is words for both."""
+class ClassMapping:
+    """A class for each word, and whether phrases and contexts use the classes. By default both keep their words."""
 
     classes: dict[str, int] = field(default_factory=dict)
     in_phrases: bool = False
     in_contexts: bool = False
 
     @classmethod
-    def fit(cls, text: Text, settings: GraphConfig, seed: int) -> "Units":
-        """The units that the settings ask for, with the text's word classes if they need any."""
+    def fit(cls, text: Text, settings: GraphConfig, seed: int) -> "ClassMapping":
+        """Return the mapping that `graph.phrase_units` and `graph.context_units` ask for, inducing any classes."""
         if not settings.uses_classes():
             return cls()
         from induce.corpus.text.exchange import word_classes  # late, since labelling new text does without Numba
@@ -30,12 +30,12 @@ class Units:
         return cls(classes, settings.phrase_units == "classes", settings.context_units == "classes")
 
     def spell(self, text: Text) -> tuple[Text, Text]:
-        """The text as phrases show it, and as contexts do."""
-        classed = self.classed(text) if self.in_phrases or self.in_contexts else text
-        return classed if self.in_phrases else text, classed if self.in_contexts else text
+        """Return the text as it appears in phrases, and as it appears in contexts."""
+        in_classes = self._replaced(text) if self.in_phrases or self.in_contexts else text
+        return in_classes if self.in_phrases else text, in_classes if self.in_contexts else text
 
-    def classed(self, text: Text) -> Text:
-        """Words that have no class share the last one, `C?`."""
+    def _replaced(self, text: Text) -> Text:
+        """Return the text with each word replaced by its class. Unknown words share an extra class, `C?`."""
         names = [*(f"C{number}" for number in range(max(self.classes.values(), default=-1) + 1)), "C?"]
         classes = np.array([self.classes.get(word, len(names) - 1) for word in text.vocabulary], np.int32)
         return Text(names, taken(classes, text.tokens), text.offsets)
@@ -48,9 +48,9 @@ class Units:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Units":
+    def from_arrays(cls, arrays: Arrays) -> "ClassMapping":
         classes = dict(zip(unpack_strings(arrays["classed_words"]), arrays["word_classes"].tolist(), strict=True))
         return cls(classes, *arrays["classes_in"].tolist())
 
 
-WORDS = Units()
+WORDS = ClassMapping()

@@ -1,4 +1,4 @@
-"""Graphs to and from concordance files."""
+"""Reading and writing a graph as a cdec concordance, which has a line for each phrase with its contexts and counts."""
 
 from array import array
 from collections import defaultdict
@@ -21,7 +21,7 @@ from induce.progress import progress
 
 
 class _ViewReader:
-    """Collects one language's phrases and contexts."""
+    """A builder that collects one language's phrases and contexts from a concordance."""
 
     def __init__(self) -> None:
         self.phrases: dict[tuple[str, ...], int] = defaultdict(count().__next__)
@@ -36,7 +36,7 @@ class _ViewReader:
 
 
 def read_graph(path: Path, encoding: str = "utf-8") -> Graph:
-    """Read a concordance. The counts of a repeated edge add up."""
+    """Read a concordance file as a graph. The counts of a repeated edge add up."""
     readers, counts = [_ViewReader(), _ViewReader()], array("d")
     shape: list[int] = []
     lines = read_records(path, encoding, "data.encoding", LINE_LIMIT)
@@ -62,6 +62,7 @@ def read_graph(path: Path, encoding: str = "utf-8") -> Graph:
 
 
 def phrase_names(graph: Graph, phrases: Ints) -> list[str]:
+    """Return the text of the given phrases, as a concordance writes them."""
     sides = []
     for view in graph.views:
         rows, text = view.phrase[phrases], view.phrases
@@ -71,6 +72,7 @@ def phrase_names(graph: Graph, phrases: Ints) -> list[str]:
 
 
 def context_names(graph: Graph, contexts: Ints) -> list[str]:
+    """Return the text of the given contexts, as a concordance writes them: `left <PHRASE> right`."""
     sides = []
     for view in graph.views:
         names = np.array([*view.context_names(), HOLE], object)
@@ -80,7 +82,7 @@ def context_names(graph: Graph, contexts: Ints) -> list[str]:
 
 
 def format_graph(graph: Graph, labels: list[str] | None = None) -> Iterator[str]:
-    """The lines of a concordance. Given a label for each edge, `Z=label` follows its count."""
+    """Yield the lines of a graph's concordance. Given a label for each edge, `Z=label` follows its count."""
     for piece in ragged_blocks(tallied(graph.phrase, graph.counts.shape[0])):
         own = slice(*graph.phrase.searchsorted([piece.start, piece.stop]))
         used, context = np.unique(graph.context[own], return_inverse=True)

@@ -12,7 +12,7 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.text import Text
 from induce.errors import InputError
 from induce.formats.storage.archive import numbered, prefixed
-from induce.graph.class_mapping import WORDS, Units
+from induce.graph.class_mapping import WORDS, ClassMapping
 from induce.graph.view import View
 from induce.piecewise import converted, grouped, in_blocks, tallied
 from induce.spill import joined
@@ -22,14 +22,14 @@ SIDES = {"target": ("target",), "source": ("source",), "both": ("source", "targe
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Edges are the entries of `counts`, in its order: by phrase, then by context."""
+    """A bipartite graph of phrases and contexts. Its edges are the entries of `counts`, by phrase and then context."""
 
     counts: torch.Tensor  # coalesced sparse COO, float64, [phrases, contexts]
     views: tuple[View, ...]  # the words of each phrase and context, in one language or in two
 
     @classmethod
     def of(cls, indices: Ints, count: Floats, views: tuple[View, ...]) -> "Graph":
-        """`indices` is [2, edges], sorted."""
+        """Build a graph from sorted (phrase, context) indices, [2, edges], and the count of each edge."""
         values, shape = torch.from_numpy(converted(count, np.float64)), (len(views[0].phrase), len(views[0].context))
         # Torch's check would take several times the memory of the indices.
         counts = torch.sparse_coo_tensor(
@@ -49,19 +49,22 @@ class Graph:
 
     @property
     def phrase(self) -> Ints:
+        """The phrase of each edge, as [edges]."""
         return self.counts.indices()[0].numpy()
 
     @property
     def context(self) -> Ints:
+        """The context of each edge, as [edges]."""
         return self.counts.indices()[1].numpy()
 
     @property
     def count(self) -> Floats:
+        """The count of each edge, as [edges]."""
         return self.counts.values().numpy()
 
 
 def merge_occurrences(views: Sequence[View], weights: Floats | None = None) -> tuple[Graph, Ints]:
-    """Sum occurrences into edges. Each view has a row for each occurrence; returns each one's edge too."""
+    """Sum occurrences into edges, given views with a row for each. Return the graph, and each occurrence's edge."""
     size = len(views[0].phrase)
     phrase, phrase_rows = grouped(size, lambda rows: (view.phrase[rows] for view in views))
     context, context_rows = grouped(size, lambda rows: (each for view in views for each in view.context[rows].T))
@@ -76,10 +79,10 @@ def build_graph(
     occurrences: Occurrences,
     side: str = "target",
     window: int = 1,
-    units_of: Callable[[Text], Units] = lambda _: WORDS,
+    mapping_of: Callable[[Text], ClassMapping] = lambda _: WORDS,
 ) -> tuple[Graph, Ints]:
-    """The graph of a corpus, and the edge of each occurrence."""
+    """Return the graph of a corpus's phrase occurrences, and the edge of each occurrence."""
     if not len(occurrences):
-        raise InputError("the links allow no phrase pair. Check them, or raise graph.max_phrase_length")
+        raise InputError("the word alignments allow no phrase pair. Check them, or raise graph.max_phrase_length")
     sides = [(getattr(corpus, name), getattr(occurrences, name)) for name in SIDES[side]]
-    return merge_occurrences([View.of(text, spans, window, units_of(text)) for text, spans in sides])
+    return merge_occurrences([View.of(text, spans, window, mapping_of(text)) for text, spans in sides])

@@ -1,4 +1,4 @@
-"""At which end of its phrases a language has its function words. Needs NumPy alone."""
+"""Detecting whether a language is head-final, from raw text. Does not import torch."""
 
 import numpy as np
 
@@ -7,8 +7,8 @@ from induce.corpus.text.text import Text
 from induce.metrics.labels import entropy
 
 
-def ends_mark_phrases(text: Text) -> bool:
-    """Whether sentences vary less in their last two words than in their first two, punctuation aside.
+def is_head_final(text: Text) -> bool:
+    """Return whether the last two words of sentences have less entropy than the first two, punctuation aside.
 
     Function words are few, and tell a phrase's category. Some languages put them first, and some last.
     """

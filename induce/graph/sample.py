@@ -17,11 +17,11 @@ from induce.piecewise import by_blocks, tallied
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Occurrences in one language or in two. The last is the language that a fitted model labels."""
+    """Phrase occurrences in their sentences, in one language or two. A fitted model labels the last language."""
 
     sides: tuple[Phrases, ...]
     counts: Floats | None = None  # of each occurrence, if it stands for several
-    whole_sentences: bool = True  # or else each has only the window around one occurrence
+    whole_sentences: bool = True  # if not, each sentence is only the window around one occurrence
 
     @classmethod
     def of_corpus(cls, corpus: ParallelCorpus, occurrences: Occurrences, side: str, window: int) -> "Sample":
@@ -29,31 +29,32 @@ class Sample:
 
     @classmethod
     def of_graph(cls, graph: Graph) -> "Sample":
-        """Each edge as a sentence: its phrase between the words of its context."""
+        """Build a sample in which each edge is a sentence: its phrase between the words of its context."""
         return cls(tuple(_edges_as_phrases(graph, view) for view in graph.views), graph.count, whole_sentences=False)
 
     @property
     def phrases(self) -> Phrases:
+        """The occurrences in the language that a fitted model labels."""
         return self.sides[-1]
 
     def __len__(self) -> int:
         return len(self.phrases.spans.start)
 
     def graph(self, view_of: Callable[[Phrases], View]) -> tuple[Graph, Ints]:
-        """The graph, and the edge of each occurrence."""
+        """Return the graph of the views that `view_of` gives for each language, and the edge of each occurrence."""
         return merge_occurrences([view_of(side) for side in self.sides], self.counts)
 
     def of_sentences(self, chosen: Mask) -> "Sample":
-        """The occurrences of some sentences, with only those sentences."""
+        """Return the sample restricted to the chosen sentences."""
         rows = chosen[self.phrases.text.sentence_of(self.phrases.spans.start)]
         sides = tuple(side.of_sentences(np.flatnonzero(chosen), rows) for side in self.sides)
         return Sample(sides, None if self.counts is None else self.counts[rows], self.whole_sentences)
 
     def like(self, text: Text, seed: int) -> "Sample":
-        """Occurrences in another text of the labelled language, which has no links to choose them by.
+        """Draw occurrences from a monolingual text of the labelled language, which has no alignment to select them.
 
-        Spans of each length are drawn as often as they are occurrences here. Taking all would swamp these with long
-        spans that links seldom allow.
+        Spans of each length are drawn at the rate at which they are occurrences in this sample. Taking all spans would
+        swamp the sample with long ones, which are seldom consistent with an alignment.
         """
         own = self.phrases
         lengths = by_blocks(lambda start, end: (end - start).astype(np.int32), own.spans.start, own.spans.end)
@@ -66,7 +67,7 @@ class Sample:
         return Sample((Phrases(text, spans[drawn], own.window),))
 
     def followed_by(self, other: "Sample") -> "Sample":
-        """These occurrences and then another sample's, in the labelled language alone."""
+        """Return this sample's occurrences and then another's, in the labelled language alone."""
         first, second = self.phrases, other.phrases
         moved = Spans(second.spans.start + len(first.text.tokens), second.spans.end + len(first.text.tokens))
         spans = Spans(np.append(first.spans.start, moved.start), np.append(first.spans.end, moved.end))
@@ -82,7 +83,7 @@ def _edges_as_phrases(graph: Graph, view: View) -> Phrases:
     context = view.context[graph.context] - len(PADDING)  # negative beyond a sentence's ends
     lengths = view.phrases.lengths[phrase]
 
-    # All the words that are needed, and each edge's three stretches of them: left, phrase and right.
+    # All the words that are needed, and each edge's three slices of them: left, phrase and right.
     present = context >= 0
     words = view.phrases.followed_by(Text(view.context_vocabulary, context[present], offsets_of(present.sum(axis=1))))
     left, right = present[:, :window].sum(axis=1), present[:, window:].sum(axis=1)

@@ -1,8 +1,8 @@
-"""Slots: the features of an occurrence, each an annotation of the word at one place in or around its phrase.
+"""Slots: the features of an occurrence. Each is an annotation of the word at one *place* in or around the phrase:
 
     left2 left [ first second ... penultimate last ] right right2
 
-Needs NumPy alone.
+Does not import torch.
 """
 
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from induce.graph.annotators import Annotator, spelled
 from induce.run.config.slots import LENGTH, annotation_of, place_of
 
 _NO_WORD = 0  # the value of a place outside the sentence, or one that a short phrase lacks
-_LONGEST = 5  # the length that stands for all greater ones
+_LONGEST = 5  # longer phrases count as having this length
 
 # Each place as an offset from the phrase's start or from its end, and whether it lies inside the phrase.
 _PLACES = {
@@ -36,7 +36,7 @@ _PLACES = {
 
 @dataclass(frozen=True, eq=False)
 class Place:
-    """The slots of one place, and each *combination* of their values that some occurrence has."""
+    """One word position in or around a phrase, with its slots and each *combination* of their values that occurs."""
 
     name: str
     slots: list[str]
@@ -45,22 +45,22 @@ class Place:
 
 @dataclass(frozen=True, eq=False)
 class Slots:
-    """A list of slots, with the fitted annotators that they need. It reads their values off any text."""
+    """The names of a model's slots, with the fitted annotators that give their values in any text."""
 
     names: list[str]
     annotators: list[Annotator]
 
     def annotate(self, text: Text) -> Arrays:
-        """What the annotators say of each token, by annotation."""
+        """Run all annotators on a text, and return each annotation's value for each token, by its name."""
         return {name: column for each in self.annotators for name, column in each.annotate(text).items()}
 
     def read(self, text: Text, spans: Spans, annotations: Arrays | None = None) -> tuple[list[Place], Ints]:
-        """The places, and each span's combination at each: [spans, places]. `annotations` saves annotating again."""
+        """Return the places, and each span's combination at each, [spans, places]. `annotations` skips annotating."""
         known = self.annotate(text) if annotations is None else annotations
 
         @cache
         def token_combinations(names: tuple[str, ...]) -> tuple[Ints, Ints]:
-            """Each token's combination, and their values. Combination 0 is for no word."""
+            """Return each token's combination, and the combinations' values. Combination 0 stands for no word."""
             columns = [known[name] if name in known else spelled(name, text) for name in names]
             combination, first = group_rows(columns)
             values = np.stack([column[first] for column in columns], axis=1).astype(np.int64) + 1
@@ -83,6 +83,7 @@ class Slots:
         return places, np.stack(found, axis=1)
 
     def by_place(self) -> Iterator[tuple[str, list[str]]]:
+        """Yield each place with the names of its slots, in order of first mention."""
         for place in dict.fromkeys(map(place_of, self.names)):
             yield place, [name for name in self.names if place_of(name) == place]
 

@@ -1,4 +1,4 @@
-"""Phrases and their contexts as one language shows them. Needs NumPy alone."""
+"""One language's side of the graph: the words of its phrases and contexts. Does not import torch."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
 from induce.formats.cdec.escape import escape
 from induce.formats.storage.archive import pack_strings, unpack_strings
-from induce.graph.class_mapping import WORDS, Units
+from induce.graph.class_mapping import WORDS, ClassMapping
 from induce.piecewise import Rows, by_blocks, grouped, in_blocks, taken
 from induce.spill import joined_each
 
@@ -23,42 +23,43 @@ PADDING = ("<s>", "</s>")
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """One language's side of some phrases and contexts."""
+    """The words, in one language, of a list of phrases and a list of contexts."""
 
     phrases: Text  # the distinct phrases of this language
     phrase: Ints  # for each phrase, its index in `phrases`
     context_vocabulary: list[str]
     context: Ints  # [contexts, 2 * window]: the words on the left, then those on the right
-    units: Units = WORDS
+    mapping: ClassMapping = WORDS
 
     @classmethod
-    def of(cls, text: Text, spans: Spans, window: int, units: Units = WORDS) -> "View":
-        """A phrase and a context for each span."""
-        phrase_text, context_text = units.spell(text)
+    def of(cls, text: Text, spans: Spans, window: int, mapping: ClassMapping = WORDS) -> "View":
+        """Build a view with a phrase and a context for each span."""
+        phrase_text, context_text = mapping.spell(text)
         phrase, first = grouped(len(spans.start), partial(_phrase_columns, phrase_text, spans))
         starts = taken(spans.start, first)
         phrases = phrase_text.slices(starts, by_blocks(lambda start, row: spans.end[row] - start, starts, first))
-        return cls(phrases, phrase, context_text.vocabulary, context_words(context_text, spans, window), units)
+        return cls(phrases, phrase, context_text.vocabulary, context_words(context_text, spans, window), mapping)
 
     def to_arrays(self) -> Arrays:
         own = {"phrase": self.phrase, "context": self.context, "vocabulary": pack_strings(self.context_vocabulary)}
-        return own | self.phrases.to_arrays("phrases") | self.units.to_arrays()
+        return own | self.phrases.to_arrays("phrases") | self.mapping.to_arrays()
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "View":
         phrases, vocabulary = Text.from_arrays(arrays, "phrases"), unpack_strings(arrays["vocabulary"])
-        return cls(phrases, arrays["phrase"], vocabulary, arrays["context"], Units.from_arrays(arrays))
+        return cls(phrases, arrays["phrase"], vocabulary, arrays["context"], ClassMapping.from_arrays(arrays))
 
     def select(self, phrases: Ints, contexts: Ints) -> "View":
+        """Return the view of the phrases and the contexts at the given indices."""
         return replace(self, phrase=taken(self.phrase, phrases), context=taken(self.context, contexts))
 
     def edge_words(self) -> dict[str, Ints]:
-        """The first and last word of each of `phrases`."""
+        """Return the first and the last word of each distinct phrase."""
         tokens, offsets = self.phrases.tokens, self.phrases.offsets
         return {"first": tokens[offsets[:-1]], "last": tokens[offsets[1:] - 1]}
 
     def phrase_features(self) -> dict[str, Ints]:
-        """What a model can know of each phrase, as 64-bit hashes. These depend on spelling, not on numbering."""
+        """Return each phrase's first word, last word, whole text and length, as 64-bit keys that hold across texts."""
         text, words = self.phrases, _hashes(self.phrases.vocabulary)
 
         def features(phrases: Ints) -> list[Ints]:
@@ -74,24 +75,24 @@ class View:
         return dict(zip(("first", "last", "phrase", "length"), columns, strict=True))
 
     def context_columns(self) -> Iterator[tuple[str, Ints]]:
-        """Each slot's name among `context_features`, and its value in each context, as a small number."""
-        return ((word_feature(place), column) for place, column in enumerate(self.context.T))
+        """Yield each slot's name in `context_features`, and its value in each context as a small integer."""
+        return ((_word_feature(place), column) for place, column in enumerate(self.context.T))
 
     def context_features(self) -> dict[str, Ints]:
-        """What a model can know of each context, as 64-bit hashes."""
+        """Return each context's words, and the context as a whole, as 64-bit hashes that hold across texts."""
         features: dict[str, Ints] = {"context": np.zeros(len(self.context), np.uint64)}
         for place, keys in enumerate(_hashes(self.context_names())[self.context.T]):
-            features[word_feature(place)] = keys
+            features[_word_feature(place)] = keys
             features["context"] = scramble(features["context"]) + keys
         return features
 
     def context_names(self) -> list[str]:
-        """The text of each context word, escaped where it could be taken for padding."""
+        """Return the text of each context word id, escaped where a real word could be taken for padding."""
         return [*PADDING, *map(escape, self.context_vocabulary)]
 
 
 def _phrase_columns(text: Text, spans: Spans, rows: Rows) -> Iterator[Ints]:
-    """Columns that sort some spans by their words. The first has two places. A place beyond a span's end is 0."""
+    """Yield columns that sort spans by their words. The first packs two words, and 0 is beyond a span's end."""
     starts, size = spans.start[rows], np.int64(len(text.vocabulary) + 1)
     lengths = spans.end[rows] - starts
 
@@ -103,7 +104,7 @@ def _phrase_columns(text: Text, spans: Spans, rows: Rows) -> Iterator[Ints]:
     yield from map(word, range(2, lengths.max(initial=0)))
 
 
-def word_feature(place: int) -> str:
+def _word_feature(place: int) -> str:
     return f"word{place}"
 
 
@@ -112,7 +113,7 @@ def _hashes(names: list[str]) -> Ints:
 
 
 def context_words(text: Text, spans: Spans, window: int) -> Ints:
-    """The `window` words before and after each span: [spans, 2 * window]."""
+    """Return the `window` words before and after each span, as [spans, 2 * window]."""
     return by_blocks(partial(_context_words, text, window), spans.start, spans.end)
 
 

@@ -17,7 +17,7 @@ from induce.corpus.text.tokenizers import Tokenizers
 from induce.errors import InputError
 from induce.formats.storage.archive import write_arrays
 from induce.formats.text import write_lines
-from induce.graph.class_mapping import Units
+from induce.graph.class_mapping import ClassMapping as Units
 from induce.graph.concordance import format_graph
 from induce.graph.graph import Graph, build_graph
 from induce.graph.sample import Sample

@@ -12,7 +12,7 @@ from loky import cpu_count
 
 from induce.cluster.backend import Backend
 from induce.cluster.fit import Fit, Watch
-from induce.cluster.gpus import least_busy_card
+from induce.cluster.gpus import least_busy_gpu as least_busy_card
 from induce.cluster.recipe import Fitting
 from induce.cluster.shard import Shard
 from induce.pipeline.sharing import Assistant, Search

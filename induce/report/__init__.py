@@ -1,1 +1,1 @@
-"""What a run shows to its reader."""
+"""Reports on runs: HTML pages, comparison tables, plots and TensorBoard logs."""

@@ -1,4 +1,4 @@
-"""A run in TensorBoard."""
+"""Logging a run to TensorBoard."""
 
 import shutil
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ from induce.report.heat_map import HeatMap
 
 
 class Board:
-    """Writes a run's TensorBoard files. Everything is flushed at once, so that curves grow while a run goes on."""
+    """A writer of a run's TensorBoard files. It flushes every write, so that curves grow while the run goes on."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -49,19 +49,20 @@ class Board:
         self.text("clusters", lines)
 
     def heat_map(self, heat: HeatMap) -> None:
+        """Show the heat map of labels against syntactic categories, in the Images tab."""
         from induce.report.plots import heat_map_image  # a run without trees should not wait for Matplotlib
 
         self._writer().add_image("labels against categories", heat_map_image(heat), 0, dataformats="HWC")
         self._writer().flush()
 
     def phrases(self, vectors: Floats, described: list[tuple[str, str]]) -> None:
-        """Show phrases in the projector, with their texts and labels."""
+        """Show phrase vectors in the embedding projector. `described` has each phrase's text and label."""
         shutil.rmtree(self._folder / "00000", ignore_errors=True)  # or torch warns of it on stdout
         metadata = [list(map(as_text, row)) for row in described]
         self._writer().add_embedding(vectors, metadata, tag="phrases", metadata_header=["phrase", "label"])
 
     def results(self, metrics: Mapping[str, Any]) -> None:
-        """Show the metrics that do not end a curve already."""
+        """Log a run's final metrics, except those that already have a curve."""
         for tag, value in metrics.items():
             if isinstance(value, str):
                 self.text(tag, [value])

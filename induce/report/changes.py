@@ -11,10 +11,12 @@ from induce.report.results import Result
 from induce.run import folder
 from induce.run.folder import RunFolder
 
-_SHOWN = 15  # at each end
+_SHOWN = 15  # of the largest gains, and again of the largest losses
 
 
 class Change(NamedTuple):
+    """A test line that two runs translate differently."""
+
     line: int  # from 1
     source: str
     before: str
@@ -25,7 +27,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Changes:
-    """Counts of all the lines that differ, and those with the largest gains and losses."""
+    """The counts of test lines whose translation differs between two runs, and the largest gains and losses in chrF."""
 
     better: int
     worse: int
@@ -52,7 +54,7 @@ class Changes:
 
 
 def is_control(other: Result, run: Result) -> bool:
-    """Whether a run differs from another only in having no phrase categories."""
+    """Return whether `other` is the Hiero control of `run`: the same settings and test set, without categories."""
     own, others = (
         {key: value for key, value in each.settings.items() if not key.startswith("model.")} for each in (run, other)
     )
@@ -61,7 +63,7 @@ def is_control(other: Result, run: Result) -> bool:
 
 
 def control_beside(run: RunFolder) -> tuple[Result, Result] | None:
-    """A finished control with the run's seed in the same parent folder, as a sweep leaves one; and the run itself."""
+    """Return (control, run), if a finished Hiero control with the run's seed lies in the same parent folder."""
     with suppress(InputError, OSError):
         own = Result.read(run.path)
         for path in sorted(run.path.resolve().parent.glob(f"*/{folder.RECORD}")):

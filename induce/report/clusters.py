@@ -1,4 +1,4 @@
-"""What each label means: its share of the occurrences, and its typical phrases and contexts."""
+"""Reading and writing clusters.tsv, which has each label's share of the occurrences, typical phrases and contexts."""
 
 import csv
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from induce.formats.tables import tsv_line
 from induce.formats.text import read_lines
 
 _SEPARATOR = " ||| "
-_LONGEST = 2**30  # of a line, since a single word can have a megabyte
+_LONGEST = 2**30  # the limit on a line's length, since a single word can have a megabyte
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Cluster:
 
 
 def format_clusters(clusters: list[Cluster]) -> Iterator[str]:
-    """The lines of clusters.tsv."""
+    """Yield the lines of clusters.tsv."""
     yield "label\tmass\tphrases\tcontexts"
     for cluster in clusters:
         examples = (_SEPARATOR.join(texts) for texts in (cluster.phrases, cluster.contexts))
@@ -31,12 +31,12 @@ def format_clusters(clusters: list[Cluster]) -> Iterator[str]:
 
 
 def read_clusters(path: Path) -> Iterator[Cluster]:
-    """Read back what `format_clusters` wrote."""
+    """Yield the rows of a clusters.tsv file."""
     usual = csv.field_size_limit(_LONGEST)
     try:
         rows = list(csv.DictReader(read_lines(path, limit=_LONGEST), delimiter="\t"))
     finally:
-        csv.field_size_limit(usual)  # it holds for the whole process, and so for the next job's corpus
+        csv.field_size_limit(usual)  # the limit is global, and would apply to the next job's corpus
     for row in rows:
         # `tsv_line` puts a space before a cell that looks like a formula.
         label, phrases, contexts = (row[name].removeprefix(" ") for name in ("label", "phrases", "contexts"))

@@ -1,4 +1,4 @@
-"""Runs side by side, with those that differ only in their seeds in one row."""
+"""The comparison of several runs, in which runs that differ only in their seeds share a row."""
 
 import json
 import statistics
@@ -41,6 +41,7 @@ _SIGNIFICANT = 0.05
 
 
 def grouped(results: Sequence[Result]) -> list[list[Result]]:
+    """Group the results that have the same settings, and so differ only in their seeds."""
     groups: dict[str, list[Result]] = {}
     for result in results:
         groups.setdefault(json.dumps(result.settings, sort_keys=True), []).append(result)
@@ -53,12 +54,12 @@ def lower_is_better(metric: str) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """A row for each group. `bootstraps` has one for each score that is tested, by its key in P_HEADINGS."""
+    """A table of scores with a row for each group of runs, and significance tests against a baseline row."""
 
     groups: list[list[Result]]
     metrics: list[str]  # those that any run has
-    baseline: int | None  # a row
-    bootstraps: dict[str, Bootstrap]
+    baseline: int | None  # the index of its row
+    bootstraps: dict[str, Bootstrap]  # for each score that is tested, by its key in P_HEADINGS
 
     @cached_property
     def names(self) -> list[str]:
@@ -68,7 +69,10 @@ class Comparison:
         return [run.metrics[metric] for run in self.groups[row] if metric in run.metrics]
 
     def p_value(self, row: int, score: str) -> float | None:
-        """The largest of the row's runs'. Each is paired with the baseline's run of its seed, or else its first."""
+        """Return the largest paired-bootstrap p-value of a row's runs against the baseline, or None if there is none.
+
+        Each run is paired with the baseline's run of the same seed, or else with the baseline's first run.
+        """
         if self.baseline is None or self.baseline == row:
             return None
         partners = self.groups[self.baseline]
@@ -77,22 +81,22 @@ class Comparison:
         return max((self.bootstraps[score].p_value(other, own) for other, own in pairs if own), default=None)
 
     def table(self) -> list[list[str]]:
-        """The headings, and then the rows."""
+        """Return the table's cells as text: the headings, and then a row for each group."""
         keys, folders = differing(self.groups), folders_of([run for group in self.groups for run in group])
-        chances = {score: [self.p_value(row, score) for row in range(len(self.groups))] for score in self.bootstraps}
-        chances = {score: column for score, column in chances.items() if any(each is not None for each in column)}
+        p_values = {score: [self.p_value(row, score) for row in range(len(self.groups))] for score in self.bootstraps}
+        p_values = {score: column for score, column in p_values.items() if any(each is not None for each in column)}
         headings = [HEADINGS.get(name, name) for name in (*keys, "name", "folders", "runs", *self.metrics)]
-        rows = [headings + [P_HEADINGS[score] for score in chances]]
+        rows = [headings + [P_HEADINGS[score] for score in p_values]]
         for number, group in enumerate(self.groups):
             row = [format_setting(group[0].settings.get(key, "")) for key in keys]
             row += [self.names[number], ", ".join(folders[run] for run in group), str(len(group))]
             row += [_summary(self.values(number, name)) for name in self.metrics]
-            rows.append(row + ["" if own[number] is None else f"{own[number]:.3f}" for own in chances.values()])
+            rows.append(row + ["" if own[number] is None else f"{own[number]:.3f}" for own in p_values.values()])
         return rows
 
     @property
     def main_metric(self) -> str | None:
-        """The one that the rows are ranked by."""
+        """The metric that ranks the rows: test BLEU, else chrF or chrF++, else the first numeric metric."""
         numeric = [
             name
             for name in self.metrics
@@ -101,14 +105,12 @@ class Comparison:
         return next((name for name in ("test/bleu", "test/chrf", "test/chrf++", *numeric) if name in numeric), None)
 
     def verdict(self) -> list[str]:
-        """Which row won, against what, on how many sentences, and whether that may be noise."""
+        """Return sentences that say which row scored best, by how much, and whether the difference is significant."""
         if not (metric := self.main_metric):
             return ["No run has any of the scores that were asked for."]
         means = {row: statistics.mean(own) for row in range(len(self.groups)) if (own := self.values(row, metric))}
-        ranked, title = (
-            sorted(means, key=means.__getitem__, reverse=not lower_is_better(metric)),
-            HEADINGS.get(metric, metric),
-        )
+        ranked = sorted(means, key=means.__getitem__, reverse=not lower_is_better(metric))
+        title, score = HEADINGS.get(metric, metric), metric.removeprefix("test/")
         best, test = ranked[0], self.groups[ranked[0]][0].test
         where = f" on {len(test.sources):,} test sentences" if test and metric.startswith("test/") else ""
         if len(ranked) == 1:
@@ -116,29 +118,27 @@ class Comparison:
                 f"Only {self.names[best]} has a {title}: {means[best]:.2f}{where}.",
                 "There is no baseline to test it against.",
             ]
-        said, score = (
-            [f"{self.names[best]} has the best {title}: {means[best]:.2f}{where}."],
-            metric.removeprefix("test/"),
-        )
+        sentences = [f"{self.names[best]} has the best {title}: {means[best]:.2f}{where}."]
         if self.baseline is None or self.baseline not in means or score not in self.bootstraps:
             return [
-                *said,
+                *sentences,
                 f"Next is {self.names[ranked[1]]}, with {means[ranked[1]]:.2f}.",
-                "This score has no test of significance, so the gap may be noise.",
+                "This score has no test of significance, so the difference may be noise.",
             ]
         row = best if best != self.baseline else ranked[1]
-        gap, chance = abs(means[row] - means[self.baseline]), self.p_value(row, score) or 1.0
+        difference, p_value = abs(means[row] - means[self.baseline]), self.p_value(row, score) or 1.0
         if row == best:
-            said.append(f"That is {gap:.2f} above the baseline, {self.names[self.baseline]}.")
+            sentences.append(f"That is {difference:.2f} above the baseline, {self.names[self.baseline]}.")
         else:
-            said.append(f"It is the baseline, and is {gap:.2f} above the next, {self.names[row]}.")
-        said.append(f"The gap {'is unlikely to' if chance < _SIGNIFICANT else 'may'} be noise: p = {chance:.3f}.")
+            sentences.append(f"It is the baseline, and is {difference:.2f} above the next, {self.names[row]}.")
+        hedge = "is unlikely to" if p_value < _SIGNIFICANT else "may"
+        sentences.append(f"The difference {hedge} be noise: p = {p_value:.3f}.")
         is_single = min(len(self.groups[each]) for each in (row, self.baseline)) == 1
-        return [*said, "One seed cannot show how much training itself varies."] if is_single else said
+        return [*sentences, "One seed cannot show how much training itself varies."] if is_single else sentences
 
 
 def _summary(values: list[float]) -> str:
-    """The mean, and the standard deviation of several."""
+    """Format the mean of the values, with their standard deviation if there are several."""
     if not values or isinstance(values[0], str):
         return str(values[0]) if values else ""
     mean = statistics.mean(values)

@@ -1,4 +1,4 @@
-"""A comparison as a page, which opens with the answer."""
+"""The HTML page of a comparison."""
 
 import base64
 import os
@@ -16,7 +16,7 @@ from induce.run import folder
 
 
 def comparison_page(comparison: Comparison, plots: dict[str, Plot | Intervals], home: Path) -> str:
-    """`home` is the folder that the page is to lie in."""
+    """Render a comparison and its plots as HTML. Hyperlinks are relative to `home`, the page's folder."""
     headings, *rows = comparison.table()
     own = {"name", *(HEADINGS.get(name, name) for name in comparison.metrics)}
     # The scores that were tested come first, each with its p, and the settings last.
@@ -40,12 +40,16 @@ def comparison_page(comparison: Comparison, plots: dict[str, Plot | Intervals], 
 
 
 def _link(run: Result, home: Path) -> str:
+    """Return the URL of a run's report relative to `home`, or "" if the run has no report."""
     report = run.path.resolve() / folder.REPORT
     return "./" + quote(Path(os.path.relpath(report, home.resolve())).as_posix()) if report.exists() else ""
 
 
 def _changes(comparison: Comparison) -> dict[str, object]:
-    """Between the best row that has a control and that control, or else between the best row and the baseline."""
+    """Return the template's values for the lines that two runs translate differently.
+
+    The two are the best row that has a Hiero control and that control, or else the best other row and the baseline.
+    """
     groups, names = comparison.groups, comparison.names
     tested = [row for row, group in enumerate(groups) if group[0].hypotheses]
     tested.sort(key=lambda row: -statistics.mean(run.metrics["test/bleu"] for run in groups[row]))

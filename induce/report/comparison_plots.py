@@ -19,7 +19,7 @@ _ENTROPIES = {  # by the name of a plot's file, its metric and its axis
 
 
 def plots_of(comparison: Comparison) -> dict[str, Plot | Intervals]:
-    """By the names of their files."""
+    """Return a comparison's plots by file name: the main score with its intervals, and the trends in BLEU."""
     if not (metric := comparison.main_metric):
         return {}
     bootstrap, rows = comparison.bootstraps.get(metric.removeprefix("test/")), []
@@ -37,7 +37,7 @@ def plots_of(comparison: Comparison) -> dict[str, Plot | Intervals]:
 
 
 def trends(groups: list[list[Result]]) -> dict[str, Plot]:
-    """BLEU against each entropy, and against the size of the corpus, by the names of their files.
+    """Return plots of BLEU against each entropy and against the size of the corpus, by file name.
 
     A group holds the runs that differ only in their seeds. It gives a point: their mean, with the deviation in BLEU.
     """
@@ -63,6 +63,6 @@ def _point(x_values: list[float], group: list[Result]) -> Point:
 
 
 def _training_pairs(run: Result) -> float:
-    """The number of pairs that a run trained on. A skipped pair has no words."""
+    """Return the number of sentence pairs that a run trained on. A skipped pair is stored with no words."""
     offsets = read_arrays(run.path / folder.CORPUS, "source_offsets")["source_offsets"]
     return float(np.count_nonzero(np.diff(offsets)))

@@ -1,4 +1,4 @@
-"""A run's curves, read back from its TensorBoard files."""
+"""A run's training curves, read back from its TensorBoard files."""
 
 import math
 from dataclasses import dataclass
@@ -7,38 +7,38 @@ from pathlib import Path
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-_RESTARTS = 10  # that are drawn
-_TITLES = {  # of each curve, and of its values
+_RESTARTS = 10  # the most that are drawn
+_TITLES = {  # by tag: the titles of the figure and of its y axis
     "cluster/log_likelihood": ("Fit to the training data", "log-likelihood, nats"),
-    "cluster/objective": ("What the fit maximises", "objective, nats"),
-    "cluster/posterior_entropy": ("How unsure the labels are", "entropy, nats"),
-    "cluster/duality_gap": ("How far the E-step is from exact", "duality gap"),
+    "cluster/objective": ("Training objective", "objective, nats"),
+    "cluster/posterior_entropy": ("Entropy of the posteriors", "entropy, nats"),
+    "cluster/duality_gap": ("Duality gap of the E-step", "duality gap"),
     "cluster/conditional_entropy": ("Labels against constituents", "H(S|Z), bits"),
     "cluster/phrase_entropy": ("Labels against phrases' categories", "phrase entropy, bits"),
     "cluster/many_to_one": ("Accuracy of the labels as categories", "many-to-one, %"),
     "cluster/v_measure": ("Agreement of labels and categories", "V-measure, %"),
     "cluster/held_out_by_clusters": ("Choosing the number of labels", "held-out likelihood, nats"),
-    "tune/bleu": ("Tuning the first pass", "dev BLEU"),
-    "tune/chrf": ("Tuning the first pass", "dev chrF"),
-    "tune/chrf++": ("Tuning the first pass", "dev chrF++"),
+    "tune/bleu": ("Tuning the decoder", "dev BLEU"),
+    "tune/chrf": ("Tuning the decoder", "dev chrF"),
+    "tune/chrf++": ("Tuning the decoder", "dev chrF++"),
 }
 
 
 @dataclass(frozen=True)
 class Curve:
-    """The course of one TensorBoard scalar."""
+    """The values of one TensorBoard scalar by step, with the geometry to draw them in SVG."""
 
     tag: str
     lines: list[dict[int, float]]  # values by step: the run's own, and then each restart's
 
     @cached_property
     def steps(self) -> tuple[int, int]:
-        """The first and the last step."""
+        """The curve's first and last step."""
         return min(self.lines[0]), max(self.lines[0])
 
     @property
     def titles(self) -> tuple[str, str, str]:
-        """Of the figure, of its values and of its steps."""
+        """The titles of the figure, of its y axis and of its x axis."""
         steps = (
             "tuning round" if self.tag.startswith("tune/") else "labels" if "by_clusters" in self.tag else "iteration"
         )
@@ -46,7 +46,7 @@ class Curve:
 
     @cached_property
     def y_ticks(self) -> list[float]:
-        """Round values, from below the lowest to above the highest."""
+        """Round values for the y axis, which span all the curve's values."""
         values = [value for line in self.lines for value in line.values()]
         step = _round_step(max(values) - min(values) or 1)
         low = math.floor(min(values) / step)
@@ -59,21 +59,22 @@ class Curve:
         return list(range(math.ceil(first / step) * step, last + 1, step))
 
     def repeats(self, other: "Curve") -> bool:
+        """Return whether two curves are equal, or are an objective and a log-likelihood that run nearly parallel."""
         own, others = self.lines[0], other.lines[0]
         if own.keys() != others.keys() or {self.tag, other.tag} != {"cluster/objective", "cluster/log_likelihood"}:
             return self.lines == other.lines
-        gaps = [own[step] - others[step] for step in own]
-        return max(gaps) - min(gaps) <= 0.1 * (max(own.values()) - min(own.values()))
+        differences = [own[step] - others[step] for step in own]
+        return max(differences) - min(differences) <= 0.1 * (max(own.values()) - min(own.values()))
 
     def x(self, step: int, width: float) -> float:
         return round((step - self.steps[0]) * width / (self.steps[1] - self.steps[0]), 1)
 
     def y(self, value: float, height: float) -> float:
-        """Downwards, as in SVG."""
+        """Return a value's SVG coordinate, measured downwards in a box of the given height."""
         return round((self.y_ticks[-1] - value) * height / (self.y_ticks[-1] - self.y_ticks[0]), 1)
 
     def points(self, width: float, height: float) -> list[str]:
-        """Each line as the `points` of an SVG polyline, scaled to a box of this size."""
+        """Return each line as the `points` of an SVG polyline, scaled to a box of the given size."""
         return [
             " ".join(f"{self.x(step, width)},{self.y(line[step], height)}" for step in sorted(line))
             for line in self.lines
@@ -81,18 +82,18 @@ class Curve:
 
 
 def _round_step(span: float) -> float:
-    """1, 2 or 5 times a power of ten, so that five at most fit the span."""
+    """Return the least of 1, 2 or 5 times a power of ten that covers the span in at most five steps."""
     power = 10.0 ** math.floor(math.log10(span / 5))
     return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= span / 5)
 
 
 def distinct_curves(curves: list[Curve]) -> list[Curve]:
-    """Without those that repeat an earlier one, as the objective does the log-likelihood, or nearly."""
+    """Drop each curve that repeats an earlier one, as the objective often repeats the log-likelihood."""
     return [curve for place, curve in enumerate(curves) if not any(map(curve.repeats, curves[:place]))]
 
 
 def read_curves(folder: Path) -> list[Curve]:
-    """The scalars that have several steps. Where a resumed run has a step twice, the later value holds."""
+    """Read the scalars that have several steps. Where a resumed run has a step twice, the later value holds."""
     lines: dict[str, list[dict[int, float]]] = {}
     restarts = [folder / f"restart_{number}" for number in range(_RESTARTS)]
     for part in filter(Path.is_dir, [folder, *restarts]):

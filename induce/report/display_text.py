@@ -1,4 +1,4 @@
-"""Tokens as a reader should see them, each language in its own direction."""
+"""Formatting tokens for display, with each language in its own writing direction."""
 
 import unicodedata
 from collections import Counter
@@ -17,23 +17,23 @@ _MARKUP = {HOLE: "___", PADDING[0]: f"{_ISOLATES['ltr']}⟨s⟩{_END}", PADDING[
 
 
 def plain(tokens: str) -> str:
-    """Without glue, and with split words whole."""
+    """Return tokens for display, with split words rejoined and the tokenizer's glue marks removed."""
     if GLUE not in tokens:
         return tokens
     return " ".join(token.strip(GLUE) or token for token in whole_words(tokens.split(" "))[0])
 
 
 def direction_of(lines: Iterable[str]) -> str:
-    """By most letters. A browser would go by the first, which is often a Latin name."""
+    """Return "rtl" or "ltr" by the majority of letters. A browser would go by the first, often that of a Latin name."""
     kinds = Counter(unicodedata.bidirectional(letter) for line in lines for letter in line)
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
 @dataclass(frozen=True)
 class NodeNames:
-    """Spells the phrases and contexts of a graph, which has one language or two."""
+    """A formatter for the phrases and contexts of a graph, which has one language or two."""
 
-    directions: list[str]  # of each
+    directions: list[str]  # "ltr" or "rtl", for each language
 
     @classmethod
     def of(cls, phrases: Iterable[str]) -> "NodeNames":
@@ -42,11 +42,11 @@ class NodeNames:
 
     @property
     def direction(self) -> str:
-        """Of a whole name."""
+        """The writing direction of a whole phrase or context. A pair of two languages runs from left to right."""
         return self.directions[0] if len(self.directions) == 1 else "ltr"
 
     def __call__(self, name: str) -> str:
-        """From a concordance's spelling."""
+        """Convert a phrase or context from a concordance's notation to display text."""
         sides = [self._side(side) for side in name.split(f" {SPLIT} ")]
         if len(sides) == 1:
             return sides[0]

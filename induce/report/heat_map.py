@@ -1,4 +1,4 @@
-"""Labels against syntactic categories."""
+"""The heat map of induced labels against a parser's syntactic categories."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ _LABELS, _CATEGORIES, _SAMT = 50, 30, 3  # the most frequent are shown
 
 @dataclass(frozen=True)
 class HeatMap:
-    """P(category | label), over all of a label's occurrences in parsed sentences. So each row sums to 1."""
+    """A table of P(category | label) over all of a label's occurrences in parsed sentences. Each row sums to 1."""
 
     labels: list[str]
     categories: list[str]  # the last two are OTHERS and NO_CONSTITUENT
@@ -27,7 +27,7 @@ class HeatMap:
 
     @classmethod
     def of(cls, spans: Spans, labelling: Labelling, syntax: Syntax) -> "HeatMap":
-        """Labels are in the order of their main categories, which gives a diagonal."""
+        """Count the spans by label and category. Labels are sorted by their main category, which gives a diagonal."""
         parsed = np.flatnonzero(syntax.tags[spans.start] >= 0)
         spans, labels = spans[parsed], labelling.labels[parsed]
         table = contingency(syntax.category_of(spans) + 1, labels)  # column 0 is for no constituent
@@ -47,5 +47,5 @@ class HeatMap:
 
 
 def _largest(counts: Ints, most: int) -> Ints:
-    """The indices of the `most` largest counts that are not 0, largest first."""
+    """Return the indices of the `most` largest counts that are not 0, largest first."""
     return (-counts).argsort(kind="stable")[: min(most, np.count_nonzero(counts))]

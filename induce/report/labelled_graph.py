@@ -1,4 +1,4 @@
-"""What a reader can see of a labelled graph: what is typical of each label, and what lies around some phrases."""
+"""Summaries of a labelled graph for the report: each label's typical phrases, and some phrases' neighbourhoods."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,16 +13,16 @@ from induce.graph.graph import Graph
 from induce.piecewise import blocks, by_blocks, sorted_pieces, tallied
 from induce.report.clusters import Cluster
 
-_CENTRES = 1000
+_CENTRES = 1000  # the phrases whose neighbourhoods the report can draw
 _TYPICAL = 15  # phrases, and contexts, of each label
-_CONTEXTS, _NEIGHBOURS = 8, 4
+_CONTEXTS, _NEIGHBOURS = 8, 4  # drawn for each such phrase, and for each of its contexts
 _INDEXED, _INDEX_BYTES = 150_000, 2_500_000  # of the phrases that the report can search
-_DIMENSIONS = 200  # the most frequent labels
+_DIMENSIONS = 200  # of the projector's vectors, which are over the most frequent labels
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledGraph:
-    """Rows are labelled occurrences, or labelled edges with their counts."""
+    """A graph with labels. A row of `edge`, `label` and `count` is one occurrence, or one edge with its count."""
 
     graph: Graph
     names: list[str]
@@ -31,6 +31,7 @@ class LabelledGraph:
     count: Floats
 
     def clusters(self) -> list[Cluster]:
+        """Return each label's share of the occurrences, and its typical phrases and contexts."""
         mass = (tallied(self.label, len(self.names), self.count) / self.count.sum()).tolist()
         clusters = [Cluster(name, share, [], []) for name, share in zip(self.names, mass, strict=True)]
         for (labels, nodes), name, field in (
@@ -42,7 +43,10 @@ class LabelledGraph:
         return clusters
 
     def neighbourhoods(self) -> dict[str, Any]:
-        """The centres, their contexts, and the other phrases in those. An edge is [phrase, context, count, label]."""
+        """Return the subgraph that the report draws: some centre phrases, their contexts, and those contexts' phrases.
+
+        An edge is [phrase, context, count, label].
+        """
         graph, centres = self.graph, self._centres
         near = _heaviest(graph.phrase, centres, graph.count, _CONTEXTS)
         edges = distinct(near, _heaviest(graph.context, graph.context[near], graph.count, _NEIGHBOURS + 1))
@@ -58,7 +62,7 @@ class LabelledGraph:
         }
 
     def phrase_index(self) -> list[str]:
-        """`phrase<TAB>label<TAB>count` for the most frequent phrases, with the commonest label. Short ones win ties."""
+        """Return `phrase<TAB>commonest label<TAB>count` for the most frequent phrases. Shorter phrases win ties."""
         totals = tallied(self.graph.phrase, self.graph.counts.shape[0], self.graph.count)
         phrases = np.sort(_largest(totals, 2 * _INDEXED))
         row, label, count = self._counts(self._phrase, phrases)
@@ -70,7 +74,7 @@ class LabelledGraph:
         return lines[: np.cumsum([len(line.encode()) + 4 for line in lines]).searchsorted(_INDEX_BYTES)]
 
     def label_shares(self) -> tuple[Floats, list[tuple[str, str]]]:
-        """[centres, labels], and each one's text and most frequent label."""
+        """Return P(label | phrase) of the centres, [phrases, labels], and each one's text and commonest label."""
         phrases = np.sort(self._centres)
         row, label, count = self._counts(self._phrase, phrases)
         table = np.zeros((len(phrases), len(self.names)))
@@ -81,7 +85,7 @@ class LabelledGraph:
         return shares, list(zip(phrase_names(self.graph, phrases), labels, strict=True))
 
     def _of_rows(self, node: Ints) -> Ints:
-        """From the node of each edge to that of each row."""
+        """Return the phrase or context of each row, given that of each edge."""
         return by_blocks(lambda edges: node[edges].astype(index_type(len(node))), self.edge)
 
     @cached_property
@@ -89,7 +93,7 @@ class LabelledGraph:
         return self._of_rows(self.graph.phrase)
 
     def _typical(self, node: Ints) -> tuple[Ints, Ints]:
-        """Labels with their nodes, ranked by count times P(label | node): frequent, and seldom labelled otherwise."""
+        """Return parallel arrays of labels and their most typical nodes, ranked by count times P(label | node)."""
         best = [np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0)]  # labels, nodes and scores
         least = np.full(len(self.names), -1.0)  # the score that a later node must beat, by label
         for rows in sorted_pieces(len(node), node.__getitem__):
@@ -112,14 +116,14 @@ class LabelledGraph:
 
     @cached_property
     def _centres(self) -> Ints:
-        """The most typical phrases, up to half of all, and then the most frequent."""
+        """The phrases whose neighbourhoods are drawn: the most typical, up to half, and then the most frequent."""
         labels, phrases = self._typical_phrases
         typical = phrases[ranks_in_runs(labels).argsort(kind="stable")[: _CENTRES // 2]]
         frequent = _largest(tallied(self.graph.phrase, self.graph.counts.shape[0], self.graph.count), _CENTRES)
         return np.array(list(dict.fromkeys([*typical.tolist(), *frequent.tolist()]))[:_CENTRES])
 
     def _counts(self, node: Ints, wanted: Ints) -> tuple[Ints, Ints, Floats]:
-        """For each wanted node and each of its labels: its place in the sorted `wanted`, the label, and the count."""
+        """Count the wanted nodes by label. Return parallel arrays: index in the sorted `wanted`, label, and count."""
         cells, sums = [], []
         for rows in _rows_of(node, wanted):
             keys = wanted.searchsorted(node[rows]) * len(self.names) + self.label[rows]
@@ -131,14 +135,14 @@ class LabelledGraph:
 
 
 def _rows_of(node: Ints, wanted: Ints) -> Iterator[Ints]:
-    """The rows that have a wanted node, a block at a time."""
+    """Yield the indices of the rows that have a wanted node, a block at a time."""
     is_wanted = np.zeros(int(node.max()) + 1, bool)
     is_wanted[wanted] = True
     return (np.flatnonzero(is_wanted[node[block]]) + block.start for block in blocks(len(node)))
 
 
 def _heaviest(node: Ints, wanted: Ints, count: Floats, most: int) -> Ints:
-    """So many edges of each wanted node."""
+    """Return up to `most` edges of each wanted node: those with the highest counts."""
 
     def best(edges: Ints) -> Ints:
         return edges[best_of(node[edges], count[edges], most)[0]]
@@ -147,7 +151,7 @@ def _heaviest(node: Ints, wanted: Ints, count: Floats, most: int) -> Ints:
 
 
 def _largest(values: Floats, most: int) -> Ints:
-    """The places of so many values, the largest first."""
+    """Return the indices of the `most` largest values, largest first."""
     best = np.zeros(0, np.int64)
     for block in blocks(len(values)):
         least = values[best[-1]] if len(best) == most else -np.inf

@@ -1,4 +1,4 @@
-"""Figures, by Matplotlib."""
+"""Drawing figures with Matplotlib."""
 
 import io
 import textwrap
@@ -37,7 +37,7 @@ class Plot(NamedTuple):
         return f"{self.y_title} against {self.x_title}. Bars are standard deviations over seeds."
 
     def render(self, kind: str) -> bytes:
-        """The figure as the bytes of a `png`, `pdf` or `svg` file."""
+        """Return the figure as the bytes of a `png`, `pdf` or `svg` file."""
         with _figure(5.5, 3.6) as figure:
             axes = figure.add_subplot(xlabel=self.x_title, ylabel=self.y_title)
             lines = []
@@ -51,11 +51,11 @@ class Plot(NamedTuple):
 
 
 class Intervals(NamedTuple):
-    """A dot for each named score, on a bar from the low to the high end of its interval."""
+    """A plot with a dot for each named score, on a bar from the low to the high end of its interval."""
 
     title: str
-    bars: str  # what they are
-    rows: list[tuple[str, float, float, float]]
+    bars: str  # what the bars show, for the caption
+    rows: list[tuple[str, float, float, float]]  # name, score, low, high
 
     @property
     def description(self) -> str:
@@ -80,7 +80,7 @@ def _saved(figure: Figure, kind: str) -> bytes:
 
 
 def heat_map_image(heat: HeatMap) -> Ints:
-    """The heat map as pixels: [height, width, RGBA]."""
+    """Draw the heat map, and return its pixels as [height, width, RGBA]."""
     width, height = 2 * _MARGIN + 0.22 * len(heat.categories), 1.3 * _MARGIN + 0.2 * len(heat.labels)
     with _figure(width, height) as figure:
         axes = figure.add_axes((_MARGIN / width, _MARGIN / height, 1 - 2 * _MARGIN / width, 1 - 1.3 * _MARGIN / height))
@@ -95,7 +95,7 @@ def heat_map_image(heat: HeatMap) -> Ints:
 
 @contextmanager
 def _figure(width: float, height: float) -> Iterator[Figure]:
-    """A figure in which `$` is text."""
+    """Yield a new figure in which `$` is plain text, and missing glyphs give no warning."""
     with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield Figure((width, height))

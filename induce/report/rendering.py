@@ -1,4 +1,4 @@
-"""The templates of the pages, in which users' text stays text."""
+"""Rendering the Jinja templates of the HTML pages, with users' text escaped."""
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 

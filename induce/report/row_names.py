@@ -16,7 +16,7 @@ def format_setting(value: object) -> str:
 
 
 def differing(groups: list[list[Result]]) -> list[str]:
-    """A key that only one model has differs only if that model's runs give it several values."""
+    """Return the keys that take several values among the groups that have them, and always `model.name` and `file`."""
     values: dict[str, set[str]] = {}
     for group in groups:
         for key, value in group[0].settings.items():
@@ -25,7 +25,7 @@ def differing(groups: list[list[Result]]) -> list[str]:
 
 
 def by_settings(groups: list[list[Result]], without: Collection[str] = ()) -> list[str]:
-    """Each group's values of as few keys as it takes to tell the groups apart."""
+    """Name each group by its values of a few keys, chosen greedily until they tell the groups apart."""
     keys = [key for key in differing(groups) if key not in without]
 
     def names(chosen: Collection[str]) -> list[str]:
@@ -43,14 +43,14 @@ def by_settings(groups: list[list[Result]], without: Collection[str] = ()) -> li
 
 
 def folders_of(results: list[Result]) -> dict[Result, str]:
-    """Each run's path from the deepest folder that holds them all, and each file's own name."""
+    """Return each run's path below the deepest folder that holds all runs, or the name of a hypothesis file."""
     paths = {run: run.path.resolve() for run in results}
     home = os.path.commonpath([path.parent for path in paths.values() if path.is_dir()])
     return {run: path.relative_to(home).as_posix() if path.is_dir() else path.name for run, path in paths.items()}
 
 
 def names_of(groups: list[list[Result]]) -> list[str]:
-    """Folders that the user has named keep those names. Others go by what their sweep varied, or by their settings."""
+    """Name each group by its folders if the user named them, or else by what its sweep varied, or by its settings."""
     folders = folders_of([run for group in groups for run in group])
     swept = [" ".join(word for word in group[0].name.split(" ") if not word.startswith("seed=")) for group in groups]
     made = swept if all(swept) and len(set(swept)) == len(swept) else by_settings(groups)

@@ -1,4 +1,4 @@
-"""A run's clusters and first translations, as plain lines."""
+"""A plain-text summary of a run's clusters and first translations."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -10,7 +10,7 @@ from induce.run.folder import RunFolder
 
 
 def glance(run: RunFolder, examples: int) -> Iterator[str]:
-    """A summary of a run for the terminal, with so many `examples` of phrases and of translations."""
+    """Yield the lines of a run's summary, with `examples` phrases for each label and as many translations."""
     if (run / folder.CLUSTERS).exists():
         yield "Labels, with their shares of the phrases and their most typical ones:"
         for cluster in read_clusters(run / folder.CLUSTERS):
@@ -20,7 +20,7 @@ def glance(run: RunFolder, examples: int) -> Iterator[str]:
 
 
 def first_translations(run: RunFolder, examples: int) -> Iterator[str]:
-    """The first test sentences, each with its translation and its first reference."""
+    """Yield lines that show the first test sentences, each with its translation and its first reference."""
     test = run.read_json(folder.TEST_SET)
     rows = zip(test["sources"], read_lines(run / folder.HYPOTHESES), test["references"], strict=False)
     for source, translation, references in islice(rows, examples):

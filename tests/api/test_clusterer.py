@@ -86,7 +86,7 @@ def test_text_alone_gives_nouns_one_cluster_and_verbs_another():
     assert noun == unseen != verb
 
 
-def test_pairs_without_links_are_aligned():
+def test_pairs_without_alignments_are_aligned():
     assert "cat" in PhraseGraph.from_parallel(*COLUMNS[:2]).phrases
 
 

@@ -1,4 +1,4 @@
-"""A stand-in for CUDA on a machine that has none. It refuses what a GPU would, and counts what would be slow on one.
+"""A fake CUDA device for a machine that has none. It refuses what a GPU would, and counts what would be slow on one.
 
 Its tensors are the CPU's, with a mark that torch's functions pass on. Triton's programs run in the interpreter.
 """
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-CARD = torch.device("cuda", 0)
+GPU = torch.device("cuda", 0)
 HOST = torch.device("cpu")
 
 # These make the host wait, since it needs a value or the size of the result.
@@ -27,25 +27,27 @@ def tensors_in(value):
     return [tensor for item in items for tensor in tensors_in(item)]
 
 
-def is_on_card(tensor):
-    return vars(tensor).get("on_card", False)
+def is_on_gpu(tensor):
+    return vars(tensor).get("on_gpu", False)
 
 
-class StandIn(TorchFunctionMode):
-    """`calls` counts torch's functions that give or change a tensor on the card, views too, and Triton's launches.
-    `syncs` counts the times that the host would wait for the card, copies either way included.
+class FakeGpu(TorchFunctionMode):
+    """A torch function mode that simulates a GPU, and counts the work done on it.
+
+    `calls` counts torch's functions that give or change a tensor on the GPU, views too, and Triton's launches.
+    `syncs` counts the times that the host would wait for the GPU, copies either way included.
     """
 
     def __init__(self):
         super().__init__()
         self.calls = self.syncs = 0
-        self.most_bytes = None  # the card is full once its tensors take more
+        self.most_bytes = None  # the GPU is full once its tensors take more
         self.held_at_release = None  # their bytes when the cache was last emptied
         self._storages = weakref.WeakSet()
         self._in_triton = False
 
     def held(self):
-        """The bytes of the tensors that are now on the card."""
+        """Return the bytes of the tensors that are now on the GPU."""
         return sum(storage.nbytes() for storage in self._storages)
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
@@ -53,27 +55,27 @@ class StandIn(TorchFunctionMode):
         if self._in_triton:
             return function(*args, **kwargs)
         given = tensors_in([args, kwargs])
-        on_card = any(map(is_on_card, given))
-        if name == "__get__" and on_card:
-            places = {"device": CARD, "is_cuda": True, "is_cpu": False}
+        on_gpu = any(map(is_on_gpu, given))
+        if name == "__get__" and on_gpu:
+            places = {"device": GPU, "is_cuda": True, "is_cpu": False}
             if function.__self__.__name__ in places:
                 return places[function.__self__.__name__]
-        if name in ("numpy", "__array__") and on_card:
+        if name in ("numpy", "__array__") and on_gpu:
             raise TypeError("can't convert cuda:0 device type tensor to numpy")
         if name in ("to", "cpu", "cuda"):
             return self._move(function, name, args, kwargs)
 
         if kwargs.get("device") is not None:  # a function that makes a tensor
-            on_card, kwargs["device"] = torch.device(kwargs["device"]).type == "cuda", HOST
-            if on_card and name in ("tensor", "as_tensor"):
+            on_gpu, kwargs["device"] = torch.device(kwargs["device"]).type == "cuda", HOST
+            if on_gpu and name in ("tensor", "as_tensor"):
                 self.syncs += 1
                 return self._counted(function(*args, **kwargs).clone())
-        elif name == "copy_" and is_on_card(args[0]) != is_on_card(args[1]):
+        elif name == "copy_" and is_on_gpu(args[0]) != is_on_gpu(args[1]):
             self.calls, self.syncs = self.calls + 1, self.syncs + 1
             return function(*args, **kwargs)
-        elif on_card and any(tensor.dim() and not is_on_card(tensor) for tensor in given):
+        elif on_gpu and any(tensor.dim() and not is_on_gpu(tensor) for tensor in given):
             raise RuntimeError(f"{name} expected all tensors to be on the same device, but found cuda:0 and cpu")
-        if not on_card:
+        if not on_gpu:
             return function(*args, **kwargs)
 
         masked = name in _INDEXING and any(index.dtype == torch.bool for index in tensors_in(args[1]))
@@ -84,17 +86,17 @@ class StandIn(TorchFunctionMode):
     def _move(self, function, name, args, kwargs):
         tensor, named = args[0], [*args[1:], *kwargs.values()]
         devices = [torch.device(each) for each in named if isinstance(each, str | torch.device)]
-        to_card = name == "cuda" or (name == "to" and (devices[0].type == "cuda" if devices else is_on_card(tensor)))
+        to_gpu = name == "cuda" or (name == "to" and (devices[0].type == "cuda" if devices else is_on_gpu(tensor)))
         moved = tensor.to(next((each for each in named if isinstance(each, torch.dtype)), tensor.dtype))
-        if to_card != is_on_card(tensor):
+        if to_gpu != is_on_gpu(tensor):
             moved, self.syncs = moved.clone(), self.syncs + 1
-        return self._counted(moved) if to_card else moved
+        return self._counted(moved) if to_gpu else moved
 
     def _counted(self, result):
         made = tensors_in(result)
         self.calls += bool(made)
         for tensor in made:
-            tensor.on_card = True
+            tensor.on_gpu = True
             if not tensor.is_sparse:
                 self._storages.add(tensor.untyped_storage())
         if made and self.most_bytes is not None and self.held() > self.most_bytes:
@@ -102,8 +104,8 @@ class StandIn(TorchFunctionMode):
         return result
 
     def launch(self, run, program, *args, **kwargs):
-        """One call, however many the interpreter makes."""
-        if not all(map(is_on_card, tensors_in([args, kwargs]))):
+        """Run a Triton program, counted as one call however many the interpreter makes."""
+        if not all(map(is_on_gpu, tensors_in([args, kwargs]))):
             raise ValueError("Pointer argument cannot be accessed from Triton (cpu tensor?)")
         self.calls, self._in_triton = self.calls + 1, True
         try:
@@ -119,24 +121,24 @@ class StandIn(TorchFunctionMode):
 
 
 @contextmanager
-def stand_in(capabilities=((9, 0),), built_for=("sm_75", "sm_80", "sm_90", "compute_90")):
-    """Within this, torch finds a card of each compute capability."""
+def fake_gpu(capabilities=((9, 0),), built_for=("sm_75", "sm_80", "sm_90", "compute_90")):
+    """Make torch find a fake GPU of each compute capability, and yield their `FakeGpu`."""
     from triton.runtime.interpreter import InterpretedFunction
 
-    card, run = StandIn(), InterpretedFunction.run
+    gpu, run = FakeGpu(), InterpretedFunction.run
     answers = {
         "is_available": lambda: True,
         "device_count": lambda: len(capabilities),
         "get_arch_list": lambda: list(built_for),
         "get_device_capability": lambda number: capabilities[number],
-        "get_device_name": lambda number: "stand-in",
+        "get_device_name": lambda number: "fake",
         "mem_get_info": lambda device: (2**33, 2**33),
         "device": lambda device: nullcontext(),
-        "synchronize": card.synchronize,
-        "empty_cache": card.empty_cache,
+        "synchronize": gpu.synchronize,
+        "empty_cache": gpu.empty_cache,
     }
-    with pytest.MonkeyPatch.context() as patch, card:
+    with pytest.MonkeyPatch.context() as patch, gpu:
         for name, answer in answers.items():
             patch.setattr(torch.cuda, name, answer)
-        patch.setattr(InterpretedFunction, "run", lambda *args, **kwargs: card.launch(run, *args, **kwargs))
-        yield card
+        patch.setattr(InterpretedFunction, "run", lambda *args, **kwargs: gpu.launch(run, *args, **kwargs))
+        yield gpu

@@ -8,7 +8,7 @@ from induce.cluster.fit import fit
 from induce.cluster.merging import merge
 from induce.corpus.text.spans import Phrases, all_spans
 from induce.corpus.text.text import Text
-from induce.graph.headedness import ends_mark_phrases
+from induce.graph.headedness import is_head_final
 from induce.metrics.labels import contingency, many_to_one
 from tests.cluster.graphs import BACKENDS, FUSED
 from tests.cluster.models import planted
@@ -60,8 +60,8 @@ def test_any_number_of_labels_works(clusters):
 
 def test_the_edge_with_the_function_words_is_found():
     text = planted().text
-    assert not ends_mark_phrases(text)
-    assert ends_mark_phrases(Text.of(["«", *words[::-1], "."] for words in text))
+    assert not is_head_final(text)
+    assert is_head_final(Text.of(["«", *words[::-1], "."] for words in text))
 
 
 def test_rows_of_the_same_proportions_merge_first():

@@ -12,7 +12,7 @@ from tests.cluster.models import MODELS, sides
 
 
 class Sharp(EM):
-    """As version 0.2 documented it."""
+    """A subclass that replaces the whole step, as plug-ins may."""
 
     def step(self):
         self.expect(self.phrase_sums, scaled(self.probabilities() ** 1.2))

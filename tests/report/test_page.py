@@ -182,7 +182,7 @@ def test_translations_sort_by_score_and_the_worst_have_derivations(long_test_set
     script = "all => all.map(row => [Number(row.dataset.score), row.nextElementSibling?.className])"
     scores, following = zip(*page.eval_on_selector_all("#translation-rows > tr:not(.how)", script), strict=True)
     assert list(scores) == sorted(scores) and len(scores) > 40 and set(following[:40]) == {"how"}
-    assert "A second pass then chooses" in page.inner_text("#curves")
+    assert "Reranking then chooses" in page.inner_text("#curves")
 
 
 def test_with_both_sides_each_language_keeps_its_direction(visit, train_here, tmp_path):

@@ -1,9 +1,9 @@
-"""The E-step that the models share, once for each kind of device.
+"""The E-step that the graph models share, implemented once for each kind of device.
 
 interface.py    what a kernel computes; start here
 reference.py    in plain torch, which the tests hold the others to
-fused.py        on a CPU, with its compiled loops in loops.py and dirichlet.py, on the vectors of lanes.py
-gpu.py          in Triton, with its program in tiles.py, launched as launching.py says
+fused.py        on a CPU, with its compiled loops in loops.py and dirichlet.py, on the vectors of simd.py
+gpu.py          in Triton, with its program in tiles.py, compiled and launched by launching.py
 streamed.py     any of those, for a graph that is larger than the device
 
 Posterior regularisation's projection comes in the same three forms.

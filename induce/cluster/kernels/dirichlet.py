@@ -5,19 +5,19 @@ from typing import Any
 import numpy as np
 
 from induce.arrays import Floats
-from induce.cluster.kernels.simd import WIDTH, exp, largest, load, log, maximum, spread, store, total, widen
+from induce.cluster.kernels.simd import WIDTH, broadcast, exp, largest, load, log, maximum, store, total, widen
 from induce.jit import compiled, inlined
 
 
 @inlined
 def _all(value: float) -> Any:
-    """A constant in every lane, as float32."""
-    return spread(np.float32(value))
+    """Return a vector with one float32 constant in every lane."""
+    return broadcast(np.float32(value))
 
 
 @inlined
 def _gamma_functions(x: Any) -> tuple[Any, Any]:
-    """digamma(x), and lgamma(x) less a constant, by Stirling's series at x + 4 and four steps back."""
+    """Return digamma(x), and lgamma(x) less a constant, by Stirling's series at x + 4 and four recurrence steps."""
     y = x + _all(4)
     log_y = log(y)
     inverse = _all(1) / y
@@ -38,17 +38,17 @@ def _gamma_functions(x: Any) -> tuple[Any, Any]:
 
 @compiled
 def dirichlet_block(first: int, last: int, counts: Floats, members: Floats, prior: float, factors: Floats) -> float:
-    """`Kernel.dirichlet` for phrases [first, last) of one restart. Both tables are [phrases, padded clusters].
+    """Compute `Kernel.dirichlet` for phrases [first, last) of one restart. Tables are [phrases, padded clusters].
 
-    Padding has a count of 0, so it is never the peak and adds nothing.
+    Padding has a count of 0, so it is never the maximum and adds nothing.
     """
     size = counts.shape[1]
     priors = _all(prior)
     baseline = _gamma_functions(priors)[1]  # lgamma(prior)
-    sums = spread(0.0)
+    sums = broadcast(0.0)
     for row in range(first, last):
-        # Store digamma(a), and find its peak.
-        weight, share = spread(np.float64(members[row])), _all(1 / members[row])
+        # Store digamma(a), and find its maximum.
+        weight, share = broadcast(np.float64(members[row])), _all(1 / members[row])
         peaks = _all(-np.inf)
         for at in range(row * size, (row + 1) * size, WIDTH):
             digamma, lgamma = _gamma_functions(load(counts, at) * share + priors)
@@ -56,8 +56,8 @@ def dirichlet_block(first: int, last: int, counts: Floats, members: Floats, prio
             peaks = maximum(peaks, digamma)
             sums = sums + weight * widen(lgamma - baseline)
 
-        # Take the peak out, and exponentiate.
-        peak = spread(largest(peaks))
+        # Subtract the maximum, and exponentiate.
+        peak = broadcast(largest(peaks))
         for at in range(row * size, (row + 1) * size, WIDTH):
             log_factor = load(factors, at) - peak
             store(factors, at, exp(log_factor))

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from induce.arrays import Floats
 from induce.cluster.kernels.dirichlet import dirichlet_block
-from induce.cluster.kernels.interface import Edges, Expectation, Posterior, grain_of
+from induce.cluster.kernels.interface import Edges, Expectation, Posterior, rounding_constants
 from induce.cluster.kernels.loops import describe_block, expect_block
 from induce.cluster.kernels.simd import WIDTH
 from induce.piecewise import converted
@@ -20,7 +20,7 @@ _CACHE_LINE, _HUGE_PAGE = 64, 2**21  # bytes
 
 
 def aligned_table(dtype: type, *shape: int) -> Tensor:
-    """A table of zeros that starts at a cache line.
+    """Return a table of zeros that is aligned to a cache line.
 
     A large one is on huge pages, so that reading its rows at random seldom misses the TLB. NumPy asks Linux for
     those from 4 MB on, and torch does not.
@@ -33,7 +33,7 @@ def aligned_table(dtype: type, *shape: int) -> Tensor:
 
 
 class FusedKernel:
-    """A `Kernel` for a CPU. Threads share out blocks of edges, and run the compiled loops of `loops.py` on them."""
+    """A `Kernel` for a CPU, whose threads run the compiled loops of `loops.py` on blocks of edges."""
 
     def __init__(self, edges: Edges, restarts: int, clusters: int, workers: int = 1) -> None:
         lanes = math.ceil(clusters / WIDTH)
@@ -47,7 +47,7 @@ class FusedKernel:
             converted(edges.rows, np.int32),  # [edges, slots]
             converted(edges.count, np.float64),  # [edges]
         )
-        self._starts = 2 * grain_of(edges.row_counts())[:, None]  # [rows, 1]: of the sums, as `expect_block` asks
+        self._starts = 2 * rounding_constants(edges.row_counts())[:, None]  # [rows, 1]: see `expect_block`
 
         # Each thread has its own row sums. More threads than this would spend longer merging than working.
         self._threads = max(1, min(workers, len(self._blocks), edges.rows.size // (2 * rows)))
@@ -55,7 +55,7 @@ class FusedKernel:
         sums = aligned_table(np.float64, restarts + self._threads - 1, rows, self._width)
         self._row_sums = sums[:restarts]  # the first thread adds to these directly
         self._other_threads_sums = sums[restarts:]
-        # Denormal numbers are up to a hundred times slower. The setting is the thread's own.
+        # Denormal numbers are up to a hundred times slower. Each thread has to turn them off for itself.
         self._pool = ThreadPoolExecutor(self._threads, initializer=torch.set_flush_denormal, initargs=(True,))
 
     def phrase_table(self) -> Tensor:
@@ -74,7 +74,7 @@ class FusedKernel:
             sums -= self._starts
 
         for restart in range(self._restarts):
-            self._share(work, restart)
+            self._run_in_threads(work, restart)
             for sums in self._other_threads_sums:
                 self._row_sums[restart] += sums
         return Expectation(torch.from_numpy(totals.sum(axis=1)), phrase_factors, self._row_sums[..., : self._clusters])
@@ -90,7 +90,7 @@ class FusedKernel:
                 totals[:, restart, block] = describe_block(self._shape, *self._blocks[block], *self._edges, *tables)
 
         for restart in range(self._restarts):
-            self._share(work, restart)
+            self._run_in_threads(work, restart)
         log_normaliser, entropy = torch.from_numpy(totals.sum(axis=2))
         return Posterior(log_normaliser, entropy, torch.from_numpy(labels))
 
@@ -106,22 +106,22 @@ class FusedKernel:
                 totals[restart, block] = dirichlet_block(*rows, given[restart], sizes, float(prior), made[restart])
 
         for restart in range(self._restarts):
-            self._share(work, restart)
+            self._run_in_threads(work, restart)
         return torch.from_numpy(totals.sum(axis=1))
 
-    def _share(self, work: Callable[[int, int, Iterator[int]], None], restart: int) -> None:
-        """Run `work` in each thread. All draw from one iterator, so a slow thread takes fewer blocks."""
+    def _run_in_threads(self, work: Callable[[int, int, Iterator[int]], None], restart: int) -> None:
+        """Run `work` in each thread. All draw blocks from one iterator, so a slow thread takes fewer."""
         blocks = iter(range(len(self._blocks)))
         for task in [self._pool.submit(work, restart, thread, blocks) for thread in range(self._threads)]:
             task.result()
 
     def _padded(self, phrase_factors: Tensor, row_factors: Tensor) -> tuple[Floats, Floats]:
-        """F and G as the loops take them: arrays whose last dimension is padded with zeros."""
+        """Return F and G as the loops take them: NumPy arrays whose last dimension is padded with zeros."""
         self._row_factors[..., : self._clusters] = row_factors
         return self._widened(phrase_factors), self._row_factors.numpy()
 
     def _widened(self, table: Tensor) -> Floats:
-        """A table from `phrase_table`, with the padding that it hides. They share their memory."""
+        """Return a NumPy view of a table from `phrase_table` that includes its hidden padding columns."""
         if table.stride()[1:] != (self._width, 1) or table.dtype != torch.float32:
             raise ValueError("the phrase factors must be a table from phrase_table()")
         return table.as_strided((self._restarts, self._phrases, self._width), table.stride()).numpy()

@@ -10,14 +10,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from induce.cluster.kernels.interface import Edges, Expectation, Kernel, Posterior, grain_of
+from induce.cluster.kernels.interface import Edges, Expectation, Kernel, Posterior, rounding_constants
 from induce.cluster.kernels.launching import launch, width_of
 from induce.cluster.kernels.reference import ReferenceKernel, dirichlet_factors
 from induce.cluster.kernels.tiles import tile
 
 
 def tile_shape(clusters: int) -> dict[str, int]:
-    """The edges and the columns of a tile, and the warps that share it. Up to 256 columns stay in registers."""
+    """Return a tile's numbers of edges, columns and warps. Up to 256 columns stay in registers."""
     width = width_of(clusters)
     return {"TILE": 32 if width <= 32 else 16, "WIDTH": width, "num_warps": 4 if width <= 128 else 8}
 
@@ -36,11 +36,11 @@ class TritonKernel:
         destination = np.full(edges.phrases, -1, np.int32)
         destination[split] = rows + np.arange(len(split))
         row_counts = edges.row_counts()
-        grain = grain_of(np.append(row_counts, edges.phrase_counts()[split]))
+        rounding = rounding_constants(np.append(row_counts, edges.phrase_counts()[split]))
         self._split = torch.as_tensor(split, device=device)  # [split phrases]
         self._destinations = torch.as_tensor(destination[phrase], device=device)  # [edges]
         self._row_counts = torch.as_tensor(row_counts, device=device)  # [rows]
-        self._grain = torch.as_tensor(grain, device=device)  # [rows + split phrases]
+        self._rounding = torch.as_tensor(rounding, device=device)  # [rows + split phrases]
 
         # A copy of the edges for each pass. Pass 0 is sorted by phrase, and pass i by the row in slot i.
         stacked = np.vstack([phrase, edges.rows.T], dtype=np.int32, casting="unsafe")
@@ -58,7 +58,7 @@ class TritonKernel:
 
     def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Expectation:
         restarts, _, clusters = self._shape
-        sums = self._grain.new_zeros(restarts, len(self._grain), clusters)
+        sums = self._rounding.new_zeros(restarts, len(self._rounding), clusters)
         log_rows, taken_out = self._logarithms(row_factors)
         for number in reversed(range(len(self._indices))):  # the phrase pass is last, since it overwrites F
             totals = self._launch(number, phrase_factors, log_rows, sums)
@@ -69,7 +69,7 @@ class TritonKernel:
     def posterior(self, phrase_factors: Tensor, row_factors: Tensor) -> Posterior:
         labels = self._indices.new_empty(self._shape[0], self._indices.shape[2])  # [restarts, edges]
         log_rows, taken_out = self._logarithms(row_factors)
-        no_sums = self._grain  # any float64 tensor will do, as nothing is written to it
+        no_sums = self._rounding  # any float64 tensor will do, as nothing is written to it
         log_normaliser, entropy = self._launch(0, phrase_factors, log_rows, no_sums, labels).sum(dim=1)
         return Posterior(log_normaliser + taken_out, entropy, labels)
 
@@ -77,7 +77,7 @@ class TritonKernel:
         return dirichlet_factors(counts, members, prior, factors)
 
     def _logarithms(self, row_factors: Tensor) -> tuple[Tensor, Tensor]:
-        """log G less each row's peak, as large logarithms lose digits; and what that takes from the sum of n log Z."""
+        """Return log G less each row's maximum, for precision, and the amount that this takes from sum n log Z."""
         peaks = row_factors.amax(dim=2, keepdim=True)  # [restarts, rows, 1]
         log_rows = (row_factors / peaks).log_().float().contiguous()
         return log_rows, (peaks[..., 0].log() * self._row_counts).sum(dim=1)
@@ -87,7 +87,7 @@ class TritonKernel:
     ) -> Tensor:
         """Run one pass: add to `sums`, or fill `labels` if they are given.
 
-        Returns the sums of n log Z and, with labels, of n H(q), as [2, tiles, restarts].
+        Return the sums of n log Z and, with labels, of n H(q), as [2, tiles, restarts].
         """
         if factors.shape != self._shape or factors.dtype != torch.float32 or not factors.is_contiguous():
             raise ValueError("the phrase factors must be a table from phrase_table()")
@@ -96,7 +96,7 @@ class TritonKernel:
         edges, keys = indices.shape[1], indices[number]
         shape = tile_shape(clusters)
         tiles = math.ceil(edges / shape["TILE"])
-        totals = self._grain.new_empty(2, tiles, restarts)
+        totals = self._rounding.new_empty(2, tiles, restarts)
         launch(
             tile,
             tiles * restarts,
@@ -108,13 +108,13 @@ class TritonKernel:
             factors=factors,
             log_rows=log_rows,
             sums=sums,
-            grain=self._grain,
+            rounding=self._rounding,
             totals=totals,
             labels=indices if labels is None else labels,  # unused without DESCRIBE, but it must be int32
             edges=edges,
             phrases=phrases,
             rows=len(self._row_counts),
-            sum_rows=len(self._grain),
+            sum_rows=len(self._rounding),
             restarts=restarts,
             clusters=clusters,
             slots=len(indices) - 1,
@@ -125,7 +125,7 @@ class TritonKernel:
 
 
 def error_on(device: torch.device, clusters: int) -> float:
-    """The largest relative difference from the float64 reference, on a small skewed graph."""
+    """Return the Triton kernel's largest relative difference from the float64 reference, on a small skewed graph."""
     generator = np.random.default_rng(0)
     size, restarts = 300, 2
     skewed = (100 * generator.random(size) ** 4).astype(int)

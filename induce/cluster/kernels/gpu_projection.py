@@ -1,4 +1,4 @@
-"""`projection.project` in Triton, for all restarts at once. Each node stops on its own, so the host never waits."""
+"""Posterior regularisation's projection in Triton, for all restarts. Nodes stop alone, so the host never waits."""
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ _ENTRIES_A_WARP = 128  # of a tile: four float64 numbers a thread
 
 
 def node_shape(clusters: int, large: bool) -> dict[str, int]:
-    """The edges and the columns of a tile, and the warps that share it. Most nodes have four edges or fewer."""
+    """Return a tile's numbers of edges, columns and warps, for large or small nodes. Most have at most four edges."""
     width = width_of(clusters)
     edges = max(4, 8 * _ENTRIES_A_WARP // width) if large else 4
     return {"TILE": edges, "WIDTH": width, "num_warps": min(max(edges * width // _ENTRIES_A_WARP, 1), 8)}
@@ -34,7 +34,7 @@ class TritonProjection:
     def __call__(self, log_p: Tensor, shifts: Tensor, rounds: int) -> Tensor:
         restarts, edges, clusters = log_p.shape
         log_p = log_p.contiguous()
-        log_q, guesses, excesses = torch.empty_like(log_p), shifts.clone(), torch.empty_like(shifts)
+        log_q, lookaheads, excesses = torch.empty_like(log_p), shifts.clone(), torch.empty_like(shifts)
         for large, listed in self._listed.items():
             if len(listed):
                 launch(
@@ -48,7 +48,7 @@ class TritonProjection:
                     log_p=log_p,
                     log_q=log_q,
                     shifts=shifts,
-                    guesses=guesses,
+                    lookaheads=lookaheads,
                     excesses=excesses,
                     edges=edges,
                     restarts=restarts,
@@ -60,7 +60,7 @@ class TritonProjection:
 
 
 def error_on(device: torch.device, clusters: int) -> float:
-    """The largest difference from plain torch in any log q or shift, on a large node and a small one."""
+    """Return the Triton projection's largest difference from plain torch in log q or u, on a large and a small node."""
     generator = np.random.default_rng(0)
     sizes, restarts, rounds = np.array([3, _MOST_EDGES_OF_A_SMALL_NODE + 5]), 2, 3
     arrays = np.arange(len(sizes)).repeat(sizes), offsets_of(sizes), 1 + generator.random(sizes.sum())

@@ -1,4 +1,4 @@
-"""What every kernel computes.
+"""The interface of the E-step kernels.
 
 An edge e has a phrase p, a count n, and a row w_i in each slot i. Given non-negative factors F and G, its
 posterior over clusters z is
@@ -23,7 +23,7 @@ from induce.piecewise import by_blocks, tallied
 
 @dataclass(frozen=True, eq=False)
 class Edges:
-    """A graph as a kernel sees it: for each edge, its row of F, its count, and its rows of G."""
+    """A graph as kernels take it: each edge's row of the phrase factors F, count, and rows of the slot factors G."""
 
     phrase: Ints  # [edges]: sorted, with every phrase present
     count: Floats  # [edges]
@@ -33,7 +33,7 @@ class Edges:
 
     @classmethod
     def of(cls, phrase: Ints, count: Floats, slots: Sequence[Ints]) -> "Edges":
-        """Give each distinct value of each slot a row. A slot is a non-negative value for each edge."""
+        """Build the edges, with a row of G for each distinct value of each slot. Slot values must not be negative."""
         used = [tallied(slot, int(slot.max(initial=0)) + 1) > 0 for slot in slots]
         values = list(map(np.flatnonzero, used))
         offsets = offsets_of(np.array([len(distinct) for distinct in values]))
@@ -47,39 +47,40 @@ class Edges:
         return int(self.phrase[-1]) + 1
 
     def chosen(self, mask: Mask) -> tuple["Edges", Ints]:
-        """Some of the edges, with their phrases numbered from 0; and the number that each of those had."""
+        """Return the masked edges with their phrases renumbered from 0, and the original number of each such phrase."""
         phrases, phrase = np.unique(self.phrase[mask], return_inverse=True)
         return replace(self, phrase=phrase, count=self.count[mask], rows=self.rows[mask]), phrases
 
     def blocks(self, size: int) -> list[tuple[int, int]]:
-        """Ranges of about so many edges. Each starts where a phrase does."""
+        """Split the edges into ranges of about `size`, without splitting any phrase."""
         starts = self.phrase.searchsorted(self.phrase[::size])
         bounds = np.unique(np.append(starts, len(self.phrase)))
         return list(pairwise(bounds.tolist()))
 
     def part(self, first: int, last: int) -> "Edges":
-        """Edges [first, last). Their phrases are numbered from 0, and every row of G keeps its number."""
+        """Return edges [first, last), with their phrases renumbered from 0. Every row of G keeps its number."""
         phrase = self.phrase[first:last] - self.phrase[first] if first else self.phrase[:last]
         return replace(self, phrase=phrase, count=self.count[first:last], rows=self.rows[first:last])
 
     def phrase_counts(self) -> Floats:
-        """The total count of each phrase."""
+        """Return the total count of each phrase."""
         return tallied(self.phrase, self.phrases, self.count)
 
     def row_counts(self) -> Floats:
-        """The total count of each row of G."""
+        """Return the total count of each row of G."""
         counts: Floats = np.sum([tallied(rows, len(self.row_values), self.count) for rows in self.rows.T], axis=0)
         return counts
 
 
-def grain_of(totals: Floats) -> Floats:
-    """A power of two above each total. Adding and subtracting it rounds a float64 term to a multiple of 2^-52 of it.
+def rounding_constants(totals: Floats) -> Floats:
+    """Return a power of two above each total, with which the terms of its sum are pre-rounded.
 
-    Sums of such terms are exact, so they do not depend on the order in which threads add them.
+    Adding and subtracting the constant rounds a float64 term to a multiple of 2^-52 of the constant. Sums of such terms
+    are exact, so they do not depend on the order in which threads add them.
     Demmel and Nguyen (2013), "Fast reproducible floating-point summation".
     """
-    grain: Floats = 2.0 ** np.ceil(np.log2(totals.clip(min=1e-300)) + 0.01)
-    return grain
+    constants: Floats = 2.0 ** np.ceil(np.log2(totals.clip(min=1e-300)) + 0.01)
+    return constants
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ class Expectation:
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """What is reported of the posteriors, which are themselves too large to keep."""
+    """A summary of the edges' posteriors, which are themselves too large to keep."""
 
     log_normaliser: Tensor  # float64 [restarts]
     entropy: Tensor  # float64 [restarts]: sum of n H(q), in nats
@@ -104,21 +105,21 @@ class Kernel(Protocol):
     """The E-step for one set of edges, number of restarts and number of clusters."""
 
     def phrase_table(self) -> Tensor:
-        """A table for F, [restarts, phrases, clusters], on the kernel's device and in its memory layout."""
+        """Allocate a table for F, [restarts, phrases, clusters], on the kernel's device and in its memory layout."""
 
     def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Expectation:
-        """Sum the posteriors. The phrase sums overwrite `phrase_factors`, a table from `phrase_table`.
+        """Return the expected counts. The phrase counts overwrite `phrase_factors`, a table from `phrase_table`.
 
         Float32 kernels are fastest and most exact where each row of G has a largest value near 1.
         """
 
     def posterior(self, phrase_factors: Tensor, row_factors: Tensor) -> Posterior:
-        """Describe the posteriors, and change nothing."""
+        """Return the log normaliser, the entropy and each edge's most probable cluster. No factor changes."""
 
     def dirichlet(self, counts: Tensor, members: Tensor, prior: float, factors: Tensor) -> Tensor:
-        """The M-step of variational Bayes, for the phrase table.
+        """Run the M-step of variational Bayes on the phrase table.
 
-        Each row of `counts` is the sum over so many `members`, [phrases]. With a = prior + counts / members, fill
-        `factors` with exp(digamma(a)), each row scaled to a largest value of 1. Both are tables from `phrase_table`.
-        Returns the float64 sum, for each restart, of members * (lgamma(a) - lgamma(prior)) - counts * log(factors).
+        Each row of `counts` sums `members` merged phrases. With a = prior + counts / members, fill `factors` with
+        exp(digamma(a)), each row scaled to a largest value of 1. Both are tables from `phrase_table`.
+        Return the float64 sum, for each restart, of members * (lgamma(a) - lgamma(prior)) - counts * log(factors).
         """

@@ -1,4 +1,4 @@
-"""What the Triton programs share: how they are compiled, and how they are launched."""
+"""Compiling and launching the Triton programs."""
 
 import inspect
 from collections.abc import Callable
@@ -10,7 +10,7 @@ import triton.language as tl
 
 
 def unspecialised(function: Callable[..., None]) -> Any:
-    """`triton.jit`, with one compiled variant for each choice of the `constexpr` arguments.
+    """Apply `triton.jit`, with only one compiled variant for each choice of the `constexpr` arguments.
 
     Triton would otherwise compile again whenever a size was 1, or a size or an address a multiple of 16.
     """
@@ -20,11 +20,11 @@ def unspecialised(function: Callable[..., None]) -> Any:
 
 
 def width_of(clusters: int) -> int:
-    """The columns of a tile: the clusters, padded to a power of two."""
+    """Return the number of columns in a tile: the clusters, padded to a power of two."""
     return max(16, 1 << (clusters - 1).bit_length())  # tl.dot takes nothing smaller
 
 
 def launch(program: Any, copies: int, device: torch.device, /, **arguments: object) -> None:
-    """Run so many copies of a program."""
+    """Launch a Triton program on a device, with a one-dimensional grid of `copies` instances."""
     with torch.cuda.device(device if device.type == "cuda" else -1):  # Triton launches on the current device
         program[(copies,)](**arguments)

@@ -1,7 +1,7 @@
 """The compiled loops of the fused kernel, for one restart and one block of edges.
 
-Rows of every table are padded with zeros to a whole number of lanes. The length of the tuple `shape[0]` is the
-number of lanes in a row, and that of `shape[1]` the number of slots: tuple lengths are part of a function's
+Rows of every table are padded with zeros to a whole number of SIMD vectors. The length of the tuple `shape[0]` is the
+number of vectors in a row, and that of `shape[1]` the number of slots: tuple lengths are part of a function's
 type, so the compiler sees both as constants and unrolls those loops.
 
 Edges go through in tiles that fit the first-level cache. Each step of the work is its own short loop over a
@@ -28,6 +28,7 @@ from induce.arrays import Floats, Ints
 from induce.cluster.kernels.simd import (
     WIDTH,
     at_least,
+    broadcast,
     item,
     largest,
     load,
@@ -36,7 +37,6 @@ from induce.cluster.kernels.simd import (
     narrow,
     odd,
     prefetch,
-    spread,
     store,
     total,
     widen,
@@ -46,13 +46,13 @@ from induce.jit import compiled, inlined
 Shape = tuple[tuple[int, ...], tuple[int, ...]]
 
 TILE = 64
-_AHEAD = 16  # edges, whose factors are fetched early
+_AHEAD = 16  # the prefetch distance, in edges
 _SMALLEST_SAFE, _LARGEST_SAFE = 1e-20, 1e30  # the range of Z in which a float32 product is trusted
 
 
 @compiled
 def aligned_zeros(size: int, dtype: Any) -> Floats:
-    """Zeros that start at a cache line."""
+    """Return an array of zeros that is aligned to a cache line."""
     spare = np.zeros(size + 16, dtype)
     start = (64 - spare.ctypes.data % 64) % 64 // spare.itemsize
     return spare[np.int64(start) : np.int64(start) + size]
@@ -71,7 +71,7 @@ def fill_tile(
     joint: Floats,
     normalisers: Floats,
 ) -> float:
-    """Fill `joint` and `normalisers` for edges [start, end), so that their ratio is q. Returns sum n log Z."""
+    """Fill `joint` and `normalisers` for edges [start, end), so that their ratio is q. Return sum n log Z."""
     size, slots = len(shape[0]) * WIDTH, len(shape[1])
 
     # Multiply each edge's factors, while those of a later edge are fetched.
@@ -83,7 +83,7 @@ def fill_tile(
             for slot in range(slots):
                 prefetch(row_factors, item(rows, ahead * slots + slot) * size + at)
         own = item(phrase, edge) * size
-        sums = spread(np.float32(0))
+        sums = broadcast(np.float32(0))
         for at in range(0, size, WIDTH):
             product = load(factors, own + at)
             for slot in range(slots):
@@ -103,7 +103,7 @@ def fill_tile(
             normalisers[edge - start] = 1
 
     # Sum n log Z, for WIDTH edges at a time and then for those left over.
-    logs = spread(0.0)
+    logs = broadcast(0.0)
     whole = end - (end - start) % WIDTH
     for edge in range(start, whole, WIDTH):
         logs = logs + widen(log(load(normalisers, edge - start))) * load(count, edge)
@@ -114,7 +114,7 @@ def fill_tile(
 
 @inlined
 def _posterior_by_logs(factors: Floats, row_factors: Floats, rows: Ints, posterior: Floats) -> float:
-    """Write q for the rare edge whose product leaves float32's range. Returns log Z."""
+    """Compute q in log space, for the rare edge whose product leaves float32's range. Return log Z."""
     peak = -np.inf
     for cluster in range(len(factors)):
         value = math.log(np.float64(factors[cluster]))
@@ -142,25 +142,26 @@ def expect_block(
     row_factors: Floats,
     row_sums: Floats,
 ) -> float:
-    """Sum n q for edges [first, last), in place of `factors` and into `row_sums`. Returns sum n log Z.
+    """Sum n q for edges [first, last): by phrase over `factors`, and by row into `row_sums`. Return sum n log Z.
 
-    Each row's sums must start at a power of two above twice its total. Adding then rounds every term to the same grain,
-    and a term whose last bit is set is never half way. So the sums do not depend on their order, as with `grain_of`.
+    Each row's sums must start at a power of two above twice its total. Adding then rounds every term to the same
+    precision, and a term whose last bit is set never ties. So the sums do not depend on their order, as with
+    `rounding_constants`.
     """
     size, slots = len(shape[0]) * WIDTH, len(shape[1])
     joint, normalisers = aligned_zeros(TILE * size, np.float32), aligned_zeros(TILE, np.float32)
     sums = aligned_zeros(size, np.float64)  # of n q, for the present phrase
-    spared = aligned_zeros(size, np.float32)
+    saved = aligned_zeros(size, np.float32)
     log_normaliser = 0.0
     previous = -1  # the phrase of the edge before
     for start in range(first, last, TILE):
         end = min(start + TILE, last)
         log_normaliser += fill_tile(shape, start, end, phrase, rows, count, factors, row_factors, joint, normalisers)
 
-        # Sums are about to overwrite F. Spare the factors of the last phrase, which may go on into the next tile.
+        # Sums are about to overwrite F. Save the factors of the last phrase, which may go on into the next tile.
         final = item(phrase, end - 1)
         for at in range(0, size, WIDTH):
-            store(spared, at, load(factors, final * size + at))
+            store(saved, at, load(factors, final * size + at))
 
         for edge in range(start, end):
             ahead = min(edge + 10, last - 1)
@@ -170,8 +171,8 @@ def expect_block(
 
             # Add n q to its phrase: a running sum that each new phrase resets, as a branch would be hard to predict.
             own = item(phrase, edge)
-            scale = spread(item(count, edge) / item(normalisers, edge - start))
-            keep = spread(np.float64(own == previous))
+            scale = broadcast(item(count, edge) / item(normalisers, edge - start))
+            keep = broadcast(np.float64(own == previous))
             previous = own
             for at in range(0, size, WIDTH):
                 term = widen(load(joint, (edge - start) * size + at)) * scale
@@ -186,7 +187,7 @@ def expect_block(
 
         if end < last and item(phrase, end) == final:  # the next tile still needs this phrase's factors
             for at in range(0, size, WIDTH):
-                store(factors, final * size + at, load(spared, at))
+                store(factors, final * size + at, load(saved, at))
     return log_normaliser
 
 
@@ -202,10 +203,10 @@ def describe_block(
     row_factors: Floats,
     labels: Ints,
 ) -> tuple[float, float]:
-    """Label edges [first, last). Returns sum n log Z and sum n H(q)."""
+    """Write the most probable cluster of edges [first, last) to `labels`. Return sum n log Z and sum n H(q)."""
     size = len(shape[0]) * WIDTH
     joint, normalisers = aligned_zeros(TILE * size, np.float32), aligned_zeros(TILE, np.float32)
-    countdown = np.arange(size, 0, -1).astype(np.float32)  # the first cluster has the largest
+    countdown = np.arange(size, 0, -1).astype(np.float32)  # so that the maximum picks the first cluster
     log_normaliser = entropy = 0.0
     for start in range(first, last, TILE):
         end = min(start + TILE, last)
@@ -213,8 +214,8 @@ def describe_block(
         for edge in range(start, end):
             # Sum q log q, and find the largest entry.
             own = (edge - start) * size
-            scale = spread(np.float32(1) / item(normalisers, edge - start))
-            terms = peaks = spread(np.float32(0))
+            scale = broadcast(np.float32(1) / item(normalisers, edge - start))
+            terms = peaks = broadcast(np.float32(0))
             for at in range(own, own + size, WIDTH):
                 peaks = maximum(peaks, load(joint, at))
                 posterior = load(joint, at) * scale
@@ -222,7 +223,7 @@ def describe_block(
             entropy -= item(count, edge) * min(total(terms), 0.0)
 
             # The label is the first cluster that reaches it. A search that stopped there would be hard to predict.
-            peak, found = spread(largest(peaks)), spread(np.float32(1))
+            peak, found = broadcast(largest(peaks)), broadcast(np.float32(1))
             for at in range(0, size, WIDTH):
                 found = maximum(found, at_least(load(joint, own + at), peak, load(countdown, at)))
             labels[edge] = size - int(largest(found))

@@ -1,7 +1,7 @@
 """The Triton program of `TritonProjection`: all the rounds of `projection.project`, for one node and one restart.
 
 The letters are those of `projection.py`. A program walks its node's edges a tile at a time, and keeps the ceilings v
-in registers. What it has for each edge lies in memory that its threads share, so barriers part reading from writing.
+in registers. Its threads share the edges' values in memory, so barriers separate reads from writes.
 """
 
 import triton
@@ -18,25 +18,25 @@ _PADDING = tl.constexpr(projection.PADDING)
 
 @triton.jit  # type: ignore[untyped-decorator]
 def _edges_from(first: tl.tensor, end: tl.tensor, TILE: tl.constexpr) -> tuple[tl.tensor, tl.tensor]:
-    """A tile's edges, and which are real. Past the end the last is repeated, which changes no maximum."""
+    """Return a tile's edge indices and their mask. Past the end the last edge repeats, which changes no maximum."""
     edge = first + tl.arange(0, TILE)
     return tl.minimum(edge, end - 1), edge < end
 
 
 @triton.jit  # type: ignore[untyped-decorator]
 def _raised(
-    log_p: tl.tensor, guesses: tl.tensor, edge: tl.tensor, clusters: tl.tensor, WIDTH: tl.constexpr
+    log_p: tl.tensor, lookaheads: tl.tensor, edge: tl.tensor, clusters: tl.tensor, WIDTH: tl.constexpr
 ) -> tl.tensor:
-    """x + u, as float64 [TILE, WIDTH]."""
+    """Return the shifted log-probabilities x + u, as float64 [TILE, WIDTH]."""
     cluster = tl.arange(0, WIDTH)[None, :]
     x = tl.load(log_p + edge[:, None] * clusters + cluster, mask=cluster < clusters, other=_PADDING)
-    return x.to(tl.float64) + tl.load(guesses + edge)[:, None]
+    return x.to(tl.float64) + tl.load(lookaheads + edge)[:, None]
 
 
 @triton.jit  # type: ignore[untyped-decorator]
 def _ceilings(
     log_p: tl.tensor,
-    guesses: tl.tensor,
+    lookaheads: tl.tensor,
     counts: tl.tensor,
     start: tl.tensor,
     end: tl.tensor,
@@ -46,12 +46,12 @@ def _ceilings(
     TILE: tl.constexpr,
     WIDTH: tl.constexpr,
 ) -> tl.tensor:
-    """The v, [WIDTH], that cuts sigma off the node's edges, by Newton's method from `level`."""
+    """Return the ceilings v, [WIDTH], that cut sigma off the node's edges, by Newton's method from `level`."""
     # v is at least the level at which one edge alone has sigma cut off.
     floors = tl.full((TILE, WIDTH), -float("inf"), tl.float64)
     for first in range(start, end, TILE):
         edge, real = _edges_from(first, end, TILE)
-        lowered = _raised(log_p, guesses, edge, clusters, WIDTH) - (sigma / tl.load(counts + edge))[:, None]
+        lowered = _raised(log_p, lookaheads, edge, clusters, WIDTH) - (sigma / tl.load(counts + edge))[:, None]
         floors = tl.maximum(floors, lowered)
     floor = tl.max(floors, axis=0)
 
@@ -62,7 +62,7 @@ def _ceilings(
         slopes = tl.zeros((TILE, WIDTH), tl.float64)
         for first in range(start, end, TILE):
             edge, real = _edges_from(first, end, TILE)
-            above = _raised(log_p, guesses, edge, clusters, WIDTH) - level[None, :]
+            above = _raised(log_p, lookaheads, edge, clusters, WIDTH) - level[None, :]
             counted = tl.where(above >= 0, tl.load(counts + edge, mask=real, other=0.0)[:, None], 0.0)
             cuts += counted * above
             slopes += counted
@@ -83,8 +83,8 @@ def project_node(
     log_p: tl.tensor,  # [restarts, edges, clusters]
     log_q: tl.tensor,  # the same
     shifts: tl.tensor,  # float64 [restarts, edges]: u
-    guesses: tl.tensor,  # the same: u, carried ahead by the momentum. It starts as a copy
-    excesses: tl.tensor,  # the same: room for the logarithm of each q's sum
+    lookaheads: tl.tensor,  # the same: u at Nesterov's look-ahead point. It starts as a copy
+    excesses: tl.tensor,  # the same: scratch space for the logarithm of each q's sum
     edges: tl.tensor,
     restarts: tl.tensor,
     clusters: tl.tensor,
@@ -92,6 +92,7 @@ def project_node(
     TILE: tl.constexpr,
     WIDTH: tl.constexpr,
 ) -> None:
+    """Project one node's log p to log q for one restart, and update its shifts u."""
     program = tl.program_id(0).to(tl.int64)
     node = tl.load(listed + program // restarts)
     start, end = tl.load(offsets + node), tl.load(offsets + node + 1)
@@ -100,7 +101,7 @@ def project_node(
     log_p += before * clusters
     log_q += before * clusters
     shifts += before
-    guesses += before
+    lookaheads += before
     excesses += before
 
     ceilings = tl.full((WIDTH,), -float("inf"), tl.float64)
@@ -108,7 +109,7 @@ def project_node(
     rounds_left = rounds
     while rounds_left > 0:
         # 1. Set the ceilings v.
-        ceilings = _ceilings(log_p, guesses, counts, start, end, sigma, ceilings, clusters, TILE, WIDTH)
+        ceilings = _ceilings(log_p, lookaheads, counts, start, end, sigma, ceilings, clusters, TILE, WIDTH)
 
         # 2. Find the change in u that makes each q sum to 1.
         lows = tl.full((TILE,), float("inf"), tl.float64)
@@ -117,7 +118,7 @@ def project_node(
         occurrences = tl.zeros((TILE,), tl.float64)
         for first in range(start, end, TILE):
             edge, real = _edges_from(first, end, TILE)
-            capped = tl.minimum(_raised(log_p, guesses, edge, clusters, WIDTH), ceilings[None, :])
+            capped = tl.minimum(_raised(log_p, lookaheads, edge, clusters, WIDTH), ceilings[None, :])
             peak = tl.max(capped, axis=1)
             mass = tl.sum(tl.exp((capped - peak[:, None]).to(tl.float32)), axis=1)
             excess = peak + tl.log(mass).to(tl.float64)
@@ -125,22 +126,22 @@ def project_node(
             count = tl.load(counts + edge, mask=real, other=0.0)
             lows = tl.minimum(lows, excess)
             highs = tl.maximum(highs, excess)
-            overshoots += count * excess * (tl.load(guesses + edge) - excess - tl.load(shifts + edge))
+            overshoots += count * excess * (tl.load(lookaheads + edge) - excess - tl.load(shifts + edge))
             occurrences += count
         allowed = _TOLERANCE * tl.sum(occurrences, axis=0) / sigma
         rounds_left = tl.where(tl.max(highs, axis=0) - tl.min(lows, axis=0) <= allowed, 0, rounds_left - 1)
         tl.debug_barrier()
 
-        # Make that change. The next guess has no momentum if u has just moved against the gradient.
+        # Make that change. The next look-ahead point has no momentum if u has just moved against the gradient.
         age = tl.where(tl.sum(overshoots, axis=0) <= 0, age, 0.0)
         for first in range(start, end, TILE):
             edge, real = _edges_from(first, end, TILE)
-            guess = tl.load(guesses + edge)
-            shift = guess - tl.load(excesses + edge)
+            lookahead = tl.load(lookaheads + edge)
+            shift = lookahead - tl.load(excesses + edge)
             ahead = shift + age / (age + 3) * (shift - tl.load(shifts + edge))
             tl.debug_barrier()
             tl.store(shifts + edge, shift, mask=real)
-            tl.store(guesses + edge, tl.where(rounds_left > 0, ahead, guess), mask=real)
+            tl.store(lookaheads + edge, tl.where(rounds_left > 0, ahead, lookahead), mask=real)
         age += 1
         tl.debug_barrier()
 
@@ -148,6 +149,6 @@ def project_node(
     cluster = tl.arange(0, WIDTH)[None, :]
     for first in range(start, end, TILE):
         edge, real = _edges_from(first, end, TILE)
-        capped = tl.minimum(_raised(log_p, guesses, edge, clusters, WIDTH), ceilings[None, :])
+        capped = tl.minimum(_raised(log_p, lookaheads, edge, clusters, WIDTH), ceilings[None, :])
         normalised = (capped - tl.load(excesses + edge)[:, None]).to(tl.float32)
         tl.store(log_q + edge[:, None] * clusters + cluster, normalised, mask=real[:, None] & (cluster < clusters))

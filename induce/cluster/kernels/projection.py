@@ -10,7 +10,7 @@ ceilings cut off, lambda_ez = n max(x_ez + u_e - v_z, 0). A round of ascent on t
 1. given the shifts u, set each v_z so that sum_e lambda_ez = sigma. This is water-filling, by Newton's method;
 2. given those, change each u_e so that q_e sums to 1.
 
-Alone that creeps, so u moves with Nesterov's momentum, which a node drops when it overshoots. A node stops once
+Plain ascent is slow, so u moves with Nesterov's momentum, which a node drops when it overshoots. A node stops once
 step 2 would change all its shifts almost alike, which bounds its duality gap.
 
 The momentum is dropped as in O'Donoghue and Candès (2015), "Adaptive restart for accelerated gradient schemes".
@@ -22,9 +22,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-TOLERANCE = 1e-5  # of the gap, for each occurrence
+TOLERANCE = 1e-5  # of the duality gap, for each occurrence
 NEWTON_STEPS, NEWTON_TOLERANCE = 50, 1e-9
-LEAST_LOG = -80  # of a q that is kept: above the denormal numbers, which are slow
+LEAST_LOG = -80  # the least log q that is kept: above the denormal numbers, which are slow
 PADDING = -1e4  # a log-probability that gets no mass
 
 # `project` for given nodes, with restarts as the first dimension of each table: (log_p, shifts, rounds) to log q.
@@ -41,29 +41,29 @@ class Nodes:
     sigma: float
 
     def sum(self, values: Tensor) -> Tensor:
-        """The sum over each node's edges: from [edges, ...] to [nodes, ...]."""
+        """Sum over each node's edges, from [edges, ...] to [nodes, ...]."""
         return values.new_zeros(len(self.offsets) - 1, *values.shape[1:]).index_add_(0, self.node, values)
 
     def max(self, table: Tensor) -> Tensor:
-        """The maximum over each node's edges: from [edges, columns] to [nodes, columns]."""
+        """Take the maximum over each node's edges, from [edges, columns] to [nodes, columns]."""
         edges = torch.arange(len(table), device=table.device)
         return torch.nn.functional.embedding_bag(edges, table, self.offsets, mode="max", include_last_offset=True)
 
 
 def project(nodes: Nodes, log_p: Tensor, shifts: Tensor, rounds: int) -> Tensor:
-    """Project log p to log q, both [edges, clusters]. `shifts` holds u, [edges]: a first guess, then the result."""
+    """Project log p to log q, both [edges, clusters]. `shifts` holds u, [edges]: its start, and then the result."""
     count, x = nodes.count, log_p.double()
     allowed = TOLERANCE * nodes.sum(count) / nodes.sigma  # [nodes]
     age = torch.zeros_like(allowed)  # [nodes]: rounds since the momentum was last dropped
-    guess = shifts.clone()  # u, carried ahead by the momentum
+    lookahead = shifts.clone()  # u at Nesterov's look-ahead point
     for _ in range(rounds):
         # 1. Set the ceilings v, and cut the edges off at them.
-        raised = x + guess[:, None]  # [edges, clusters]
+        raised = x + lookahead[:, None]  # [edges, clusters]
         capped = torch.minimum(raised, _ceilings(nodes, raised)[nodes.node])
 
         # 2. Change u so that each q sums to 1.
         excess = capped.logsumexp(dim=1)  # [edges]
-        moved = guess - excess - shifts
+        moved = lookahead - excess - shifts
         shifts += moved
 
         # A node is done when its edges all have about the same excess.
@@ -72,16 +72,16 @@ def project(nodes: Nodes, log_p: Tensor, shifts: Tensor, rounds: int) -> Tensor:
         if not active.any():
             break
 
-        # The next guess, with no momentum where u has just moved against the gradient.
+        # The next look-ahead point, with no momentum where u has just moved against the gradient.
         age *= nodes.sum(count * excess * moved) <= 0
         momentum = age / (age + 3)
-        guess = torch.where(active[nodes.node], shifts + momentum[nodes.node] * moved, guess)
+        lookahead = torch.where(active[nodes.node], shifts + momentum[nodes.node] * moved, lookahead)
         age += 1
     return (capped - excess[:, None]).to(log_p.dtype)
 
 
 def one_by_one(project: Callable[[Nodes, Tensor, Tensor, int], Tensor], nodes: Nodes) -> Projection:
-    """The `Projection` that gives each restart in turn to a function like `project`."""
+    """Return a `Projection` that calls a single-restart function, such as `project`, on each restart in turn."""
 
     def project_each(log_p: Tensor, shifts: Tensor, rounds: int) -> Tensor:
         return torch.stack([project(nodes, table, own, rounds) for table, own in zip(log_p, shifts, strict=True)])
@@ -90,7 +90,7 @@ def one_by_one(project: Callable[[Nodes, Tensor, Tensor, int], Tensor], nodes: N
 
 
 def _ceilings(nodes: Nodes, raised: Tensor) -> Tensor:
-    """The v, [nodes, clusters], that cuts sigma off each node's edges.
+    """Return the ceilings v, [nodes, clusters], that cut sigma off each node's edges.
 
     Newton's method climbs to it from a level at which one edge alone has sigma cut off.
     """

@@ -14,12 +14,12 @@ _BLOCK_ENTRIES = {"cpu": 2**18, "cuda": 2**24}
 
 
 def _block_rows(device: torch.device, restarts: int, clusters: int) -> int:
-    """The edges, or phrases, that one block holds."""
+    """Return the number of edges, or phrases, that one block holds."""
     return max(1, _BLOCK_ENTRIES[device.type] // clusters // (restarts if device.type == "cuda" else 1))
 
 
 class ReferenceKernel:
-    """A `Kernel` that follows its equations directly. In float64 it is what the others are tested against."""
+    """A `Kernel` that follows its equations directly. The other kernels are tested against it in float64."""
 
     def __init__(
         self,
@@ -67,7 +67,7 @@ class ReferenceKernel:
 
     def _posteriors(self, phrase_factors: Tensor, row_factors: Tensor) -> Iterator[tuple[slice, Tensor, Tensor]]:
         """Yield each block of edges with its q and its log Z. Logarithms keep many slots from underflowing."""
-        peaks = row_factors.amax(dim=2, keepdim=True)  # taken out, since large logarithms lose digits
+        peaks = row_factors.amax(dim=2, keepdim=True)  # divided out, since large logarithms lose precision
         log_rows = (row_factors / peaks).log().to(self._dtype)  # [restarts, rows, clusters]
         log_peaks = peaks[..., 0].log()  # [restarts, rows]
         for start in range(0, len(self._phrase), self._block):
@@ -80,7 +80,7 @@ class ReferenceKernel:
 
 
 def dirichlet_factors(counts: Tensor, members: Tensor, prior: float, factors: Tensor) -> Tensor:
-    """`Kernel.dirichlet`, for tables of any layout."""
+    """Compute `Kernel.dirichlet` in plain torch, for tables of any memory layout."""
     total = counts.new_zeros(len(counts), dtype=torch.float64)
     size = _block_rows(counts.device, len(counts), counts.shape[2])
     for start in range(0, counts.shape[1], size):

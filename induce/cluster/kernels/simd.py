@@ -31,7 +31,7 @@ class Lanes(types.Type):
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
-    """Tells Numba to hold lanes as an LLVM vector."""
+    """The data model that makes Numba hold `Lanes` as an LLVM vector."""
 
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))  # type: ignore[no-untyped-call]
@@ -52,12 +52,12 @@ def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any
 
 
 def _constant(kind: Any, value: float) -> Any:
-    """An LLVM vector with one value in every lane."""
+    """Return an LLVM vector with one constant in every lane."""
     return ir.Constant(ir.VectorType(kind, WIDTH), [value] * WIDTH)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Point at `WIDTH` items of a contiguous array from a flat index on. Nothing checks the bounds."""
+    """Return a pointer to `WIDTH` items of a contiguous array, from a flat index on. Bounds are not checked."""
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
     vector = context.get_value_type(Lanes(signature.args[0].dtype))
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
@@ -66,27 +66,27 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @_primitive(lambda array, index: Lanes(array.dtype))
 def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The `WIDTH` items of an array from a flat index on."""
+    """Load `WIDTH` items of an array, from a flat index on."""
     return builder.load(_address(context, builder, signature, arguments), align=4)
 
 
 @_primitive(lambda array, index, value: types.void)
 def store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Write lanes to an array from a flat index on."""
+    """Write a vector to an array, from a flat index on."""
     builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
     return context.get_dummy_value()
 
 
 @_primitive(lambda array, index: array.dtype)
 def item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """One number at a flat index, without Numba's test for a negative one."""
+    """Load one number at a flat index, without Numba's test for a negative index."""
     kind = context.get_value_type(signature.return_type)
     return builder.load(builder.bitcast(_address(context, builder, signature, arguments), kind.as_pointer()))
 
 
 @_primitive(lambda array, index: types.void)
 def prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Ask for a cache line early. An index past the array's end does no harm."""
+    """Prefetch the cache line at a flat index. An index past the array's end does no harm."""
     pointer = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
     function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -95,8 +95,8 @@ def prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 @_primitive(lambda scalar: Lanes(scalar))
-def spread(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """One number in every lane."""
+def broadcast(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Return a vector with one number in every lane."""
     empty = ir.Constant(context.get_value_type(signature.return_type), None)
     first = builder.insert_element(empty, arguments[0], cgutils.int32_t(0))
     return builder.shuffle_vector(first, first, _constant(cgutils.int32_t, 0))
@@ -104,19 +104,19 @@ def spread(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @_primitive(lambda value: Lanes(types.float64))
 def widen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """From float32 lanes to float64."""
+    """Convert a float32 vector to float64."""
     return builder.fpext(arguments[0], context.get_value_type(signature.return_type))
 
 
 @_primitive(lambda value: Lanes(types.float32))
 def narrow(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """From float64 lanes to float32."""
+    """Convert a float64 vector to float32."""
     return builder.fptrunc(arguments[0], context.get_value_type(signature.return_type))
 
 
 @_primitive(lambda value: value)
 def odd(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Float64 lanes with their last bit set."""
+    """Set the lowest mantissa bit in each lane of a float64 vector."""
     whole = ir.IntType(64)
     bits = builder.bitcast(arguments[0], ir.VectorType(whole, WIDTH))
     return builder.bitcast(builder.or_(bits, _constant(whole, 1)), arguments[0].type)
@@ -136,38 +136,38 @@ def _larger(builder: Any, first: Any, second: Any) -> Any:
 
 @_primitive(lambda value: value.dtype)
 def total(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The sum of the lanes."""
+    """Return the sum of a vector's lanes."""
     return _fold(builder, arguments[0], builder.fadd)
 
 
 @_primitive(lambda value: value.dtype)
 def largest(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The maximum of the lanes."""
+    """Return the maximum of a vector's lanes."""
     return _fold(builder, arguments[0], lambda first, second: _larger(builder, first, second))
 
 
 @_primitive(lambda first, second: first)
 def maximum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The larger of two, lane by lane."""
+    """Return the elementwise maximum of two vectors."""
     return _larger(builder, *arguments)
 
 
 @_primitive(lambda first, second: first)
 def minimum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The smaller of two, lane by lane."""
+    """Return the elementwise minimum of two vectors."""
     return builder.select(builder.fcmp_ordered("<", *arguments), *arguments)
 
 
 @_primitive(lambda first, second, value: value)
 def at_least(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The value in the lanes where the first is at least the second, and 0 in the others."""
+    """Return `value` in the lanes where `first` >= `second`, and 0 in the others."""
     first, second, value = arguments
     return builder.select(builder.fcmp_ordered(">=", first, second), value, _constant(value.type.element, 0.0))
 
 
 @_primitive(lambda value: value)
 def exp(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The exponential of float32 lanes that are at most 80, to about 1e-7. It stops falling at exp(-80)."""
+    """Return the exponential of a float32 vector, to about 1e-7. Inputs must be at most 80, and are clamped at -80."""
     whole, real, kind = cgutils.int32_t, ir.FloatType(), arguments[0].type
     x = _larger(builder, arguments[0], _constant(real, -80.0))
     # x = octaves * log 2 + rest. Adding 1.5 * 2^23 rounds to a whole number, and leaves it in the lowest bits.
@@ -186,7 +186,7 @@ def exp(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @_primitive(lambda value: value)
 def log(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """The logarithm of float32 lanes, to about 1e-7. Zero gives -88, so that 0 * log(0) is 0."""
+    """Return the logarithm of a float32 vector, to about 1e-7. Zero gives -88, so that 0 * log(0) is 0."""
     whole, real = cgutils.int32_t, ir.FloatType()
     # x = 2^exponent * mantissa, with the mantissa in [sqrt(1/2), sqrt(2)).
     bits = builder.bitcast(arguments[0], ir.VectorType(whole, WIDTH))

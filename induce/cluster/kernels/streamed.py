@@ -10,7 +10,7 @@ from induce.cluster.kernels.interface import Edges, Expectation, Kernel, Posteri
 
 
 def _moved(kernel: Kernel, device: torch.device) -> Kernel:
-    """A copy of a kernel, with its tensors on another device."""
+    """Return a shallow copy of a kernel, with its tensors on another device."""
     tensors = {name: value.to(device) for name, value in vars(kernel).items() if isinstance(value, Tensor)}
     moved = copy.copy(kernel)
     vars(moved).update(tensors)
@@ -18,7 +18,7 @@ def _moved(kernel: Kernel, device: torch.device) -> Kernel:
 
 
 class StreamedKernel:
-    """A `Kernel` made of one for each block of edges. `make` builds those, and each waits on the host for its turn."""
+    """A `Kernel` that runs one inner kernel, built by `make`, for each block of edges. Idle blocks stay on the host."""
 
     def __init__(self, edges: Edges, block_edges: int, device: torch.device, make: Callable[[Edges], Kernel]) -> None:
         self._device, self._phrases = device, edges.phrases
@@ -34,7 +34,7 @@ class StreamedKernel:
         return like.new_zeros(restarts, self._phrases, clusters)
 
     def _on_device(self, table: Tensor) -> Iterator[tuple[slice, Kernel, Tensor]]:
-        """Each block's phrases, with its kernel and its part of a table like F, both on the device."""
+        """Yield each block's phrases, with its kernel and its rows of a table shaped like F, both on the device."""
         for phrases, kernel in self._blocks:
             kernel = _moved(kernel, self._device)
             yield phrases, kernel, kernel.phrase_table().copy_(table[:, phrases])

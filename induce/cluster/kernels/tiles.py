@@ -14,11 +14,11 @@ def tile(
     indices: tl.tensor,  # int32 [1 + slots, edges]: the phrase, and the row in each slot
     counts: tl.tensor,  # [edges]
     keys: tl.tensor,  # [edges]: the row of `indices` that this pass sums by
-    destinations: tl.tensor,  # for each edge, its row of `sums`; -1 for a phrase that this tile has whole
+    destinations: tl.tensor,  # for each edge, its row of `sums`; -1 for a phrase that lies wholly in this tile
     factors: tl.tensor,  # [restarts, phrases, clusters]
     log_rows: tl.tensor,  # [restarts, rows, clusters]
     sums: tl.tensor,  # float64 [restarts, sum_rows, clusters]
-    grain: tl.tensor,  # [sum_rows]: see `grain_of`
+    rounding: tl.tensor,  # [sum_rows]: see `rounding_constants`
     totals: tl.tensor,  # float64 [2, programs]: the sums of n log Z and of n H(q)
     labels: tl.tensor,  # int32 [restarts, edges]
     edges: tl.tensor,
@@ -32,6 +32,7 @@ def tile(
     WIDTH: tl.constexpr,
     DESCRIBE: tl.constexpr,  # write labels and entropy, in place of sums
 ) -> None:
+    """Compute the posteriors of one tile of edges for one restart, and sum them by key or write their labels."""
     # Every offset grows from this 64-bit number. Restarts of one tile run side by side, and share its cache lines.
     program = tl.program_id(0).to(tl.int64)
     restart = program % restarts
@@ -73,13 +74,13 @@ def tile(
         next_key = tl.load(keys + edge + 1, mask=(place < TILE - 1) & (edge < edges - 1), other=-1)
         last = real & (next_key != key)
 
-        # A phrase that this tile has whole takes the place of its factors.
+        # A phrase that lies wholly in this tile overwrites its factors with its sums.
         destination = tl.load(destinations + edge)
         tl.store(own, summed, mask=(last & (destination < 0))[:, None] & lane)
 
-        # Other tiles may add to the same row, so the sum is first rounded to that row's grain.
+        # Other tiles may add to the same row, so the sum is first pre-rounded with that row's constant.
         shared = last & (destination >= 0)
-        large = tl.load(grain + destination, mask=shared, other=1.0)[:, None]
+        large = tl.load(rounding + destination, mask=shared, other=1.0)[:, None]
         rounded = (summed.to(tl.float64) + large) - large
         target = sums + (restart * sum_rows + destination)[:, None] * clusters + cluster
         tl.atomic_add(target, rounded, mask=shared[:, None] & lane, sem="relaxed")

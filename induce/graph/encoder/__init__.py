@@ -1,1 +1,1 @@
-"""Annotations from a pretrained encoder."""
+"""Token annotations from the hidden states of a pretrained encoder."""

@@ -1,4 +1,4 @@
-"""From states to points, and from points to a codebook. codes.py has the equations."""
+"""Projecting an encoder's states by PCA, and clustering them into a codebook. codes.py has the equations."""
 
 from dataclasses import dataclass
 
@@ -8,21 +8,26 @@ from induce.arrays import Floats, Ints
 
 # Chosen on the English Parallel Universal Dependencies treebank.
 COMPONENTS = 48
-POSITION_DIRECTIONS = 4  # which are dropped, since they tell where a word stands and not what it is
+POSITION_DIRECTIONS = 4  # dropped, since they encode a word's position and not its category
 K_MEANS_ITERATIONS = 10
 EM_ITERATIONS = 15
 
 
 @dataclass(frozen=True, eq=False)
 class Codebook:
+    """A Gaussian mixture with a shared covariance, in which a code's log posterior is linear in the point."""
+
     weights: Floats  # [components, codes]
     biases: Floats  # [codes]
-    spread: float  # the log determinant of the covariance
+    log_determinant: float  # of the shared covariance
 
 
 def principal_components(states: Floats, words: Ints, places: Ints) -> Floats:
-    """The directions to keep, as [width, components], given each centred state's word and its place in its window."""
-    # Find the directions in which the mean state changes along a window, taking four places at a time.
+    """Return the PCA projection, [width, components], of centred states, without the directions that encode position.
+
+    `words` is each state's word, and `places` is its position in the encoder's window.
+    """
+    # Find the directions in which the mean state changes along a window, in bins of four positions.
     bins = places // 4
     moves = np.stack([states[bins == b].sum(axis=0) / np.sqrt((bins == b).sum()) for b in np.unique(bins)])
     directions = np.linalg.svd(moves, full_matrices=False)[2][: min(POSITION_DIRECTIONS, len(moves) - 1)]
@@ -36,19 +41,19 @@ def principal_components(states: Floats, words: Ints, places: Ints) -> Floats:
     return components.astype(np.float32)
 
 
-def unit(points: Floats) -> Floats:
+def unit_length(points: Floats) -> Floats:
     scaled: Floats = points / np.linalg.norm(points, axis=1, keepdims=True).clip(min=1e-6)
     return scaled
 
 
 def fit_codebook(points: Floats, size: int, restarts: int, random: np.random.Generator) -> Codebook:
-    """The restart whose clusters are tightest."""
+    """Fit a codebook of `size` codes several times, and return the one whose covariance has the least determinant."""
     books = (_gaussian_mixture(points, _k_means(points, size, random)) for _ in range(restarts))
-    return min(books, key=lambda book: book.spread)
+    return min(books, key=lambda book: book.log_determinant)
 
 
 def _k_means(points: Floats, size: int, random: np.random.Generator) -> Floats:
-    """Lloyd's algorithm, from random points. Returns the assignments, one-hot, as [points, size]."""
+    """Run Lloyd's algorithm from random points. Return the one-hot assignments, as [points, size]."""
     centroids = points[random.choice(len(points), size, replace=size > len(points))]
     for _ in range(K_MEANS_ITERATIONS):
         nearest = (points @ centroids.T - (centroids**2).sum(axis=1) / 2).argmax(axis=1)
@@ -59,7 +64,7 @@ def _k_means(points: Floats, size: int, random: np.random.Generator) -> Floats:
 
 
 def _gaussian_mixture(points: Floats, posterior: Floats) -> Codebook:
-    """EM for Gaussians that share a covariance, from a first posterior of shape [points, codes]."""
+    """Fit Gaussians with a shared covariance by EM, from an initial posterior of shape [points, codes]."""
     scatter = points.T.astype(np.float64) @ points  # [components, components]
     ridge = 1e-4 * np.eye(len(scatter))  # for texts with fewer words than components
     for _ in range(EM_ITERATIONS):

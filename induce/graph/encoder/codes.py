@@ -2,7 +2,7 @@
 
 Clusters of such states resemble parts of speech (Gupta, Shi, Gimpel and Sachan, 2022). Here a word's code comes from
 
-    state   h = the mean over the word's pieces, and over layers 3 to 6
+    state   h = the mean over the word's subword pieces, and over layers 3 to 6
     point   x = its standardised state's first principal components, scaled to length 1
     code    argmax over k of  P(k) N(x | centroid k, covariance)
 
@@ -22,10 +22,10 @@ from induce.arrays import Arrays, Floats, Ints, offsets_of
 from induce.corpus.text.text import Text
 from induce.errors import InputError
 from induce.formats.storage.archive import pack_strings, unpack_strings
-from induce.graph.encoder.codebooks import fit_codebook, principal_components, unit
+from induce.graph.encoder.codebooks import fit_codebook, principal_components, unit_length
 from induce.graph.encoder.states import OWN_END, OWN_START, Encoder, WordStates
 
-# The recipe, chosen on the English Parallel Universal Dependencies treebank.
+# Chosen on the English Parallel Universal Dependencies treebank.
 LAYERS = (3, 4, 5, 6)
 CODEBOOKS = ((1, 8), (3, 1))  # the size of each, as a multiple of the number of clusters, and its restarts
 SAMPLE_WORDS = 50_000  # the codebooks are fitted on this many, so only their states are ever held at once
@@ -50,7 +50,7 @@ class EncoderCodes:
     def fit(
         cls, text: Text, name: str, device: torch.device | str, seed: int, clusters: int
     ) -> tuple["EncoderCodes", Ints]:
-        """Fit codebooks to a text. Returns them, and the text's codes as [tokens, codebooks]."""
+        """Fit codebooks to a text. Return them, and the text's codes as [tokens, codebooks]."""
         if not len(text.tokens):
             raise InputError("there are no words to fit the encoder's codes to")
         random = np.random.default_rng(seed)
@@ -66,7 +66,7 @@ class EncoderCodes:
         mean, scale = sample.states.mean(axis=0), sample.states.std(axis=0).clip(min=1e-4)
         standardised = (sample.states - mean) / scale  # [words, width]
         components = principal_components(standardised, text.tokens[sample.positions], sample.places)
-        points = unit(standardised @ components)  # [words, components]
+        points = unit_length(standardised @ components)  # [words, components]
         books = [fit_codebook(points, multiple * clusters, restarts, random) for multiple, restarts in CODEBOOKS]
         fitted = cls(
             name=encoder.name,
@@ -84,7 +84,7 @@ class EncoderCodes:
         return fitted, fitted._code(text, chain([sample], encoder.states(pieces, windows[~sampled])))
 
     def codes(self, text: Text, device: torch.device | str = "cpu") -> Ints:
-        """The codes of any text, as [tokens, codebooks]. Its vocabulary must hold all its words, so no token is -1."""
+        """Return a text's codes, as [tokens, codebooks]. The text's vocabulary must hold all its words: no id is -1."""
         encoder = _encoder_of(self, device)
         pieces = encoder.split(text)
         return self._code(text, encoder.states(pieces, encoder.windows(pieces)))
@@ -100,7 +100,7 @@ class EncoderCodes:
     def _code(self, text: Text, batches: Iterator[WordStates]) -> Ints:
         codes = np.zeros((len(text.tokens), len(self.sizes)), np.int32)
         for batch in batches:
-            points = unit((batch.states - self.mean) / self.scale @ self.components)
+            points = unit_length((batch.states - self.mean) / self.scale @ self.components)
             scores = points @ self.weights + self.biases  # [words, codes of all codebooks]
             for book, own in enumerate(np.split(scores, self.sizes.cumsum()[:-1], axis=1)):
                 codes[batch.positions, book] = own.argmax(axis=1)
@@ -109,6 +109,7 @@ class EncoderCodes:
 
 @lru_cache(maxsize=1)  # labelling asks once for each batch of lines
 def _encoder_of(fitted: EncoderCodes, device: torch.device | str) -> Encoder:
+    """Load the encoder that the codes were fitted to, and check that it has not changed."""
     encoder = Encoder.load(fitted.name, device, tuple(fitted.layers.tolist()))
     probe = encoder.probe()
     if probe.shape != fitted.probe.shape or not np.allclose(probe, fitted.probe, atol=0.01):

@@ -1,4 +1,4 @@
-"""Reading an encoder. A stored run names its encoder, so nothing that the name leads to may run code."""
+"""Loading a pretrained encoder safely. A stored run names its encoder, so no file of the encoder may run code."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ EXAMPLE = "google-bert/bert-base-multilingual-cased"
 
 
 def folder_of(name: str) -> Path:
-    """The encoder's folder. One on the Hugging Face hub is downloaded first."""
+    """Return the encoder's local folder, downloading it first if `name` is on the Hugging Face hub."""
     try:
         import transformers  # noqa: F401
     except ImportError:
@@ -24,7 +24,7 @@ def folder_of(name: str) -> Path:
 
 
 def fingerprint(name: str) -> list[tuple[str, int, int]]:
-    """The path, size and time of each of the encoder's files, by which a cache notices another version."""
+    """Return the path, size and modification time of each of the encoder's files, for use as a cache key."""
     files = sorted(filter(Path.is_file, folder_of(name).iterdir()))
     return [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
 
@@ -37,14 +37,14 @@ def _download(name: str) -> Path:
         return Path(snapshot_download(name, allow_patterns=wanted, ignore_patterns="*/*"))
     except (OSError, ValueError):
         raise InputError(
-            f"the encoder {name} is no folder, and cannot be had from the Hugging Face hub. Check the name, as in "
-            f"graph.encoder={EXAMPLE}. With no network, run `hf download NAME --local-dir FOLDER` elsewhere, "
-            "and give that folder"
+            f"the encoder {name} is no folder, and cannot be downloaded from the Hugging Face hub. "
+            f"Check the name, as in graph.encoder={EXAMPLE}. "
+            "With no network, run `hf download NAME --local-dir FOLDER` elsewhere, and give that folder"
         ) from None
 
 
 def read_model(folder: Path, depth: int) -> tuple[Any, Any]:
-    """The tokenizer, and the model's first `depth` layers."""
+    """Load the tokenizer, and the first `depth` layers of the masked language model, from a folder."""
     from safetensors.torch import load_file
     from transformers import MODEL_FOR_MASKED_LM_MAPPING, MODEL_MAPPING, AutoConfig, AutoTokenizer
 
@@ -75,15 +75,15 @@ def read_model(folder: Path, depth: int) -> tuple[Any, Any]:
     tokenizer = AutoTokenizer.from_pretrained(
         folder, trust_remote_code=False, add_prefix_space=True, split_special_tokens=True
     )
-    marks = [tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id, tokenizer.unk_token_id]
-    if None in marks or not len(tokenizer.all_special_ids) < len(tokenizer) <= config.vocab_size:
+    special = [tokenizer.cls_token_id, tokenizer.sep_token_id, tokenizer.pad_token_id, tokenizer.unk_token_id]
+    if None in special or not len(tokenizer.all_special_ids) < len(tokenizer) <= config.vocab_size:
         raise InputError(f"{folder} has no tokenizer that fits its model. Download the encoder again")
     return tokenizer, model
 
 
 @contextmanager
 def quiet_transformers() -> Iterator[None]:
-    """Hide its progress bars, and its list of the weights of the layers that we leave out."""
+    """Hide the progress bars of transformers, and its warning about the weights of the layers that we leave out."""
     from transformers import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()

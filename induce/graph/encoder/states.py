@@ -1,4 +1,4 @@
-"""The hidden states of words, from a masked language model that reads pieces of words in windows."""
+"""The hidden states of words, from a masked language model that reads subword pieces in windows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,22 +25,22 @@ START, OWN_START, OWN_END, END = range(4)
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
-    """A text, as an encoder's tokenizer splits it."""
+    """A text, split into subword pieces by an encoder's tokenizer."""
 
     text: Text
     ids: Ints  # the pieces of all words of the vocabulary
-    word_offsets: Ints  # [vocabulary + 1]: where each word's begin in `ids`
+    word_offsets: Ints  # [vocabulary + 1]: where each word's pieces begin in `ids`
     offsets: Ints  # [tokens + 1]: the number of pieces before each position
 
     def between(self, start: int, end: int) -> Ints:
-        """The pieces of the tokens [start, end)."""
+        """Return the piece ids of the tokens [start, end)."""
         firsts = self.word_offsets[self.text.tokens[start:end]]
         return self.ids[ranges(firsts, np.diff(self.offsets[start : end + 1]))[1]]
 
 
 @dataclass(frozen=True, eq=False)
 class WordStates:
-    """The states of some tokens of a text."""
+    """An encoder's hidden states for some tokens of a text."""
 
     positions: Ints  # in the text
     places: Ints  # the number of pieces before each word in its window
@@ -66,7 +66,7 @@ class Encoder:
 
     @classmethod
     def load(cls, name: str, device: torch.device | str, layers: tuple[int, ...]) -> "Encoder":
-        """From a folder or the Hugging Face hub. A model too shallow for any of `layers` gives its last."""
+        """Load an encoder from a folder or the Hugging Face hub. A model shallower than all `layers` uses its last."""
         folder = folder_of(name)
         if Path(name).expanduser().is_dir():
             name = str(folder)
@@ -83,35 +83,35 @@ class Encoder:
         return cls(name, tokenizer, model.to(device).eval(), layers)
 
     @property
-    def room(self) -> int:
-        """The pieces that a window holds between its two marks. RoBERTa reserves two more positions."""
+    def capacity(self) -> int:
+        """The number of pieces that a window holds between [CLS] and [SEP]. RoBERTa reserves two more positions."""
         return min(WINDOW_PIECES, getattr(self.model.config, "max_position_embeddings", WINDOW_PIECES + 2) - 2) - 2
 
     def split(self, text: Text) -> Pieces:
-        """A word of no piece becomes the unknown one. A word that would fill a quarter of a window is cut there."""
+        """Split a text into pieces. A word with none becomes [UNK], and a word is cut off at a quarter of a window."""
         words: list[list[int]] = []
         for start in range(0, len(text.vocabulary), 10_000):
             batch = [[word] for word in text.vocabulary[start : start + 10_000]]
             split = self.tokenizer(batch, is_split_into_words=True, add_special_tokens=False, verbose=False)
-            words += [ids[: self.room // 4] or [self.tokenizer.unk_token_id] for ids in split["input_ids"]]
+            words += [ids[: self.capacity // 4] or [self.tokenizer.unk_token_id] for ids in split["input_ids"]]
         sizes = np.array([len(ids) for ids in words], np.int32)
         ids = np.fromiter(chain.from_iterable(words), np.int64)
-        # SentencePiece reads a user's </s> or <pad> as the model's own mark, whatever it is told.
-        marks = [self.tokenizer.cls_token_id, self.tokenizer.sep_token_id, self.tokenizer.pad_token_id]
-        ids[np.isin(ids, marks)] = self.tokenizer.unk_token_id
+        # SentencePiece reads a user's </s> or <pad> as the model's special token, whatever it is told.
+        special = [self.tokenizer.cls_token_id, self.tokenizer.sep_token_id, self.tokenizer.pad_token_id]
+        ids[np.isin(ids, special)] = self.tokenizer.unk_token_id
         return Pieces(text, ids, offsets_of(sizes), offsets_of(sizes[text.tokens]))
 
     def windows(self, pieces: Pieces) -> Ints:
-        """As [windows, 4]. Each token is the own word of one window, and a sentence that fits is one window."""
+        """Return windows, [windows, 4], whose own ranges cover each token once. A sentence that fits is one window."""
         starts, ends = pieces.text.offsets[:-1], pieces.text.offsets[1:]
         sizes = pieces.offsets[ends] - pieces.offsets[starts]
-        whole = np.stack([starts, starts, ends, ends], axis=1)[(sizes > 0) & (sizes <= self.room)]
-        long = np.flatnonzero(sizes > self.room)
-        parts = [window for s in long for window in _overlapping(pieces.offsets, starts[s], ends[s], self.room)]
+        whole = np.stack([starts, starts, ends, ends], axis=1)[(sizes > 0) & (sizes <= self.capacity)]
+        long = np.flatnonzero(sizes > self.capacity)
+        parts = [window for s in long for window in _overlapping(pieces.offsets, starts[s], ends[s], self.capacity)]
         return np.concatenate([whole, np.array(parts, np.int64).reshape(-1, 4)])
 
     def states(self, pieces: Pieces, windows: Ints) -> Iterator[WordStates]:
-        """The states of the windows' own words, in batches of windows of like length."""
+        """Yield the states of the words in each window's own range, in batches of windows of similar length."""
         sizes = pieces.offsets[windows[:, END]] - pieces.offsets[windows[:, START]] + 2
         longest_first = np.argsort(-sizes, kind="stable")
         batches, done = [], 0
@@ -122,13 +122,13 @@ class Encoder:
             yield self._encode(pieces, windows[batch])
 
     def probe(self) -> Floats:
-        """The mean state of a fixed sentence."""
+        """Return the mean state of a fixed sentence, by which a changed encoder is detected."""
         pieces = self.split(_PROBE)
         mean: Floats = self._encode(pieces, self.windows(pieces)).states.mean(axis=0)
         return mean
 
     def _encode(self, pieces: Pieces, windows: Ints) -> WordStates:
-        # Put each window's pieces between the model's two marks, and pad.
+        # Put each window's pieces between [CLS] and [SEP], and pad.
         tokenizer, device = self.tokenizer, self.model.device
         rows = [pieces.between(start, end) for start, end in windows[:, [START, END]].tolist()]
         lengths = np.array([len(row) + 2 for row in rows])
@@ -143,7 +143,7 @@ class Encoder:
             layers = torch.stack([output.hidden_states[layer] for layer in self.layers])
             hidden = layers.mean(dim=0).cpu().numpy()  # [windows, pieces, width]
 
-        # Average each own word's pieces.
+        # Average the pieces of each word in the windows' own ranges.
         window, positions = ranges(windows[:, OWN_START], windows[:, OWN_END] - windows[:, OWN_START])
         places = pieces.offsets[positions] - pieces.offsets[windows[window, START]]
         sizes = pieces.offsets[positions + 1] - pieces.offsets[positions]
@@ -152,13 +152,13 @@ class Encoder:
         return WordStates(positions, places, sums / sizes[:, None].astype(np.float32))
 
 
-def _overlapping(offsets: Ints, first: int, last: int, room: int) -> Iterator[tuple[int, int, int, int]]:
-    """Windows over the sentence [first, last). Up to a quarter of each, on either side, is there only as context."""
-    margin = room // 4
+def _overlapping(offsets: Ints, first: int, last: int, capacity: int) -> Iterator[tuple[int, int, int, int]]:
+    """Yield windows over the sentence [first, last). Up to a quarter of each, on either side, is only context."""
+    margin = capacity // 4
     own_start = first
     while own_start < last:
         start = max(first, int(offsets.searchsorted(offsets[own_start] - margin)))
-        end = min(last, int(offsets.searchsorted(offsets[start] + room, side="right")) - 1)
+        end = min(last, int(offsets.searchsorted(offsets[start] + capacity, side="right")) - 1)
         own_end = last if end == last else int(offsets.searchsorted(offsets[end] - margin, side="right")) - 1
         yield start, own_start, own_end, end
         own_start = own_end

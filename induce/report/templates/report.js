@@ -94,7 +94,7 @@ function showGraph(graph) {
   };
   window.onresize = drawEdges;
 
-  // Start with a phrase that has a second reading, as "deal" has.
+  // Start with an ambiguous phrase, such as "deal", whose contexts have several labels.
   const minority = (phrase) => {
     const own = contextsOf(phrase);
     return own.filter((edge) => edge.label !== own[0].label).reduce((sum, edge) => sum + edge.count, 0);

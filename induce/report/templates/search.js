@@ -1,15 +1,15 @@
-// Words, and each character of a script with no spaces, between single spaces. What a reader types is spaced alike.
+// Normalise a text or a query to lower-case words between single spaces. In unspaced scripts, each character is a word.
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc=Lao}\\p{sc=Khmer}\\p{sc=Myanmar}ー";
 const WORD = new RegExp(`(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+|[^\\s\\p{Cf}⇣␣]`, "gu");
 const folded = (text) => (text.normalize("NFC").toLowerCase().match(WORD) ?? []).join(" ");
 
-// 3 for the whole text, 2 for whole words of it, 1 for words and the start of one more, and otherwise 0.
+// Score a match: 3 for the whole text, 2 for whole words of it, 1 if the last word is only a prefix, and otherwise 0.
 function fit(text, wanted) {
   if (!text.includes(wanted)) return 0;
   return text === wanted ? 3 : ` ${text} `.includes(` ${wanted} `) ? 2 : Number(` ${text}`.includes(` ${wanted}`));
 }
 
-// A table that can be searched and sorted. A row of class "how" belongs to the one before it.
+// Make a table searchable and sortable. A row of class "how" holds the derivation of the row before it.
 function makeTable(input) {
   const body = document.getElementById(input.dataset.filters), buttons = body.parentNode.querySelectorAll("[data-sort]");
   const rows = [...body.children].filter((row) => !row.classList.contains("how")).map((row, place) => ({
@@ -43,7 +43,7 @@ function makeTable(input) {
   }
 }
 
-// The labelled phrases that fit best, the most frequent first. A line of the index is a phrase, a label and a count.
+// List the labelled phrases that best match the query, the most frequent first. A line of the index is a phrase, a label and a count.
 function makePhraseSearch(input, index) {
   const results = document.getElementById("phrase-results");
   let entries;
