@@ -6,6 +6,7 @@ import json
 
 import pytest
 
+from induce.api import Run
 from induce.corpus.text.markers import MarkedText, Markers
 from induce.corpus.text.text import Text
 from induce.corpus.text.tokens import GLUE, tokenize
@@ -15,13 +16,6 @@ pytestmark = pytest.mark.slow
 
 ENGLISH = "you click apply to view the effect of the selection"
 FRENCH = "vous cliquez sur appliquer pour visualiser l'effet de la sélection"
-# Chosen so that slide 5 comes out, for two examples give nothing to tune on. They are not the system's defaults.
-SLIDE_5_WEIGHTS = """
-    EgivenF=-2.5 FgivenE=-2.5 LexEgivenF=-0.5 LexFgivenE=-1.5 CountEF=0.8 CountF=-0.4 IsSingletonFE=-3
-    LooseLinks=-0.5 UnlinkedEdges=-2 PhrasePenalty=-2.5 FromEBMT=-1 TemplateWords=-0.5 Distortion=-1.3
-    LanguageModel=4 LanguageModel_OOV=-2.5 WordPenalty=-5 PassThrough=-5
-    LeftContext=3.5 RightContext=0.5 BestExample=4 CloseExamples=1
-"""
 
 
 def train(train_here, folder, pairs, held_out, *keys):
@@ -96,8 +90,13 @@ def test_a_template_takes_another_marker_and_names_its_example(train_here, comma
 @pytest.mark.parametrize(
     ("school", "links", "stop"), [("l'école", "3-4", ""), ("l' école", "3-5", ""), ("l' école", "3-4 3-5", " .")]
 )
-def test_slide_5_recombines_two_examples(train_here, command, tmp_path, next_to, school, links, stop):
-    """With weights of the test's own: this shows that the system can recombine so, not that its defaults do."""
+def test_slide_5_statistical_ebmt_mends_the_boundary_friction_of_ebmt(
+    train_here, tmp_path, next_to, school, links, stop
+):
+    """Both systems have their starting weights, since two examples give nothing to tune on.
+
+    This does not test the language model: with a weight of 0 for it, the other features still choose "à".
+    """
     pairs = [
         ("John went to school", f"Jean est allé à {school}", f"0-0 1-1 1-2 2-3 {links}"),
         (
@@ -109,7 +108,32 @@ def test_slide_5_recombines_two_examples(train_here, command, tmp_path, next_to,
     if stop:
         pairs = [(one + stop, two + stop, f"{both} {len(one.split())}-{len(two.split())}") for one, two, both in pairs]
     held_out = f"John went to the baker's{stop}", "none"
-    run = train(train_here, tmp_path, pairs, held_out, "+experiment=statistical_ebmt", "stop_after=grammar")
-    (tmp_path / "weights.txt").write_text("\n".join(SLIDE_5_WEIGHTS.split()))
-    translation = command("translate", f"run={run}", f"weights.file={tmp_path / 'weights.txt'}", stdin=held_out[0])
-    assert translation == f"Jean est allé à la boulangerie{stop}\n"
+    for system, preposition in (("ebmt", "de"), ("statistical_ebmt", "à")):
+        (tmp_path / system).mkdir()
+        run = train(train_here, tmp_path / system, pairs, held_out, f"+experiment={system}", "tune.rounds=0")
+        assert Run(run).translate(held_out[:1]) == [f"Jean est allé {preposition} la boulangerie{stop}"]
+
+
+def test_a_language_model_of_more_text_improves_agreement_across_fragments(train_here, tmp_path):
+    """No example has these nouns with these adjectives, so only the French text can show which form agrees."""
+    nouns = {"page": "la page", "line": "la ligne", "table": "la table", "file": "le fichier", "text": "le texte"}
+    adjectives = {"green": {"la": "verte", "le": "vert"}, "long": {"la": "longue", "le": "long"}}
+
+    def pair(noun, adjective):
+        french = f"{nouns[noun]} est {adjectives[adjective][nouns[noun][:2]]}"
+        return f"the {noun} is {adjective}", french, "0-0 1-1 2-2 3-3"
+
+    examples = [pair(noun, "green" if noun in ("page", "file") else "long") for noun in nouns]
+    unseen = [pair("page", "long"), pair("file", "long"), pair("line", "green"), pair("text", "green")]
+    frames = "on voit que {} ici", "il dit que {} maintenant", "si {} , tout va bien"
+    text = (frame.format(pair(noun, each)[1]) for frame in frames for noun in nouns for each in adjectives)
+    (tmp_path / "french.txt").write_text("\n".join(text), encoding="utf-8")
+
+    def right(name, *keys):
+        (tmp_path / name).mkdir()
+        run = train(train_here, tmp_path / name, examples, pair("table", "green")[:2], "tune.rounds=0", *keys)
+        translations = Run(run).translate([source for source, _, _ in unseen])
+        return sum(found == french for found, (_, french, _) in zip(translations, unseen, strict=True))
+
+    with_text = right("text", "+experiment=statistical_ebmt", f"lm.text={tmp_path / 'french.txt'}")
+    assert with_text > right("no_text", "+experiment=statistical_ebmt") > right("ebmt", "+experiment=ebmt")
