@@ -1,7 +1,9 @@
 import os
+import random
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -74,6 +76,23 @@ def write_corpus():
         return ["data=files", f"data.dir={folder}", "data.source=xx", "data.target=en"]
 
     return write
+
+
+@pytest.fixture(scope="session")
+def shuffled_control(tmp_path_factory, write_corpus, train_here):
+    """Train a control on the first pairs of the sample, with each pair's alignment shuffled. Returns the metrics."""
+
+    @cache
+    def train(pairs, held_out, *overrides):
+        folder, generator, lines = tmp_path_factory.mktemp("control"), random.Random(0), []
+        corpus = write_corpus(folder, pairs, held_out)
+        for line in (folder / "train.xx-en.align").read_text().splitlines():
+            sources, targets = zip(*(link.split("-") for link in line.split()), strict=True)
+            lines.append(" ".join(map("{}-{}".format, sources, generator.sample(targets, len(targets)))) + "\n")
+        (folder / "train.xx-en.align").write_text("".join(lines))
+        return train_here(folder / "run", *corpus, *overrides)
+
+    return train
 
 
 @pytest.fixture(scope="session")

@@ -46,10 +46,12 @@ def example(home, run):
 
 
 @pytest.mark.slow
-def test_a_clustering_model(home):
+def test_a_clustering_model(home, train_here):
     assert len(example(home, "annealed-run").split()) == 6
     run = Run(home / "annealed-run")
     assert run.config["model"]["options"] == {"start": 0.8} and run.metrics["cluster/conditional_entropy"] < 1
+    control = train_here(home / "random-run", "model=random", "stop_after=labels")
+    assert run.metrics["cluster/conditional_entropy"] < control["cluster/conditional_entropy"] / 2
 
 
 @pytest.mark.slow

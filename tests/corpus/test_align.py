@@ -29,8 +29,13 @@ def test_alignments_are_mostly_right_and_stay_on_their_lines(aligner):
     found = align([[], ["a"] * 2000, *SOURCES], [["a"], ["a"], *TARGETS], aligner, seed=1, workers=1)
     assert found[:2] == [[], []]
     true = [parse_links(pair.links) for pair in PAIRS]
-    right = sum(len(set(a) & set(b)) for a, b in zip(found[2:], true, strict=True))
-    assert 2 * right / sum(map(len, found + true)) > 0.6
+
+    def f1(alignments):
+        right = sum(len(set(a) & set(b)) for a, b in zip(alignments, true, strict=True))
+        return 2 * right / sum(map(len, alignments + true))
+
+    diagonal = [[(i, i * len(e) // len(f)) for i in range(len(f))] for f, e in zip(SOURCES, TARGETS, strict=True)]
+    assert f1(found[2:]) > max(0.6, 2 * f1(diagonal))
 
 
 def test_alignments_depend_on_the_seed_and_not_on_workers():

@@ -40,7 +40,7 @@ def trained(tmp_path_factory, command, write_corpus):
     return made.rename(home / "moved run")
 
 
-def test_the_run_folder(trained):
+def test_the_run_folder(trained, shuffled_control):
     record, metrics = (json.loads((trained / name).read_text()) for name in ("run.json", "metrics.json"))
     assert (record["format"], record["device"], record["kernel"], record["seed"]) == (1, "cpu", "fused", 1)
     assert record["config"]["model"]["name"] == "em"
@@ -48,7 +48,7 @@ def test_the_run_folder(trained):
     assert {"torch", "induce"} <= record["versions"].keys()
     assert {"train.source", "train.links", "test.references"} <= record["checksums"].keys()
     assert metrics.keys() >= METRICS
-    assert metrics["test/bleu"] > 30
+    assert metrics["test/bleu"] > shuffled_control(150, 8, "+experiment=em", *QUICK)["test/bleu"] + 30
     spans = list(read_lines(trained / "spans.txt.gz"))
     assert len(spans) == 150
     assert all(re.fullmatch(r"\d+-\d+-\d+-\d+:X\d+", span) for span in " ".join(spans).split())

@@ -30,10 +30,14 @@ def test_labels_are_the_same_without_trees(tmp_path, train_here, corpus, model):
     assert (tmp_path / "a/spans.txt.gz").read_bytes() == (tmp_path / "b/spans.txt.gz").read_bytes()
 
 
-@pytest.mark.parametrize("model", ["pos", "samt"])
-def test_supervised_labels_translate_and_need_trees(tmp_path, train_here, corpus, model):
+@pytest.mark.parametrize(("model", "labels"), [("pos", {"[NN]", "[DT-NN]"}), ("samt", {"[NN]", "[NP]", "[PP]"})])
+def test_supervised_labels_translate_and_need_trees(tmp_path, train_here, shuffled_control, corpus, model, labels):
     settings = [f"+experiment={model}", *corpus, "stop_after=null", "tune.rounds=0"]
-    assert train_here(tmp_path / "a", *settings)["test/bleu"] > 30
+    metrics = train_here(tmp_path / "a", *settings)
+    control = shuffled_control(100, 8, f"+experiment={model}", "tune.rounds=0", "device=cpu")
+    assert metrics["test/bleu"] > control["test/bleu"] + 30
+    assert metrics["cluster/conditional_entropy"] == pytest.approx(0)
+    assert labels <= {rule.split()[0] for rule in read_lines(tmp_path / "a/grammar.gz")}
     with pytest.raises(InputError, match="fits nothing"):
         RunLabeller.open(RunFolder(tmp_path / "a"))
     (tmp_path / "corpus/train.en.trees").unlink()

@@ -48,12 +48,20 @@ def messages(tmp_path_factory):
 
 
 @pytest.mark.parametrize("system", [name for name in SYSTEMS if name != "scfg"])
-def test_a_moved_run_translates_as_it_was_tested_and_answers_every_line(train_here, tmp_path, caplog, system):
+def test_a_moved_run_translates_as_it_was_tested_and_answers_every_line(
+    train_here, shuffled_control, tmp_path, caplog, system
+):
     keys = f"+experiment={system}", *QUICK, "data.repeats=0.2"
     with caplog.at_level(logging.INFO):
         metrics = train_here(tmp_path / "run", *keys)
     assert ("No marker list for the source: induced" in caplog.text) == (system not in ("word", "phrase", "fuzzy"))
     assert metrics["table/entries"] > 0 and metrics["test/precision"] > 40
+    control = shuffled_control(300, 10, *keys)
+    if system == "fuzzy":  # which reads no alignment, so this shows that the control differs in nothing else
+        assert metrics["test/bleu"] == control["test/bleu"]
+    else:
+        assert metrics["test/precision"] > control["test/precision"] + 5
+        assert metrics["test/bleu"] > control["test/bleu"] + 10 or system == "ebmt"  # which cannot reorder
     assert metrics["repeats/ser"] <= 80 or system not in ("ebmt", "statistical_ebmt", "fuzzy")
     assert train_here(tmp_path / "run", *keys) == metrics
 

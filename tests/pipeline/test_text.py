@@ -1,6 +1,7 @@
 """`data=text`, `graph.text`, `data.gold` and `model.clusters=auto`, through the pipeline."""
 
 import json
+import random
 
 import pytest
 
@@ -23,7 +24,16 @@ def text(tmp_path):
     return [*QUICK, "data=text", f"data.train={tmp_path}/text.txt", "data.tokenized=true", "graph.max_phrase_length=3"]
 
 
-def test_gold_scores_new_sentences_and_changes_no_label(tmp_path, train_here, text):
+@pytest.fixture
+def without_contexts(tmp_path, train_here, text):
+    """The metrics of a control, whose training sentences have their words shuffled."""
+    generator, sentences = random.Random(0), [pair.target.split() for pair in PAIRS[:150]]
+    write_lines(tmp_path / "shuffled.txt", [" ".join(generator.sample(words, len(words))) for words in sentences])
+    keys = f"data.train={tmp_path}/shuffled.txt", f"data.gold={tmp_path}/gold.mrg"
+    return train_here(tmp_path / "control", *text, *keys)
+
+
+def test_gold_scores_new_sentences_and_changes_no_label(tmp_path, train_here, text, without_contexts):
     plain, scored = (
         train_here(tmp_path / "a", *text),
         train_here(tmp_path / "b", *text, f"data.gold={tmp_path}/gold.mrg"),
@@ -32,6 +42,7 @@ def test_gold_scores_new_sentences_and_changes_no_label(tmp_path, train_here, te
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
     assert scored.keys() - plain.keys() == {f"gold/{name}" for name in SCORES}
     assert scored["gold/many_to_one"] > 70 and plain["cluster/held_out_likelihood"] < 0
+    assert scored["gold/many_to_one"] > without_contexts["gold/many_to_one"] + 20
     assert "phrase entropy" in (tmp_path / "b/report.html").read_text(encoding="utf-8")
 
     graph = PhraseGraph.from_text(read_lines(tmp_path / "text.txt"))
@@ -49,12 +60,13 @@ def test_a_treebank_as_text_gives_the_labels_of_its_words_alone(tmp_path, train_
         assert scored[f"gold/{name}"] == pytest.approx(scored[f"cluster/{name}"], rel=0.01)
 
 
-def test_raw_text_is_tokenised_and_gold_is_spelled_as_it_was(tmp_path, train_here, text):
+def test_raw_text_is_tokenised_and_gold_is_spelled_as_it_was(tmp_path, train_here, text, without_contexts):
     gold = f"data.gold={tmp_path}/gold.mrg"
     tokenised = train_here(tmp_path / "a", *text, gold)
     write_lines(tmp_path / "text.txt", [pair.target.capitalize().replace(" .", ".") for pair in PAIRS[:150]])
     raw = train_here(tmp_path / "b", *text, gold, "data.tokenized=false", "data.target=en")
     assert raw["gold/scored_occurrences"] == tokenised["gold/scored_occurrences"] and raw["gold/many_to_one"] > 70
+    assert raw["gold/many_to_one"] > without_contexts["gold/many_to_one"] + 20
     [spans] = Run(tmp_path / "b").label(["The cat will see the dog."], max_length=1)
     assert len(spans) == 7 and spans[1].label == spans[5].label != spans[3].label
     with pytest.raises(InputError, match="data=text"):
@@ -71,13 +83,20 @@ def test_every_token_of_conllu_counts_in_either_language(tmp_path, train_here, w
     assert metrics["gold/scored_occurrences"] == sum(map(len, sentences)) and "gold/phrase_entropy" not in metrics
 
 
-def test_a_parallel_run_adds_text_and_translates(tmp_path, train_here, write_corpus):
+def test_a_parallel_run_adds_text_and_translates(tmp_path, train_here, write_corpus, shuffled_control):
     write_lines(tmp_path / "more.txt", [pair.target.replace("cat", "zebra") for pair in PAIRS[:300]])
     keys = *write_corpus(tmp_path / "corpus", 100), *QUICK, "tune.rounds=0", "grammar.labels=soft"
-    assert train_here(tmp_path / "run", *keys, f"graph.text={tmp_path}/more.txt")["test/bleu"] > 30
+    metrics = train_here(tmp_path / "run", *keys, f"graph.text={tmp_path}/more.txt")
+    control = shuffled_control(100, 8, *QUICK, "tune.rounds=0", "grammar.labels=soft")
+    assert metrics["test/bleu"] > control["test/bleu"] + 30
     assert len(list(read_lines(tmp_path / "run/spans.txt.gz"))) == 100
     zebra, cat = Run(tmp_path / "run").label(["zebra", "cat"])
     assert zebra[0].label == cat[0].label
+    # Where a verb should stand, only the added text can show that it is a noun.
+    train_here(tmp_path / "plain", *keys, "stop_after=labels")
+    for name, is_noun in (("run", True), ("plain", False)):
+        [spans] = Run(tmp_path / name).label(["the cat will zebra the dog ."], max_length=1)
+        assert (spans[3].label == spans[1].label) == is_noun
     write_lines(tmp_path / "more.txt", ["other text"])
     with pytest.raises(InputError, match=r"graph\.text"):
         train_here(tmp_path / "run", *keys, f"graph.text={tmp_path}/more.txt")

@@ -201,7 +201,14 @@ def test_raw_text_alone_gives_a_run_that_takes_and_gives_raw_text(tmp_path, trai
     metrics = train_here(run, *settings, "model=hiero")
     assert "tok:13a" in metrics["test/signature"] and metrics["test/bleu"] > 30
     assert metrics["graph/occurrences"] != unsplit["graph/occurrences"]
-    assert len(list(read_lines(run / "links.txt.gz"))) == 400
+    aligned, true = (
+        [set(line.split()) for line in read_lines(path)]
+        for path in (run / "links.txt.gz", tmp_path / "train.xx-en.align")
+    )
+    assert len(aligned) == 400
+    diagonal = [{f"{i}-{i}" for i in range(len(links))} for links in aligned]  # as many links, made without a model
+    right, right_by_position = (sum(map(len, map(set.intersection, each, true))) for each in (aligned, diagonal))
+    assert right > 2 * right_by_position
     [found] = translator_of(run).translate([["Nyu ka wof ka o miru ra."]], OutputRequest())
     assert found.best == "The cat will see the dog."
 
@@ -219,21 +226,30 @@ def test_a_damaged_or_newer_run_is_refused_and_never_unpickled(tmp_path, train_h
         translator_of(run)
 
 
+SOFT, BACKOFF = {"LabelFit", "LabelClash"}, {"Backoff1", "Backoff2", "BackoffGeneric"}
+
+
 @pytest.mark.parametrize(
-    "settings",
+    ("settings", "features"),
     [
-        "+experiment=best",
-        "+experiment=best model=random",
-        "model=em grammar.labels=backoff rescoring.models=[]",
-        "model=samt grammar.labels=soft",
-        "model=samt grammar.labels=backoff",
-        "model=hiero grammar.labels=backoff",
-        "model=em graph.side=source grammar.input_labels=pruning",
-        "+experiment=best graph.side=source grammar.input_labels=features",
+        ("+experiment=best", {*SOFT, "SpanCategory"}),
+        ("+experiment=best model=random", {*SOFT, "SpanCategory"}),
+        ("model=em grammar.labels=backoff rescoring.models=[]", BACKOFF),
+        ("model=samt grammar.labels=soft", SOFT),
+        ("model=samt grammar.labels=backoff", BACKOFF),
+        ("model=hiero grammar.labels=backoff", {"BackoffGeneric"}),
+        ("model=em graph.side=source grammar.input_labels=pruning", {"SpanFit"}),
+        ("+experiment=best graph.side=source grammar.input_labels=features", {*SOFT, "SpanCategory", "SpanFit"}),
     ],
 )
-def test_every_use_of_labels_translates_every_line_alone_as_in_the_test_set(tmp_path, train_here, corpus, settings):
-    assert train_here(tmp_path / "run", *corpus, *settings.split())["test/bleu"] > 20
+def test_every_use_of_labels_has_its_features_and_translates_every_line_alone_as_in_the_test_set(
+    tmp_path, train_here, command, shuffled_control, corpus, settings, features
+):
+    control = shuffled_control(60, 5, "+experiment=best", *QUICK)
+    assert train_here(tmp_path / "run", *corpus, *settings.split())["test/bleu"] > control["test/bleu"] + 30
+    nbest = command("translate", f"run={tmp_path / 'run'}", f"input={tmp_path / 'corpus/test.xx'}", "nbest=10")
+    # An n-best list leaves out the features that are 0.
+    assert {name for name in (*SOFT, *BACKOFF, "SpanCategory", "SpanFit") if f" {name}=" in nbest} == features
     lines = [*read_lines(tmp_path / "corpus/test.xx"), "", "zebra ( |||", "ka " * 150]
     found = list(translator_of(tmp_path / "run").translate([[line] for line in lines], OutputRequest(1, True, True)))
     assert [each.best for each in found[:-1]] == [*read_lines(tmp_path / "run/test.hyp"), "", "zebra ( |||"]
