@@ -5,10 +5,6 @@ defaults:
   - model: em
   - _self_
 
-decoder:  # A new run takes the defaults of docs/config.md, and one that is resumed keeps its own.
-  beam: null
-  distortion_limit: null
-
 hydra:
   # Microseconds keep apart the runs that start in the same second.
   run:

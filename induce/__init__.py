@@ -1,3 +1,3 @@
 """Syntax-like phrase categories from parallel text, and translation with them."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -57,7 +57,7 @@ def test_imports_run_one_way():
         if name[0] == "induce" and name[1:2] not in ([], [package_of(path)])
         if LEVEL[name[1]] >= LEVEL[package_of(path)]
     ]
-    assert not [each for each in upward if not re.match(r"systems/.* induce\.localise", each)]
+    assert not upward
 
 
 def test_only_the_commands_know_hydra():

@@ -10,8 +10,8 @@ from typing import Any
 from induce.api.arguments import Plugins, import_plugins, lines_of
 from induce.corpus.translation_memory import Entry
 from induce.decode.search import OutputRequest
-from induce.localise.opening import FileOverrides, open_composer
-from induce.localise.translator import Composer
+from induce.localise.opening import open_translator
+from induce.localise.translator import Translator
 from induce.localise.user_files import UserFiles
 from induce.run.config.checks import require_range
 from induce.run.folder import RunFolder
@@ -68,18 +68,23 @@ class Run:
             The best translation of each line.
         """
         require_range("n_jobs", n_jobs, 1)
-        return [found.best for found in self._composer.translate([lines_of("lines", lines)], OutputRequest(), n_jobs)]
+        return [
+            found.best
+            for found in self._translator.translate_stream([lines_of("lines", lines)], OutputRequest(), n_jobs)
+        ]
 
     def translate_with_confidence(self, lines: Iterable[str], *, n_jobs: int = 1) -> list[tuple[str, float]]:
-        """As `translate`, with each translation's confidence, from 0 to 1."""
+        """Translate as `translate` does, and return each translation with its confidence, from 0 to 1."""
         require_range("n_jobs", n_jobs, 1)
-        results = self._composer.translate([lines_of("lines", lines)], OutputRequest(confidence=True), n_jobs)
+        results = self._translator.translate_stream(
+            [lines_of("lines", lines)], OutputRequest(), n_jobs, confidence=True
+        )
         return [(found.best, found.confidence) for found in results]
 
     def correct(self, source: str, translation: str) -> None:
-        """From now on this object gives that translation for that source, and reuses its phrases. No file changes."""
-        assert self._composer.memory
-        self._composer.memory.add(Entry(*lines_of("source and translation", [source, translation])))
+        """Add a pair to this object's memory, so that it is given back and its phrases are reused. No file changes."""
+        assert self._translator.segmenter.memory
+        self._translator.segmenter.memory.add(Entry(*lines_of("source and translation", [source, translation])))
 
     def label(self, lines: Iterable[str], *, max_length: int | None = None) -> list[list[LabelledSpan]]:
         """Label as `induce.label` does.
@@ -95,8 +100,8 @@ class Run:
         return list(self._labeller.label(lines_of("lines", lines), max_length))
 
     @cached_property
-    def _composer(self) -> Composer:
-        return open_composer(self._folder, FileOverrides(), {}, self._files)
+    def _translator(self) -> Translator:
+        return open_translator(self._folder, user=self._files)
 
     @cached_property
     def _labeller(self) -> RunLabeller:

@@ -14,9 +14,9 @@ from induce.metrics.significance import Bootstrap
 from induce.metrics.translation import Scorer, tokenizer_in
 from induce.report.comparison import P_HEADINGS, Comparison, grouped
 from induce.report.results import Result, run_folders
-from induce.run import folder
 from induce.run.config.checks import as_paths
 from induce.run.config.commands import CompareConfig
+from induce.run.files import HYPOTHESES, METRICS
 
 if TYPE_CHECKING:
     from induce.report.plots import Intervals, Plot
@@ -44,7 +44,7 @@ def compare(config: CompareConfig) -> None:
         bootstraps = {name: Bootstrap(scorer.metric(name)) for name in shown}
     asked = set(config.metrics) - set(CompareConfig().metrics)
     if unknown := asked.difference(*(result.metrics for result in results)):
-        log.warning("No run has %s in its %s", ", ".join(sorted(unknown)), folder.METRICS)
+        log.warning("No run has %s in its %s", ", ".join(sorted(unknown)), METRICS)
     groups = grouped(results)
     metrics = [name for name in config.metrics if any(name in result.metrics for result in results)]
     comparison = Comparison(groups, metrics, _baseline(groups, config.baseline), bootstraps)
@@ -98,7 +98,7 @@ def _read(names: list[str]) -> list[Result]:
 def _scored(path: Path, like: Result, scorer: Scorer) -> Result:
     """Score a file of hypotheses on the test set of the run `like`."""
     lines = list(read_plain_lines(path))
-    require_same_length(path, lines, like.path / folder.HYPOTHESES, like.hypotheses or [])
+    require_same_length(path, lines, like.path / HYPOTHESES, like.hypotheses or [])
     metrics = scorer.scores(lines).named("test/")
     return Result(path, {"file": str(path)}, None, metrics, like.test, lines)
 

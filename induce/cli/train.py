@@ -15,13 +15,14 @@ from induce.cli.command import is_sweep, run_command, typed
 from induce.cli.sweeps import job_name, tell_submitit_of_failure, warn_of_ignored_choices
 from induce.errors import InputError
 from induce.pipeline.ranks import is_helper
-from induce.run.folder import RECORD, RunFolder
+from induce.run.files import RECORD
+from induce.run.folder import RunFolder
 
 log = logging.getLogger(__name__)
 
 
 def job(config: DictConfig) -> float | None:
-    """Returns the metric that `objective` names, for a sweeper that searches."""
+    """Train, and return the metric that `objective` names, for a sweeper that searches."""
     hydra = HydraConfig.get()
     run = RunFolder(Path(hydra.runtime.output_dir))
     try:

@@ -11,8 +11,6 @@ from loky import cpu_count
 
 from induce.cli.streams import check_output, input_groups, output_bytes, write_output
 from induce.corpus.files import direction
-from induce.corpus.text.tokenizers import Tokenizers
-from induce.decode.extra_phrases import words_of_terms
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
 from induce.formats.alignments.pharaoh import format_links
@@ -23,17 +21,18 @@ from induce.formats.cdec.nbest import format_nbest, join_fields
 from induce.formats.languages import find_language
 from induce.formats.text import suffix_of
 from induce.localise.filling import fill
-from induce.localise.opening import FileOverrides, open_composer
+from induce.localise.opening import open_translator
+from induce.localise.quality import QualityEstimator
+from induce.localise.translation import Translation
 from induce.localise.user_files import UserFiles
-from induce.run import folder
 from induce.run.config.checks import as_paths
 from induce.run.config.commands import TranslateConfig
 from induce.run.config.plugins import load_plugins
 from induce.run.folder import RunFolder
 from induce.systems.by_name import system_of
 from induce.systems.explaining import fragments_of
+from induce.systems.opening import Overrides
 from induce.systems.phrasal import PhrasalSystem
-from induce.systems.search import Translations
 
 log = logging.getLogger(__name__)
 
@@ -47,29 +46,29 @@ def translate(config: TranslateConfig) -> None:
     file = (Catalogue if suffix_of(path).startswith(".po") else Xliff).read(path) if config.fills_file() else None
     groups = [] if file else input_groups(config.input)
     run = RunFolder(Path(config.run).expanduser()) if config.run else None
-    files = FileOverrides(*(Path(name).expanduser() if name else None for name in names))
+    grammar, weights, lm, table = (Path(name).expanduser() if name else None for name in names)
+    overrides = Overrides(grammar, weights, lm, table, config.decoder.given())
     load_plugins(config.plugins)
-    composer = open_composer(run, files, config.decoder.given(), user, config.decoder.safeguards)
-    explained, workers = _system_with_examples(run, files) if config.examples else None, config.workers or cpu_count()
-    if (file or config.confidence) and not (run and (run / folder.CONFIDENCE).exists()):
-        log.warning(
-            "Confidence is a rough guess here, since no dev set has calibrated it. A run of this version has that"
-        )
+    translator = open_translator(run, overrides, user, config.decoder.safeguards, for_messages=bool(file))
+    explained, workers = (
+        _system_with_examples(run, overrides) if config.examples else None,
+        config.workers or cpu_count(),
+    )
+    if (file or config.confidence) and translator.estimator == QualityEstimator():
+        log.warning("Confidence is a rough estimate here, since no dev set has calibrated it. A new run has that")
     if file:
-        content = fill(_for_run(file, run) if run else file, path, composer, config.min_confidence, workers)
+        content = fill(_for_run(file, run) if run else file, path, translator, config.min_confidence, workers)
         with output_bytes(config.output) as stream:
             stream.write(content)
         return
-    wanted = OutputRequest(
-        config.nbest or 1, config.derivations, config.derivations or config.examples, config.confidence
-    )
-    with closing(composer.translate(groups, wanted, workers)) as results:
-        lines = _examples(results, explained, composer.tokenizers) if explained else _lines(results, config)
+    wanted = OutputRequest(config.nbest or 1, config.derivations, config.derivations or config.examples)
+    with closing(translator.translate_stream(groups, wanted, workers, config.confidence)) as results:
+        lines = _examples(results, explained) if explained else _lines(results, config)
         write_output(config.output, lines)
 
 
-def _system_with_examples(run: RunFolder | None, files: FileOverrides) -> PhrasalSystem:
-    system = system_of(run) if run and not files.grammar else None
+def _system_with_examples(run: RunFolder | None, overrides: Overrides) -> PhrasalSystem:
+    system = system_of(run) if run and not overrides.grammar else None
     if not isinstance(system, PhrasalSystem):
         raise InputError("examples=true needs a run of a system other than scfg. For scfg, use derivations=true")
     return system
@@ -85,13 +84,13 @@ def _for_run(file: Fillable, run: RunFolder) -> Fillable:
     return replace(file, target=target.replace("_", "-")) if isinstance(file, Xliff) else file
 
 
-def _examples(results: Iterable[Translations], system: PhrasalSystem, tokenizers: Tokenizers) -> Iterator[str]:
+def _examples(results: Iterable[Translation], system: PhrasalSystem) -> Iterator[str]:
     for found in results:
-        fragments = fragments_of("".join(found.nbest.trees), list(found.source), system, tokenizers)
+        fragments = fragments_of("".join(found.nbest.trees), found.source, system)
         yield json.dumps({"translation": found.best, "fragments": list(map(vars, fragments))}, ensure_ascii=False)
 
 
-def _lines(results: Iterable[Translations], config: TranslateConfig) -> Iterator[str]:
+def _lines(results: Iterable[Translation], config: TranslateConfig) -> Iterator[str]:
     for number, found in enumerate(results):
         if config.confidence:
             yield f"{found.best.replace(chr(9), ' ')}\t{found.confidence:.3f}"
@@ -110,6 +109,10 @@ def _lines(results: Iterable[Translations], config: TranslateConfig) -> Iterator
             yield format_nbest(number, line, features, found.nbest.scores[row], more)
 
 
-def _derivation(found: Translations, row: int) -> list[str]:
+def _derivation(found: Translation, row: int) -> list[str]:
     links = sorted((source, target) for target, sources in enumerate(found.nbest.sources[row]) for source in sources)
-    return [" ".join(map("␣".join, words_of_terms(found.source))), f"(S {found.nbest.trees[row]})", format_links(links)]
+    return [
+        " ".join(token.replace(" ", "␣") for token in found.source),
+        f"(S {found.nbest.trees[row]})",
+        format_links(links),
+    ]

@@ -33,7 +33,7 @@ class Occurrences:
     def to_arrays(self) -> Arrays:
         """Return the table as named arrays. Positions are delta-encoded, so that they compress well."""
         columns = {"sentence": self.sentence, "source_start": self.source.start, "target_start": self.target.start}
-        arrays = {f"{name}_deltas": _deltas(column) for name, column in columns.items()}
+        arrays = {f"{name}_steps": _deltas(column) for name, column in columns.items()}
         for name, spans in (("source_length", self.source), ("target_length", self.target)):
             arrays[name] = by_blocks(lambda start, end: (end - start).astype(np.uint8), spans.start, spans.end)
         return arrays
@@ -41,8 +41,7 @@ class Occurrences:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Occurrences":
         sentence, source, target = (
-            prefix_sums(in_blocks(arrays[f"{name}_deltas"]))[1:]
-            for name in ("sentence", "source_start", "target_start")
+            prefix_sums(in_blocks(arrays[f"{name}_steps"]))[1:] for name in ("sentence", "source_start", "target_start")
         )
         return cls(
             sentence,

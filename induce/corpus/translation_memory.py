@@ -1,6 +1,5 @@
-"""The pairs of a translation memory, as they were written, with an index for exact and for near matches."""
+"""A translation memory: sentence pairs as they were written, indexed for exact and for fuzzy matches."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,8 +10,6 @@ import numpy as np
 from induce.arrays import Arrays, Ints
 from induce.corpus.text.similarity import SimilaritySearch
 from induce.corpus.text.text import Text
-from induce.corpus.text.tokenizers import Tokenizers
-from induce.corpus.text.tokens import LOWER
 from induce.formats.storage.archive import prefixed, under
 from induce.formats.storage.packed import PackedLines
 
@@ -20,55 +17,37 @@ _FIELDS = ("sources", "targets", "contexts")
 
 
 class Entry(NamedTuple):
+    """A source text with its translation. The context, such as a `msgctxt`, tells apart sources that read the same."""
+
     source: str
     target: str
     context: str = ""
 
     @property
-    def is_whole(self) -> bool:
+    def has_both_sides(self) -> bool:
         return bool(self.source.strip() and self.target.strip())
-
-
-class ExactMatch(NamedTuple):
-    target: str
-    share: float  # of the equally good entries, those that have this target
-
-
-def _spelling(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _key(text: str) -> int:
-    return crc32(_spelling(text).encode())
-
-
-def comparable(tokens: Iterable[str]) -> list[str]:
-    """Tokens as near matches compare them."""
-    return [token.lower() for token in tokens if token != LOWER]
 
 
 @dataclass(frozen=True, eq=False)
 class TranslationMemory:
-    """Pairs from one place, such as a file."""
+    """The entries of one corpus or file, in their order."""
 
     sources: PackedLines
     targets: PackedLines
     contexts: PackedLines
     keys: Ints  # a hash of each source, sorted
     rows: Ints  # of each key
-    search: SimilaritySearch  # in the sources' `comparable` tokens
+    search: SimilaritySearch  # for fuzzy matches
 
     @classmethod
-    def of(
-        cls, entries: Sequence[Entry], tokenizers: Tokenizers, tokens: Iterable[list[str]] | None = None
-    ) -> "TranslationMemory":
-        """`tokens` are those that the search would have, if they are at hand."""
-        keys = np.array([_key(entry.source) for entry in entries], np.int64)
-        text = Text.of(tokens or (comparable(tokenizers.source_tokens(entry.source)) for entry in entries))
-        sources, targets, contexts = (
-            PackedLines.of(entry[field] for entry in entries) for field in range(len(_FIELDS))
+    def of(cls, entries: Sequence[Entry], tokens: Iterable[Sequence[str]]) -> "TranslationMemory":
+        """Index some entries. `tokens` has each one's source as fuzzy matching is to compare it."""
+        keys, search = (
+            np.array([_key(entry.source) for entry in entries], np.int64),
+            SimilaritySearch.of(Text.of(tokens)),
         )
-        return cls(sources, targets, contexts, np.sort(keys), keys.argsort(kind="stable"), SimilaritySearch.of(text))
+        sources, targets, contexts = (PackedLines.of(entry[at] for entry in entries) for at in range(len(_FIELDS)))
+        return cls(sources, targets, contexts, np.sort(keys), keys.argsort(kind="stable"), search)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -76,54 +55,33 @@ class TranslationMemory:
     def __getitem__(self, row: int) -> Entry:
         return Entry(self.sources[row], self.targets[row], self.contexts[row])
 
-    def with_source(self, text: str) -> list[Entry]:
-        """In their order. White space makes no difference."""
-        low, high = self.keys.searchsorted([_key(text), _key(text) + 1])
-        found = map(self.__getitem__, self.rows[low:high].tolist())
-        return [entry for entry in found if _spelling(entry.source) == _spelling(text)]
+    def exact_rows(self, source: str) -> list[int]:
+        """Return the rows whose source is this text, but for white space."""
+        low, high = self.keys.searchsorted([_key(source), _key(source) + 1])
+        return [row for row in self.rows[low:high].tolist() if self.sources[row].split() == source.split()]
 
-    def with_word(self, word: str) -> Ints:
-        """The rows whose source has a `comparable` token."""
-        number = self.search.text.ids.get(word)
-        return self.search.sentences[
-            slice(0) if number is None else slice(*self.search.word_offsets[number : number + 2])
-        ]
+    def exact_matches(self, source: str) -> list[Entry]:
+        """Return the entries whose source is this text, but for white space."""
+        return [self[row] for row in self.exact_rows(source)]
+
+    def rows_with(self, word: str) -> Ints:
+        """Return the rows whose source has a token."""
+        if (number := self.search.text.ids.get(word)) is None:
+            return self.search.sentences[:0]
+        return self.search.sentences[slice(*self.search.word_offsets[number : number + 2])]
 
     def to_arrays(self) -> Arrays:
-        arrays = {"keys": self.keys, "rows": self.rows} | prefixed("search", self.search.to_arrays())
-        return arrays | {
-            name: array for each in _FIELDS for name, array in prefixed(each, getattr(self, each).to_arrays()).items()
-        }
+        arrays = {"keys": self.keys, "rows": self.rows}
+        for name in (*_FIELDS, "search"):
+            arrays |= prefixed(name, getattr(self, name).to_arrays())
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "TranslationMemory":
-        sources, targets, contexts = (PackedLines(**under(field, arrays)) for field in _FIELDS)
-        return cls(
-            sources,
-            targets,
-            contexts,
-            arrays["keys"],
-            arrays["rows"],
-            SimilaritySearch.from_arrays(under("search", arrays)),
-        )
+        sources, targets, contexts = (PackedLines(**under(name, arrays)) for name in _FIELDS)
+        search = SimilaritySearch.from_arrays(under("search", arrays))
+        return cls(sources, targets, contexts, arrays["keys"], arrays["rows"], search)
 
 
-def best_match(entries: Sequence[Entry], context: str, latest: bool) -> ExactMatch | None:
-    """Among those of the same context, or else of none, or else all: the commonest translation, or the `latest`.
-
-    Another plural form is no match. Its context ends in its number.
-    """
-    form = context.partition("\x04")[2]
-    usable = [
-        entry
-        for entry in entries
-        if entry.context.partition("\x04")[2] == form or not (form and "\x04" in entry.context)
-    ]
-    usable = [entry for entry in usable if form in ("", "0", "1") or "\x04" in entry.context]
-    same, general = ([entry for entry in usable if entry.context == wanted] for wanted in (context, ""))
-    if not (found := same or general or usable):
-        return None
-    if latest:
-        return ExactMatch(found[-1].target, 1.0)
-    [(target, count)] = Counter(entry.target for entry in found).most_common(1)
-    return ExactMatch(target, count / len(found))
+def _key(text: str) -> int:
+    return crc32(" ".join(text.split()).encode())

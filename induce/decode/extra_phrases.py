@@ -1,9 +1,12 @@
-"""Translations that come from no rule: guesses at an unknown word, what a memory offers, and a glossary's terms."""
+"""Phrase pairs that come from no grammar or table: OOV candidates, fuzzy-match phrases and a glossary's terms."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-# docs/translation.md says what each is.
+from induce.decode.features.built_in import PASS_THROUGH
+
+# The features of an OOV candidate, with their starting weights. docs/translation.md says what each is.
 OOV_WEIGHTS = {
     "Assembly": -12.0,
     "AssemblyChance": 8.0,
@@ -12,15 +15,15 @@ OOV_WEIGHTS = {
     "GuessOdds": 2.0,
     "GuessRarity": 2.5,
 }
-MEMORY = "Memory"  # the feature of an offer
+MEMORY = "Memory"  # the feature of a fuzzy-match phrase
 
 
 class Candidate(NamedTuple):
-    """Some target words, with their values of some features. One that is not named is 0."""
+    """The target side of an extra phrase pair, with its feature values. A feature that is not named is 0."""
 
     words: tuple[str, ...]
     features: Mapping[str, float]
-    bits: tuple[int, ...] = ()  # for each word, the source words that it is linked to. By default the first
+    bits: tuple[int, ...] = ()  # for each word, the source words that it is aligned to. By default the first
 
     @property
     def links(self) -> tuple[int, ...]:
@@ -28,44 +31,30 @@ class Candidate(NamedTuple):
 
 
 OovCandidates = Callable[[str], list[Candidate]]
-Offers = Mapping[tuple[str, ...], Sequence[Candidate]]  # by source phrase
+FuzzyPhrases = Mapping[tuple[str, ...], Sequence[Candidate]]  # by source phrase
 
 
-class Offering(list[str]):
-    """The tokens of a sentence, with what a memory offers for it. It must have a decoder to itself.
+@dataclass(frozen=True)
+class ExtraPhrases:
+    """The phrase pairs that come with a decoder's input.
 
-    With no offers, it asks for a search even where the system has a stored translation.
+    Attributes:
+        terms: For the placeholder of each glossary term, the target words that it must become.
+        fuzzy: Phrase pairs from fuzzy matches in a translation memory, which compete with the rules.
     """
 
-    def __init__(self, tokens: Iterable[str], offers: Offers) -> None:
-        super().__init__(tokens)
-        self.offers = offers
+    terms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    fuzzy: FuzzyPhrases = field(default_factory=dict)
+
+    def pass_through(self, words: Iterable[str]) -> dict[str, list[Candidate]]:
+        """Return the pass-through translation of each word, which is itself, and that of each term's placeholder."""
+        copies = {word: [Candidate((word,), {PASS_THROUGH: 1})] for word in words}
+        return copies | {placeholder: [Candidate(target, {})] for placeholder, target in self.terms.items()}
 
 
-def without_offers(tokens: Sequence[str]) -> list[str]:
-    """The tokens of a sentence that no offer covers."""
-    offered = {word for phrase in tokens.offers for word in phrase} if isinstance(tokens, Offering) else set()
-    return [token for token in tokens if token not in offered]
+NO_EXTRA_PHRASES = ExtraPhrases()
 
 
-def term_token(source: Sequence[str], target: Sequence[str]) -> str:
-    """One token for some words, which passes through as their translation. No other token has a tab."""
-    return f"{' '.join(source)}\t{' '.join(target)}"
-
-
-def words_of_terms(tokens: Iterable[str]) -> Iterator[list[str]]:
-    """The source words that each token stands for."""
-    return (token.partition("\t")[0].split(" ") for token in tokens)
-
-
-def copy_of(token: str, feature: str) -> Candidate:
-    """What passing a token through gives. A term does not count in `feature`."""
-    _, is_term, target = token.partition("\t")
-    return Candidate(tuple(target.split(" ")), {}) if is_term else Candidate((token,), {feature: 1})
-
-
-def guesses_at(
-    words: Iterable[str], known: Collection[str], oov_candidates: OovCandidates
-) -> dict[str, list[Candidate]]:
-    """For each of the words that is not known."""
-    return {word: oov_candidates(word) for word in dict.fromkeys(words) if word not in known}
+def candidates_for(words: Iterable[str], known: Collection[str], propose: OovCandidates) -> dict[str, list[Candidate]]:
+    """Return the OOV candidates of each of the words that is not known."""
+    return {word: propose(word) for word in dict.fromkeys(words) if word not in known}

@@ -45,7 +45,6 @@ class OutputRequest:
     count: int = 1  # the most translations
     links: bool = False  # from each one's words to the source's
     trees: bool = False  # each one's derivation, in brackets
-    confidence: bool = False  # in the best one. Decoders pass this over
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +97,13 @@ class NBest:
 class Decoder(Protocol):
     """A decoder of any system."""
 
-    feature_names: list[str]
-    searched_together: int  # words; enough to fill arrays, and few enough to stay in the cache
+    @property
+    def feature_names(self) -> list[str]:
+        """The names of the columns of its k-best lists."""
+
+    @property
+    def searched_together(self) -> int:
+        """How many words to search at once: enough to fill arrays, and few enough to stay in the cache."""
 
     def match(self, sentence: Sequence[str]) -> Any:
         """The work that does not depend on the weights."""

@@ -1,13 +1,13 @@
 """What models of the whole input give a decoder."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 from induce.arrays import Floats, Ints, Mask
 from induce.corpus.text.text import Text
 from induce.decode.chart.translation_spans import SpanProbabilities
-from induce.decode.extra_phrases import Offering, Offers, OovCandidates
+from induce.decode.extra_phrases import OovCandidates
 from induce.decode.features.interface import DecoderFeature
 from induce.decode.features.swaps import WordSwaps
 from induce.grammar.phrase_table import PhraseTable
@@ -35,7 +35,6 @@ class SourceContext:
             towards the phrase before and towards the one after.
         oov_candidates: Translations of a word that has no rule of its own.
         guard: Says which rules to leave out.
-        offers: More translations of some phrases.
     """
 
     features: Sequence[DecoderFeature] = ()
@@ -44,11 +43,6 @@ class SourceContext:
     orientations: Callable[[PhraseTable], Floats] | None = None
     oov_candidates: OovCandidates | None = None
     guard: Guard | None = None
-    offers: Offers = field(default_factory=dict)
-
-    def for_input(self, sentences: Sequence[Sequence[str]]) -> "SourceContext":
-        offering = [sentence for sentence in sentences if isinstance(sentence, Offering)]
-        return replace(self, offers=offering[0].offers) if offering else self
 
     @property
     def swaps(self) -> WordSwaps | None:

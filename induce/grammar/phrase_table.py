@@ -145,11 +145,6 @@ class PhraseTable:
         features = {name: values[::2] + values[1::2] for name, values in pairs.features.items()}
         return PhraseTable(source, target, pairs.links, features, self.kind, self.example)
 
-    def with_copies(self, words: Iterable[str], feature: str) -> "PhraseTable":
-        """Add a pass-through entry for each word, which translates it as itself and has `feature` at 1."""
-        copied = [[word] for word in dict.fromkeys(words)]
-        return self.with_entries(copied, copied, [1] * len(copied), {feature: np.ones(len(copied))}, "copy")
-
     def with_entries(
         self,
         sources: Sequence[Sequence[str]],

@@ -1,18 +1,17 @@
-"""What it costs to drop a word that is nearly always translated.
+"""The cost of dropping a source word that is nearly always translated.
 
-A source word's *witnesses* are target words, one of which is in nearly every translation of a sentence that has it:
-"nicht" or "kein" for "cannot". They are alternatives, which seldom occur together. Its *companions*, such as "kann",
-are linked to it too, but come with a witness. A word is dropped if the translation has no witness, and links it to
-nothing but companions. A link to any other word may be to a synonym.
+Such a word's *expected translations* are target words, one of which is in nearly every translation of a sentence that
+has it: "nicht" or "kein" for "cannot". They are alternatives, which seldom occur together. Its *collocates*, such as
+"kann", are aligned to it too, but come with one of those. The word is dropped if a translation has none of them, and
+aligns it to nothing but collocates. Any other aligned word may be a synonym.
 
-Only the frequent words with many witnesses count, since no one rule is sure of those; and the words that share their
-main witness, as "cannot" may with "not". To insist on the others too loses BLEU.
+Only frequent words with many expected translations count, since no one rule is sure of those; and the words that share
+their main one, as "cannot" may with "not". To insist on the others too loses BLEU.
 
-    cost(word) = -log10 P(the translation has no witness | the source has the word)
+    cost(word) = -log10 P(no expected translation | the source has the word)
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,29 +20,20 @@ import numpy as np
 from induce.arrays import Arrays, Floats, Mask
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.text import Text
-from induce.corpus.text.tokens import GLUE
-from induce.decode.extra_phrases import without_offers
 from induce.decode.search import NBest
+from induce.localise.pair_aligner import plain_word, without_case
+from induce.systems.search import Sentence
 
 _LEAST_SENTENCES, _MOST_SENTENCES = 20, 1000  # of a word; and those of them that are read
 _FREQUENT = 0.03  # of all sentences
-_VARIED, _SENTENCES_A_WITNESS = 6, 200  # witnesses; a word with few sentences cannot show so many
-_CANDIDATES, _MOST_WITNESSES = 40, 20
+_VARIED, _SENTENCES_EACH = 6, 200  # expected translations; a word with few sentences cannot show so many
+_CANDIDATES, _MOST_EXPECTED = 40, 20
 _LEAST_LIFT, _LEAST_GAIN, _MOST_TOGETHER = 4.0, 0.004, 0.25
 _MOST_MISSED, _LEAST_COMPANY = 0.35, 0.05
 
 
-def plain_word(word: str) -> str:
-    return word.strip(GLUE).casefold()
-
-
-def without_case(text: Text) -> Text:
-    ids: dict[str, int] = {}
-    numbers = np.array([ids.setdefault(plain_word(word), len(ids)) for word in text.vocabulary], np.int32)
-    return Text(list(ids), numbers[text.tokens], text.offsets)
-
-
 def fit_expected_translations(corpus: ParallelCorpus) -> Arrays:
+    """Learn the expected translations of source words from an aligned corpus."""
     from scipy.sparse import csr_array  # translating does without
 
     source, target = without_case(corpus.source), without_case(corpus.target)
@@ -67,7 +57,7 @@ def fit_expected_translations(corpus: ParallelCorpus) -> Arrays:
             continue
         sentences = sentences_of.indices[sentences_of.indptr[word] : sentences_of.indptr[word + 1]]
         seen = has_target[sentences[:: len(sentences) // _MOST_SENTENCES + 1]]
-        # The candidates are the words that it is linked to, and that are far commoner with it than without.
+        # The candidates are the words that it is aligned to, and that are far commoner with it than without.
         own = links.indices[links.indptr[word] : links.indptr[word + 1]]
         share = np.bincount(seen.indices, minlength=len(is_word))[own] / seen.shape[0]
         elsewhere = (sentences_with[own] - share * len(sentences)) / max(len(source) - len(sentences), 1)
@@ -80,7 +70,7 @@ def fit_expected_translations(corpus: ParallelCorpus) -> Arrays:
             is_common = np.bincount(covered.indices, minlength=len(is_word))[own] >= _LEAST_COMPANY * covered.shape[0]
             company.append([target.vocabulary[each] for each in own[is_common].tolist()])
             costs.append(-math.log10(missed))
-            is_varied = len(chosen) >= min(_VARIED, 1 + len(sentences) // _SENTENCES_A_WITNESS)
+            is_varied = len(chosen) >= min(_VARIED, 1 + len(sentences) // _SENTENCES_EACH)
             grave.update(rows[-1][1:2] if is_varied and len(sentences) >= _FREQUENT * len(source) else ())
     kept = [number for number, row in enumerate(rows) if row[1] in grave]
     arrays = Text.of(rows[each] for each in kept).to_arrays("rows") | Text.of(company[each] for each in kept).to_arrays(
@@ -90,9 +80,9 @@ def fit_expected_translations(corpus: ParallelCorpus) -> Arrays:
 
 
 def _cover(present: Mask) -> tuple[list[int], float]:
-    """Greedily, from [sentences, candidates]. Also the share of new sentences that they are likely to miss."""
+    """Cover [sentences, candidates] greedily. Return the chosen, and the share of new sentences that they will miss."""
     chosen, covered = list[int](), np.zeros(len(present), bool)
-    while len(chosen) < _MOST_WITNESSES and present.size and not covered.all():
+    while len(chosen) < _MOST_EXPECTED and present.size and not covered.all():
         gains, together = present[~covered].sum(axis=0), present[covered].sum(axis=0) / max(covered.sum(), 1)
         gains[together > _MOST_TOGETHER * gains / (~covered).sum()] = 0
         if gains.max() < max(2, _LEAST_GAIN * len(present)):
@@ -104,25 +94,26 @@ def _cover(present: Mask) -> tuple[list[int], float]:
 
 @dataclass(frozen=True, eq=False)
 class ExpectedTranslations:
-    """From the arrays of `fit_expected_translations`. With none, no word has any."""
+    """The table that `fit_expected_translations` makes. With no arrays, no word has any."""
 
     arrays: Arrays
 
     @cached_property
     def _by_word(self) -> dict[str, tuple[float, frozenset[str], frozenset[str]]]:
-        """Its cost, its witnesses and its companions."""
+        """For each source word: the cost of dropping it, its expected translations and its collocates."""
         if not self.arrays:
             return {}
         rows, company = (Text.from_arrays(self.arrays, name) for name in ("rows", "companions"))
         words = zip(rows, company, self.arrays["costs"].tolist(), strict=True)
         return {word: (cost, frozenset(own), frozenset(others)) for (word, *own), others, cost in words}
 
-    def costs(self, source: Sequence[str], found: NBest) -> Floats:
-        """[translations, source words that have witnesses]: a word's cost, where a translation has dropped it.
+    def costs(self, sentence: Sentence, found: NBest) -> Floats:
+        """Return, as [translations, source words of the table], the cost of each word that a translation drops.
 
-        A word that a memory has an offer for may be translated in a new way, and has none.
+        A word of a fuzzy-match phrase may be translated in a new way, and has no cost.
         """
-        free, plain = set(without_offers(source)), {word: plain_word(word) for word in set().union(*found.translations)}
+        source, free = sentence.tokens, set(sentence.tokens_outside_fuzzy_phrases())
+        plain = {word: plain_word(word) for word in set().union(*found.translations)}
         wanted = [
             (at, *self._by_word[word])
             for at, word in enumerate(map(plain_word, source))
@@ -131,8 +122,8 @@ class ExpectedTranslations:
         costs = np.zeros((len(found.translations), len(wanted)))
         for row, (tokens, links) in enumerate(zip(found.translations, found.sources, strict=True)):
             words = [plain[token] for token in tokens]
-            for column, (place, cost, witnesses, companions) in enumerate(wanted):
-                if witnesses.isdisjoint(words):
-                    linked = (word for word, own in zip(words, links, strict=False) if place in own)
-                    costs[row, column] = cost * all(word in companions or not word[:1].isalnum() for word in linked)
+            for column, (place, cost, expected, collocates) in enumerate(wanted):
+                if expected.isdisjoint(words):
+                    aligned = (word for word, own in zip(words, links, strict=False) if place in own)
+                    costs[row, column] = cost * all(word in collocates or not word[:1].isalnum() for word in aligned)
         return costs

@@ -2,30 +2,27 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from induce.decode.search import OutputRequest
 from induce.errors import excerpt
 from induce.formats.catalogues.filling import MATCHES, Fillable, Filling, Wanted
 from induce.formats.placeholders import same_placeholders
-from induce.localise.translator import Composer
-from induce.systems.search import Translations
+from induce.localise.translation import Translation
+from induce.localise.translator import Translator
 
 log = logging.getLogger(__name__)
 
 _CANDIDATES = 10
 
 
-def fill(file: Fillable, path: Path, composer: Composer, least_confidence: float, workers: int) -> bytes:
-    """Each entry that stays empty is named in the log, with the reason."""
+def fill(file: Fillable, path: Path, translator: Translator, least_confidence: float, workers: int) -> bytes:
+    """Return a catalogue with its empty entries translated. The log names each that stays empty, with the reason."""
     wanted, fillings = file.wanted(), {}
     messages = list(dict.fromkeys(message for entry in wanted for message in entry.messages))
-    request = OutputRequest(_CANDIDATES, confidence=True)
-    found = dict(zip(messages, composer.translate([messages], request, workers), strict=True))
-    unusable = [message for message, own in found.items() if not same_placeholders(message.text, own.best)]
-    anew = replace(composer, memory=None, is_stored=None, always_searches=True)
-    found |= zip(unusable, anew.translate([unusable], request, workers), strict=True)
+    found = dict(
+        zip(messages, translator.translate(messages, OutputRequest(_CANDIDATES), workers, confidence=True), strict=True)
+    )
     for entry in wanted:
         result = _filling(file, entry, [found[message] for message in entry.messages])
         if isinstance(result, Filling) and result.confidence < least_confidence:
@@ -42,8 +39,8 @@ def fill(file: Fillable, path: Path, composer: Composer, least_confidence: float
     return file.filled(fillings)
 
 
-def _filling(file: Fillable, entry: Wanted, forms: Sequence[Translations]) -> Filling | str:
-    """Each form takes the best translation that has its placeholders. A string is why the entry stays empty."""
+def _filling(file: Fillable, entry: Wanted, forms: Sequence[Translation]) -> Filling | str:
+    """Return the best translation of each form that has its placeholders, or else why the entry stays empty."""
     texts = []
     for message, found in zip(entry.messages, forms, strict=True):
         if not found.lines:

@@ -7,59 +7,59 @@ from induce.corpus.text.casing import upper
 from induce.corpus.text.splitting import whole_words
 from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer
 from induce.corpus.text.tokens import GLUE, SPACE, detokenize
-from induce.decode.extra_phrases import term_token
+from induce.systems.search import Term
 
 _LONGEST = 100  # characters of a term, without its spaces
 
 
 class Glossary:
-    """Of several entries for one term, the first counts, unless another has the case of the text."""
+    """Finds terms in sentences. Of a term's entries, the first counts, unless another has the text's case."""
 
     def __init__(self, entries: Iterable[tuple[str, str]], tokenizers: Tokenizers) -> None:
         self._tokenizers, self._language = tokenizers, tokenizers.source.language if tokenizers.source else ""
-        self._entries: dict[str, list[tuple[str, str]]] = {}
-        for source, target in entries:
-            if source.strip() and target.strip():
-                self._entries.setdefault(self._key("".join(source.split())), []).append((source, target))
+        self._entries = [(source, target) for source, target in entries if source.strip() and target.strip()]
+        self._rows: dict[str, list[int]] = {}  # by `_key`
+        for row, (source, _) in enumerate(self._entries):
+            self._rows.setdefault(self._key("".join(source.split())), []).append(row)
 
     def _key(self, text: str) -> str:
         return upper(text, self._language).replace("’", "'")
 
     @cached_property
     def _longest(self) -> int:
-        return min(max(map(len, self._entries), default=0), _LONGEST)
+        return min(max(map(len, self._rows), default=0), _LONGEST)
 
-    def applied(self, tokens: Sequence[str]) -> list[str]:
-        """The tokens, with a `term_token` in place of each term. A term starts and ends where a word does."""
+    def with_placeholders(self, tokens: Sequence[str]) -> tuple[list[str], dict[int, Term]]:
+        """Return the tokens with a placeholder for each term, and the term at the position of each placeholder."""
         words, starts = whole_words(tokens) if self._tokenizers.source else (list(tokens), list(range(len(tokens) + 1)))
         spelled = [word.strip(GLUE).replace(SPACE, "") for word in words]
-        keys, result, first = list(map(self._key, spelled)), list[str](), 0
+        keys, result, terms, first = list(map(self._key, spelled)), list[str](), dict[int, Term](), 0
         while first < len(words):
-            key, found = "", None
+            key, end, row = "", first + 1, None
             for last in range(first, len(words)):
                 if len(key := key + keys[last]) > self._longest:
                     break
-                if key in self._entries and (target := self._target(key, spelled[first : last + 1])):
-                    found = last + 1, target
-            end = found[0] if found else first + 1
+                if key in self._rows and (found := self._row(key, spelled[first : last + 1])) is not None:
+                    end, row = last + 1, found
             own = tokens[starts[first] : starts[end]]
-            result += [term_token(own, found[1])] if found else own
+            if row is not None:
+                terms[len(result)] = Term(tuple(own), tuple(self._target_tokens(self._entries[row][1])))
+            result += own if row is None else [f"<term {row}>"]  # no token of a text has a space
             first = end
-        return result
+        return result, terms
 
-    def is_kept(self, tokens: Sequence[str], translation: str) -> bool:
-        """Whether a translation has the target of each term among the tokens."""
-        targets = (token.partition("\t")[2].split(" ") for token in self.applied(tokens) if "\t" in token)
-        return all(
-            "".join(detokenize(own).casefold().split()) in "".join(translation.casefold().split()) for own in targets
-        )
+    def is_obeyed(self, tokens: Sequence[str], translation: str) -> bool:
+        """Return whether a translation has the target of each term among the source tokens."""
+        targets = (detokenize(term.target) for term in self.with_placeholders(tokens)[1].values())
+        return all("".join(each.casefold().split()) in "".join(translation.casefold().split()) for each in targets)
 
-    def _target(self, key: str, words: list[str]) -> list[str]:
-        """None where the letters are the term's, but its words are not, as with "no table" and "notable"."""
-        entries = [each for each in self._entries[key] if len(self._words(each[0])) == len(words)]
-        _, target = next(
-            (each for each in entries if "".join(each[0].split()) == "".join(words)), (*entries, ("", ""))[0]
-        )
+    def _row(self, key: str, words: list[str]) -> int | None:
+        """Return the entry for some words. Their letters alone do not match: "no table" is not "notable"."""
+        rows = [row for row in self._rows[key] if len(self._words(self._entries[row][0])) == len(words)]
+        same_case = (row for row in rows if "".join(self._entries[row][0].split()) == "".join(words))
+        return next(same_case, rows[0] if rows else None)
+
+    def _target_tokens(self, target: str) -> list[str]:
         side = self._tokenizers.target
         return side.pieces(target) if isinstance(side, WordTokenizer) else self._tokenizers.target_tokens(target)
 

@@ -10,6 +10,7 @@ from induce.formats.placeholders import PLACEHOLDER
 from induce.localise.protected_tokens import keys_of
 
 _DEEPEST = 10  # levels of ICU messages and of Markdown
+_MOST_OPEN_TAGS = 50  # further ones are breaks
 _BLOCKS = regex.compile(r"p|br|hr|div|li|[uod]l|table|t[dhr]|d[td]|h[1-6]|blockquote|title|section")
 _PLACEHOLDER = PLACEHOLDER.pattern.replace("| %(?!\\{)", "").replace(r"| </?[A-Za-z][^<>]*+>", "")
 _NAME = r"[\w@+~-]++"
@@ -47,19 +48,23 @@ _SENTENCE_END = regex.compile(
 )
 _BRANCH = regex.compile(r"[^{}]*+([{}])")
 _BRACE = regex.compile(r"[{}]")
-_STAND_IN = regex.compile(r"\{_\d+_\}")
+OUR_PLACEHOLDER = regex.compile(r"\{_(\d+)_\}")
+# What is no prose, though the tokenizer keeps it whole without our help.
+VERBATIM = regex.compile(
+    rf"(?a:{PLACEHOLDER.pattern})|(?<![\w.+-])[\w.+-]++(?:://|@)\S+|www\.\S+|\b[^\W_]++_\w+", regex.VERBOSE
+)
 
 
 @dataclass(frozen=True)
-class Unit:
-    """What goes through the search as one word. An ICU message's branches are translated on their own."""
+class Protected:
+    """A span that goes through the search as one placeholder. An ICU message's branches are translated on their own."""
 
     items: "list[Item]"
 
 
 @dataclass(frozen=True)
 class Tag:
-    """One half of a pair, if it finds its partner."""
+    """An opening or closing tag, or a mark of Markdown that acts as one."""
 
     text: str
     name: str
@@ -68,21 +73,21 @@ class Tag:
 
 @dataclass(frozen=True)
 class Break:
-    """What stays between two stretches that are translated apart."""
+    """Literal text that stays between two stretches that are translated apart."""
 
     text: str
 
 
-Item = str | Unit | Tag | Break
+Item = str | Protected | Tag | Break
 
 
-def stand_in(number: int) -> str:
-    """A token that training lacks, and that every tokenizer takes for a placeholder."""
+def placeholder(number: int) -> str:
+    """Return the placeholder of a segment's protected span. Training lacks it, and every tokenizer keeps it whole."""
     return f"{{_{number}_}}"
 
 
 def read_markup(text: str, in_sentences: bool) -> list[Item]:
-    """With `in_sentences`, a paragraph is broken at its lines, tabs and sentences."""
+    """Read a text as prose and markup. With `in_sentences`, break it at its lines, tabs and sentences too."""
     items: list[Item] = []
     for line in _LAYOUT.split(text) if in_sentences else [text]:
         if in_sentences and _LAYOUT.fullmatch(line):
@@ -117,7 +122,7 @@ def _inline(text: str, depth: int = 0) -> Iterator[Item]:
 
 
 def _items_of(found: regex.Match[str], depth: int) -> tuple[list[Item], int]:
-    """None for what is plain text after all. Also where to go on."""
+    """Return the items of a match, which has none if it is prose after all, and the place to go on from."""
     text, whole = found.string, found[0]
     if found["icu"]:
         return _icu(text, found, depth)
@@ -132,16 +137,16 @@ def _items_of(found: regex.Match[str], depth: int) -> tuple[list[Item], int]:
         is_percent = text[found.start() - 1 : found.start()].isdigit() and whole[0] == "%" and whole[1] != "%"
         around = text[max(0, found.start() - 1) : found.end() + 2]
         is_token = any(keys_of(token) in ((whole,), keys_of(whole)) and whole in token for token in tokenize(around))
-        return ([] if (is_percent or is_token) and not _STAND_IN.search(whole) else [literal(whole)]), found.end()
+        return ([] if (is_percent or is_token) and not OUR_PLACEHOLDER.search(whole) else [literal(whole)]), found.end()
     return ([literal(whole)] if found["code"] else []), found.end()
 
 
-def literal(text: str) -> Unit:
-    return Unit([Break(text)])
+def literal(text: str) -> Protected:
+    return Protected([Break(text)])
 
 
 def _icu(text: str, head: regex.Match[str], depth: int) -> tuple[list[Item], int]:
-    """`{name, type, ...}`. Only plurals and selections have text."""
+    """Read the ICU argument `{name, type, ...}`, and return it with its end. Only plurals and selections have text."""
     end = _closing(text, head.start())
     if not end:
         return [], len(text)
@@ -155,14 +160,44 @@ def _icu(text: str, head: regex.Match[str], depth: int) -> tuple[list[Item], int
             parts = regex.split("(#)", item) if isinstance(item, str) else [item]
             items += [literal("#") if part == "#" else part for part in parts]
         items.append(Break("}"))
-    return [Unit([*items, Break(text[place:end])])], end
+    return [Protected([*items, Break(text[place:end])])], end
 
 
 def _closing(text: str, start: int) -> int:
-    """The place after the brace that closes the one at `start`, or 0."""
+    """Return the place after the brace that closes the one at `start`, or 0."""
     depth = 0
     for brace in _BRACE.finditer(text, start):
         depth += 1 if brace[0] == "{" else -1
         if not depth:
             return brace.end()
     return 0
+
+
+def paired(items: list[Item]) -> list[Item]:
+    """Return the items, of which only the tags that pair within one segment, around something, are still tags.
+
+    Other pairs, and lone closing tags, become breaks, and so keep their order. The rest are protected spans.
+    """
+    result, opened, last_break = list(items), list[int](), -1
+    for place, item in enumerate(items):
+        if isinstance(item, Tag) and not item.closes and len(opened) < _MOST_OPEN_TAGS:
+            opened.append(place)
+            result[place] = literal(item.text)
+        elif isinstance(item, Tag):
+            own = [at for at in opened if item.closes and getattr(items[at], "name", "") == item.name]
+            if not own:
+                result[place], last_break = Break(item.text), place
+                continue
+            first, opened = own[-1], opened[: opened.index(own[-1])]
+            opening = items[first]
+            assert isinstance(opening, Tag)
+            if last_break > first:
+                result[first], result[place], last_break = Break(opening.text), Break(item.text), place
+            elif all(isinstance(each, str) and not each.strip() for each in result[first + 1 : place]):
+                between = "".join(map(str, result[first + 1 : place]))
+                result[first : place + 1] = [literal(opening.text + between + item.text), *[""] * (place - first)]
+            else:
+                result[first] = opening
+        elif isinstance(item, Break):
+            last_break = place
+    return result

@@ -1,8 +1,8 @@
-"""Which rules keep the units of their source: they lose none, change none and bring none in.
+"""Which rules keep the protected tokens of their source: they lose none, change none and bring none in.
 
 A number may be converted in the ways that the corpus attests:
 
-- A word stands for it, as with 三 and 3, or 1月 and January. The word is often linked to that number.
+- A word stands for it, as with 三 and 3, or 1月 and January. The word is often aligned to that number.
 - A neighbour changes it, as with 1万 and 10,000. The corpus seldom keeps a number beside that word.
 - It is spelled in numerals, as with 二十三 and 23, of which some stand for numbers.
 """
@@ -24,14 +24,15 @@ from induce.localise.protected_tokens import is_number, keys_in, keys_of
 
 _LEAST_COUNT, _LEAST_SHARE = 3, 0.08  # of a word's sentences, in which it stands for a number
 _LEAST_NEIGHBOURS, _LEAST_CHANGED = 8, 0.6
-_GAP = ""
+_NO_WORD = ""
 
 Standing = dict[str, list[str]]  # the numbers that each word stands for
 
 
 def fit_conversions(corpus: ParallelCorpus) -> Arrays:
+    """Learn which words stand for numbers, and which neighbours change one."""
     sides, bounds = (corpus.source, corpus.target), corpus.link_offsets()
-    pairs = np.flatnonzero(_have_units(corpus.source) | _have_units(corpus.target)).tolist()
+    pairs = np.flatnonzero(_have_keys(corpus.source) | _have_keys(corpus.target)).tolist()
     found = [Counter[tuple[str, str]]() for _ in sides]
     for pair in pairs:
         words = [side[pair] for side in sides]
@@ -39,11 +40,11 @@ def fit_conversions(corpus: ParallelCorpus) -> Arrays:
         links = (corpus.links[bounds[pair] : bounds[pair + 1]] - [side.offsets[pair] for side in sides]).tolist()
         for side in (0, 1):
             unexplained = numbers[1 - side] - numbers[side]
-            linked = ((words[side][link[side]], words[1 - side][link[1 - side]]) for link in links if unexplained)
+            aligned = ((words[side][link[side]], words[1 - side][link[1 - side]]) for link in links if unexplained)
             found[side].update(
                 {
                     (word, key)
-                    for word, other in linked
+                    for word, other in aligned
                     for key in keys_of(other)
                     if key in unexplained and word.isalpha()
                 }
@@ -63,14 +64,14 @@ def fit_conversions(corpus: ParallelCorpus) -> Arrays:
     return {"tables": pack_strings([json.dumps([of_source, of_target, changing])])}
 
 
-def _have_units(text: Text) -> Mask:
-    is_unit = np.array([bool(keys_of(word)) for word in text.vocabulary], bool)
-    found: Mask = np.diff(offsets_of(is_unit[text.tokens])[text.offsets]) > 0
+def _have_keys(text: Text) -> Mask:
+    has_keys = np.array([bool(keys_of(word)) for word in text.vocabulary], bool)
+    found: Mask = np.diff(offsets_of(has_keys[text.tokens])[text.offsets]) > 0
     return found
 
 
 def _standing(found: Counter[tuple[str, str]], counts: dict[str, int]) -> Standing:
-    """A numeral needs only to have stood for its own value."""
+    """Return the numbers that each word often stands for. A numeral needs only to have stood for its own value."""
     standing = Standing()
     for (word, number), count in sorted(found.items()):
         if count >= _LEAST_COUNT and (count >= _LEAST_SHARE * counts[word] or number in _numerals(word)):
@@ -79,8 +80,8 @@ def _standing(found: Counter[tuple[str, str]], counts: dict[str, int]) -> Standi
 
 
 def _sites(words: Sequence[str]) -> list[tuple[str, list[str]]]:
-    """Each number, with the words beside it as `word<` and `>word`."""
-    padded = [_GAP, *words, _GAP]
+    """Return each number, with the words beside it as `word<` and `>word`."""
+    padded = [_NO_WORD, *words, _NO_WORD]
     return [
         (key, [mark.format(other) for mark, other in (("{}<", before), (">{}", after)) if other.isalpha()])
         for before, word, after in zip(padded, words, padded[2:], strict=False)
@@ -90,7 +91,7 @@ def _sites(words: Sequence[str]) -> list[tuple[str, list[str]]]:
 
 
 def _numerals(text: str) -> set[str]:
-    """The value of each run of numerals, as of 二十三, 一九七四 or 1万."""
+    """Return the value of each run of numerals, as of 二十三, 一九七四 or 1万."""
     values = set()
     for is_numeric, run in groupby(text.replace(",", ""), str.isnumeric):
         total, group, digits = 0.0, 0.0, 0.0
@@ -107,7 +108,7 @@ def _numerals(text: str) -> set[str]:
 
 @dataclass(frozen=True)
 class NumberConversions:
-    """The decoders' `Guard`. The default attests none."""
+    """The conversions of numbers that a corpus attests, as the decoders' `Guard`."""
 
     of_source: Standing
     of_target: Standing
@@ -119,7 +120,7 @@ class NumberConversions:
         return cls(of_source, of_target, frozenset(changing))
 
     def protected(self, words: Sequence[str]) -> list[bool]:
-        """Every unit, but for a number that the corpus seldom keeps where it stands."""
+        """Return which words are protected tokens, other than numbers that the corpus seldom keeps where they stand."""
         around = (words[max(place - 1, 0) : place + 2] for place in range(len(words)))
         return [
             bool(keys_of(word)) and not self._is_changed(word, own) for word, own in zip(words, around, strict=True)
@@ -131,7 +132,7 @@ class NumberConversions:
         )
 
     def allows(self, source: Sequence[str], target: Sequence[str]) -> bool:
-        """For the words of a rule, or of a whole sentence."""
+        """Return whether the target of a rule or a sentence has its source's protected tokens, and no others."""
         own, other = Counter(keys_in(source)), Counter(keys_in(target))
         lost, made = own - other, other - own
         changed = Counter(key for key, beside in _sites(source) if any(each in self.changing for each in beside))
@@ -142,7 +143,7 @@ class NumberConversions:
         return not (lost - changed - spelled or made - meant)
 
     def faithful(self, sources: Text, source_of: Ints, targets: Text) -> Mask:
-        """Only the rules whose units differ, and that have a source unit or a word that stands for one, are read."""
+        """Return which rules `allows` accepts. Hashes settle most, so only those that may convert a number are read."""
         own = _sums(sources)[source_of]
         kept: Mask = own == _sums(targets)
         stands = np.array([word in self.of_source for word in sources.vocabulary] + [False])
@@ -154,7 +155,7 @@ class NumberConversions:
 
 
 def _sums(text: Text) -> Ints:
-    """A hash of the keys of each sentence, whatever their order."""
+    """Return a hash of the keys of each sentence, whatever their order."""
     used = np.flatnonzero(np.bincount(text.tokens[text.tokens >= 0]))
     hashes = np.zeros(len(text.vocabulary) + 1, np.uint64)
     for word in used.tolist():
@@ -166,4 +167,4 @@ def _sums(text: Text) -> Ints:
 
 def _spelled(text: Text, rows: Ints) -> Text:
     part = text.slices(text.offsets[rows], text.lengths[rows])
-    return Text([*text.vocabulary, _GAP], part.tokens.clip(min=-1), part.offsets)
+    return Text([*text.vocabulary, _NO_WORD], part.tokens.clip(min=-1), part.offsets)

@@ -1,6 +1,6 @@
-"""Linking the words of one new pair at once, by competitive linking (Melamed, 2000) on the corpus's own links.
+"""Word alignment of one new pair, by competitive linking (Melamed, 2000) with a lexicon from the aligned corpus.
 
-Words that the corpus does not explain are linked by where they stand, which is how a correction teaches a new word.
+Words that the corpus does not explain are aligned by position, which is how a correction teaches a new word.
 """
 
 from collections.abc import Sequence
@@ -14,15 +14,28 @@ from rapidfuzz.process import cdist
 
 from induce.arrays import Arrays, Floats, find_sorted
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.text import Text
+from induce.corpus.text.tokens import GLUE
 from induce.formats.storage.archive import pack_strings, unpack_strings
-from induce.localise.expected_translations import plain_word, without_case
 
 _LEAST_SCORE, _LEAST_BESIDE, _LEAST_ALIKE = 0.02, 0.005, 0.75
 _DIAGONAL = 0.3  # the share of a score that the farthest link loses
 
 
+def plain_word(word: str) -> str:
+    """Return a token without its case, or its marks of touching its neighbours."""
+    return word.strip(GLUE).casefold()
+
+
+def without_case(text: Text) -> Text:
+    """Return a text with each token as its `plain_word`."""
+    ids: dict[str, int] = {}
+    numbers = np.array([ids.setdefault(plain_word(word), len(ids)) for word in text.vocabulary], np.int32)
+    return Text(list(ids), numbers[text.tokens], text.offsets)
+
+
 def fit_lexicon(corpus: ParallelCorpus) -> Arrays:
-    """For each linked pair of words, the geometric mean of each one's probability given the other."""
+    """Return, for each aligned pair of words, the geometric mean of each one's probability given the other."""
     source, target = without_case(corpus.source), without_case(corpus.target)
     own, other = (text.tokens[corpus.links[:, side]].astype(np.int64) for side, text in enumerate((source, target)))
     keys, counts = np.unique(own << 32 | other, return_counts=True)
@@ -33,7 +46,7 @@ def fit_lexicon(corpus: ParallelCorpus) -> Arrays:
 
 @dataclass(frozen=True, eq=False)
 class PairAligner:
-    """From the arrays of `fit_lexicon`. With none, it goes by spelling and position alone."""
+    """Aligns a pair with the arrays of `fit_lexicon`. With none, it goes by spelling and position alone."""
 
     arrays: Arrays
 
@@ -43,11 +56,11 @@ class PairAligner:
         return [{word: number for number, word in enumerate(words)} for words in sides]
 
     def knows(self, side: int, token: str) -> bool:
-        """Whether the corpus has a token on its source side (0) or its target side (1), in any case."""
+        """Return whether the corpus has a token on its source side (0) or its target side (1), in any case."""
         return plain_word(token) in self._ids[side]
 
     def scores(self, source: Sequence[str], target: Sequence[str]) -> Floats:
-        """[source words, target words]: how well each two translate each other."""
+        """Return how well each two words translate each other, as [source words, target words]."""
         words = [list(map(plain_word, side)) for side in (source, target)]
         alike = cdist(words[0], words[1], scorer=Indel.normalized_similarity)
         scores: Floats = np.where(alike == 1, 0.8, 0.2 * (alike >= _LEAST_ALIKE))
@@ -61,7 +74,7 @@ class PairAligner:
         return scores
 
     def links(self, source: Sequence[str], target: Sequence[str]) -> list[set[int]]:
-        """For each target word, its source words. None is left without."""
+        """Return the source words of each target word. No target word is left unaligned."""
         scores, links = self.scores(source, target), [set[int]() for _ in target]
         distance = abs(np.linspace(0, 1, len(source))[:, None] - np.linspace(0, 1, len(target)))
         ranked = (-scores * (1 - _DIAGONAL * distance)).argsort(axis=None, kind="stable")[
@@ -85,7 +98,7 @@ class PairAligner:
 
 
 def _link_the_rest(links: list[set[int]], taken: set[int], size: int) -> None:
-    """A run of free target words takes a free run beside its neighbours' words, or else joins its next neighbour."""
+    """Align each run of unaligned target words to a free source run beside its neighbours', or else as a neighbour."""
     free = [set(run) for is_taken, run in groupby(range(size), taken.__contains__) if not is_taken]
     runs = [
         list(run) for is_linked, run in groupby(range(len(links)), lambda place: bool(links[place])) if not is_linked

@@ -21,7 +21,7 @@ _GROUPED = regex.compile(r"[1-9]\d{0,2}(?:\.\d{3})+(?!\d)")
 
 @lru_cache(maxsize=2**16)
 def keys_of(token: str) -> tuple[str, ...]:
-    """There are none for a plain word."""
+    """Return the keys of a token, which its translation must have too. A plain word has none."""
     if token.isalpha():
         return ()
     text = token.strip(GLUE).replace(SPACE, " ")
@@ -41,7 +41,7 @@ def is_number(key: str) -> bool:
 
 
 def keys_in(tokens: Iterable[str]) -> list[str]:
-    """In their order. Groups of three digits that only a space parts are one number."""
+    """Return the keys of some tokens, in order. Groups of three digits that only a space parts are one number."""
     keys, is_open = list[str](), False
     for token in tokens:
         own = keys_of(token)

@@ -23,6 +23,7 @@ _LONGEST_ACRONYM, _LONGEST_MINOR_WORD = 4, 4  # letters
 
 
 def fit_recaser(text: Text, is_split: bool) -> Arrays:
+    """Count the cased unigrams and bigrams of a text, for `Recaser`."""
     sentences = (whole_words(tokens)[0] for tokens in text) if is_split else text
     words = Text.of([word for word in sentence if word != LOWER] for sentence in sentences)
     tokens, has_next = words.tokens.astype(np.int64), words.room[:-1] > 1
@@ -41,13 +42,13 @@ def is_in_capitals(tokens: Sequence[str]) -> bool:
 
 
 def _title_words(tokens: Sequence[str]) -> list[str]:
-    """Those that a title may give a capital: not the first, nor one that follows a hyphen or a bracket."""
+    """Return the words that a title may capitalise: not the first, nor one that follows a hyphen or a bracket."""
     free = [token for before, token in pairwise(["", *tokens]) if not before.endswith(GLUE) or not token.islower()]
     return [word for word in _cased(free)[1:] if word[0].isalpha()]
 
 
 def is_title(tokens: Sequence[str]) -> bool:
-    """A minor word may be in lower case, but most words are not."""
+    """Return whether a line is in Title Case. Minor words may be in lower case, but most words are not."""
     words = _title_words(tokens)
     minor = [word for word in words if word.islower()]
     return 2 * len(minor) <= len(words) > 0 and all(len(word) <= _LONGEST_MINOR_WORD for word in minor)
@@ -55,14 +56,14 @@ def is_title(tokens: Sequence[str]) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Recaser:
-    """From the arrays of `fit_recaser`. With none, it knows no word."""
+    """A bigram model of the source language's case, from the arrays of `fit_recaser`. With none, it knows no word."""
 
     arrays: Arrays
     language: str
 
     @cached_property
     def _forms(self) -> dict[str, list[tuple[str, int]]]:
-        """Each spelling of a word, with its number."""
+        """For each word in capitals, its cased forms with their numbers."""
         forms: dict[str, list[tuple[str, int]]] = {}
         for number, word in enumerate(unpack_strings(self.arrays["words"]) if self.arrays else ()):
             forms.setdefault(self._key(word), []).append((word, number))
@@ -74,8 +75,11 @@ class Recaser:
     def knows(self, word: str) -> bool:
         return self._key(word) in self._forms
 
+    def unknown_in(self, tokens: Sequence[str]) -> int:
+        return sum(not self.knows(token) for token in tokens)
+
     def recased(self, tokens: Sequence[str]) -> list[str]:
-        """Any other line is left as it is."""
+        """Return a line in capitals or Title Case in its likeliest case. Any other line is left as it is."""
         in_capitals = is_in_capitals(tokens)
         if not (self.arrays and (in_capitals or is_title(tokens))):
             return list(tokens)
@@ -90,7 +94,7 @@ class Recaser:
             for form in self._choices(token, in_capitals):
                 bonus = as_typed * (form[0] == token)
                 scores = (
-                    (score + self._chance(before[1], form[1]) + bonus, before)
+                    (score + self._log_probability(before[1], form[1]) + bonus, before)
                     for before, (score, _) in steps[-2].items()
                 )
                 steps[-1][form] = max(scores)
@@ -107,7 +111,7 @@ class Recaser:
         is_word = in_capitals and len(token) > _LONGEST_ACRONYM and not keys_of(token)
         return forms or [(lower(token, self.language) if is_word else token, -1)]
 
-    def _chance(self, before: int, word: int) -> float:
+    def _log_probability(self, before: int, word: int) -> float:
         if word < 0:
             return 0.0
         counts, together = self.arrays["counts"], 0.0

@@ -16,7 +16,7 @@ from induce.formats.storage.archive import prefixed, under
 from induce.formats.text import suffix_of
 from induce.localise.corpus_statistics import CorpusStatistics
 from induce.localise.glossary import Glossary
-from induce.localise.memory import Memory
+from induce.localise.memory import Memory, indexed
 from induce.systems.interface import System
 
 log = logging.getLogger(__name__)
@@ -35,35 +35,30 @@ class UserFiles:
 
 
 def memory_arrays(training: list[Entry], held_out: list[Entry], tokenizers: Tokenizers) -> Arrays:
-    """The content of a run's file."""
-    arrays = Arrays()
-    for name, entries in zip(_PARTS, (training, held_out), strict=True):
-        arrays |= prefixed(
-            name, TranslationMemory.of([each for each in entries if each.is_whole], tokenizers).to_arrays()
-        )
-    return arrays
+    """Index a run's training pairs and its held-out pairs, and return the arrays for `memory.npz`."""
+    first, second = (indexed(entries, tokenizers).to_arrays() for entries in (training, held_out))
+    return prefixed(_PARTS[0], first) | prefixed(_PARTS[1], second)
 
 
 def open_memory(
     system: System | None, statistics: CorpusStatistics, user: UserFiles, with_held_out: bool = True
 ) -> Memory | None:
+    """Return the run's memory with the user's, if there is either. Scoring dev and test leaves their pairs out."""
     own = []
     if system and system.config.data.memory:
         arrays = system.index("memory").open()
         own = [TranslationMemory.from_arrays(under(name, arrays)) for name in _PARTS[: 1 + with_held_out]]
     given = list(_entries("memory", user.memory, system, user.columns))
-    if not (own or given or user.takes_corrections):
-        return None
-    return Memory(own, given, statistics.tokenizers, lambda: (statistics.aligner, statistics.conversions))
+    return Memory(own, given, statistics) if own or given or user.takes_corrections else None
 
 
-def open_glossary(system: System | None, statistics: CorpusStatistics, user: UserFiles) -> Glossary | None:
+def open_glossary(system: System | None, tokenizers: Tokenizers, user: UserFiles) -> Glossary | None:
     entries = [(entry.source, entry.target) for entry in _entries("glossary", user.glossary, system, user.columns)]
-    return Glossary(entries, statistics.tokenizers) if entries else None
+    return Glossary(entries, tokenizers) if entries else None
 
 
 def _entries(key: str, names: Sequence[str], system: System | None, chosen: Any) -> Iterator[Entry]:
-    """Without a run there are no languages, and a table is read by `source` and `target`, or in its order."""
+    """Read the files of a key. With no run to name the languages, a table is read by `source` and `target`."""
     if not names:
         return
     source, target = direction(system.config.data) if system else ("source", "target")

@@ -1,4 +1,4 @@
-"""The data stage: from the `data` keys to a checked corpus."""
+"""From the `data` keys to a checked, tokenised and aligned corpus."""
 
 import hashlib
 import logging
@@ -27,7 +27,7 @@ from induce.formats.text import read_lines
 from induce.run.cache import Cache, digest
 from induce.run.config.checks import require_choice, require_range
 from induce.run.config.data import DataConfig
-from induce.run.folder import ALIGNED_PIECES
+from induce.run.files import ALIGNED_PIECES
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +38,8 @@ _HASHED_TOGETHER = 10_000  # lines
 
 @dataclass(frozen=True)
 class Inputs:
+    """A parallel corpus as its files have it."""
+
     corpora: list[TrainingFiles]
     held_out: dict[str, HeldOut]
     withheld: frozenset[int]  # the training pairs that went to dev or test, counted through all corpora
@@ -126,7 +128,7 @@ def checksums_of(texts: Mapping[str, Sequence[str]]) -> dict[str, str]:
 
 
 def _checksum(lines: Sequence[str]) -> str:
-    """Of the lines with a line break between them."""
+    """Return the SHA-256 of some lines, with a line break between each two."""
     hashed, pending = hashlib.sha256(), iter(lines)
     for start in range(0, len(lines), _HASHED_TOGETHER):
         hashed.update(("\n" * bool(start) + "\n".join(islice(pending, _HASHED_TOGETHER))).encode())
@@ -173,13 +175,14 @@ def prepare_dataset(
 
 
 def _stems(config: DataConfig, words: int) -> Sequence[int]:
-    """Each alignment takes as long as the first, and a large corpus gains the least."""
+    """Return the lengths of the stems to align. Each takes as long as the words, and a large corpus gains the least."""
     return (_STEMS if words <= _SMALL_CORPUS else ()) if config.stems == "auto" else config.stems or ()
 
 
 def cached_dataset(
     inputs: Inputs, config: DataConfig, seed: int, workers: int, saved_links: Path, cache: Cache
 ) -> Dataset:
+    """Return what `prepare_dataset` gives, from the stage cache if it is there."""
     if saved_links.exists():  # they are this run's own, and may not be what the aligner would give
         return prepare_dataset(inputs, config, seed, workers, saved_links)
     aligning = not all(files.links for files in (*inputs.corpora, *inputs.dictionaries))

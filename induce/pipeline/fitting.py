@@ -3,7 +3,6 @@
 import logging
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,27 +15,20 @@ from induce.cluster.clusterer import Clusterer, choose_clusters
 from induce.cluster.fit import Snapshot, Watch
 from induce.cluster.gold import GoldScorer
 from induce.cluster.held_out import HeldOutLikelihood
-from induce.cluster.recipe import Recipe
 from induce.cluster.stored import save_labeller
 from induce.corpus.dataset import HeldOut
-from induce.corpus.files import check_encoding, find_file
-from induce.corpus.monolingual import Sentences
 from induce.corpus.occurrences import Labelling
 from induce.corpus.text.text import Text
 from induce.corpus.text.tokenizers import Tokenizers
-from induce.corpus.treebank import Treebank, read_treebank
 from induce.formats.storage.archive import write_arrays
-from induce.graph.encoder.files import folder_of
 from induce.graph.graph import Graph
 from induce.graph.sample import Sample
 from induce.metrics.gold import GoldCategories, scores_of
 from induce.piecewise import taken
 from induce.pipeline.job import Job
 from induce.pipeline.processes import fit_together
-from induce.run import folder
+from induce.run import files
 from induce.run.cache import digest
-from induce.run.config.checks import as_paths
-from induce.run.config.train import TrainConfig
 
 log = logging.getLogger(__name__)
 
@@ -45,58 +37,27 @@ _MOST_COMPRESSED = 2**28  # bytes of a model; its tables compress slowly, and no
 
 
 @dataclass(frozen=True)
-class FitInputs:
-    """The user's files that a fit reads besides the corpus."""
-
-    text: Sentences | None = None
-    treebank: Treebank | None = None
-
-    @classmethod
-    def read(cls, config: TrainConfig, recipe: Recipe) -> "FitInputs":
-        gold, encoding = config.data.gold, config.data.encoding
-        check_encoding(encoding)
-        if recipe.is_baseline:
-            if gold:
-                log.warning("model=%s fits nothing that could label data.gold, which is not scored", config.model.name)
-            return cls()
-        if config.graph.encoder:
-            folder_of(config.graph.encoder)  # so that a missing one shows before any long work
-        names = as_paths("graph.text", config.graph.text)
-        treebank = read_treebank(find_file(gold) or Path(gold).expanduser(), encoding) if gold else None
-        return cls(Sentences.read(names, encoding) if names else None, treebank)
-
-    def texts(self) -> dict[str, list[str]]:
-        """The content of each file, by its key, for the run's checksums."""
-        texts = {"graph.text": self.text.lines} if self.text else {}
-        if self.treebank:
-            texts["data.gold"] = [digest(self.treebank.text.to_arrays("") | self.treebank.syntax.to_arrays())]
-        return texts
-
-
-@dataclass(frozen=True)
 class ModelFitting:
-    """One fit. Trees and the treebank only score it: they reach no model."""
+    """The fit of a job's clustering model. Trees and the treebank only score it: they reach no model."""
 
     job: Job
-    recipe: Recipe
-    inputs: FitInputs
     tokenizers: Tokenizers
     metrics: dict[str, Any]  # which it fills
 
     def labelling(
         self, sample: Sample, words: tuple[Graph, Ints], gold: GoldCategories | None, dev: HeldOut | None
     ) -> Labelling:
-        """Fit and store the model. Returns the labels of the sample's occurrences."""
+        """Fit and store the model, and return the labels of the sample's occurrences."""
         job, config = self.job, self.job.config
         clusterer = Clusterer(
-            self.recipe,
+            job.recipe,
             config.graph,
             config.seed,
             job.backend,
             cached=lambda stage, text, key, build: job.cache.arrays(stage, [digest(text.to_arrays("")), key], build),
             run=fit_together,
         )
-        more = self.inputs.text.text(self._tokens) if self.inputs.text else None
+        more = job.inputs.more_text.text(self._tokens) if job.inputs.more_text else None
         prepared = clusterer.prepare(sample, words, more)
         rows, held = prepared.rows[: len(sample)], self._held_out(sample, dev)
 
@@ -108,12 +69,12 @@ class ModelFitting:
                 job.board.scalars({"cluster/held_out_by_clusters": likelihood}, tried)
 
         log.info("Fitting %s with the %s kernel on %s", config.model.name, job.backend.kernel_name, job.backend.device)
-        checkpoint = Checkpoint(job.run / folder.CHECKPOINTS / "fit.npz")
+        checkpoint = Checkpoint(job.run / files.CHECKPOINTS / "fit.npz")
         result = clusterer.fit(prepared, clusters, self._watch(rows, gold, clusters), checkpoint)
         self.metrics["cluster/seconds_per_iteration"] = result.seconds_per_iteration
         log.info("Log-likelihood: %.4f for each occurrence", self.metrics["cluster/log_likelihood"])
         stored = save_labeller(result.labeller)
-        write_arrays(job.run / folder.MODEL, stored, sum(each.nbytes for each in stored.values()) <= _MOST_COMPRESSED)
+        write_arrays(job.run / files.MODEL, stored, sum(each.nbytes for each in stored.values()) <= _MOST_COMPRESSED)
         labels = taken(result.labels, prepared.rows)
 
         if not likelihoods and self._wants_likelihood(held):
@@ -124,10 +85,10 @@ class ModelFitting:
                 likelihoods = clusterer.likelihoods(prepared, None)
         if likelihoods:
             self.metrics[HELD_OUT] = likelihoods[clusters]
-        if self.inputs.treebank:
+        if job.inputs.treebank:
             tokenizer = self.tokenizers.source if config.graph.side == "source" else self.tokenizers.target
             scorer = GoldScorer(result.labeller, prepared.sample.phrases.text.counts(), tokenizer)
-            scores = scorer.scores(self.inputs.treebank, config.graph.max_phrase_length)
+            scores = scorer.scores(job.inputs.treebank, config.graph.max_phrase_length)
             self.metrics.update({f"gold/{name}": score for name, score in scores.items()})
         return Labelling.numbered(labels[: len(sample)], clusters)
 
@@ -137,21 +98,21 @@ class ModelFitting:
         )(line)
 
     def _held_out(self, sample: Sample, dev: HeldOut | None) -> Sample | None:
-        """Occurrences in the dev set, on the side that is labelled."""
+        """Return the occurrences in the dev set, on the side that is labelled."""
         if not dev:
             return None
         lines = dev.sources if self.job.config.graph.side == "source" else dev.reversed().sources
         return held_out.from_text(sample, Text.of(map(self._tokens, lines)))
 
     def _wants_likelihood(self, held: Sample | None) -> bool:
-        """Unless the user says, it is left out where a second fit would cost much."""
+        """Return whether to find the held-out likelihood. By default it is left out where a second fit costs much."""
         config = self.job.config
         if config.model.held_out is not None:
             return config.model.held_out
         return bool(held) or config.objective == HELD_OUT or (config.data.is_text and not config.graph.encoder)
 
     def _watch(self, rows: Ints, gold: GoldCategories | None, clusters: int) -> Watch:
-        """Draws each iteration's figures. Labels are counted against categories on the device."""
+        """Return what draws each iteration's figures. Labels are counted against categories on the device."""
         kinds = [gold.constituent, gold.phrase] if gold else []
         scored = [np.stack([rows[categories >= 0], categories[categories >= 0]]) for categories in kinds]
         widths = [int(categories.max(initial=0)) + 1 for categories in kinds]

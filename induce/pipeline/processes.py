@@ -12,7 +12,7 @@ from loky import cpu_count
 
 from induce.cluster.backend import Backend
 from induce.cluster.fit import Fit, Watch
-from induce.cluster.gpus import least_busy_gpu as least_busy_card
+from induce.cluster.gpus import least_busy_gpu
 from induce.cluster.recipe import Fitting
 from induce.cluster.shard import Shard
 from induce.pipeline.sharing import Assistant, Search
@@ -23,14 +23,14 @@ _PATIENCE = timedelta(days=30)  # the first process may be aligning a large corp
 
 @contextmanager
 def joined_backend(config: TrainConfig, will_fit: bool = True) -> Iterator[Backend]:
-    """The job's backend, among torchrun's processes if there are any. Unless it `will_fit`, the GPU is left alone."""
+    """Yield the job's backend, among torchrun's processes if any. Unless it `will_fit`, the GPU is left alone."""
     # `deterministic` needs this, and torch reads it once, perhaps in an earlier job of a sweep.
     os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
     backend = Backend.choose(config.device, config.kernel, config.workers or cpu_count(), clusters=None)
     backend = replace(backend, block_edges=config.block_edges, deterministic=config.deterministic)
     with ExitStack() as stack:
         if backend.device.type == "cuda" and config.device in ("auto", "cuda") and "LOCAL_RANK" not in os.environ:
-            backend = replace(backend, device=torch.device("cuda", stack.enter_context(least_busy_card())))
+            backend = replace(backend, device=torch.device("cuda", stack.enter_context(least_busy_gpu())))
         stack.callback(backend.release)  # the process may go on to another job of a sweep
         yield stack.enter_context(_joined(backend.checked(config.model.nominal_clusters) if will_fit else backend))
 
@@ -52,6 +52,7 @@ def _joined(backend: Backend) -> Iterator[Backend]:
 
 
 def fit_together(fitting: Fitting, backend: Backend, watch: Watch | None) -> Fit:
+    """Fit a model, with the other processes' help if there are any."""
     if backend.shard.size > 1:
         dist.broadcast_object_list([fitting])
         watch = watch or _ignore  # scoring is done together, so all processes must be watched or none
@@ -82,7 +83,7 @@ def _ignore(*_: object) -> None:
 
 
 def sharing_cores(backend: Backend) -> Backend:
-    """For work that all processes do at once: with this one's share of its machine's workers."""
+    """Return the backend with this process's share of its machine's cores, for work that all do at once."""
     if backend.shard.size == 1:
         return backend
     return replace(backend, workers=max(1, backend.workers // int(os.environ["LOCAL_WORLD_SIZE"])))

@@ -4,5 +4,5 @@ import os
 
 
 def is_helper() -> bool:
-    """Whether torchrun started this process, and not as the first, which alone writes the run folder."""
+    """Return whether torchrun started this process, and not as the first, which alone writes the run folder."""
     return "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0"

@@ -1,4 +1,4 @@
-"""Whether a large corpus can fit at all."""
+"""Checking, before any long work, that the memory and the disk can hold a large corpus."""
 
 import logging
 import shutil

@@ -35,7 +35,7 @@ class SharedDecoder:
 
     @contextmanager
     def batch(self, sentences: Sentences) -> Iterator[Searchable]:
-        """One batch is open at a time."""
+        """Yield a batch of sentences that all the processes decode. Only one may be open at a time."""
         processes = self._backend.shard.size
         if processes == 1:
             with Batch(sentences, self.decoder, self._backend.workers) as batch:
@@ -45,14 +45,14 @@ class SharedDecoder:
                 yield _SharedBatch(sentences, batch, self, processes)
 
     def ask(self, weights: Mapping[str, float], wanted: OutputRequest, sentences: Sentences | None) -> None:
-        """Set the others to work."""
+        """Send the other processes a request, with the decoder if they lack it."""
         decoder = None if self._is_sent else packed(self.decoder, shares_files=False)
         dist.broadcast_object_list([Search(dict(weights), wanted, sentences, decoder)])
         self._is_sent = True
 
 
 class _SharedBatch:
-    """All the sentences, of which `own` has the first process's share."""
+    """A batch that is decoded by all the processes. `own` has the first one's share."""
 
     def __init__(self, sentences: Sentences, own: Batch, decoder: SharedDecoder, processes: int) -> None:
         self.sentences, self.feature_names = sentences, own.feature_names
@@ -73,7 +73,7 @@ class _SharedBatch:
 
 
 class Assistant(ExitStack):
-    """The part of every process but the first. Use it in a `with` block, which stops its workers."""
+    """Decodes in a process other than the first. Use it in a `with` block, which stops its workers."""
 
     _decoder: Decoder
     _batch: Batch
@@ -99,6 +99,6 @@ def _own_batch(sentences: Sentences, decoder: Decoder, backend: Backend) -> Batc
 
 
 def _share(sentences: Sentences, rank: int, processes: int) -> list[int]:
-    """The sentences of one process. They are dealt out by length, so that all have about the same work."""
+    """Return the sentences of one process. They are dealt out by length, so that all have about the same work."""
     by_length = sorted(range(len(sentences)), key=lambda number: len(sentences[number]))
     return sorted(by_length[rank::processes])

@@ -8,7 +8,7 @@ from induce.errors import InputError
 from induce.metrics.translation import line_scores
 from induce.report.display_text import direction_of
 from induce.report.results import Result
-from induce.run import folder
+from induce.run import files
 from induce.run.folder import RunFolder
 
 _SHOWN = 15  # of the largest gains, and again of the largest losses
@@ -66,7 +66,7 @@ def control_beside(run: RunFolder) -> tuple[Result, Result] | None:
     """Return (control, run), if a finished Hiero control with the run's seed lies in the same parent folder."""
     with suppress(InputError, OSError):
         own = Result.read(run.path)
-        for path in sorted(run.path.resolve().parent.glob(f"*/{folder.RECORD}")):
+        for path in sorted(run.path.resolve().parent.glob(f"*/{files.RECORD}")):
             with suppress(InputError, KeyError):
                 config = RunFolder(path.parent).record()["config"]
                 if (config["model"]["name"], config["seed"]) == ("hiero", own.seed) and is_control(

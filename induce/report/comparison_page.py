@@ -12,7 +12,7 @@ from induce.report.plots import Intervals, Plot
 from induce.report.rendering import render
 from induce.report.results import Result
 from induce.report.row_names import folders_of
-from induce.run import folder
+from induce.run import files
 
 
 def comparison_page(comparison: Comparison, plots: dict[str, Plot | Intervals], home: Path) -> str:
@@ -41,7 +41,7 @@ def comparison_page(comparison: Comparison, plots: dict[str, Plot | Intervals], 
 
 def _link(run: Result, home: Path) -> str:
     """Return the URL of a run's report relative to `home`, or "" if the run has no report."""
-    report = run.path.resolve() / folder.REPORT
+    report = run.path.resolve() / files.REPORT
     return "./" + quote(Path(os.path.relpath(report, home.resolve())).as_posix()) if report.exists() else ""
 
 

@@ -9,7 +9,7 @@ from induce.report.comparison import HEADINGS, Comparison
 from induce.report.plots import Intervals, Plot, Point
 from induce.report.results import Result
 from induce.report.row_names import by_settings, differing
-from induce.run import folder
+from induce.run import files
 
 _BLEU, _SIZE = "test/bleu", "data.limit"
 _ENTROPIES = {  # by the name of a plot's file, its metric and its axis
@@ -64,5 +64,5 @@ def _point(x_values: list[float], group: list[Result]) -> Point:
 
 def _training_pairs(run: Result) -> float:
     """Return the number of sentence pairs that a run trained on. A skipped pair is stored with no words."""
-    offsets = read_arrays(run.path / folder.CORPUS, "source_offsets")["source_offsets"]
+    offsets = read_arrays(run.path / files.CORPUS, "source_offsets")["source_offsets"]
     return float(np.count_nonzero(np.diff(offsets)))

@@ -11,9 +11,9 @@ from induce.report.curves import distinct_curves, read_curves
 from induce.report.display_text import NodeNames, direction_of, plain
 from induce.report.headline_scores import cards, convergence
 from induce.report.rendering import render
-from induce.run import folder
+from induce.run import files
 from induce.run.config.stored import flatten
-from induce.run.folder import RunFolder
+from induce.run.folder import RunFolder, board_folder
 from induce.systems.by_name import system_of
 from induce.systems.explaining import fragments_of
 from induce.systems.interface import System
@@ -25,13 +25,13 @@ SHOWN_LINES, _LABELS = 1000, 500  # at most
 def write_report(run: RunFolder) -> None:
     system, metrics = system_of(run), run.metrics()
     config = system.config
-    failure = " ".join(read_lines(run / folder.FAILURE)) if (run / folder.FAILURE).exists() else None
+    failure = " ".join(read_lines(run / files.FAILURE)) if (run / files.FAILURE).exists() else None
     source, target = config.data.source or "", config.data.target or ""
     if config.data.reverse:
         source, target = target, source
-    views = run.read_json(folder.VIEWS) if run.is_done("labels", folder.VIEWS) else {}
-    curves, name = read_curves(folder.board_folder(run.path, run.name)), run.name or run.path.resolve().name
-    test = _test(system) if run.is_done("test", folder.HYPOTHESES, folder.TEST_SET) else None
+    views = run.read_json(files.VIEWS) if run.is_done("labels", files.VIEWS) else {}
+    curves, name = read_curves(board_folder(run.path, run.name)), run.name or run.path.resolve().name
+    test = _test(system) if run.is_done("test", files.HYPOTHESES, files.TEST_SET) else None
     controlled = control_beside(run) if test and system.induces_labels and config.model.name != "hiero" else None
     page = render(
         "report.html",
@@ -45,7 +45,7 @@ def write_report(run: RunFolder) -> None:
         metrics=metrics,
         times={tag.removeprefix("time/"): seconds for tag, seconds in metrics.items() if tag.startswith("time/")},
         curves=distinct_curves(curves),
-        labels=_labels(run, views) if run.is_done("labels", folder.CLUSTERS) else None,
+        labels=_labels(run, views) if run.is_done("labels", files.CLUSTERS) else None,
         test=test,
         changes=controlled and Changes.between(*controlled),
         compared=controlled and (controlled[0].name or controlled[0].path.name, "This run"),
@@ -53,11 +53,11 @@ def write_report(run: RunFolder) -> None:
         settings={key: value for key, value in flatten(run.record()["config"]).items() if system.reads(key)},
         plain=plain,
     )
-    write_lines(run / folder.REPORT, [page])
+    write_lines(run / files.REPORT, [page])
 
 
 def _labels(run: RunFolder, views: dict[str, Any]) -> dict[str, Any]:
-    every = sorted(read_clusters(run / folder.CLUSTERS), key=lambda cluster: -cluster.mass)
+    every = sorted(read_clusters(run / files.CLUSTERS), key=lambda cluster: -cluster.mass)
     readable = NodeNames.of(phrase for cluster in every[:_LABELS] for phrase in cluster.phrases)
     rows = [
         (cluster.label, cluster.mass, list(map(readable, cluster.phrases)), list(map(readable, cluster.contexts)))
@@ -74,19 +74,16 @@ def _labels(run: RunFolder, views: dict[str, Any]) -> dict[str, Any]:
 
 def _test(system: System) -> dict[str, Any]:
     run = system.run
-    held_out, hypotheses = run.read_json(folder.TEST_SET), list(read_lines(run / folder.HYPOTHESES))[:SHOWN_LINES]
+    held_out, hypotheses = run.read_json(files.TEST_SET), list(read_lines(run / files.HYPOTHESES))[:SHOWN_LINES]
     sources, references = held_out["sources"], held_out["references"]
     rows = list(zip(sources, hypotheses, references, line_scores(hypotheses, references[:SHOWN_LINES]), strict=False))
-    stored = run.read_json(folder.DERIVATIONS)["derivations"] if (run / folder.DERIVATIONS).exists() else []
+    stored = run.read_json(files.DERIVATIONS)["derivations"] if (run / files.DERIVATIONS).exists() else []
     found = {each.get("line", line): each for line, each in enumerate(stored)}
     trees, fragments = {}, {}
     if not isinstance(system, PhrasalSystem):
         trees = {line: (each["tokens"], parse_nodes(each["tree"])) for line, each in found.items()}
-    elif run.is_done("grammar", folder.CORPUS):
-        tokenizers = system.tokenizers
-        fragments = {
-            line: fragments_of(each["tree"], each["tokens"], system, tokenizers) for line, each in found.items()
-        }
+    elif run.is_done("grammar", files.CORPUS):
+        fragments = {line: fragments_of(each["tree"], each["tokens"], system) for line, each in found.items()}
     directions = {"source": direction_of(row[0] for row in rows), "target": direction_of(row[2][0] for row in rows)}
     copying = Scorer(references, tokenizer_in(run.metrics()["test/signature"])).scores(sources).named("test/")
     shown = {"trees": trees, "fragments": fragments, "has_worst": any("line" in each for each in stored)}

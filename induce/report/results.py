@@ -1,4 +1,4 @@
-"""What runs came to, read from their folders."""
+"""The settings and scores of runs, read from their folders."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from typing import Any
 from induce.corpus.dataset import HeldOut
 from induce.errors import InputError
 from induce.formats.text import read_lines
-from induce.run import folder
+from induce.run import files
 from induce.run.config.stored import INCIDENTAL, flatten
 from induce.run.damage import damage_error
 from induce.run.folder import RunFolder
@@ -35,10 +35,10 @@ class Result:
 
     @classmethod
     def read(cls, path: Path) -> "Result":
-        """A run that failed or is unfinished raises an error that says so."""
+        """Read a run folder. One that failed or is unfinished raises an error that says so."""
         run = RunFolder(path)
-        if (run / folder.FAILURE).exists():
-            raise InputError(f"{path} failed: {next(read_lines(run / folder.FAILURE), '')}")
+        if (run / files.FAILURE).exists():
+            raise InputError(f"{path} failed: {next(read_lines(run / files.FAILURE), '')}")
         system = system_of(run)
         config = system.config
         last = config.stop_after or ("test" if config.can_translate() else "labels")
@@ -49,15 +49,15 @@ class Result:
         kept = {key: value for key, value in settings.items() if key not in INCIDENTAL and system.reads(key)}
         if not run.is_done("test"):
             return cls(path, kept, seed, run.metrics(), name=run.name)
-        hypotheses = list(read_lines(run / folder.HYPOTHESES))
-        if len(hypotheses) != len((test := HeldOut(**run.read_json(folder.TEST_SET))).sources):
-            raise damage_error(run, folder.HYPOTHESES)
+        hypotheses = list(read_lines(run / files.HYPOTHESES))
+        if len(hypotheses) != len((test := HeldOut(**run.read_json(files.TEST_SET))).sources):
+            raise damage_error(run, files.HYPOTHESES)
         return cls(path, kept, seed, run.metrics(), test, hypotheses, run.name)
 
 
 def run_folders(path: Path) -> Iterator[Path]:
-    """The folder itself if it is a run's, or else those at any depth below it. Jobs come in order of their numbers."""
-    if (path / folder.RECORD).exists() or (path / folder.FAILURE).exists():
+    """Yield the folder itself if it is a run's, or else the runs at any depth below it, in order of job number."""
+    if (path / files.RECORD).exists() or (path / files.FAILURE).exists():
         yield path
         return
     for child in sorted(path.iterdir(), key=lambda child: child.name.rjust(9) if child.name.isdigit() else child.name):

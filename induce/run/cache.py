@@ -25,6 +25,7 @@ _SUFFIX = ".stage"  # nothing else in the folder is ever deleted
 
 
 def digest(arrays: Arrays) -> str:
+    """Return a hash of the names, types, shapes and contents of some arrays."""
     hashed = hashlib.sha256()
     for name, array in arrays.items():
         hashed.update(f"{name} {array.dtype} {array.shape}".encode())
@@ -34,7 +35,7 @@ def digest(arrays: Arrays) -> str:
 
 @cache
 def _code() -> str:
-    """Any change to the package makes every entry stale."""
+    """Return a hash of the package's code, so that any change to it makes every entry stale."""
     sources = sorted(Path(__file__).resolve().parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
@@ -52,11 +53,16 @@ def _warnings() -> Iterator[list[logging.LogRecord]]:
 
 @dataclass(frozen=True)
 class Cache:
+    """A folder of stage results that holds so many gigabytes at most."""
+
     folder: Path | None = None  # with none, everything is built
     gigabytes: float = 10
 
     def arrays(self, stage: str, depends_on: object, build: Callable[[], Arrays]) -> Arrays:
-        """`depends_on` is anything that JSON can hold. A job that wants what another is building waits for it."""
+        """Return a stage's arrays from the cache, or build and store them.
+
+        `depends_on` is anything that JSON can hold. A job that wants what another is building waits for it.
+        """
         if not self.folder:
             return build()
         key = hashlib.sha256(json.dumps([_code(), depends_on], sort_keys=True).encode()).hexdigest()
@@ -86,7 +92,7 @@ class Cache:
             return built
 
     def _store(self, path: Path, arrays: Arrays) -> None:
-        """Make room by deleting the entries that were used longest ago."""
+        """Write an entry, and make room for it by deleting the entries that were used longest ago."""
         room = self.gigabytes * 2**30 - sum(array.nbytes + 512 for array in arrays.values())
         if room < 0:
             log.warning("%s is not cached, since it alone is over cache_gigabytes=%g", path.name, self.gigabytes)

@@ -1,85 +1,75 @@
 """Noticing the damaged files of a run, and clearing them away so that training makes them again."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator
 
 from induce.errors import InputError
-from induce.formats.cdec.weights import read_weights
 from induce.formats.text import END_MARK, write_lines
-from induce.run import folder
-from induce.run.checksums import has_end_mark, has_sound_structure
+from induce.run import files
+from induce.run.checksums import is_intact, is_well_formed, read_checksums
 from induce.run.folder import RunFolder
+from induce.run.stages import STAGES, Stage
+from induce.run.upgrade import default_entry
 
 log = logging.getLogger(__name__)
 
-_ALL = [folder.RECORD, folder.METRICS, *(name for names in folder.STAGE_FILES.values() for name in names)]
-# Translating and labelling read none of these.
-_LISTINGS = {
-    *(folder.LINKS, folder.CONCORDANCE, folder.SPANS, folder.EDGES, folder.CLUSTERS, folder.VIEWS, folder.GRAMMAR),
-    *(folder.PHRASE_TABLE, folder.MEMORIES, *folder.STAGE_FILES["test"], *folder.STAGE_FILES["repeats"]),
-}
 
-
-def require_sound(run: RunFolder, unread: Collection[str] = ()) -> None:
-    """Refuse a run that has a damaged file. One that will not be read gets a warning."""
-    run.record()  # of another format, nothing else can be judged
-    for name in run.checksums.damaged(_ALL):
-        if name in _LISTINGS or name in unread or _is_replaced(run, name):
+def require_intact(run: RunFolder, unread: Collection[str] = ()) -> None:
+    """Refuse a run whose models are damaged or lost. A damaged listing, or an `unread` file, gets a warning."""
+    listed = run.checksums()
+    for stage, name in _damaged(run, thorough=False):
+        if name in stage.listings or name in unread or _is_replaced_model(run, name):
             log.warning("%s is not as training left it", run / name)
         else:
+            raise damage_error(run, name)
+    for name in (name for stage in STAGES if run.is_done(stage.name) for name in stage.models):
+        if name in listed and name not in unread and not (run / name).exists():
             raise damage_error(run, name)
 
 
 def damage_error(run: RunFolder, name: str) -> InputError:
-    edited = f' If you meant it to be so, end it with the line "{END_MARK}"' if name in folder.EDITABLE else ""
+    """Return the error that names a damaged file, and says how to mend it."""
+    exists = (run / name).exists()
+    edited = f' If you meant it to be so, end it with the line "{END_MARK}"' * (exists and name in files.EDITABLE)
+    cause = "it is damaged or cut short" if exists else "it is missing, so the run is damaged"
     return InputError(
-        f"cannot read {run / name}: it is damaged or cut short. To mend it, train again with the same keys and "
+        f"cannot read {run / name}: {cause}. To mend it, train again with the same keys and "
         f"hydra.run.dir={run.path}.{edited}"
     )
 
 
-def _is_replaced(run: RunFolder, name: str) -> bool:
-    """A whole language model in place of the run's own is no accident."""
-    return name == folder.LANGUAGE_MODEL and has_sound_structure(run / name, thorough=True)
+def clear_damage(run: RunFolder) -> None:
+    """Check every byte of a run, delete its damaged files, and mark their stages as not done.
 
-
-def is_unsealed(run: RunFolder, name: str) -> bool:
-    """Whether an editable file has nothing to show that it is whole, as in a run of an earlier version."""
-    return (run / name).exists() and name not in run.checksums.stored() and not has_end_mark(run / name)
-
-
-def lacks_last_weights(run: RunFolder, name: str, features: Sequence[str]) -> bool:
-    """Whether such a file of weights stops short of the last features, as one that was cut does."""
-    if not is_unsealed(run, name):
-        return False
-    content = (run / name).read_bytes()
-    try:
-        found = list(read_weights(run / name))
-    except InputError:
-        return not content.endswith(b"\n")
-    return len(found) < len(features) and found == list(features[: len(found)])
-
-
-def damaged_files(run: RunFolder) -> list[str]:
-    """By a check of every byte."""
-    return run.checksums.damaged(_ALL, thorough=True)
-
-
-def clear_damage(run: RunFolder, damaged: Collection[str]) -> None:
-    """Delete the damaged files, and mark their stages as not done. One that may have been edited is kept aside."""
-    for name in damaged:
-        copy = run.checksums.stored().get(name, {}).get("copy")
-        if _is_replaced(run, name) or (name == folder.RECORD and not copy):
+    A file that the user may have edited is kept as NAME.damaged. run.json is restored from its copy.
+    """
+    copy = read_checksums(run.path).get(files.RECORD, {}).get("copy")
+    if copy and not is_well_formed(run / files.RECORD, thorough=True):
+        log.warning("%s is damaged or cut short, and is restored from its copy", run / files.RECORD)
+        write_lines(run / files.RECORD, [copy.rstrip("\n")])
+    if (run / files.METRICS).exists() and not is_well_formed(run / files.METRICS, thorough=True):
+        log.warning("%s is damaged or cut short, so every stage will run again", run / files.METRICS)
+        (run / files.METRICS).unlink()
+    for stage, name in list(_damaged(run, thorough=True)):
+        if _is_replaced_model(run, name):
             continue
         log.warning("%s is damaged or cut short, and will be made again", run / name)
-        if copy:
-            write_lines(run / name, [copy.rstrip("\n")])
-            continue
-        for stage in (stage for stage, names in folder.STAGE_FILES.items() if name in names):
-            run.write_json(
-                folder.METRICS, {tag: value for tag, value in run.metrics().items() if tag != f"time/{stage}"}
-            )
-        if name in folder.EDITABLE:
+        run.reopen(stage.name)
+        if name in files.EDITABLE:
             (run / name).replace(run / f"{name}.damaged")
         else:
             (run / name).unlink()
+
+
+def _damaged(run: RunFolder, thorough: bool) -> Iterator[tuple[Stage, str]]:
+    """Yield each file that exists and is not intact, with its stage."""
+    entries, default = run.checksums(), default_entry(run.stored_record())
+    for stage in STAGES:
+        for name in stage.files:
+            if (run / name).exists() and not is_intact(run / name, entries.get(name) or default, thorough):
+                yield stage, name
+
+
+def _is_replaced_model(run: RunFolder, name: str) -> bool:
+    """Return whether a file is a whole language model in place of the run's own, which is no accident."""
+    return name == files.LANGUAGE_MODEL and is_well_formed(run / name, thorough=True)

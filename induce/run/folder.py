@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -11,132 +11,134 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from induce.arrays import Arrays
 from induce.errors import InputError
+from induce.formats.storage.archive import read_arrays
 from induce.formats.storage.atomic import PARTIAL_SUFFIX
 from induce.formats.text import write_lines
-from induce.run.checksums import CHECKSUMS, Checksums
-from induce.run.config.stored import completed, from_stored
+from induce.run import files, upgrade
+from induce.run.checksums import Entry, entry_of, read_checksums, write_checksums
+from induce.run.config.stored import Keys, from_stored
 from induce.run.config.train import TrainConfig
+from induce.run.stages import STAGE_NAMED, STAGES, with_dependents
 
-FORMAT = 1
-
-RECORD, METRICS, FAILURE = "run.json", "metrics.json", "error.txt"
-TOKENIZERS, LINKS, CONCORDANCE = "codec.json", "links.txt.gz", "graph.txt.gz"
-LABELS, MODEL, SPANS, EDGES, CLUSTERS = (
-    "labels.npz",
-    "model.npz",
-    "spans.txt.gz",
-    "edges.txt.gz",
-    "clusters.tsv",
-)
-OCCURRENCES, DECODER_FEATURES, SOURCE_CONTEXT_MODELS = "occurrences.npz", "features.npz", "search.npz"
-CORPUS, GRAMMAR, LANGUAGE_MODEL = "corpus.npz", "grammar.gz", "lm.arpa.gz"
-PHRASE_TABLE, MEMORIES = "phrase-table.gz", "memories.tsv.gz"
-SOURCE_MARKERS, TARGET_MARKERS = "markers.source.yaml", "markers.target.yaml"
-RERANKER, RERANKING_WEIGHTS = "rescoring.npz", "rescoring.txt"
-TEST_SET, CHECKPOINTS, INDEX = "test.json", "checkpoints", "index"
-REPEATS_HYPOTHESES, REPEATS_SET = "repeats.hyp", "repeats.json"
-REPORT, VIEWS, DERIVATIONS = "report.html", "views.json", "derivations.json"
-ALIGNED_PIECES = ".aligning"  # until `LINKS` is written
-TUNING_ROUND = "tune-"  # how the name of such a checkpoint starts
-WEIGHTS, HYPOTHESES, TENSORBOARD = "weights.txt", "test.hyp", "tensorboard"
-STATISTICS, TRANSLATION_MEMORY, CONFIDENCE = "habits.npz", "memory.npz", "confidence.json"
-
-STAGE_FILES = {
-    "data": (TOKENIZERS, LINKS),
-    "graph": (CONCORDANCE,),
-    "labels": (LABELS, MODEL, SPANS, EDGES, CLUSTERS, OCCURRENCES, VIEWS),
-    "lm": (LANGUAGE_MODEL,),
-    "grammar": (
-        *(CORPUS, GRAMMAR, PHRASE_TABLE, MEMORIES, SOURCE_MARKERS, TARGET_MARKERS),
-        *(DECODER_FEATURES, SOURCE_CONTEXT_MODELS, STATISTICS, TRANSLATION_MEMORY),
-    ),
-    "tune": (WEIGHTS,),
-    "rescoring": (RERANKER, RERANKING_WEIGHTS, CONFIDENCE),
-    "test": (HYPOTHESES, TEST_SET, DERIVATIONS),
-    "repeats": (REPEATS_HYPOTHESES, REPEATS_SET),
-}
-EDITABLE = (WEIGHTS, RERANKING_WEIGHTS, SOURCE_MARKERS, TARGET_MARKERS)
-_RESULTS = (METRICS, *chain(*STAGE_FILES.values()), CHECKSUMS, REPORT, CHECKPOINTS, TENSORBOARD, INDEX)
-# The stages whose results no longer hold once the stage named is run again.
-_FOLLOWERS = {
-    "labels": ("grammar", "tune", "rescoring", "test", "repeats"),
-    "lm": ("tune", "rescoring", "test", "repeats"),
-    "grammar": ("tune", "rescoring", "test", "repeats"),
-    "tune": ("rescoring", "test", "repeats"),
-    "rescoring": ("test", "repeats"),
-}
+_RESULTS = (files.METRICS, *(name for stage in STAGES for name in stage.files), files.CHECKSUMS, files.REPORT)
+_RESULT_FOLDERS = (files.CHECKPOINTS, files.TENSORBOARD, files.INDEX)
 
 
 def board_folder(run: Path, name: str) -> Path:
-    """TensorBoard calls a run by the folder of its files, so a run with a `name` has them in one of that name."""
-    return run / TENSORBOARD / re.sub(r'[\\/:*?"<>|]|\.$', "_", name)[:60]
+    """Return the folder of a run's TensorBoard files. TensorBoard names a run by it, so it has the run's `name`."""
+    return run / files.TENSORBOARD / re.sub(r'[\\/:*?"<>|]|\.$', "_", name)[:60]
 
 
 class RunFolder:
     """The folder of one run. A stage is done once metrics.json has `time/STAGE`, which is written last."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.checksums = path, Checksums(path, EDITABLE)
+        self.path = path
 
     def __truediv__(self, name: str) -> Path:
         return self.path / name
 
     def read_json(self, name: str) -> dict[str, Any]:
         try:
-            return dict(json.loads((self / name).read_bytes()))
+            return upgrade.upgraded_json(name, dict(json.loads((self / name).read_bytes())))
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"cannot read {self / name}: {error}. Restore the file, or train again") from None
 
     def write_json(self, name: str, content: Mapping[str, Any], indent: int | None = 2) -> None:
         write_lines(self / name, [json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False)])
 
-    def record(self) -> dict[str, Any]:
-        """The content of run.json."""
-        if not (self / RECORD).exists():
-            raise InputError(f"{self.path} is not a run folder: it has no {RECORD}. Name one that induce.train made")
-        record = self.read_json(RECORD)
-        if record.get("format") != FORMAT:
+    def arrays(self, name: str, derive: Callable[[], Arrays]) -> Arrays:
+        """Return the arrays of a file, or what `derive` makes in their place if the run was stored without it."""
+        return derive() if self._was_stored_without(name) else read_arrays(self / name)
+
+    def json_object(self, name: str, derive: Callable[[], dict[str, Any]]) -> dict[str, Any]:
+        """Return the content of a JSON file, or what `derive` makes in its place if the run was stored without it."""
+        return derive() if self._was_stored_without(name) else self.read_json(name)
+
+    def _was_stored_without(self, name: str) -> bool:
+        return not (self / name).exists() and upgrade.may_lack(self.stored_record(), name)
+
+    def stored_record(self) -> Keys:
+        """Return the content of run.json as it is on disk."""
+        if not (self / files.RECORD).exists():
             raise InputError(
-                f"{self / RECORD} has format {record.get('format')}, and this version reads format {FORMAT}. "
-                "Upgrade induce"
+                f"{self.path} is not a run folder: it has no {files.RECORD}. Name one that induce.train made"
             )
-        return record | {"config": completed(record["config"])}
+        stored = self.read_json(files.RECORD)
+        if stored.get("format") not in upgrade.READABLE_FORMATS:
+            raise InputError(
+                f"{self / files.RECORD} has format {stored.get('format')}, and this version reads up to format "
+                f"{upgrade.FORMAT}. Upgrade induce"
+            )
+        return stored
+
+    def record(self) -> Keys:
+        """Return the content of run.json in the present format."""
+        return upgrade.upgraded_record(self.stored_record())
+
+    def earlier_record(self) -> Keys | None:
+        """Return the record of the run that is here, if any. A folder with other files of a run's names is refused."""
+        if (self / files.RECORD).exists():
+            return self.record()
+        if taken := [name for name in (*_RESULTS, *_RESULT_FOLDERS) if (self / name).exists()]:
+            raise InputError(
+                f"{self.path} is not a run folder, and a run would overwrite its {taken[0]}. "
+                "Choose another hydra.run.dir"
+            )
+        return None
 
     @property
     def name(self) -> str:
-        """The settings in which it differs from the other jobs of its sweep. Blank for a run of no sweep."""
+        """The settings in which the run differs from the other jobs of its sweep. Blank for a run of no sweep."""
         return str(self.record().get("name", ""))
 
     def settings(self) -> TrainConfig:
-        """The keys that the run was trained with."""
+        """Return the config that the run was trained with."""
         return from_stored(self.record()["config"])
 
     def metrics(self) -> dict[str, Any]:
-        return self.read_json(METRICS) if (self / METRICS).exists() else {}
+        return self.read_json(files.METRICS) if (self / files.METRICS).exists() else {}
 
-    def is_done(self, stage: str, *files: str) -> bool:
-        return f"time/{stage}" in self.metrics() and all((self / name).exists() for name in files)
+    def checksums(self) -> dict[str, Entry]:
+        """Return the entry of each file that a finished stage has written."""
+        return upgrade.upgraded_checksums(self.stored_record(), self.metrics(), read_checksums(self.path))
+
+    def add_checksums(self, names: Iterable[str]) -> None:
+        """List those of some files that exist in checksums.json, as they are now."""
+        entries = {name: entry_of(self / name) for name in names if (self / name).exists()}
+        write_checksums(self.path, read_checksums(self.path) | entries)
+
+    def is_done(self, stage: str, *needed: str) -> bool:
+        """Return whether a stage has finished, and the `needed` files exist."""
+        return f"time/{stage}" in self.metrics() and all((self / name).exists() for name in needed)
+
+    def is_complete(self, stage: str) -> bool:
+        """Return whether a stage has finished, and all the files that it wrote still exist."""
+        return self.is_done(stage) and self.is_done(stage, *self.checksums().keys() & STAGE_NAMED[stage].files)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[dict[str, Any]]:
-        """Time a stage. The metrics put into the yielded dictionary are stored when it ends."""
-        self._reopen(name)
-        self.checksums.unseal(STAGE_FILES[name])
+        """Run a stage within this block, which times it. The metrics put into the dictionary are stored at its end."""
+        self.reopen(name)
         began, metrics = time.perf_counter(), dict[str, Any]()
         yield metrics
-        self.checksums.seal(STAGE_FILES[name])
+        self.add_checksums(STAGE_NAMED[name].files)
         metrics[f"time/{name}"] = round(time.perf_counter() - began, 3)
-        self.write_json(METRICS, self.metrics() | metrics)
+        self.write_json(files.METRICS, self.metrics() | metrics)
 
-    def _reopen(self, stage: str) -> None:
-        followers, metrics = _FOLLOWERS.get(stage, ()), self.metrics()
-        if "tune" in followers:
-            for path in (self / CHECKPOINTS).glob(f"{TUNING_ROUND}*"):
+    def reopen(self, name: str) -> None:
+        """Mark a stage as not done, with all the stages that depend on it."""
+        stages, metrics, entries = with_dependents(name), self.metrics(), read_checksums(self.path)
+        if STAGE_NAMED["tune"] in stages[1:]:
+            for path in (self / files.CHECKPOINTS).glob(f"{files.TUNING_ROUND}*"):
                 path.unlink()
-        if stale := metrics.keys() & {f"time/{name}" for name in followers}:
-            stale |= {tag for tag in metrics if tag.startswith(("test/", "repeats/"))}
-            self.write_json(METRICS, {tag: value for tag, value in metrics.items() if tag not in stale})
+        if stale := metrics.keys() & {f"time/{stage.name}" for stage in stages}:
+            stale |= {tag for tag in metrics for stage in stages if tag.startswith(f"{stage.name}/")}
+            self.write_json(files.METRICS, {tag: value for tag, value in metrics.items() if tag not in stale})
+        if stale := entries.keys() & STAGE_NAMED[name].files:
+            write_checksums(self.path, {name: entry for name, entry in entries.items() if name not in stale})
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -147,23 +149,14 @@ class RunFolder:
         except Timeout:
             raise InputError(f"another job is writing to {self.path}. Wait, or choose another hydra.run.dir") from None
         try:
-            for partial in chain(*(each.glob(f".*{PARTIAL_SUFFIX}") for each in (self.path, self / CHECKPOINTS))):
+            folders = self.path, self / files.CHECKPOINTS
+            for partial in chain(*(each.glob(f".*{PARTIAL_SUFFIX}") for each in folders)):
                 partial.unlink()
             yield
         finally:
             lock.release()
 
     def record_failure(self, error: Exception) -> None:
+        """Write the cause of a failure to error.txt."""
         with suppress(OSError):  # the disk may be the cause
-            write_lines(self / FAILURE, [f"{type(error).__name__}: {error}"])
-
-    def earlier_record(self) -> dict[str, Any] | None:
-        """The record of the run that is here, if there is one."""
-        if (self / RECORD).exists():
-            return self.record()
-        if taken := [name for name in _RESULTS if (self / name).exists()]:
-            raise InputError(
-                f"{self.path} is not a run folder, and a run would overwrite its {taken[0]}. "
-                "Choose another hydra.run.dir"
-            )
-        return None
+            write_lines(self / files.FAILURE, [f"{type(error).__name__}: {error}"])

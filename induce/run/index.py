@@ -16,7 +16,8 @@ import numpy as np
 from induce.arrays import Arrays
 from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.formats.storage.mapped import MappedArrays, write_mapped
-from induce.run.folder import INDEX, RunFolder
+from induce.run.files import INDEX
+from induce.run.folder import RunFolder
 
 log = logging.getLogger(__name__)
 
@@ -35,13 +36,14 @@ class Index:
     build: Callable[[], Arrays]
 
     def open(self) -> Arrays:
+        """Return the tables, mapped from disk if they are up to date there."""
         if (mapped := self._mapped()) is not None:
             return mapped
         log.info("%s/%s is missing or stale, so opening is slow. Training again there restores it", INDEX, self.name)
         return self.build()
 
     def write(self) -> None:
-        """Unless it is up to date."""
+        """Build and store the tables, unless they are up to date."""
         if self._mapped() is None:
             arrays = self.build()
             stamp = pack_strings([self._fingerprint(), *sorted(arrays), _checksum(arrays)])

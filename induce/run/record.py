@@ -5,21 +5,23 @@ import platform
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import induce
 from induce.errors import InputError
 from induce.formats.text import open_bytes
+from induce.run import files
 from induce.run.config.checks import as_paths
-from induce.run.config.stored import INCIDENTAL, flatten, to_stored
+from induce.run.config.stored import INCIDENTAL, Keys, flatten, to_stored
 from induce.run.config.train import TrainConfig
-from induce.run.folder import FORMAT
+from induce.run.folder import RunFolder
+from induce.run.upgrade import FORMAT
 
 SPLIT = "train.withheld"  # the checksum that is there when dev or test was split off
 _PACKAGES = ("torch", "numpy", "numba", "hydra-core", "sacrebleu")
 
 
-def make_record(config: TrainConfig, device: str, kernel: str, checksums: dict[str, str]) -> dict[str, Any]:
+def make_record(config: TrainConfig, device: str, kernel: str, checksums: dict[str, str]) -> Keys:
+    """Return the content of run.json for a new run. `checksums` are those of its inputs, by their roles."""
     return {
         "format": FORMAT,
         "config": to_stored(config),
@@ -29,26 +31,36 @@ def make_record(config: TrainConfig, device: str, kernel: str, checksums: dict[s
         "kernel": kernel,
         "seed": config.seed,
         "checksums": checksums,
+        "drops_accelerators": bool(config.decoder.safeguards),
     }
 
 
+def write_record(run: RunFolder, record: Keys) -> None:
+    """Store a job's record. A run that is resumed keeps its own, but for what may differ from job to job."""
+    if (run / files.RECORD).exists():
+        stored = run.stored_record()
+        changing = ["versions", "checksums", *(() if run.is_done("labels") else ("device", "kernel"))]
+        config = stored["config"] | {key: value for key, value in record["config"].items() if key in INCIDENTAL}
+        record = stored | {key: record[key] for key in changing} | {"config": config}
+    run.write_json(files.RECORD, record)
+    run.add_checksums([files.RECORD])
+
+
 def file_checksums(config: TrainConfig, reads: Callable[[str], bool]) -> dict[str, str]:
-    """Of the files besides the corpus that a system reads, by the keys that name them."""
-    files = {"graph.file": config.graph.file, "lm.file": config.lm.file, "table.file": config.table.file}
-    files |= config.markers.files()
-    files |= {f"lm.text.{number}": path for number, path in enumerate(as_paths("lm.text", config.lm.text))}
-    return {key: _checksum(Path(path).expanduser()) for key, path in files.items() if path and reads(key)}
+    """Return the checksums of the files besides the corpus that a system reads, by the keys that name them."""
+    named = {"graph.file": config.graph.file, "lm.file": config.lm.file, "table.file": config.table.file}
+    named |= config.markers.files()
+    named |= {f"lm.text.{number}": path for number, path in enumerate(as_paths("lm.text", config.lm.text))}
+    return {key: _checksum(Path(path).expanduser()) for key, path in named.items() if path and reads(key)}
 
 
 def _checksum(path: Path) -> str:
-    digest = hashlib.sha256()
     with open_bytes(path) as stream:
-        while block := stream.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
 
 
-def require_same_run(folder: Path, earlier: dict[str, Any], record: dict[str, Any]) -> None:
+def require_same_run(folder: Path, earlier: Keys, record: Keys) -> None:
+    """Refuse a job whose config or inputs differ from those of the run in its folder."""
     before, now = flatten(earlier["config"]), flatten(record["config"])
     for key in before.keys() ^ now.keys():
         if ".options." in key:  # a part's options have no defaults in the config, so either run may lack one

@@ -21,7 +21,7 @@ SYSTEMS: dict[str, type[System]] = {
 
 
 def system_of(run: RunFolder, config: TrainConfig | None = None) -> System:
-    """The system that a folder holds, or the one that `config` is to build in it."""
+    """Return the system that a folder holds, or the one that `config` is to build in it."""
     config = config or run.settings()
     require_choice("system", config.system, SYSTEMS)
     return SYSTEMS[config.system](config, run)

@@ -5,22 +5,23 @@ from functools import cached_property
 
 from induce.arrays import Arrays
 from induce.corpus.text.markers import MarkedText, Markers
-from induce.decode.extra_phrases import Offering
+from induce.decode.extra_phrases import ExtraPhrases
 from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import Decoder, SearchSettings
+from induce.decode.source_context import Guard
 from induce.formats.tables import tsv_line
 from induce.formats.text import write_lines
 from induce.grammar.ebmt.alignment import align_chunks
 from induce.grammar.ebmt.examples import Examples
 from induce.grammar.ebmt.memories import Memories, count_memories
 from induce.grammar.phrase_pairs import PhrasePairs
-from induce.run import folder
+from induce.run import files
 from induce.run.cache import digest
 from induce.systems.counting import CountingSystem
 from induce.systems.interface import DecoderFactory, Sentences, Training
 from induce.systems.markers import MarkerInputs
-from induce.systems.phrasal import SentenceMemorySystem
-from induce.systems.sentences import ExactMatchDecoder
+from induce.systems.phrasal import StoredSentenceSystem
+from induce.systems.stored_sentences import ExactMatchDecoder
 
 
 class ChunkedSystem(CountingSystem):
@@ -43,29 +44,28 @@ class ChunkedSystem(CountingSystem):
 
     @cached_property
     def examples(self) -> Examples:
-        source = MarkedText(self.corpus.source, Markers.read(self.run / folder.SOURCE_MARKERS))
-        target = MarkedText(self.corpus.target, Markers.read(self.run / folder.TARGET_MARKERS))
+        source = MarkedText(self.corpus.source, Markers.read(self.run / files.SOURCE_MARKERS))
+        target = MarkedText(self.corpus.target, Markers.read(self.run / files.TARGET_MARKERS))
         return Examples(self.corpus, source, target, PhrasePairs(self.arrays["chunks"]), self.arrays["chunk_scores"])
 
 
-class MemorySystem(ChunkedSystem, SentenceMemorySystem):
+class MemorySystem(ChunkedSystem, StoredSentenceSystem):
     """A system with EBMT's memories. A sentence that training has gets its stored translation, with no search."""
 
-    def open(self, lm: NgramScorer | None, search: SearchSettings) -> DecoderFactory:
-        decoder_for = super().open(lm, search)
+    def open(self, lm: NgramScorer | None, search: SearchSettings, guard: Guard | None) -> DecoderFactory:
+        decoder_for = super().open(lm, search, guard)
 
-        def exact_first(sentences: Sentences) -> Decoder:
-            whole = [each for each in sentences if not isinstance(each, Offering) or each.offers]
-            return ExactMatchDecoder(self.memory, whole, decoder_for(sentences))
+        def exact_first(sentences: Sentences, extra: ExtraPhrases) -> Decoder:
+            return ExactMatchDecoder(self.exact_matches(sentences, bool(guard)), decoder_for(sentences, extra))
 
         return exact_first
 
     def write_listing(self, sentences: Sentences) -> dict[str, int]:
-        write_lines(self.run / folder.MEMORIES, self._listing())
+        write_lines(self.run / files.MEMORIES, self._listing())
         return self.model.sizes()
 
     def _listing(self) -> Iterator[str]:
-        """EBMT's own fragments. SMT's phrases would bury them."""
+        """Yield the lines of `memories.tsv.gz`. It has EBMT's own fragments, which SMT's phrases would bury."""
         yield tsv_line(("memory", "tag", "source", "target", "example"))
         own = count_memories(self.counted["words"].index, self.examples, ebmt=True, phrases=None)
         yield from map(tsv_line, Memories(self.examples, own, strict=True).listing())

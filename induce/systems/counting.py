@@ -9,7 +9,7 @@ from induce.formats.storage.archive import numbered, pack_strings, prefixed, und
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.ebmt.hybrids import PhraseModel
 from induce.grammar.phrase_pairs import PhrasePairs, consistent_pairs
-from induce.run import folder
+from induce.run import files
 from induce.systems.interface import IndexBuilders
 from induce.systems.phrasal import TableSystem, TranslationModel
 from induce.systems.sampling import stored_limit
@@ -26,20 +26,20 @@ class CountingSystem(TableSystem):
 
     @abstractmethod
     def count(self, index: IndexedCorpus) -> dict[str, CountedPairs]:
-        """Its sets of phrase pairs, by name. Most have one, "phrases"."""
+        """Count the system's sets of phrase pairs, and return them by name. Most systems have one, "phrases"."""
 
     def estimate(self) -> TranslationModel:
         return PhraseModel(self.counted["phrases"])
 
     def smt_phrases(self) -> PhrasePairs:
-        """The phrase pairs that are consistent with the links."""
+        """Return the phrase pairs that are consistent with the word alignment."""
         return consistent_pairs(self.corpus, self.config.table.max_length)
 
     def index_builders(self) -> IndexBuilders:
-        sources = [folder.CORPUS, folder.SOURCE_MARKERS, folder.TARGET_MARKERS]
+        sources = [files.CORPUS, files.SOURCE_MARKERS, files.TARGET_MARKERS]
         builders = super().index_builders() | {"pairs": (sources, self._pair_tables)}
         if self.compares_sentences:
-            builders["similarity"] = [folder.CORPUS], lambda: SimilaritySearch.of(self.corpus.source).to_arrays()
+            builders["similarity"] = [files.CORPUS], lambda: SimilaritySearch.of(self.corpus.source).to_arrays()
         return builders
 
     def _pair_tables(self) -> Arrays:
@@ -52,7 +52,7 @@ class CountingSystem(TableSystem):
 
     @cached_property
     def counted(self) -> dict[str, CountedPairs]:
-        """What `count` gave."""
+        """The counted sets of phrase pairs, by name, from the run's index."""
         arrays = self.index("pairs").open()
         index = IndexedCorpus(self.corpus, under("index", arrays), stored_limit(self.arrays))
         sets = zip(unpack_strings(arrays["names"]), numbered(arrays), strict=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from induce.decode.features.examples import ExampleFeatures
 from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import SearchSettings
+from induce.decode.source_context import Guard
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.ebmt.memories import Memories, count_memories
 from induce.systems.chunked import MemorySystem
@@ -35,6 +36,6 @@ class Ebmt(MemorySystem):
     def example_features(self) -> ExampleFeatures:
         return ExampleFeatures()
 
-    def open(self, lm: NgramScorer | None, search: SearchSettings) -> DecoderFactory:
-        """Fragments keep the source's order, since only a language model could choose another."""
-        return super().open(lm, replace(search, distortion_limit=0))
+    def open(self, lm: NgramScorer | None, search: SearchSettings, guard: Guard | None) -> DecoderFactory:
+        """Return what makes monotone decoders, since only a language model could choose another order."""
+        return super().open(lm, replace(search, distortion_limit=0), guard)

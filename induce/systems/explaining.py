@@ -1,10 +1,7 @@
 """Which training pairs made a translation."""
 
 from dataclasses import dataclass
-from itertools import chain
 
-from induce.corpus.text.tokenizers import Tokenizers
-from induce.decode.extra_phrases import words_of_terms
 from induce.formats.cdec.derivations import Node, parse_nodes
 from induce.systems.phrasal import PhrasalSystem
 
@@ -21,16 +18,16 @@ class Fragment:
     example_target: str | None = None
 
 
-def fragments_of(tree: str, tokens: list[str], system: PhrasalSystem, tokenizers: Tokenizers) -> list[Fragment]:
-    """The fragments of a derivation, in the order of the translation."""
+def fragments_of(tree: str, tokens: list[str], system: PhrasalSystem) -> list[Fragment]:
+    """Return the fragments of a derivation, in the order of the translation."""
     fragments = []
     for node in parse_nodes(tree):
         assert isinstance(node, Node)
-        source, target = " ".join(chain(*words_of_terms(tokens[node.start : node.end]))), " ".join(map(str, node.parts))
+        source, target = " ".join(tokens[node.start : node.end]), " ".join(map(str, node.parts))
         if node.example is None:
             fragments.append(Fragment(node.label, source, target))
             continue
-        sides = zip((tokenizers.source, tokenizers.target), system.example(node.example), strict=True)
+        sides = zip((system.tokenizers.source, system.tokenizers.target), system.example(node.example), strict=True)
         lines = [tokenizer.line(words) if tokenizer else " ".join(words) for tokenizer, words in sides]
         fragments.append(Fragment(node.label, source, target, node.example + 1, *lines))
     return fragments

@@ -11,19 +11,18 @@ from induce.corpus.dataset import Dataset
 from induce.corpus.occurrences import Labelling, Occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.tokenizers import Tokenizers
-from induce.decode.extra_phrases import OOV_WEIGHTS
+from induce.decode.extra_phrases import NO_EXTRA_PHRASES, OOV_WEIGHTS, ExtraPhrases
 from induce.decode.features.feature_set import check_names
 from induce.decode.features.interface import DecoderFeature, LabelledCorpus
 from induce.decode.lm.arpa import read_arpa
 from induce.decode.lm.scorer import NgramScorer
 from induce.decode.lm.tables import scorer_tables
 from induce.decode.search import Decoder, SearchSettings
-from induce.decode.source_context import SourceContext
+from induce.decode.source_context import Guard, SourceContext
 from induce.errors import InputError
 from induce.formats.storage.archive import numbered, prefixed, read_arrays, write_arrays
-from induce.localise.corpus_statistics import CorpusStatistics
 from induce.parts import check_parts
-from induce.run import folder
+from induce.run import files
 from induce.run.cache import Cache
 from induce.run.config.train import TrainConfig
 from induce.run.folder import RunFolder
@@ -31,8 +30,8 @@ from induce.run.index import Index
 from induce.scorers.source_context.stored import open_source_context
 
 Sentences = Sequence[Sequence[str]]
-DecoderFactory = Callable[[Sentences], Decoder]  # a decoder holds only the rules that some sentences can use
-IndexBuilders = dict[str, tuple[Sequence[str], Callable[[], Arrays]]]
+DecoderFactory = Callable[[Sentences, ExtraPhrases], Decoder]  # a decoder holds only the rules of some sentences
+IndexBuilders = dict[str, tuple[Sequence[str], Callable[[], Arrays]]]  # by name: its sources, and what builds it
 
 # Groups of keys, by how they start, for `System.ignored_keys`.
 LABEL_KEYS = ("model.", "graph.", "grammar.", "data.gold", "decoder.span_limit", "decoder.beam")
@@ -57,42 +56,36 @@ class System(ABC):
 
     Attributes:
         name: The value of the `system` key.
-        ignored_keys: How the keys start that have no effect on it. It accepts them, so that any sweep composes.
+        ignored_keys: The prefixes of the keys that have no effect on it. It accepts them, so that any sweep composes.
         starting_weights: Where tuning starts, on the scale that MIRA's margins lead to. Other features start at 0.
-        guided_weights: Those that differ with the span network.
+        span_network_weights: The starting weights that differ with a span network.
         usable_models: The `decoder.models` that its decoder can use. It passes over the others.
     """
 
     name: ClassVar[str]
     ignored_keys: ClassVar[tuple[str, ...]]
     starting_weights: ClassVar[Mapping[str, float]]
-    guided_weights: ClassVar[Mapping[str, float]] = {}
+    span_network_weights: ClassVar[Mapping[str, float]] = {}
     usable_models: ClassVar[Collection[str]] = ()
 
     def __init__(self, config: TrainConfig, run: RunFolder) -> None:
         self.config, self.run = config, run
 
     @cached_property
-    def guards(self) -> bool:
-        """Whether its decoders keep units whole. Unless this is set, they do for raw text if the run's key says so."""
-        return bool(
-            self.config.decoder.safeguards and self.reads("decoder.safeguards") and self.statistics.tokenizers.source
-        )
-
-    @cached_property
-    def statistics(self) -> CorpusStatistics:
-        return CorpusStatistics(self.run, self.tokenizers)
-
-    @cached_property
     def tokenizers(self) -> Tokenizers:
-        return Tokenizers.from_json(self.run.read_json(folder.TOKENIZERS))
+        return Tokenizers.from_json(self.run.read_json(files.TOKENIZERS))
 
-    def is_stored(self, tokens: Sequence[str]) -> bool:
-        """Whether it would answer with a stored translation, and no search."""
+    @property
+    def has_safeguards(self) -> bool:
+        """Whether lines are translated with the safeguards of `localise`. By default, those of raw text are."""
+        return bool(self.config.decoder.safeguards and self.reads("decoder.safeguards") and self.tokenizers.source)
+
+    def has_stored_translation(self, tokens: Sequence[str]) -> bool:
+        """Return whether the system would answer a sentence with the translation of a training pair."""
         return False
 
     def reads(self, key: str) -> bool:
-        """Whether a key has an effect on this run."""
+        """Return whether a key has an effect on this run."""
         return not key.startswith(self.ignored_keys)
 
     @property
@@ -110,7 +103,7 @@ class System(ABC):
         return [kind for kind in listed or () if kind in self.usable_models]
 
     def labelled_occurrences(self, corpus: ParallelCorpus) -> tuple[Occurrences, Labelling] | None:
-        """The run's phrases with their categories, if it has more than one."""
+        """Return the run's phrase occurrences with their categories, if it has more than one category."""
         return None
 
     def check(self) -> None:
@@ -128,29 +121,20 @@ class System(ABC):
     def read_inputs(self) -> None:
         """Read the user's files that `build` will need, so that a fault in them shows before any long work."""
 
-    def files(self) -> list[str]:
-        """The files of the run folder that show `build` to be done."""
-        optional = {
-            folder.DECODER_FEATURES: self.config.decoder.features,
-            folder.SOURCE_CONTEXT_MODELS: self.source_context_models,
-            folder.TRANSLATION_MEMORY: self.config.data.memory,
-        }
-        return [folder.CORPUS, *(name for name, wanted in optional.items() if wanted)]
-
     @abstractmethod
     def build(self, training: Training) -> dict[str, int]:
-        """Write the system's files. Returns their sizes, as metrics."""
+        """Write the system's files, and return their sizes as metrics."""
 
     @abstractmethod
-    def open(self, lm: NgramScorer | None, search: SearchSettings) -> DecoderFactory:
-        """Decoders from the system's files."""
+    def open(self, lm: NgramScorer | None, search: SearchSettings, guard: Guard | None) -> DecoderFactory:
+        """Return what makes a decoder from the system's files. The `guard` says which rules it may use."""
 
-    def held_out_decoder(self, training: Training) -> Decoder:
-        """The decoder of dev and test."""
-        return self.open(self.language_model(), self.search_settings())(training.sentences)
+    def held_out_decoder(self, training: Training, guard: Guard | None) -> Decoder:
+        """Return a decoder for the sentences of dev and test."""
+        return self.open(self.language_model(), self.search_settings(), guard)(training.sentences, NO_EXTRA_PHRASES)
 
     def most_held_out_decoders(self, training: Training) -> int | None:
-        """How many processes the memory budget lets decode dev and test, where it sets a limit."""
+        """Return how many processes the memory budget lets decode dev and test, where it sets a limit."""
         return None
 
     def fit_decoder_features(self, training: LabelledCorpus) -> None:
@@ -160,44 +144,46 @@ class System(ABC):
             feature = DecoderFeature.of_kind(kind).fit(training, **settings.options.get(kind, {}))
             check_names([feature])
             arrays |= prefixed(str(number), feature.save())
-        write_arrays(self.run / folder.DECODER_FEATURES, arrays)
+        write_arrays(self.run / files.DECODER_FEATURES, arrays)
 
     def decoder_features(self) -> list[DecoderFeature]:
+        """Return the fitted features of `decoder.features`."""
         if not self.config.decoder.features:
             return []
-        return list(map(DecoderFeature.load, numbered(read_arrays(self.run / folder.DECODER_FEATURES))))
+        return list(map(DecoderFeature.load, numbered(read_arrays(self.run / files.DECODER_FEATURES))))
 
-    def source_context(self, with_categories: bool = True) -> SourceContext:
+    def source_context(self, guard: Guard | None = None, with_categories: bool = True) -> SourceContext:
+        """Return the models of `decoder.models`, as a decoder takes them."""
         own = (
             open_source_context(self.index("search").open(), with_categories)
             if self.source_context_models
             else SourceContext()
         )
-        return replace(own, guard=self.statistics.conversions) if self.guards else own
+        return replace(own, guard=guard)
 
     def first_weights(self) -> Mapping[str, float]:
-        """The starting weights of the system, of its search models and of its decoder features."""
+        """Return the starting weights of the system, of its source-context models and of its decoder features."""
         weights, source_context = dict(self.starting_weights), self.source_context()
         for feature in filter(None, (*source_context.features, source_context.deletions, *self.decoder_features())):
             weights |= feature.starting_weights
         weights |= OOV_WEIGHTS if source_context.oov_candidates else {}
-        return weights | dict(self.guided_weights if source_context.chances else {})
+        return weights | dict(self.span_network_weights if source_context.chances else {})
 
     def language_model(self) -> NgramScorer | None:
         return NgramScorer(self.index("lm").open()) if self.reads("lm.order") else None
 
     def index_builders(self) -> IndexBuilders:
-        """By the name of each set of tables in the run's `index/`: the files that it follows from, and how."""
-        builders, lm, reranker = IndexBuilders(), self.run / folder.LANGUAGE_MODEL, self.run / folder.RERANKER
+        """Return, for each set of tables in the run's `index/`, the files that it follows from and what builds it."""
+        builders, lm, reranker = IndexBuilders(), self.run / files.LANGUAGE_MODEL, self.run / files.RERANKER
         if self.reads("lm.order"):
             builders["lm"] = [lm.name], lambda: scorer_tables(read_arpa(lm))
         if self.source_context_models:
             builders["search"] = (
-                [folder.SOURCE_CONTEXT_MODELS],
-                lambda: read_arrays(self.run / folder.SOURCE_CONTEXT_MODELS),
+                [files.SOURCE_CONTEXT_MODELS],
+                lambda: read_arrays(self.run / files.SOURCE_CONTEXT_MODELS),
             )
         if self.config.data.memory:
-            builders["memory"] = [folder.TRANSLATION_MEMORY], lambda: read_arrays(self.run / folder.TRANSLATION_MEMORY)
+            builders["memory"] = [files.TRANSLATION_MEMORY], lambda: read_arrays(self.run / files.TRANSLATION_MEMORY)
         if self.reranks and self.run.is_done("rescoring"):
             builders["rescoring"] = [reranker.name], lambda: read_arrays(reranker)
         return builders

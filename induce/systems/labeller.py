@@ -17,9 +17,10 @@ from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer
 from induce.decode.search import in_groups
 from induce.errors import InputError
 from induce.formats.storage.archive import read_arrays
-from induce.run import folder
-from induce.run.damage import require_sound
+from induce.run import files
+from induce.run.damage import require_intact
 from induce.run.folder import RunFolder
+from induce.run.stages import STAGES
 from induce.systems.by_name import system_of
 
 _BATCH_WORDS = 10_000
@@ -54,8 +55,9 @@ class RunLabeller:
 
     @classmethod
     def open(cls, run: RunFolder) -> "RunLabeller":
-        require_sound(
-            run, unread=[name for stage in ("lm", "grammar", "tune", "rescoring") for name in folder.STAGE_FILES[stage]]
+        """Open the fitted model of a run. A run that has none is refused."""
+        require_intact(
+            run, unread=[name for stage in STAGES if stage.name not in ("data", "labels") for name in stage.files]
         )
         system = system_of(run)
         graph, model = system.config.graph, system.config.model
@@ -69,10 +71,10 @@ class RunLabeller:
         tokens = tokenizers.source_tokens if graph.side == "source" else tokenizers.target_tokens
         tokenizer = tokenizers.source if graph.side == "source" else tokenizers.target
         splits_words = isinstance(tokenizer, WordTokenizer) and bool(tokenizer.splitter)
-        return cls(load_labeller(read_arrays(run / folder.MODEL)), tokens, graph.max_phrase_length, splits_words)
+        return cls(load_labeller(read_arrays(run / files.MODEL)), tokens, graph.max_phrase_length, splits_words)
 
     def label(self, lines: Iterable[str], max_length: int | None = None) -> Iterator[list[LabelledSpan]]:
-        """Every span of each line, up to a length, by start and then by end. Spans are of whole words."""
+        """Yield every span of each line, up to a length, by start and then by end. Spans are of whole words."""
         for sentences in in_groups(map(self.tokens, lines), len, _BATCH_WORDS):
             text = pieces = Text.of(sentences)
             starts = np.arange(len(pieces.tokens) + 1)  # of each word, among the pieces

@@ -10,14 +10,14 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.markers import MarkedText, Markers
 from induce.formats.languages import base_language
 from induce.formats.markers import write_marker_lists
-from induce.run import folder
+from induce.run import files
 from induce.run.config.shipped import CONF
 from induce.run.config.train import TrainConfig
 from induce.run.folder import RunFolder
 
 log = logging.getLogger(__name__)
 
-_FILES = {"source": folder.SOURCE_MARKERS, "target": folder.TARGET_MARKERS}
+_FILES = {"source": files.SOURCE_MARKERS, "target": files.TARGET_MARKERS}
 
 
 @dataclass(frozen=True)

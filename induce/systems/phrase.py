@@ -1,4 +1,4 @@
-"""Phrase-based SMT (Koehn, Och and Marcu, 2003), from the word links or from a user's phrase table."""
+"""Phrase-based SMT (Koehn, Och and Marcu, 2003), from the word alignment or from a user's phrase table."""
 
 from pathlib import Path
 

@@ -11,10 +11,10 @@ _NAME = "most_occurrences"
 
 
 def limit_arrays(corpus: ParallelCorpus, samples: int = 300) -> Arrays:
-    """What `corpus.npz` holds of it."""
+    """Return the arrays for `corpus.npz` that limit how many occurrences are looked at. A small corpus has none."""
     return {_NAME: np.array([_FOR_A_SAMPLE * samples])} if len(corpus.source.tokens) > EXACT_WORDS else {}
 
 
 def stored_limit(arrays: Arrays) -> int:
-    """The most occurrences of a phrase that are looked at, or 0 for all."""
+    """Return the most occurrences of a phrase that are looked at, or 0 for all."""
     return int(arrays[_NAME][0]) if _NAME in arrays else 0

@@ -17,11 +17,13 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.markers import Markers
 from induce.corpus.text.text import Text
 from induce.decode.chart.decoder import ChartDecoder
+from induce.decode.extra_phrases import ExtraPhrases
 from induce.decode.features.interface import LabelledCorpus
 from induce.decode.features.labels import LabelUse
 from induce.decode.lm.scorer import NgramScorer
 from induce.decode.on_demand import WORDS_AT_ONCE, OnDemandDecoder
 from induce.decode.search import Decoder, SearchSettings
+from induce.decode.source_context import Guard
 from induce.formats.storage.archive import prefixed, read_arrays, under, write_arrays
 from induce.formats.text import write_lines
 from induce.grammar.extract import Extractor
@@ -33,7 +35,7 @@ from induce.grammar.sampled import SampledInstances
 from induce.grammar.text_format import format_rules, write_grammar
 from induce.grammar.totals import Totals, UnlabelledTotals, tally_instances
 from induce.memory import budget_bytes
-from induce.run import folder
+from induce.run import files
 from induce.run.cache import digest
 from induce.systems.interface import DecoderFactory, IndexBuilders, Sentences, System, Training
 from induce.systems.markers import MarkerInputs
@@ -70,7 +72,7 @@ _WEIGHTS = {
     "RuleCrossesChunks": -0.2,
 }
 # About the mean of the weights tuned on four corpora's dev sets.
-_GUIDED_WEIGHTS = {
+_SPAN_NETWORK_WEIGHTS = {
     "EgivenF": -2.0,
     "FgivenE": -2.0,
     "Coherence": -2.0,
@@ -94,7 +96,7 @@ class Scfg(System):
     name = "scfg"
     ignored_keys = ("table.", "ebmt.", "markers.target", "decoder.distortion_limit")
     starting_weights = _WEIGHTS
-    guided_weights = _GUIDED_WEIGHTS
+    span_network_weights = _SPAN_NETWORK_WEIGHTS
     usable_models = ("lexicon", "spans", "class_spans", "categories", "unknown_words")
 
     _held_out_rules: Grammar | None = None
@@ -105,9 +107,6 @@ class Scfg(System):
     def read_inputs(self) -> None:
         self._markers = MarkerInputs.read(self.config, ["source"] if self.config.grammar.markers else [])
 
-    def files(self) -> list[str]:
-        return [*super().files(), folder.GRAMMAR]
-
     def build(self, training: Training) -> dict[str, int]:
         self._store_corpus(training)
         size = self._write_grammar(training)
@@ -115,10 +114,10 @@ class Scfg(System):
         return {"grammar/rules": size}
 
     def _write_grammar(self, training: Training) -> int:
-        """Returns the number of rules."""
+        """Write the rules that dev and test can use to `grammar.gz`, and return their number."""
         if not self._extracts_on_demand(training):
             rules = self._rules_of_held_out(training)
-            write_grammar(self.run / folder.GRAMMAR, rules)
+            write_grammar(self.run / files.GRAMMAR, rules)
             return len(rules)
         extractor, sizes = self._extractor(), []
 
@@ -128,7 +127,7 @@ class Scfg(System):
                 sizes.append(len(part))
                 yield from format_rules(part.compacted())
 
-        write_lines(self.run / folder.GRAMMAR, lines())
+        write_lines(self.run / files.GRAMMAR, lines())
         return sum(sizes)
 
     def _store_corpus(self, training: Training) -> None:
@@ -153,21 +152,21 @@ class Scfg(System):
         if config.decoder.features:
             labelled = LabelledCorpus(corpus, occurrences, self._labelling, config.seed, training.device)
             self.fit_decoder_features(labelled)
-        write_arrays(self.run / folder.CORPUS, corpus.to_arrays() | arrays)
+        write_arrays(self.run / files.CORPUS, corpus.to_arrays() | arrays)
         replace(self.index("corpus"), build=partial(_tables, index, arrays)).write()
 
-    def open(self, lm: NgramScorer | None, search: SearchSettings) -> DecoderFactory:
+    def open(self, lm: NgramScorer | None, search: SearchSettings, guard: Guard | None) -> DecoderFactory:
         extractor, use, features = self._extractor(), self._label_use(), self.decoder_features()
-        source_context = self.source_context()
+        source_context = self.source_context(guard)
 
-        def decoder_for(sentences: Sentences) -> ChartDecoder:
+        def decoder_for(sentences: Sentences, extra: ExtraPhrases) -> ChartDecoder:
             rules = extractor.extract(Text.of(sentences), search.span_limit)
-            return ChartDecoder(
-                rules, lm, search, _words(sentences), use, features, source_context.for_input(sentences)
-            )
+            return ChartDecoder(rules, lm, search, _words(sentences), use, features, source_context, extra)
 
-        def within_memory(sentences: Sentences) -> Decoder:
-            return decoder_for(sentences) if len(_words(sentences)) <= WORDS_AT_ONCE else OnDemandDecoder(decoder_for)
+        def within_memory(sentences: Sentences, extra: ExtraPhrases) -> Decoder:
+            if len(_words(sentences)) <= WORDS_AT_ONCE:
+                return decoder_for(sentences, extra)
+            return OnDemandDecoder(partial(decoder_for, extra=extra))
 
         return within_memory if extractor.matcher.anchors else decoder_for
 
@@ -180,24 +179,26 @@ class Scfg(System):
         return max(1, workers) if max(1, workers) < training.workers else None
 
     def _extracts_on_demand(self, training: Training) -> bool:
-        """Whether the corpus is large, and the rules of dev and test would be over the budget."""
+        """Return whether the corpus is large, and the rules of dev and test would be over the budget."""
         copies = 1 if training.workers == 1 else 1 + training.workers
         needed = copies * len(_words(training.sentences)) * _BYTES_A_WORD
         return bool(stored_limit(self.index("corpus").open())) and needed > budget_bytes(self.config.memory_gigabytes)
 
-    def held_out_decoder(self, training: Training) -> Decoder:
+    def held_out_decoder(self, training: Training, guard: Guard | None) -> Decoder:
         if self._extracts_on_demand(training):
-            return super().held_out_decoder(training)
+            return super().held_out_decoder(training, guard)
         rules, words = self._rules_of_held_out(training), _words(training.sentences)
         lm, search = self.language_model(), self.search_settings()
-        return ChartDecoder(rules, lm, search, words, self._label_use(), self.decoder_features(), self.source_context())
+        return ChartDecoder(
+            rules, lm, search, words, self._label_use(), self.decoder_features(), self.source_context(guard)
+        )
 
     def labelled_occurrences(self, corpus: ParallelCorpus) -> tuple[Occurrences, Labelling] | None:
         return (self._occurrences(corpus), self._labelling) if len(self._labelling.names) > 1 else None
 
     @cached_property
     def _labelling(self) -> Labelling:
-        return Labelling.from_arrays(read_arrays(self.run / folder.LABELS))
+        return Labelling.from_arrays(read_arrays(self.run / files.LABELS))
 
     @property
     def _labelled(self) -> bool:
@@ -205,19 +206,20 @@ class Scfg(System):
         return self.config.grammar.labels != "soft"
 
     def _occurrences(self, corpus: ParallelCorpus) -> Occurrences:
-        """The rows that the labels are for. A run without the table has them in the order that they are found in."""
-        if (self.run / folder.OCCURRENCES).exists():
-            return Occurrences.from_arrays(read_arrays(self.run / folder.OCCURRENCES))
-        return find_occurrences(corpus, self.config.graph.max_phrase_length)
+        """Return the table of occurrences, whose rows the labels are for."""
+        longest = self.config.graph.max_phrase_length
+        return Occurrences.from_arrays(
+            self.run.arrays(files.OCCURRENCES, lambda: find_occurrences(corpus, longest).to_arrays())
+        )
 
     def index_builders(self) -> IndexBuilders:
         def build() -> Arrays:
-            arrays = read_arrays(self.run / folder.CORPUS)
+            arrays = read_arrays(self.run / files.CORPUS)
             corpus = ParallelCorpus.from_arrays(arrays)
             rest = {name: arrays[name] for name in arrays.keys() - corpus.to_arrays().keys()}
             return _tables(CorpusIndex.of(corpus, self._occurrences(corpus), self._labelling), rest)
 
-        return super().index_builders() | {"corpus": ([folder.CORPUS, folder.OCCURRENCES, folder.LABELS], build)}
+        return super().index_builders() | {"corpus": ([files.CORPUS, files.OCCURRENCES, files.LABELS], build)}
 
     def _extractor(self) -> Extractor:
         tables = self.index("corpus").open()
@@ -230,16 +232,16 @@ class Scfg(System):
 
     def _label_use(self) -> LabelUse:
         settings, run = self.config.grammar, self.run
-        hierarchy = read_arrays(run / folder.CORPUS, "hierarchy").get("hierarchy")
-        labeller = None if settings.input_labels == "none" else load_labeller(read_arrays(run / folder.MODEL))
-        markers = Markers.read(run / folder.SOURCE_MARKERS) if settings.markers else None
+        hierarchy = read_arrays(run / files.CORPUS, "hierarchy").get("hierarchy")
+        labeller = None if settings.input_labels == "none" else load_labeller(read_arrays(run / files.MODEL))
+        markers = Markers.read(run / files.SOURCE_MARKERS) if settings.markers else None
         return LabelUse(settings.labels, hierarchy, labeller, settings.input_labels == "pruning", markers)
 
     def _corpus_key(self, corpus: ParallelCorpus) -> list[object]:
         return [digest(corpus.to_arrays()), self.config.graph.max_phrase_length, self.config.seed]
 
     def _rules_of_held_out(self, training: Training) -> Grammar:
-        """The rules that dev and test can use. Their instances are cached, since no labelling changes those."""
+        """Return the rules that dev and test can use. Their instances are cached, since no labelling changes those."""
         if self._held_out_rules is None:
             extractor, text, limit = self._extractor(), Text.of(training.sentences), self.search_settings().span_limit
             instances = extractor.sample_instances(text, limit)
@@ -254,7 +256,7 @@ class Scfg(System):
 
 
 def _tables(index: CorpusIndex, rest: Arrays) -> Arrays:
-    """The corpus's index, with the rest of `corpus.npz`."""
+    """Return the arrays of the corpus's index, with the rest of `corpus.npz`."""
     return prefixed("index", index.to_arrays()) | rest
 
 

@@ -1,163 +1,236 @@
-"""Segments in, ranked translations out."""
+"""Sentences in, ranked k-best lists out: decoding and reranking, in one process or in several."""
 
 import math
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from induce.arrays import Ints, offsets_of
-from induce.corpus.text.tokenizers import Tokenizers
+from induce.arrays import Floats, Ints, offsets_of
 from induce.decode.batch import Batch, Searchable
-from induce.decode.extra_phrases import MEMORY, Offering
-from induce.decode.search import NBest, OutputRequest, in_groups
+from induce.decode.extra_phrases import MEMORY, ExtraPhrases, FuzzyPhrases
+from induce.decode.features.built_in import LANGUAGE_MODEL
+from induce.decode.search import NBest, OutputRequest
 from induce.decode.workers import WORDS_PER_WORKER, Workers
-from induce.localise.confidence import LISTED
-from induce.localise.features import CHOSEN_AMONG, DROPPED, FAULTS, Chooser, unit_of
-from induce.localise.quality import Judge
 from induce.progress import progress
-from induce.scorers.rerank.reranker import Reranker, reranked
-from induce.systems.interface import DecoderFactory
+from induce.scorers.rerank.reranker import Reranker
+from induce.systems.interface import DecoderFactory, Sentences
+
+Weights = Mapping[str, float]
 
 _BATCH_WORDS = 20_000  # bounds the grammar held at once, by all workers together
 _LEAST_SHARE = 2_000  # words that a worker may hold, however many there are
-_RESCORED_TOGETHER = 20_000  # words of all their translations
+_USUAL_LM_WEIGHT = 4.0
 
 
-class Segment(NamedTuple):
-    """A text that is searched for as one sentence."""
+class Term(NamedTuple):
+    """A glossary term in a sentence, with the translation that it must have."""
 
-    text: str
-    tokens: Sequence[str]
+    source: tuple[str, ...]
+    target: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Translations:
-    """The translations of one line, best first; none where the grammar has no derivation."""
+class Sentence:
+    """The input of one search.
 
-    source: Sequence[str]  # its tokens
-    lines: list[str]
+    Attributes:
+        tokens: Its source tokens. A glossary term is one placeholder token.
+        terms: The term at the position of each such placeholder.
+        fuzzy_phrases: Phrase pairs from its fuzzy matches in a translation memory.
+    """
+
+    tokens: Sequence[str]
+    terms: Mapping[int, Term] = field(default_factory=dict)
+    fuzzy_phrases: FuzzyPhrases = field(default_factory=dict)
+
+    def tokens_outside_fuzzy_phrases(self) -> list[str]:
+        """Return the tokens that no fuzzy-match phrase has."""
+        covered = {word for phrase in self.fuzzy_phrases for word in phrase}
+        return [token for token in self.tokens if token not in covered]
+
+    def source_words(self) -> list[tuple[str, ...]]:
+        """Return the source words that each token stands for."""
+        return [self.terms[at].source if at in self.terms else (token,) for at, token in enumerate(self.tokens)]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    """A sentence's k-best list in its final order."""
+
     nbest: NBest
     feature_names: list[str]
-    first_pass: str  # the best before any rescoring
-    confidence: float = 0.0  # in the best, if it was wanted
-    match: str = "machine"  # of MATCHES
-    unknown: tuple[str, ...] = ()  # source words, with the confidence
-
-    @property
-    def best(self) -> str:
-        return self.lines[0] if self.lines else ""
+    decoder_best: list[str]  # the best translation before reranking
 
 
 @dataclass(frozen=True, eq=False)
-class SecondPass:
-    """Ranks the `depth` best translations again, with the reranker's features added."""
+class Reranking:
+    """The trained models that rerank the `depth` best translations, with the weights of all features."""
 
     reranker: Reranker
     depth: int
-    weights: Mapping[str, float] | None = None  # without them, lists keep the order of the search
+    weights: Weights
 
-    def lists(self, batch: Searchable, weights: Mapping[str, float], wanted: OutputRequest) -> Iterator[NBest]:
-        """At least `depth` translations of each sentence, where it has so many."""
-        self.reranker.check_names(batch.feature_names)
-        deeper = replace(wanted, count=max(wanted.count, self.depth), links=wanted.links or self.reranker.needs_links)
-        return self.extended(zip(batch.sentences, batch.translate(weights, deeper), strict=True))
 
-    def extended(self, found: Iterable[tuple[Sequence[str], NBest]]) -> Iterator[NBest]:
-        """The list of each sentence, with the reranker's features after its own."""
-        for group in in_groups(found, lambda pair: len(pair[0]) * len(pair[1].scores), _RESCORED_TOGETHER):
-            yield from self.reranker.extended([pair[0] for pair in group], [pair[1] for pair in group])
+class UntunedFeatures(Protocol):
+    """Features of whole translations that tuning does not see. They read the word alignment.
+
+    Attributes:
+        weights: The weight of each, as a multiple of the language model's.
+        depth: How many translations they choose among, at least.
+    """
+
+    weights: ClassVar[Weights]
+    depth: ClassVar[int]
+
+    def values(self, sentence: Any, nbest: NBest, /) -> Floats:
+        """Return the values of a sentence's translations, as [translations, features]."""
+
+
+class Prepared(NamedTuple):
+    """Sentences that training has made ready, so that their rules need not be extracted again."""
+
+    sentences: Collection[tuple[str, ...]]
+    decoder_features: list[str]
+    scored_lists: Callable[[Sentences, OutputRequest], Iterable[NBest]]  # as `Search.scored_lists` gives them
+
+
+def lm_weight(weights: Weights) -> float:
+    """Return the weight of the language model, or a usual one if there is none. It is the unit of untuned weights."""
+    return weights.get(LANGUAGE_MODEL) or _USUAL_LM_WEIGHT
 
 
 @dataclass(frozen=True, eq=False)
-class Translator:
-    """The search, the second pass and detokenising."""
+class Search:
+    """A system's decoder with its weights, and all that reranks its k-best lists."""
 
     decoder_for: DecoderFactory
-    weights: Mapping[str, float]
-    tokenizers: Tokenizers
-    second_pass: SecondPass | None = None
-    chooser: Chooser | None = None
-    judge: Judge | None = None
+    weights: Weights
+    reranking: Reranking | None = None
+    untuned: UntunedFeatures | None = None
+    prepared: Prepared | None = None
 
-    def batch(self, segments: Sequence[Segment], workers: int) -> Batch:
-        sentences = [segment.tokens for segment in segments]
-        return Batch(sentences, self.decoder_for(sentences), workers)
+    @property
+    def final_weights(self) -> Weights:
+        """The weights that the lists are ranked by. A weights file may override those of the untuned features."""
+        return self._with_untuned(self.reranking.weights if self.reranking else self.weights)
 
-    def from_batch(self, batch: Searchable, lines: Sequence[str], wanted: OutputRequest) -> Iterator[Translations]:
-        """`batch` is that of `lines`, and serves any number of calls."""
-        second, weights, judge = self.second_pass, _with_memory(self.weights), wanted.confidence and self.judge
-        deeper = replace(wanted, count=max(wanted.count, CHOSEN_AMONG if self.chooser else 1, LISTED if judge else 1))
-        deeper = replace(deeper, links=True) if self.chooser or judge else deeper
-        lists = second.lists(batch, weights, deeper) if second else batch.translate(weights, deeper)
-        scored = [*batch.feature_names, *(second.reranker.starting_weights if second else ())]
-        names = [*scored, DROPPED, FAULTS] if self.chooser else scored
-        last_weights = _with_memory(second.weights) if second and second.weights else weights
-        for line, source, found in zip(lines, batch.sentences, lists, strict=True):
-            first = self.tokenizers.detokenize(found.translations[0], line) if found.translations else ""
-            if second and second.weights:
-                found = reranked(found, scored, last_weights)
-            if self.chooser:
-                found = self.chooser.ranked(source, found, last_weights)
-            written = [self.tokenizers.detokenize(words, line) for words in found.translations[: wanted.count]]
-            result = Translations(source, written, found.first(wanted.count), names, first)
-            if judge and written:
-                confidence, unknown = judge(source, found, names, last_weights), judge.unknown_words(source)
-                result = replace(result, confidence=confidence, unknown=unknown)
-            yield result
+    def _with_untuned(self, weights: Weights) -> Weights:
+        multiples = {MEMORY: 1.0, **(self.untuned.weights if self.untuned else {})}
+        return {name: multiple * lm_weight(weights) for name, multiple in multiples.items()} | dict(weights)
 
-    def translate(
-        self, segments: Sequence[Segment], wanted: OutputRequest, workers: int = 1
-    ) -> Generator[Translations, None, None]:
-        """Workers last from call to call. They end with the translator, or as soon as a call fails or is cut short."""
+    def deepened(self, wanted: OutputRequest) -> OutputRequest:
+        """Return what to ask of the decoder, so that reranking has enough translations to choose among."""
+        depths = (each.depth for each in (self.reranking, self.untuned) if each)
+        needs_links = bool(self.untuned or (self.reranking and self.reranking.reranker.needs_links))
+        return replace(wanted, count=max([wanted.count, *depths]), links=wanted.links or needs_links)
+
+    def run(
+        self, sentences: Sequence[Sentence], wanted: OutputRequest, workers: int = 1
+    ) -> Generator[Ranked, None, None]:
+        """Yield the ranked list of each sentence. No sentence affects another.
+
+        Worker processes last from call to call. They end with this object, or when a call fails or is abandoned.
+        """
+        ready = self.prepared.sentences if self.prepared else ()
+        is_ready = [tuple(each.tokens) in ready and not each.fuzzy_phrases for each in sentences]
         try:
-            yield from self._translated(segments, wanted, workers)
+            yield from _interleaved(
+                sentences, is_ready, partial(self._of_prepared, wanted), partial(self._in_workers, wanted, workers)
+            )
         except BaseException:
             self._workers.close()
             raise
 
-    @cached_property
-    def _workers(self) -> "Workers[Translator]":
-        return Workers(replace(self))  # a copy, so that no cycle of references keeps them alive
+    def scored_lists(self, batch: Searchable, wanted: OutputRequest) -> Iterable[NBest]:
+        """Decode a batch, and return its k-best lists with the reranker's features after the decoder's."""
+        lists = batch.translate(self._with_untuned(self.weights), wanted)
+        if not self.reranking:
+            return lists
+        self.reranking.reranker.check_names(batch.feature_names)
+        return self.reranking.reranker.extended(batch.sentences, lists)
 
-    def _translated(self, segments: Sequence[Segment], wanted: OutputRequest, workers: int) -> Iterator[Translations]:
-        """Each worker extracts the rules of its own segments, and takes them through both passes."""
-        sizes = np.array([len(segment.tokens) for segment in segments], np.int64)
-        workers = min(workers, len(segments), max(int(sizes.sum()) // WORDS_PER_WORKER, len(self._workers)))
-        shares = [segments[share] for share in _shares(sizes, max(workers, 1))]
+    def _reranked(self, sentence: Sentence, nbest: NBest, decoder_features: list[str], count: int) -> Ranked:
+        """Score one of the `scored_lists` under the final weights, and keep its `count` best translations."""
+        names, weights, features, scores = list(decoder_features), self.final_weights, nbest.features, nbest.scores
+        if self.reranking:
+            names += self.reranking.reranker.starting_weights
+            scores = np.einsum("hf,f->h", features, [weights.get(name, 0.0) for name in names])
+        if self.untuned:
+            names += self.untuned.weights
+            values = self.untuned.values(sentence, nbest)
+            features = np.hstack([features, values])
+            scores = scores + np.einsum("hf,f->h", values, [weights[name] for name in self.untuned.weights])
+        order = (-scores).argsort(kind="stable") if self.reranking or self.untuned else np.arange(len(scores))
+        best = replace(nbest, features=features, scores=scores).select(order[:count].tolist())
+        return Ranked(best, names, nbest.translations[0] if nbest.translations else [])
+
+    def _of_prepared(self, wanted: OutputRequest, sentences: Sequence[Sentence]) -> Generator[Ranked, None, None]:
+        assert self.prepared
+        lists = self.prepared.scored_lists([each.tokens for each in sentences], self.deepened(wanted))
+        for sentence, nbest in zip(sentences, lists, strict=True):
+            yield self._reranked(sentence, nbest, self.prepared.decoder_features, wanted.count)
+
+    @cached_property
+    def _workers(self) -> "Workers[Search]":
+        return Workers(replace(self, prepared=None))  # a copy, so that no cycle of references keeps them alive
+
+    def _in_workers(
+        self, wanted: OutputRequest, workers: int, sentences: Sequence[Sentence]
+    ) -> Generator[Ranked, None, None]:
+        """Share out the sentences. Each worker extracts the rules of its own, decodes them and reranks."""
+        sizes = np.array([len(sentence.tokens) for sentence in sentences], np.int64)
+        workers = min(workers, len(sentences), max(int(sizes.sum()) // WORDS_PER_WORKER, len(self._workers)))
+        shares = [sentences[share] for share in _shares(sizes, max(workers, 1))]
         if workers < 2:
             for share in shares:
-                yield from self._of_share(share, wanted)
+                yield from self._of_share(wanted, share)
             return
         with closing(self._workers.map(partial(_in_worker, wanted), shares, workers)) as results:
-            yield from progress(chain.from_iterable(results), "Translating", "sentences", len(segments))
+            yield from progress(chain.from_iterable(results), "Translating", "sentences", len(sentences))
 
-    def _of_share(self, segments: Sequence[Segment], wanted: OutputRequest) -> Iterator[Translations]:
-        """No sentence affects another, so one that has offers is searched alone."""
-        plain = self._together([each for each in segments if not isinstance(each.tokens, Offering)], wanted)
-        with closing(plain):
-            for segment in segments:
-                yield from self._together([segment], wanted) if isinstance(segment.tokens, Offering) else [next(plain)]
+    def _of_share(self, wanted: OutputRequest, sentences: Sequence[Sentence]) -> Generator[Ranked, None, None]:
+        """A sentence with fuzzy-match phrases gets a decoder of its own, so that they reach no other sentence."""
 
-    def _together(self, segments: Sequence[Segment], wanted: OutputRequest) -> Generator[Translations, None, None]:
-        with self.batch(segments, 1) as batch:
-            yield from self.from_batch(batch, [segment.text for segment in segments], wanted)
+        def alone(own: Sequence[Sentence]) -> Generator[Ranked, None, None]:
+            return (ranked for sentence in own for ranked in self._of_batch(wanted, [sentence]))
+
+        has_phrases = [bool(sentence.fuzzy_phrases) for sentence in sentences]
+        return _interleaved(sentences, has_phrases, alone, partial(self._of_batch, wanted))
+
+    def _of_batch(self, wanted: OutputRequest, sentences: Sequence[Sentence]) -> Generator[Ranked, None, None]:
+        tokens = [sentence.tokens for sentence in sentences]
+        terms = {sentence.tokens[at]: term.target for sentence in sentences for at, term in sentence.terms.items()}
+        with Batch(tokens, self.decoder_for(tokens, ExtraPhrases(terms, sentences[0].fuzzy_phrases))) as batch:
+            for sentence, nbest in zip(sentences, self.scored_lists(batch, self.deepened(wanted)), strict=True):
+                yield self._reranked(sentence, nbest, batch.feature_names, wanted.count)
 
 
-def _with_memory(weights: Mapping[str, float]) -> Mapping[str, float]:
-    return {MEMORY: unit_of(weights), **weights}
+_Way = Callable[[Sequence[Sentence]], Generator[Ranked, None, None]]
 
 
-def _in_worker(wanted: OutputRequest, translator: Translator, segments: Sequence[Segment]) -> list[Translations]:
-    return list(translator._of_share(segments, wanted))
+def _interleaved(
+    sentences: Sequence[Sentence], chosen: list[bool], way: _Way, other_way: _Way
+) -> Generator[Ranked, None, None]:
+    """Send the `chosen` sentences one way and the rest the other, and yield all the results in the sentences' order."""
+    groups = [[each for each, own in zip(sentences, chosen, strict=True) if own == side] for side in (True, False)]
+    with closing(way(groups[0])) as first, closing(other_way(groups[1])) as second:
+        yield from (next(first if own else second) for own in chosen)
+        for group, results in zip(groups, (first, second), strict=True):
+            if group:
+                next(results, None)  # so that it ends by itself, and keeps its workers
+
+
+def _in_worker(wanted: OutputRequest, search: Search, sentences: Sequence[Sentence]) -> list[Ranked]:
+    return list(search._of_share(wanted, sentences))
 
 
 def _shares(sizes: Ints, workers: int) -> list[slice]:
-    """Consecutive lines with about equal numbers of words. Shares are few, since each extracts the common rules."""
+    """Cut sentences into runs of about equally many words. Runs are few, since each extracts the common rules."""
     words = offsets_of(sizes)
     count = workers * max(1, math.ceil(words[-1] / max(_BATCH_WORDS, workers * _LEAST_SHARE)))
     middles = (words[:-1] + words[1:]) / 2

@@ -1,7 +1,7 @@
 """Word-based SMT: each source word has a fertility, and is translated by itself."""
 
 from induce.grammar.word_table import WordModel, word_tables
-from induce.run import folder
+from induce.run import files
 from induce.systems.interface import LABEL_KEYS, IndexBuilders
 from induce.systems.phrasal import PHRASE_WEIGHTS, TableSystem
 from induce.systems.sampling import stored_limit
@@ -22,4 +22,4 @@ class WordBased(TableSystem):
         return WordModel(self.corpus, self.index("words").open(), stored_limit(self.arrays))
 
     def index_builders(self) -> IndexBuilders:
-        return super().index_builders() | {"words": ([folder.CORPUS], lambda: word_tables(self.corpus))}
+        return super().index_builders() | {"words": ([files.CORPUS], lambda: word_tables(self.corpus))}

@@ -12,9 +12,6 @@ from induce.decode.chart.decoder import ChartDecoder
 from induce.decode.lm.kneser_ney import estimate
 from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
-from induce.run.config.clustering import ModelConfig
-from induce.run.config.stored import completed, from_stored, to_stored
-from induce.run.config.train import TrainConfig
 from tests.decode.grammars import random_rules, rule_line
 
 WEIGHTS = {"Cost": -1, "LanguageModel": 0.7, "PassThrough": -2}
@@ -77,10 +74,3 @@ def test_a_beam_needs_pruning_and_a_weighted_language_model(decoder_of):
     assert lists(narrow) != lists(plain)
     assert lists(narrow, weights=without_lm) == lists(plain, weights=without_lm)
     assert lists(decoder_of(0, "X", beam=0.1, pop_limit=0), ["aba"]) == lists(decoder_of(0, "X", pop_limit=0), ["aba"])
-
-
-def test_a_run_that_was_stored_without_a_beam_has_none():
-    config = TrainConfig(model=ModelConfig())
-    stored = to_stored(config)
-    del stored["decoder"]["beam"]
-    assert from_stored(completed(stored)).decoder.beam == 0

@@ -12,6 +12,7 @@ from induce.localise.expected_translations import ExpectedTranslations, fit_expe
 from induce.localise.markup import Break, read_markup
 from induce.localise.number_conversions import NumberConversions, fit_conversions
 from induce.localise.protected_tokens import keys_in
+from induce.systems.search import Sentence
 
 
 def corpus_of(*pairs):
@@ -62,7 +63,9 @@ def test_a_word_that_comes_with_the_witness_is_none():
         [((0,),)] * 4 + [((),)],
         [""] * 5,
     )
-    costs = ExpectedTranslations(fit_expected_translations(corpus_of(*pairs))).costs(["Cannot"], found).ravel()
+    costs = (
+        ExpectedTranslations(fit_expected_translations(corpus_of(*pairs))).costs(Sentence(["Cannot"]), found).ravel()
+    )
     assert not costs[:3].any() and costs[3] == costs[4] > 1
 
 

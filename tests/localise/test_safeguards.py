@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from collections import Counter
 
 import pytest
@@ -83,18 +82,6 @@ def test_units_come_out_whole_and_tags_nested(run, line):
     while (inner := re.sub(r"<(\w)>((?:(?!</?\w>).)*)</\1>", r"\2", found)) != found:
         found = inner
     assert not re.search(r"</?\w>", found)
-
-
-def test_a_stored_run_translates_as_before_unless_that_is_wrong(trained, tmp_path):
-    plain = trained("decoder.safeguards=false")
-    stored = shutil.copytree(plain, tmp_path / "run", ignore=shutil.ignore_patterns("habits.npz", "c*s.json", "conf*"))
-    record = json.loads((stored / "run.json").read_text())
-    del record["config"]["decoder"]["safeguards"]
-    (stored / "run.json").write_text(json.dumps(record))
-    lines = ["Save the empty chart.", "Save The Empty Chart zebra", "The function returns 17.", "DELETE THE FILE."]
-    before, after = Run(plain).translate(lines), Run(stored).translate(lines)
-    assert "1974" in before[2] and "1974" not in after[2] and "17" in after[2]
-    assert (after[0], after[3]) == (before[0], "SUPPRIMER LE FICHIER.")
 
 
 def test_the_test_stage_and_the_command_agree_and_lists_hold_whole_lines(trained, command):

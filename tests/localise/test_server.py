@@ -147,10 +147,11 @@ def test_a_person_translates_and_corrects_on_the_page(port, browser, width):
     assert (
         translated(f"Open the file {width}.") == f"Ouvrir le fichier {width}." and page.locator("#how .label").count()
     )
-    page.fill("#translation", markup := "<img src=x onerror=throw`ran`>")
+    assert translated(source := f"Open {width} <img src=x onerror=throw`ran`>")
+    page.fill("#translation", markup := f"Montrer {width} <img src=x onerror=throw`ran`>")
     page.click("#correct")
     page.wait_for_selector("text=The correction is saved")
-    assert translated(f"Open the file {width}.") == markup and "1.00: an exact match" in page.inner_text("#confidence")
+    assert translated(source) == markup and "1.00: an exact match" in page.inner_text("#confidence")
     page.select_option("#pair", "fr en")
     assert translated("Fermer le texte.") == "Close the text." and "Training pair" in page.inner_text("#how")
     assert (

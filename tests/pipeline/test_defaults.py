@@ -1,7 +1,4 @@
-"""The keys whose default is for new runs, and the recipes that they make."""
-
-import shutil
-from pathlib import Path
+"""The defaults that depend on other keys, and the recipes that they make."""
 
 import pytest
 
@@ -12,8 +9,6 @@ from induce.formats.cdec.weights import read_weights
 pytestmark = pytest.mark.slow
 
 QUICK = "data.limit=30", "data.held_out_limit=3", "tune.rounds=0", "model.clusters=4", "workers=1"
-RELEASED = Path(__file__).parents[1] / "released/format_1/best"
-ITS_KEYS = "data.limit=60 data.held_out_limit=6 model.clusters=6 model.iterations=5 tune.rounds=1 tune.nbest=10"
 
 
 def settings_of(run):
@@ -27,7 +22,6 @@ def settings_of(run):
         ("+experiment=hiero", (["lexicon", "spans", "reordering", "unknown_words"], 20, "risk")),
         ("+experiment=hiero rescoring.models=[]", ([], 6, "risk")),
         ("+experiment=hiero decoder.models=[lexicon]", (["lexicon"], 6, "risk")),
-        ("+experiment=best_0_2", ([], 6, "mira")),
     ],
 )
 def test_a_new_run_records_its_defaults(tmp_path, train_here, keys, expected):
@@ -46,22 +40,10 @@ def test_the_control_lacks_only_what_needs_phrase_categories_and_hiero_what_need
     ).keys() - {"LabelFit", "LabelClash"}
 
 
-@pytest.mark.parametrize("experiment", ["best", "best_0_2"])
-def test_a_released_best_run_goes_on_with_its_own_recipe_each_time(tmp_path, train_here, experiment):
-    run = shutil.copytree(RELEASED, tmp_path / "run")
-    for _ in range(2):
-        (run / "test.hyp").unlink()
-        train_here(run, f"+experiment={experiment}", *ITS_KEYS.split())
-        assert (run / "test.hyp").read_bytes() == (RELEASED / "test.hyp").read_bytes()
-        assert settings_of(run) == (None, 6, "mira") and Run(run).config["model"]["name"] == "best_labels"
-    with pytest.raises(InputError, match=r"decoder\.models was None"):
-        train_here(run, f"+experiment={experiment}", *ITS_KEYS.split(), "decoder.models=[spans]")
-
-
-def test_a_new_run_of_the_old_recipe_is_not_taken_for_best(tmp_path, train_here):
-    train_here(tmp_path, "+experiment=best_0_2", *QUICK, "stop_after=graph")
-    with pytest.raises(InputError, match="holds another run"):
-        train_here(tmp_path, "+experiment=best", *QUICK, "stop_after=graph")
+def test_a_key_that_is_left_unset_does_not_take_the_value_of_the_run_in_the_folder(tmp_path, train_here):
+    train_here(tmp_path, "decoder.beam=0", *QUICK, "stop_after=graph")
+    with pytest.raises(InputError, match=r"decoder\.beam was 0\.0, and is now 8"):
+        train_here(tmp_path, *QUICK, "stop_after=graph")
 
 
 @pytest.mark.parametrize(("key", "message"), [("[spams]", "Choose from: lexicon"), ("[categories]", "Add spans")])

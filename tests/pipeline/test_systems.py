@@ -11,9 +11,10 @@ from induce.decode.search import OutputRequest
 from induce.errors import InputError
 from induce.formats.cdec.weights import read_weights
 from induce.formats.text import read_lines
-from induce.localise.opening import FileOverrides, open_composer
+from induce.localise.opening import open_translator
 from induce.run.folder import RunFolder
 from induce.systems.by_name import SYSTEMS
+from induce.systems.opening import Overrides
 
 pytestmark = pytest.mark.slow
 
@@ -31,8 +32,8 @@ MESSAGES = [
 
 
 def translated(run, lines, files=None):
-    translator = open_composer(RunFolder(run), files or FileOverrides(), {})
-    return [found.best for found in translator.translate([lines], OutputRequest())]
+    translator = open_translator(RunFolder(run), files)
+    return [found.best for found in translator.translate(lines, OutputRequest())]
 
 
 @pytest.fixture(scope="module")
@@ -80,7 +81,10 @@ def test_a_moved_run_translates_as_it_was_tested_and_answers_every_line(
 )
 def test_a_training_sentence_gets_its_most_frequent_stored_translation(train_here, messages, tmp_path, keys):
     train_here(tmp_path, *messages, *keys.split(), "tune.rounds=1")
-    assert translated(tmp_path, list(dict(MESSAGES))) == list(dict(MESSAGES).values())
+    stored = dict(MESSAGES)
+    if keys != "system=fuzzy":  # which composes nothing
+        assert "%d" not in stored.pop("Close %d windows") and "%d" in translated(tmp_path, ["Close %d windows"])[0]
+    assert translated(tmp_path, list(stored)) == list(stored.values())
 
 
 def test_fuzzy_gives_the_closest_match(train_here, messages, tmp_path):
@@ -103,8 +107,8 @@ def test_marker_chunks_are_features_of_the_scfg_system(train_here, tmp_path):
     run, keys = tmp_path / "run", ["grammar.markers=true", f"markers.source={tmp_path / 'list'}", "rescoring.models=[]"]
     train_here(run, "+experiment=hiero", *QUICK, *keys)
     (tmp_path / "weights").write_text("RuleOnChunks 1\nGapCrossesChunks -0.5\nPassThrough -9\nRuleCount -3")
-    translator = open_composer(RunFolder(run), FileOverrides(weights=tmp_path / "weights"), {})
-    [found] = translator.translate([["nyu ka"]], OutputRequest())
+    translator = open_translator(RunFolder(run), Overrides(weights=tmp_path / "weights"))
+    [found] = translator.translate(["nyu ka"], OutputRequest())
     assert dict(zip(found.feature_names, found.nbest.features[0], strict=True))["RuleOnChunks"] == 1
     assert found.nbest.scores[0] == pytest.approx(-2)
     assert "GapCrossesChunks" in read_weights(run / "weights.txt")

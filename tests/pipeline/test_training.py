@@ -14,7 +14,7 @@ from induce.decode.lm.arpa import read_arpa
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
 from induce.formats.text import read_lines
-from induce.localise.opening import FileOverrides, open_composer
+from induce.localise.opening import open_translator
 from induce.run.folder import RunFolder
 
 pytestmark = pytest.mark.slow
@@ -24,7 +24,7 @@ RESULTS = ["spans.txt.gz", "clusters.tsv", "grammar.gz", "lm.arpa.gz", "weights.
 
 
 def translator_of(run):
-    return open_composer(RunFolder(run), FileOverrides(), {})
+    return open_translator(RunFolder(run))
 
 
 def contents(folder, names=None):
@@ -49,7 +49,7 @@ def test_workers_change_no_result(tmp_path, train_here, write_corpus):
     translator, lines = translator_of(tmp_path / "1"), list(read_lines(tmp_path / "corpus/dev.xx"))
 
     def lists(groups, workers):
-        found = translator.translate(groups, OutputRequest(3, True, True), workers)
+        found = translator.translate_stream(groups, OutputRequest(3, True, True), workers)
         return [(each.lines, each.nbest.features.tolist(), each.nbest.trees, each.nbest.sources) for each in found]
 
     alone, others = lists([lines[:8]], 1), set(active_children())
@@ -57,7 +57,7 @@ def test_workers_change_no_result(tmp_path, train_here, write_corpus):
     started = set(active_children()) - others
     assert lists([lines[:8]], 2) == alone
     assert len(started) == 2 and started == set(active_children()) - others
-    next(translator.translate([lines[:1], lines], OutputRequest(), 2))
+    next(translator.translate_stream([lines[:1], lines], OutputRequest(), 2))
     assert not started & set(active_children())
 
 
@@ -122,16 +122,6 @@ def test_a_folder_with_another_run_or_in_use_is_left_alone(tmp_path, train_here,
     assert contents(run) == before
 
 
-def test_a_new_run_has_a_beam_and_a_resumed_one_keeps_its_own(tmp_path, train_here, corpus):
-    settings = [*corpus, "model=hiero", "stop_after=graph"]
-    train_here(tmp_path / "new", *settings)
-    train_here(tmp_path / "old", *settings, "decoder.beam=0")
-    train_here(tmp_path / "old", *settings)
-    assert [RunFolder(tmp_path / name).settings().decoder.beam for name in ("new", "old")] == [8, 0]
-    with pytest.raises(InputError, match=r"decoder\.beam was 0\.0, and is now 8"):
-        train_here(tmp_path / "old", *settings, "decoder.beam=8")
-
-
 def test_a_users_own_files_are_not_overwritten(tmp_path, train_here, corpus):
     (tmp_path / "weights.txt").write_text("mine")
     with pytest.raises(InputError, match=r"would overwrite its weights\.txt"):
@@ -144,7 +134,7 @@ def test_a_users_own_files_are_not_overwritten(tmp_path, train_here, corpus):
     [
         ("train.en", lambda text: text + "one more\n", r"train\.xx has 60 lines but .*train\.en has 61"),
         ("test.en", lambda text: text + "one more\n", r"test\.xx has 5 lines"),
-        ("train.xx-en.align", lambda text: "0-99 " + text, "line 1: link 0-99 is out of range"),
+        ("train.xx-en.align", lambda text: "0-99 " + text, "line 1: alignment link 0-99 is out of range"),
         ("train.en.trees", lambda text: text.replace("(. .)", "(. !)"), "line 1: the tree does not match"),
         ("dev.en", None, r"dev\.en"),
         ("extra.txt", None, r"extra\.txt"),
@@ -209,7 +199,7 @@ def test_raw_text_alone_gives_a_run_that_takes_and_gives_raw_text(tmp_path, trai
     diagonal = [{f"{i}-{i}" for i in range(len(links))} for links in aligned]  # as many links, made without a model
     right, right_by_position = (sum(map(len, map(set.intersection, each, true))) for each in (aligned, diagonal))
     assert right > 2 * right_by_position
-    [found] = translator_of(run).translate([["Nyu ka wof ka o miru ra."]], OutputRequest())
+    [found] = translator_of(run).translate(["Nyu ka wof ka o miru ra."], OutputRequest())
     assert found.best == "The cat will see the dog."
 
 
@@ -221,8 +211,8 @@ def test_a_damaged_or_newer_run_is_refused_and_never_unpickled(tmp_path, train_h
         (run / "corpus.npz").write_bytes(content)
         with pytest.raises(InputError, match=r"cannot read .*corpus\.npz"):
             translator_of(run)
-    (run / "run.json").write_text('{"format": 2}')
-    with pytest.raises(InputError, match="format 2"):
+    (run / "run.json").write_text('{"format": 3}')
+    with pytest.raises(InputError, match="format 3"):
         translator_of(run)
 
 
@@ -251,7 +241,9 @@ def test_every_use_of_labels_has_its_features_and_translates_every_line_alone_as
     # An n-best list leaves out the features that are 0.
     assert {name for name in (*SOFT, *BACKOFF, "SpanCategory", "SpanFit") if f" {name}=" in nbest} == features
     lines = [*read_lines(tmp_path / "corpus/test.xx"), "", "zebra ( |||", "ka " * 150]
-    found = list(translator_of(tmp_path / "run").translate([[line] for line in lines], OutputRequest(1, True, True)))
+    found = list(
+        translator_of(tmp_path / "run").translate_stream([[line] for line in lines], OutputRequest(1, True, True), 1)
+    )
     assert [each.best for each in found[:-1]] == [*read_lines(tmp_path / "run/test.hyp"), "", "zebra ( |||"]
     assert found[-1].best
 
@@ -312,15 +304,16 @@ def test_a_dev_set_that_cannot_be_improved_tunes_to_the_end(tmp_path, train_here
     assert train_here(tmp_path / "run", *corpus, "model=hiero")["dev/bleu"] == 0
 
 
-def test_the_second_pass_is_tuned_alike_on_kept_lists_and_on_new_ones(tmp_path, train_here, corpus, monkeypatch):
+def test_reranking_is_tuned_alike_on_kept_lists_and_on_new_ones(tmp_path, train_here, corpus, monkeypatch):
     asked, search = [], ChartDecoder.search
     monkeypatch.setattr(ChartDecoder, "search", lambda *given: asked.append(given[-1].count) or search(*given))
     run, settings = tmp_path / "run", [*corpus, "rescoring.models=[order]", "rescoring.depth=4", "workers=1"]
+    settings.append("tune.nbest=20")
     train_here(run, *settings)
-    assert asked == [10, 10, 4]  # two rounds on dev, and then test
+    assert asked == [20, 20, 4]  # two rounds on dev, and then test
     whole = contents(run, RESULTS)
     (run / "rescoring.txt").unlink()
     asked.clear()
     train_here(run, *settings)
-    assert asked == [10, 4]
+    assert asked == [20, 4]
     assert contents(run, RESULTS) == whole

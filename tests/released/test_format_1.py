@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from induce.api import PhraseClusterer, Run
+from induce.errors import InputError
 
 pytestmark = pytest.mark.slow
 
@@ -38,6 +39,18 @@ def test_the_command_that_made_a_stored_run_resumes_it(train_here, tmp_path):
     keys = "data.limit=60 data.held_out_limit=6 model.clusters=6 model.iterations=5 tune.rounds=1 tune.nbest=10"
     stored = json.loads((run / "metrics.json").read_bytes())
     assert train_here(run, "+experiment=best", *keys.split()) == stored
+    for _ in range(2):  # it keeps the recipe that `best` had then, however often it is mended
+        (run / "test.hyp").unlink()
+        train_here(run, "+experiment=best", *keys.split())
+        assert (run / "test.hyp").read_bytes() == (FOLDER / "best/test.hyp").read_bytes()
+        config = Run(run).config
+        assert (config["model"]["name"], config["decoder"]["models"], config["tune"]["method"]) == (
+            "best_labels",
+            [],
+            "mira",
+        )
+    with pytest.raises(InputError, match=r"decoder\.models was \[\]"):
+        train_here(run, "+experiment=best", *keys.split(), "decoder.models=[spans]")
 
 
 @pytest.mark.parametrize("system", ["word", "hybrid", "statistical_ebmt"])

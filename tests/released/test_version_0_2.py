@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 from induce.api import PhraseClusterer, Run
+from induce.formats.cdec.weights import read_weights
+from induce.formats.placeholders import PLACEHOLDER
 
 pytestmark = pytest.mark.slow
 
@@ -62,8 +64,9 @@ def test_a_run_translates_its_test_sets_and_other_lines(runs, name):
     # A line with an unknown word, and training sentences. The raw corpus has one that training skipped.
     expected = FINISHED[name]["translate"]
     for (line, before), now in zip(expected.items(), run.translate(list(expected)), strict=True):
-        was_wrong = "%1" in line and "%1" not in before and name == "vb"
-        assert "%1" in now if was_wrong else now == before
+        # On raw text the safeguards now guard placeholders, which may change the words around one.
+        guarded = PLACEHOLDER.findall(line) if name in ("vb", "hybrid") else []
+        assert PLACEHOLDER.findall(now) == guarded if guarded else now == before
 
 
 @pytest.mark.parametrize("name", finished_with("nbest"))
@@ -71,7 +74,7 @@ def test_a_run_gives_the_same_features_and_derivations(command, runs, name):
     """A stored model may be lost without changing the best translation, but not without changing its features."""
     expected = FINISHED[name]["nbest"]
     keys = f"run={runs / 'finished' / name}", "nbest=2", "derivations=true"
-    keys += ("decoder.safeguards=false",) * (name == "vb")  # which would mend its lost placeholder
+    keys += ("decoder.safeguards=false",) * (name in ("vb", "hybrid"))  # they change lines with placeholders
     output = command("translate", *keys, stdin="\n".join(expected["lines"]))
     for line, released in zip(output.splitlines(), expected["output"], strict=True):
         fields, released_fields = line.split(" ||| "), released.split(" ||| ")
@@ -114,7 +117,7 @@ def test_an_unfinished_run_goes_on_to_the_same_end(train_here, copy_of, name):
         assert gzip.decompress((run / "spans.txt.gz").read_bytes()).decode().splitlines()[:3] == expected["first_spans"]
     if "translations" in expected:
         assert lines_of(run / "test.hyp") == expected["translations"]
-        assert numbers_of(lines_of(run / "weights.txt"), " ") == close_to(expected["weights"])
+        assert read_weights(run / "weights.txt") == close_to(expected["weights"])
     assert not (run / "checkpoints").exists()
 
 

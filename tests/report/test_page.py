@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-from induce.pipeline.tuning import TuningStages
 from induce.report.page import write_report
 from induce.run.folder import RunFolder
 
@@ -74,7 +73,7 @@ def test_runs_that_stop_or_fail_have_the_parts_that_they_reached(
     assert "graph" in sections(page) and "translations" not in sections(page)
     assert "stopped before" in page.inner_text(".warning")
 
-    monkeypatch.setattr(TuningStages, "run_all", lambda _: [][0])
+    monkeypatch.setattr("induce.pipeline.tuning.tune", lambda *_: [][0])
     with pytest.raises(IndexError):
         train_here(tmp_path, "model=hiero", "data.limit=20", "data.held_out_limit=2")
     page = visit(tmp_path / "report.html")

@@ -10,15 +10,15 @@ from typing import Any
 from induce.corpus.files import direction
 from induce.corpus.text.tokens import LOWER, detokenize
 from induce.corpus.translation_memory import Entry
-from induce.decode.extra_phrases import words_of_terms
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
 from induce.formats.bilingual.corrections import CorrectionsFile
 from induce.formats.catalogues.filling import Message
 from induce.formats.cdec.derivations import Node, parse_nodes
 from induce.formats.languages import english_name, fitting_languages
-from induce.localise.opening import FileOverrides, open_composer
-from induce.localise.translator import Composer
+from induce.localise.opening import open_translator
+from induce.localise.translation import Translation
+from induce.localise.translator import Translator
 from induce.localise.user_files import UserFiles
 from induce.run.config.checks import as_paths
 from induce.run.config.commands import ServeConfig
@@ -27,40 +27,39 @@ from induce.systems.by_name import system_of
 from induce.systems.explaining import fragments_of
 from induce.systems.interface import System
 from induce.systems.phrasal import PhrasalSystem
-from induce.systems.search import Translations
 
 AUTO = "auto"
 
 
 @dataclass(frozen=True)
 class Served:
-    """One run."""
+    """A run that the server holds, with its source and target language."""
 
     languages: tuple[str, str]
     system: System
-    composer: Composer
+    translator: Translator
 
-    def translate(self, texts: Sequence[str], count: int, explained: bool) -> list[Translations]:
-        wanted = OutputRequest(count, trees=explained, confidence=True)
-        return list(self.composer.translate([list(map(Message, texts))], wanted))
+    def translate(self, texts: Sequence[str], count: int, explained: bool) -> list[Translation]:
+        wanted = OutputRequest(count, trees=explained)
+        return list(self.translator.translate(list(map(Message, texts)), wanted, confidence=True))
 
-    def explanation(self, found: Translations) -> dict[str, Any]:
-        """Its tree of categories, or the examples that it was made of."""
+    def explanation(self, found: Translation) -> dict[str, Any]:
+        """Return a translation's tree of categories, or the training examples that it was made of."""
         tree, tokens = "".join(found.nbest.trees[:1]), list(found.source)
         if isinstance(self.system, PhrasalSystem):
-            return {"examples": list(map(asdict, fragments_of(tree, tokens, self.system, self.composer.tokenizers)))}
+            return {"examples": list(map(asdict, fragments_of(tree, tokens, self.system)))}
         return {"tree": [self._node(node, tokens) for node in parse_nodes(tree) if node != LOWER]}
 
     def _node(self, node: Node | str, tokens: list[str]) -> dict[str, Any] | str:
         if isinstance(node, str):
             return detokenize([node])
-        words = [word for word in chain(*words_of_terms(tokens[node.start : node.end])) if word != LOWER]
+        words = [word for word in " ".join(tokens[node.start : node.end]).split(" ") if word != LOWER]
         parts = [self._node(part, tokens) for part in node.parts if part != LOWER]
         return {"label": node.label, "source": detokenize(words), "parts": parts}
 
 
 class Service:
-    """Its methods are for one thread at a time."""
+    """Translates with several runs, and stores corrections. It is for one thread at a time."""
 
     def __init__(self, config: ServeConfig) -> None:
         systems = [system_of(RunFolder(Path(name).expanduser())) for name in as_paths("run", config.run)]
@@ -72,8 +71,8 @@ class Service:
         )
         memory = [config.memory] if config.memory else []
         user = UserFiles(as_paths("glossary", config.glossary), memory, config.columns, takes_corrections=bool(memory))
-        composers = [open_composer(system.run, FileOverrides(), {}, user) for system in systems]
-        self.runs = list(map(Served, directions, systems, composers))
+        translators = [open_translator(system.run, user=user, for_messages=True) for system in systems]
+        self.runs = list(map(Served, directions, systems, translators))
         for served in self.runs:  # so that the first request waits no longer than others
             served.translate(["A"], 1, explained=False)
 
@@ -89,7 +88,7 @@ class Service:
         ]
 
     def run_for(self, source: str, target: str) -> Served:
-        """`auto` is the source of the one run that has the target."""
+        """Return the run for two language codes. `auto` is the source of the one run that has the target."""
         runs = self.runs
         for side, (wanted, other) in ((1, (target, source)), (0, (source, target))):
             if side or wanted != AUTO or len(runs) > 1:
@@ -106,20 +105,20 @@ class Service:
         return bool(self._corrections)
 
     def correct(self, served: Served, source: str, translation: str) -> None:
-        """The pair is on the disk before it is used, and is used as it will be read from there."""
-        assert self._corrections and served.composer.memory
+        """Store a correction, and then use it in the form in which it will be read from the disk."""
+        assert self._corrections and served.translator.segmenter.memory
         entry = Entry(
             *(
                 unicodedata.normalize("NFC", text.translate(dict.fromkeys(b"\t\r\n", " "))).strip(" ")
                 for text in (source, translation)
             )
         )
-        if not entry.is_whole:
+        if not entry.has_both_sides:
             raise InputError("a correction needs both q and s")
         self._corrections.add(served.languages, entry.source, entry.target)
         for run in self.runs:
-            if set(run.languages) == set(served.languages) and run.composer.memory:
-                run.composer.memory.add(entry if run is served else Entry(entry.target, entry.source))
+            if set(run.languages) == set(served.languages) and run.translator.segmenter.memory:
+                run.translator.segmenter.memory.add(entry if run is served else Entry(entry.target, entry.source))
 
 
 def _code(language: str) -> str:

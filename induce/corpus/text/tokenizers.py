@@ -14,7 +14,7 @@ from induce.corpus.text.tokens import LOWER, SPACE, detokenize, is_spaceless, to
 from induce.corpus.text.typography import Typography
 from induce.formats.languages import base_language
 from induce.formats.text import split_tokens
-from induce.parts import KIND, Part
+from induce.parts import Part
 
 
 class Tokenizer(Part):
@@ -107,9 +107,7 @@ def _to_json(tokenizer: Tokenizer) -> dict[str, Any]:
 
 
 def _from_json(stored: dict[str, Any]) -> Tokenizer:
-    """One that names no kind is a `WordTokenizer`."""
-    values = {KIND: WordTokenizer.kind} | stored
-    return Tokenizer.load({name: np.array(value) for name, value in values.items() if value is not None})
+    return Tokenizer.load({name: np.array(value) for name, value in stored.items() if value is not None})
 
 
 def without_spaces(tokens: list[str]) -> list[str]:

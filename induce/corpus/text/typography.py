@@ -76,6 +76,8 @@ class Typography:
             parts[-1] = re.sub(r" (?=[.,]|$)", "", parts[-1])
         for index in range(1, len(parts), 4):
             pair = parts[index] + parts[index + 2]
+            if not self.pairs and pair in PAIRS and pair[0] != pair[1]:
+                continue  # nothing says that its spaces are wrong
             quoted = self.quoted(parts[index + 1], pair if pair in PAIRS or self.pairs else own)
             parts[index : index + 3] = "", quoted, ""
         return "".join(parts)

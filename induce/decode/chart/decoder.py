@@ -19,6 +19,7 @@ from induce.decode.chart.matching import PatternTrie, SentenceMatches
 from induce.decode.chart.parser import Hypergraph, LabelConstraint, parse, side_by_side
 from induce.decode.chart.rule_table import RankedRules, RuleTable
 from induce.decode.chart.translation_spans import Units
+from induce.decode.extra_phrases import NO_EXTRA_PHRASES, ExtraPhrases
 from induce.decode.features.feature_set import FeatureScorer, FeatureSet, PreparedInput
 from induce.decode.features.interface import DecoderFeature
 from induce.decode.features.labels import BackoffLabels, LabelUse, SoftLabels
@@ -53,6 +54,7 @@ class ChartDecoder(PiecewiseDecoder):
         use: How labels are used. By default they are hard.
         features: More features. Their names come last in `feature_names`, in this order.
         source_context: The models of the whole input.
+        extra: The phrase pairs that come with the input.
     """
 
     def __init__(
@@ -64,6 +66,7 @@ class ChartDecoder(PiecewiseDecoder):
         use: LabelUse | None = None,
         features: Sequence[DecoderFeature] = (),
         source_context: SourceContext | None = None,
+        extra: ExtraPhrases = NO_EXTRA_PHRASES,
     ) -> None:
         use, source_context = use or LabelUse(), source_context or SourceContext()
         self._chances, self._guard, self._looks_ahead = (
@@ -83,7 +86,7 @@ class ChartDecoder(PiecewiseDecoder):
             use.mode,
             wordless,
             source_context.oov_candidates,
-            source_context.offers,
+            extra,
         )
         self._trie = PatternTrie(grammar, self.rules.pass_through, self.rules.wordless_patterns, self.rules.offered)
         self._ranked: tuple[dict[str, float], RankedRules] | None = None  # under the last weights

@@ -9,7 +9,16 @@ import numpy as np
 from induce.arrays import Floats, Ints, offsets_of, ranges, ranks_in_runs, run_starts, scramble
 from induce.corpus.text.span_keys import powers
 from induce.decode.chart.ngrams import RuleNgrams
-from induce.decode.extra_phrases import MEMORY, OOV_WEIGHTS, Candidate, Offers, OovCandidates, copy_of, guesses_at
+from induce.decode.extra_phrases import (
+    MEMORY,
+    NO_EXTRA_PHRASES,
+    OOV_WEIGHTS,
+    Candidate,
+    ExtraPhrases,
+    FuzzyPhrases,
+    OovCandidates,
+    candidates_for,
+)
 from induce.decode.features.built_in import (
     DELETION,
     GLUE,
@@ -71,20 +80,19 @@ class RuleTable:
         label_mode: str,
         wordless: bool = False,
         oov_candidates: OovCandidates | None = None,
-        offers: Offers | None = None,
+        extra: ExtraPhrases = NO_EXTRA_PHRASES,
     ) -> None:
-        offers = offers or {}
         self._wordless = _WORDLESS if wordless else []
         self._label_names, self._label = grammar.label_names, grammar.labels[:, 0]
         if label_mode == "soft" and grammar.preferences:  # a tree shows each rule's likeliest label
             self._label_names, self._label = grammar.preferences.likeliest()
 
-        passed: dict[str, list[Candidate]] = {word: [] for word in pass_through}
+        passed, offers = extra.pass_through(pass_through), extra.fuzzy
         if oov_candidates:
             known = {grammar.source_words[pattern[0]] for pattern in grammar.patterns if len(pattern) == 1}
-            passed |= guesses_at(passed, known, oov_candidates)
-        copies = [guess for word, own in passed.items() for guess in (copy_of(word, PASS_THROUGH), *own)]
-        copies += [guess for own in offers.values() for guess in own]
+            for word, candidates in candidates_for(passed, known, oov_candidates).items():
+                passed[word] += candidates
+        copies = [candidate for own in (*passed.values(), *offers.values()) for candidate in own]
         self._set_target_sides(grammar, copies)
         self._set_groups(grammar, passed, offers, label_mode == "hard")
         self._set_features(
@@ -112,7 +120,9 @@ class RuleTable:
         self.swapped = np.zeros(len(self), bool)  # the source's second gap comes first in the target
         self.swapped[rule[run_starts(rule) & (gap == _SECOND_GAP)]] = True
 
-    def _set_groups(self, grammar: Grammar, passed: dict[str, list[Candidate]], offers: Offers, hard: bool) -> None:
+    def _set_groups(
+        self, grammar: Grammar, passed: dict[str, list[Candidate]], offers: FuzzyPhrases, hard: bool
+    ) -> None:
         added = _GLUE_RULES + len(passed) + len(offers) + len(self._wordless)
         label_names = list(dict.fromkeys([*(grammar.label_names if hard else []), PASS_THROUGH_LABEL]))
         labels = grammar.labels if hard else grammar.labels.clip(max=0)  # [rules, 3]
@@ -124,10 +134,7 @@ class RuleTable:
             changes |= run_starts(column)
         starts = np.flatnonzero(changes)
         sizes = (
-            [1] * _GLUE_RULES
-            + [1 + len(own) for own in passed.values()]
-            + [*map(len, offers.values())]
-            + [1] * len(self._wordless)
+            [1] * _GLUE_RULES + [*map(len, passed.values())] + [*map(len, offers.values())] + [1] * len(self._wordless)
         )
         self.group_offsets = np.append(starts, len(grammar) + offsets_of(np.array(sizes)))  # into the rules
         added_labels = np.tile([label_names.index(PASS_THROUGH_LABEL), NO_LABEL, NO_LABEL], (added, 1))

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 from induce.arrays import Floats, Ints, ranges
+from induce.decode.extra_phrases import NO_EXTRA_PHRASES, ExtraPhrases
 from induce.decode.features.built_in import DISTORTION, LANGUAGE_MODEL
 from induce.decode.features.examples import ExampleFeatures
 from induce.decode.features.feature_set import FeatureSet, PreparedInput
@@ -39,6 +40,7 @@ class StackDecoder(PiecewiseDecoder):
         examples: The features of the example-based systems.
         features: More features, which must have no state. Their names come just before Distortion.
         source_context: The models of the whole input.
+        extra: The phrase pairs that come with the input.
     """
 
     searched_together = 1000
@@ -52,13 +54,14 @@ class StackDecoder(PiecewiseDecoder):
         examples: ExampleFeatures | None = None,
         features: Sequence[DecoderFeature] = (),
         source_context: SourceContext | None = None,
+        extra: ExtraPhrases = NO_EXTRA_PHRASES,
     ) -> None:
         source_context = source_context or SourceContext()
         for feature in features:
             if feature.is_stateful:
                 raise InputError(f"the {feature.role} {feature.kind} has a state, so it needs system=scfg")
         self._lm, self._settings = lm, settings
-        self._scored = scored = ScoredTable(table, lm, words if settings.pass_through else (), source_context)
+        self._scored = scored = ScoredTable(table, lm, words if settings.pass_through else (), source_context, extra)
         built_in = [examples] if examples else []
         self._swaps = source_context.swaps
         self._orientations = source_context.orientations(scored.table) if source_context.orientations else None

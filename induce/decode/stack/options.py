@@ -9,7 +9,7 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, best_of, distinct, offsets_of, run_starts
 from induce.corpus.text.spans import Spans
-from induce.decode.extra_phrases import MEMORY, OOV_WEIGHTS, Candidate, copy_of, guesses_at
+from induce.decode.extra_phrases import MEMORY, OOV_WEIGHTS, Candidate, ExtraPhrases, candidates_for
 from induce.decode.features.built_in import (
     LANGUAGE_MODEL,
     PASS_THROUGH,
@@ -87,9 +87,14 @@ class ScoredTable:
     """A phrase table made ready for search: with pass-through entries, and the features of an entry alone."""
 
     def __init__(
-        self, table: PhraseTable, lm: NgramScorer | None, pass_through: Iterable[str], source_context: SourceContext
+        self,
+        table: PhraseTable,
+        lm: NgramScorer | None,
+        pass_through: Iterable[str],
+        source_context: SourceContext,
+        extra: ExtraPhrases,
     ) -> None:
-        passed = list(dict.fromkeys(pass_through))
+        passed = extra.pass_through(pass_through)
         if source_context.guard:
             table = table.select(
                 np.flatnonzero(source_context.guard.faithful(table.source, np.arange(len(table)), table.target))
@@ -99,10 +104,12 @@ class ScoredTable:
             known = {
                 source.vocabulary[word] for word in distinct(source.tokens[source.offsets[:-1][source.lengths == 1]])
             }
-            guesses = {(word,): own for word, own in guesses_at(passed, known, source_context.oov_candidates).items()}
+            guesses = {
+                (word,): own for word, own in candidates_for(passed, known, source_context.oov_candidates).items()
+            }
             table = _extended(table, guesses, OOV_WEIGHTS, "guess")
-        table = _extended(table, source_context.offers, [MEMORY], "memory") if source_context.offers else table
-        copies = {(word,): [copy_of(word, PASS_THROUGH)] for word in passed}
+        table = _extended(table, extra.fuzzy, [MEMORY], "memory") if extra.fuzzy else table
+        copies = {(word,): own for word, own in passed.items()}
         self.table = table = _extended(table, copies, [PASS_THROUGH], "copy")
         target = table.target
         columns = table.features | {PHRASE_PENALTY: np.ones(len(table)), WORD_PENALTY: PER_WORD * target.lengths}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from induce.arrays import Floats
-from induce.decode.tune.mira import model_scores, optimise
+from induce.decode.tune.mira import optimise
 from induce.decode.tune.pool import Pool
 from induce.decode.tune.risk import minimise_risk
 from induce.metrics.metric import Metric
@@ -76,8 +76,8 @@ def tune(
 
 def tune_lists(
     lists: Lists, metric: Metric, start: Mapping[str, float], seed: int, method: str = "mira"
-) -> tuple[dict[str, float], list[str]]:
-    """Tune on fixed k-best lists, as for reranking. Returns the weights, and their choice from each list."""
+) -> dict[str, float]:
+    """Tune on fixed k-best lists, as for reranking, and return the weights."""
     pool = Pool(metric)
     for sentence, (translations, features) in enumerate(lists):
         pool.add(sentence, translations, features)
@@ -85,8 +85,7 @@ def tune_lists(
         tuned = optimise(pool.lists(), metric, _vector(start), np.random.default_rng(seed)).round(6)
     else:
         tuned = minimise_risk(pool.lists(), metric, _vector(start), _vector(start), _RERANKING_STIFFNESS).round(6)
-    chosen = [lines[model_scores(features, tuned).argmax()] if lines else "" for lines, features in lists]
-    return dict(zip(start, tuned.tolist(), strict=True)), chosen
+    return dict(zip(start, tuned.tolist(), strict=True))
 
 
 def _vector(weights: Mapping[str, float]) -> Floats:

@@ -52,5 +52,5 @@ def warn_of_unknown_names(path: Path, weights: Mapping[str, float], features: Co
         )
 
 
-def write_weights(path: Path, weights: Mapping[str, float], marked: bool = True) -> None:
-    write_lines(path, [*(f"{name} {weight!r}" for name, weight in weights.items()), *[END_MARK] * marked])
+def write_weights(path: Path, weights: Mapping[str, float]) -> None:
+    write_lines(path, [*(f"{name} {weight!r}" for name, weight in weights.items()), END_MARK])

@@ -44,7 +44,7 @@ class GraphConfig:
         return "classes" in (self.phrase_units, self.context_units)
 
     def slot_names(self, defaults: Sequence[str] = ()) -> list[str] | None:
-        """The slots of a model with these defaults. None stands for the words of the window.
+        """Return the slots of a model with these defaults. None stands for the words of the window.
 
         An encoder adds slots of its own, unless the list names some.
         """
@@ -87,7 +87,7 @@ class ModelConfig:
         return self.clusters if isinstance(self.clusters, int) else 25
 
     def keywords(self) -> dict[str, Any]:
-        """The model's own keys, which its class takes as keyword arguments."""
+        """Return the model's own keys, which its class takes as keyword arguments."""
         common = {key.name for key in fields(ModelConfig)}
         return {key: value for key, value in asdict(self).items() if key not in common} | self.options
 

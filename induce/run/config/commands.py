@@ -1,4 +1,4 @@
-"""The keys of the commands that use finished runs. docs/config.md explains them."""
+"""The keys of the commands that use finished runs. docs/reference.md explains them."""
 
 from dataclasses import dataclass, field
 from typing import Any

@@ -23,7 +23,7 @@ _Loader.add_implicit_resolver(
 
 
 def read_model(name: str) -> ModelConfig:
-    """The settings of a model in conf/model, or of the file that `name` is the path of."""
+    """Return the settings of a model in conf/model, or of the file that `name` is the path of."""
     if name.endswith((".yaml", ".yml")):
         path = Path(name).expanduser()
     else:
@@ -40,7 +40,7 @@ def read_model(name: str) -> ModelConfig:
 
 
 def _read(path: Path) -> tuple[type[ModelConfig], dict[str, Any]]:
-    """The schema and the keys of a file, over those of the schema or model that its `defaults` start with."""
+    """Return the schema and the keys of a file, over those of the schema or model that its `defaults` start with."""
     try:
         content = dict(yaml.load(path.read_bytes(), _Loader))
     except (OSError, yaml.YAMLError, TypeError, ValueError) as error:

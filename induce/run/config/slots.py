@@ -25,13 +25,13 @@ def place_of(slot: str) -> str:
 
 
 def family_of(annotation: str) -> tuple[str, int]:
-    """An annotation's name, and the number after it or 0: `class24` is ("class", 24)."""
+    """Return an annotation's name, and the number after it or 0: `class24` is ("class", 24)."""
     family = annotation.rstrip("0123456789")
     return family, int(annotation.removeprefix(family) or 0)
 
 
 def expanded(slots: Iterable[object]) -> list[str]:
-    """Checked names, each once, with `classes` written out."""
+    """Check the names of slots, and return each once, with `classes` written out."""
     names = []
     for slot in map(str, slots):
         _check(slot)

@@ -13,41 +13,16 @@ Keys = dict[str, Any]
 INCIDENTAL = {"device", "kernel", "workers", "block_edges", "deterministic", "plugins"}
 INCIDENTAL |= {"stop_after", "show", "cache_dir", "cache_gigabytes", "objective", "memory_gigabytes"}
 
-# The keys that an early run lacks, with the values that it ran under. These stay when a default changes.
-_LATER_KEYS: dict[str, Keys] = {
-    "data": {
-        "reverse": False,
-        "repeats": 0.0,
-        "gold": None,
-        "stems": [],
-        "split_words": "none",
-        "dictionary": None,
-        "memory": False,
-    },
-    "graph": {"slots": None, "encoder": None, "text": None},
-    "model": {"held_out": None},
-    "grammar": {"markers": False},
-    "table": {"max_length": 7, "file": None, "whole": False},
-    "markers": {"source": "auto", "target": "auto"},
-    "ebmt": {"data": "both"},
-    "decoder": {"distortion_limit": 6, "beam": 0.0, "features": [], "models": None, "safeguards": None},
-    "tune": {"method": "mira", "metric": "bleu"},
-}
-
 
 def to_stored(config: TrainConfig) -> Keys:
+    """Return typed settings as run.json holds them."""
     keys = asdict(config)
     del keys["model"]["_target_"]  # a run names its model as the config does, never by a Python path
     return keys
 
 
-def completed(keys: Keys) -> Keys:
-    """A run's keys, with those that came after it."""
-    return keys | {section: later | keys.get(section, {}) for section, later in _LATER_KEYS.items()}
-
-
 def from_stored(keys: Keys) -> TrainConfig:
-    """The typed settings of a run. Its model has no `_target_`, and has all its own keys in `options`."""
+    """Return the typed settings of a run. Its model has no `_target_`, and has all its own keys in `options`."""
     common = {key.name for key in fields(ModelConfig)} - {"_target_"}
     model = ModelConfig(**{key: value for key, value in keys["model"].items() if key in common})
     model.options = model.options | {key: value for key, value in keys["model"].items() if key not in common}
@@ -66,7 +41,7 @@ def _filled(section: Any, keys: Keys, prefix: str) -> Any:
 
 
 def flatten(keys: Keys, prefix: str = "") -> Keys:
-    """Nested settings by their dotted keys."""
+    """Return nested settings by their dotted keys."""
     flat: Keys = {}
     for key, value in keys.items():
         flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}

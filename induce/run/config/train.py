@@ -1,7 +1,7 @@
-"""The keys of `induce.train`. docs/config.md explains them."""
+"""The keys of `induce.train`. docs/reference.md explains them."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from induce.errors import InputError
@@ -10,6 +10,8 @@ from induce.run.config.clustering import MISSING, GraphConfig, ModelConfig
 from induce.run.config.data import DataConfig
 
 SOURCE_CONTEXT_MODELS = ("lexicon", "spans", "class_spans", "categories", "reordering", "unknown_words")
+_DEFAULT_MODELS = ("lexicon", "spans", "reordering", "unknown_words")
+_DISTORTION_LIMIT, _WIDE_DISTORTION_LIMIT = 6, 20  # without a span network, which models word order, and with one
 
 
 @dataclass
@@ -83,7 +85,7 @@ class SearchConfig:
         require_range("decoder.beam", self.beam, 0, 10**6)
 
     def given(self) -> dict[str, Any]:
-        """The limits that are set."""
+        """Return the limits that are set, by their names in `SearchSettings`."""
         limits = {key.name: getattr(self, key.name) for key in fields(SearchConfig) if key.name != "safeguards"}
         return {key: value for key, value in limits.items() if value is not None}
 
@@ -108,7 +110,7 @@ class TuneConfig:
     rounds: int = 4
     nbest: int = 100
     sentences: int | None = None
-    method: str | None = None
+    method: str = "risk"
     metric: str = "bleu"
 
 
@@ -123,7 +125,7 @@ class TrainConfig:
     table: TableConfig = field(default_factory=TableConfig)
     markers: MarkersConfig = field(default_factory=MarkersConfig)
     ebmt: EbmtConfig = field(default_factory=EbmtConfig)
-    decoder: DecoderConfig = field(default_factory=lambda: DecoderConfig(200, 15, True, 6, 0.0))
+    decoder: DecoderConfig = field(default_factory=lambda: DecoderConfig(200, 15, True, None, 8.0, True))
     tune: TuneConfig = field(default_factory=TuneConfig)
     rescoring: RescoringConfig = field(default_factory=RescoringConfig)
     stop_after: str | None = None
@@ -141,7 +143,7 @@ class TrainConfig:
     memory_gigabytes: float | None = None
 
     def check(self) -> None:
-        """What depends on the system or on a plug-in is checked by that."""
+        """Refuse values and combinations that cannot work. A system and a plug-in check their own keys."""
         self.graph.check()
         self.model.check(self.graph)
         self.decoder.check()
@@ -152,7 +154,7 @@ class TrainConfig:
         require_choice("stop_after", self.stop_after, (None, "graph", "labels", "grammar"))
         require_range("lm.order", self.lm.order, 1, 10)
         require_range("tune.rounds", self.tune.rounds, 0)
-        require_choice("tune.method", self.tune.method, (None, "risk", "mira"))
+        require_choice("tune.method", self.tune.method, ("risk", "mira"))
         require_choice("tune.metric", self.tune.metric, ("bleu", "chrf", "chrf++"))
         require_range("tune.nbest", self.tune.nbest, 1, 10**6)
         require_range("tune.sentences", self.tune.sentences, 1)
@@ -174,6 +176,21 @@ class TrainConfig:
         if self.data.is_text and self.graph.side == "both":
             raise InputError("data=text is one language, so it cannot go with graph.side=both")
 
+    def resolved(self, uses_models: bool) -> "TrainConfig":
+        """Return the config with the defaults that depend on other keys filled in.
+
+        `uses_models` says whether the system can use source-context models.
+        """
+        models, limit = self.decoder.models, self.decoder.distortion_limit
+        if models is None:  # without reranking, the grammar, language model and weights are the whole system
+            models = list(_DEFAULT_MODELS if self.rescoring.models else ())
+        if limit is None:
+            limit = _WIDE_DISTORTION_LIMIT if {"spans", "class_spans"} & set(models) else _DISTORTION_LIMIT
+        adapts = bool(models) and uses_models and not self.data.is_text
+        stems = ("auto" if adapts else []) if self.data.stems is None else self.data.stems
+        data = replace(self.data, stems=stems, split_words=self.data.split_words or ("auto" if adapts else "none"))
+        return replace(self, data=data, decoder=replace(self.decoder, models=models, distortion_limit=limit))
+
     def can_translate(self) -> bool:
-        """Whether the run has sentence pairs."""
+        """Return whether the run has sentence pairs."""
         return not (self.graph.file or self.data.is_text)

@@ -1,6 +1,6 @@
 """The models of the second pass, applied together to k-best lists."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from induce.arrays import Arrays, Floats, Ints, offsets_of
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.signatures import SignatureVocabulary
 from induce.corpus.text.text import Text
-from induce.decode.search import NBest
+from induce.decode.search import NBest, in_groups
 from induce.errors import InputError
 from induce.formats.storage.archive import pack_strings, prefixed, under, unpack_strings
 from induce.parts import KIND
@@ -24,6 +24,7 @@ from induce.scorers.rerank.pairs import SentencePairs
 
 BUILT_IN = (Lexicon, ClassLexicon, ClassLanguageModels, WordOrder, WordContext, JointModel)
 MOST_WORDS = 2_000_000  # of a side; a larger corpus is sampled
+_SCORED_TOGETHER = 20_000  # source words, each counted once for each of its sentence's translations
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,13 @@ class Reranker:
                 raise InputError(f"the {model.role} {model.kind} has a feature {min(shared)}, and that name is taken")
             taken.update(model.starting_weights)
 
-    def extended(self, sentences: Sequence[Sequence[str]], lists: Sequence[NBest]) -> list[NBest]:
-        """The lists with the models' features after their own. No sentence affects another."""
+    def extended(self, sentences: Iterable[Sequence[str]], lists: Iterable[NBest]) -> Iterator[NBest]:
+        """Yield each sentence's k-best list with the models' features after its own. No sentence affects another."""
+        pairs = zip(sentences, lists, strict=True)
+        for group in in_groups(pairs, lambda pair: len(pair[0]) * len(pair[1].scores), _SCORED_TOGETHER):
+            yield from self._extended([pair[0] for pair in group], [pair[1] for pair in group])
+
+    def _extended(self, sentences: Sequence[Sequence[str]], lists: Sequence[NBest]) -> list[NBest]:
         source, target = Text.of(sentences), Text.of(words for found in lists for words in found.translations)
         sizes = np.array([len(found.translations) for found in lists])
         sentence = np.arange(len(lists)).repeat(sizes)
@@ -116,9 +122,3 @@ def training_pairs(corpus: ParallelCorpus, seed: int) -> tuple[SignatureVocabula
     source_words, target_words = SignatureVocabulary.of(source), SignatureVocabulary.of(target)
     pairs = SentencePairs(source_words.spell(source), target_words.spell(target), np.arange(len(rows)), link)
     return source_words, target_words, pairs
-
-
-def reranked(found: NBest, names: Sequence[str], weights: Mapping[str, float]) -> NBest:
-    """A list scored and ordered by other weights."""
-    scores: Floats = np.einsum("hf,f->h", found.features, [weights.get(name, 0.0) for name in names])
-    return replace(found, scores=scores).select((-scores).argsort(kind="stable").tolist())

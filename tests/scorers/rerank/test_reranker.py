@@ -56,7 +56,7 @@ def test_each_model_prefers_the_truth_to_the_fault_that_it_is_for(reranker, feat
     for (_, words, links), (_, other, _) in pairwise(PAIRS[:41]):
         mirrored = words[::-1], [(i, len(words) - 1 - j) for i, j in links]
         lists.append(nbest((words, links), (other, []) if feature.endswith(("Gain", "Odds")) else mirrored))
-    found = reranker.extended([source for source, _, _ in PAIRS[:40]], lists)
+    found = list(reranker.extended([source for source, _, _ in PAIRS[:40]], lists))
     column = list(reranker.starting_weights).index(feature)
     assert np.mean([each.features[0, column] > each.features[1, column] for each in found]) > 0.9
 
@@ -65,7 +65,7 @@ def test_a_sentence_has_the_same_features_alone_and_odd_ones_are_finite(reranker
     sentences = [source for source, _, _ in PAIRS[:5]] + [[], ["zebra"], ["zebra"]]
     lists = [nbest(pair[1:]) for pair in PAIRS[:5]] + [nbest(([], [])), nbest((["9"], [(0, 0)]), ([], [])), nbest()]
     for sentence, found, together in zip(sentences, lists, reranker.extended(sentences, lists), strict=True):
-        assert np.array_equal(reranker.extended([sentence], [found])[0].features, together.features)
+        assert np.array_equal(next(reranker.extended([sentence], [found])).features, together.features)
         assert np.isfinite(together.features).all()
 
 

@@ -13,6 +13,7 @@ import pytest
 from induce.corpus.sample import sample_corpus
 from induce.corpus.text.text import Text
 from induce.decode.chart.decoder import ChartDecoder
+from induce.decode.extra_phrases import ExtraPhrases
 from induce.decode.search import OutputRequest, SearchSettings
 from induce.grammar.rules import GAP
 from tests.decode.grammars import splits
@@ -120,7 +121,7 @@ def test_without_pruning_search_equals_brute_force(system, seed):
 @pytest.mark.slow
 def test_pruned_search_finishes_each_sentence_as_it_would_alone(system):
     sentences = [*SOURCES[:4], [], ["zebra"], SOURCES[0] * 20]
-    decoder = system.open(system.language_model(), SearchSettings(20, beam=4))(sentences)
+    decoder = system.open(system.language_model(), SearchSettings(20, beam=4), None)(sentences, ExtraPhrases())
     weights = system.first_weights()
     together = decoder.search(list(map(decoder.match, sentences)), weights, OutputRequest(5))
     for sentence, found in zip(sentences, together, strict=True):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from induce.corpus.sample import sample_corpus
+from induce.decode.extra_phrases import ExtraPhrases
 from induce.decode.search import OutputRequest, SearchSettings
 from induce.decode.stack.decoder import StackDecoder
 from tests.scorers.source_context.definitions import Definitions
@@ -62,7 +63,9 @@ def values_of(path, table, orientations, defined, length):
 def test_without_pruning_search_equals_brute_force(system, seed):
     draw, source_context = random.Random(seed), system.source_context()
     sentences = [words[start : start + draw.randint(2, 4)] for start, words in enumerate(draw.sample(SOURCES, 2))]
-    table = system.model.table(sentences).with_copies([word for words in sentences for word in words], "PassThrough")
+    copies = [[word] for word in dict.fromkeys(word for words in sentences for word in words)]
+    passes = {"PassThrough": np.ones(len(copies))}
+    table = system.model.table(sentences).with_entries(copies, copies, [1] * len(copies), passes, "copy")
     decoder = StackDecoder(table, None, SearchSettings(0, pass_through=False), [], source_context=source_context)
     names = [name for name in decoder.feature_names[decoder.feature_names.index("RuleWords") :] if name != "Distortion"]
     weights = {name: draw.uniform(-1, 1) for name in names}
@@ -83,7 +86,9 @@ def test_without_pruning_search_equals_brute_force(system, seed):
 @pytest.mark.parametrize("pop_limit", [1, 20])
 def test_pruned_search_finishes_each_sentence_as_it_would_alone(system, pop_limit):
     sentences = [*SOURCES[:4], [], ["zebra"], SOURCES[0] * 20]
-    decoder = system.open(system.language_model(), SearchSettings(pop_limit, distortion_limit=20))(sentences)
+    decoder = system.open(system.language_model(), SearchSettings(pop_limit, distortion_limit=20), None)(
+        sentences, ExtraPhrases()
+    )
     weights = system.first_weights()
     together = decoder.search(list(map(decoder.match, sentences)), weights, OutputRequest(5))
     for sentence, found in zip(sentences, together, strict=True):

@@ -1,0 +1,147 @@
+"""Splitting a user's text into segments, each with its tokens, protected spans, terms and fuzzy-match phrases."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import regex
+
+from induce.corpus.text.accelerators import without_accelerator
+from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer
+from induce.corpus.text.tokens import detokenize, tokenize
+from induce.corpus.text.typography import PAIRS, QUOTES
+from induce.formats.catalogues.filling import Message
+from induce.localise.glossary import Glossary
+from induce.localise.markup import VERBATIM, Break, Item, Protected, Tag, paired, placeholder, read_markup
+from induce.localise.memory import ExactMatch, Memory
+from induce.localise.recasing import Recaser, is_in_capitals
+from induce.localise.segments import Layout, Segment
+from induce.localise.tags import TagPair, width_of
+
+_LINE_LAYOUT = regex.compile(r"(^\s+|(?<!\s)\s*[\n\r\t]\s*|(?<!\s)\s+$)")
+
+
+@dataclass(frozen=True)
+class Segmenter:
+    """Splits the texts of one run's source language.
+
+    Attributes:
+        recaser: With one, markup is read and case is normalised. Without, a segment is a line as it stands.
+        has_stored_translation: Whether the system answers some tokens with a training pair, markup and all.
+    """
+
+    tokenizers: Tokenizers
+    recaser: Recaser | None = None
+    memory: Memory | None = None
+    glossary: Glossary | None = None
+    has_stored_translation: Callable[[Sequence[str]], bool] | None = None
+
+    def split(self, given: str | Message) -> Layout:
+        """Split a line, whose outer spaces mean nothing, or a message, which keeps them and is cut into sentences."""
+        is_message, is_stored = isinstance(given, Message), self.has_stored_translation
+        text, context = given if isinstance(given, Message) else Message(given)
+        text = unicodedata.normalize("NFC", text) if is_message else text
+        if match := self._exact_match(text, context):
+            target = match.target if "\n" in text.strip() else " ".join(match.target.splitlines())
+            tokens = self.tokenizers.source_tokens(text)
+            segment = Segment(tokens, text=text, exact_match=match._replace(target=target))
+            return Layout(_with_outer_spaces(text, segment) if is_message else [segment])
+
+        if not self.recaser or (is_stored and is_stored(self.tokenizers.source_tokens(text))):
+            return self._lines(text) if is_message else Layout([self._as_it_stands(text, text)])
+
+        items = read_markup(text if is_message else text.rstrip(), in_sentences=is_message)
+        pieces = list(self._pieces(items, text))
+        if is_message:
+            return Layout(pieces)
+        if all(isinstance(each, str) for each in (*items, *pieces)):  # punctuation alone may have a translation
+            return Layout([self._as_it_stands(text, text)])
+        is_indented = isinstance(items[0], str) and isinstance(pieces[0], str) and pieces[0].isspace()
+        return Layout(pieces[is_indented:])
+
+    def _lines(self, text: str) -> Layout:
+        """Split a message at its line breaks and tabs alone."""
+        parts = enumerate(_LINE_LAYOUT.split(text))  # white space is at the odd places
+        return Layout([part if place % 2 else self._as_it_stands(part, text) for place, part in parts if part])
+
+    def _as_it_stands(self, text: str, whole: str) -> Segment:
+        return self._looked_up(Segment((), text=text), whole)
+
+    def _pieces(self, items: list[Item], whole: str, is_inner: bool = False) -> Iterator[str | Segment]:
+        """Yield a segment for each stretch between two breaks that has words. `whole` is the entire text."""
+        stretch: list[Item] = []
+        for item in [*paired(items), Break("")]:
+            if not isinstance(item, Break):
+                stretch.append(item)
+                continue
+            if any(isinstance(each, str) and any(map(str.isalpha, VERBATIM.sub("", each))) for each in stretch):
+                yield from filter(None, self._segment(stretch, whole, is_inner))
+            else:
+                yield from filter(None, (piece for each in stretch for piece in self._verbatim(each, whole)))
+            yield from filter(None, [item.text])
+            stretch = []
+
+    def _verbatim(self, item: Item, whole: str) -> list[str | Segment]:
+        if isinstance(item, Protected):
+            return list(self._pieces(item.items, whole, is_inner=True))
+        return [item if isinstance(item, str) else item.text]
+
+    def _segment(self, items: list[Item], whole: str, is_inner: bool) -> list[str | Segment]:
+        """Return the segment of a stretch with no breaks, between the spaces that are around it."""
+        parts, protected, width = list[str](), list[Layout](), 0
+        open_pairs = [outermost := TagPair("", 0)]
+        for item in items:
+            if isinstance(item, Tag) and item.closes:
+                pair = open_pairs.pop()
+                pair.closing, pair.end = item.text, width
+            elif isinstance(item, Tag):
+                open_pairs[-1].children.append(pair := TagPair(item.text, width))
+                open_pairs.append(pair)
+            else:
+                parts.append(item if isinstance(item, str) else placeholder(len(protected)))
+                protected += [] if isinstance(item, str) else [Layout(self._verbatim(item, whole))]
+                width += width_of(parts[-1])
+        text = "".join(parts)
+        segment = self._normalised(Segment((), text=text.strip(), protected=protected, tags=outermost.children))
+        segment = replace(segment, is_inner=is_inner and not segment.text[0].isupper())
+        return _with_outer_spaces(text, self._looked_up(segment, whole))
+
+    def _normalised(self, segment: Segment) -> Segment:
+        """Take away a segment's accelerator, the quotation marks around it, and its unusual case."""
+        text, side, recaser = segment.text, self.tokenizers.source, self.recaser
+        if not (isinstance(side, WordTokenizer) and recaser):
+            return segment
+        if not segment.tags:  # their places count every character
+            target = self.tokenizers.target
+            can_quote = isinstance(target, WordTokenizer) and target.typography
+            if can_quote and text[0] + text[-1] in PAIRS and sum(mark in QUOTES for mark in text) == 2:
+                segment, text = replace(segment, quotes=text[0] + text[-1]), text[1:-1].strip()
+            plain, accelerator = without_accelerator(text, recaser.knows)
+            # A run whose training text kept its accelerators may know a word only with the mark.
+            if accelerator and recaser.unknown_in(tokenize(text)) >= recaser.unknown_in(tokenize(plain)):
+                segment, text = replace(segment, accelerator=accelerator), plain
+        tokens = side.words(text)
+        if (recased := recaser.recased(tokens)) != tokens:
+            segment = replace(segment, in_capitals=is_in_capitals(tokens))
+            text = detokenize(side.casing.restore(recased) if side.casing else recased, side.unspaced)
+        return replace(segment, text=text)
+
+    def _looked_up(self, segment: Segment, whole: str) -> Segment:
+        """Give a segment its tokens, with its exact match, or else its terms and fuzzy-match phrases."""
+        tokens = self.tokenizers.source_tokens(segment.text)
+        if segment.is_plain and segment.text != whole and (match := self._exact_match(segment.text, "")):
+            return replace(segment, tokens=tokens, exact_match=match)
+        tokens, terms = self.glossary.with_placeholders(tokens) if self.glossary else (tokens, {})
+        phrases, similarity = self.memory.fuzzy_phrases(tokens) if self.memory else ({}, 0.0)
+        return replace(segment, tokens=tokens, terms=terms, fuzzy_phrases=phrases, similarity=similarity)
+
+    def _exact_match(self, text: str, context: str) -> ExactMatch | None:
+        """Return the memory's exact match for a text, if it obeys the glossary."""
+        match = self.memory.exact_match(text, context) if self.memory else None
+        if match and self.glossary and not self.glossary.is_obeyed(self.tokenizers.source_tokens(text), match.target):
+            return None
+        return match
+
+
+def _with_outer_spaces(text: str, segment: Segment) -> list[str | Segment]:
+    return [text[: len(text) - len(text.lstrip())], segment, text[len(text.rstrip()) :]]

@@ -1,0 +1,19 @@
+"""The names of the files and folders in a run. docs/reference.md says what each holds."""
+
+RECORD, METRICS, CHECKSUMS, FAILURE = "run.json", "metrics.json", "checksums.json", "error.txt"
+REPORT, TENSORBOARD, CHECKPOINTS, INDEX = "report.html", "tensorboard", "checkpoints", "index"
+TOKENIZERS, LINKS, CONCORDANCE = "codec.json", "links.txt.gz", "graph.txt.gz"
+OCCURRENCES, LABELS, MODEL = "occurrences.npz", "labels.npz", "model.npz"
+SPANS, EDGES, CLUSTERS, VIEWS = "spans.txt.gz", "edges.txt.gz", "clusters.tsv", "views.json"
+CORPUS, GRAMMAR, LANGUAGE_MODEL = "corpus.npz", "grammar.gz", "lm.arpa.gz"
+PHRASE_TABLE, MEMORIES = "phrase-table.gz", "memories.tsv.gz"
+SOURCE_MARKERS, TARGET_MARKERS = "markers.source.yaml", "markers.target.yaml"
+DECODER_FEATURES, SOURCE_CONTEXT_MODELS = "features.npz", "search.npz"
+STATISTICS, TRANSLATION_MEMORY, CONFIDENCE = "habits.npz", "memory.npz", "confidence.json"
+WEIGHTS, RERANKER, RERANKING_WEIGHTS = "weights.txt", "rescoring.npz", "rescoring.txt"
+HYPOTHESES, TEST_SET, DERIVATIONS = "test.hyp", "test.json", "derivations.json"
+REPEATS_HYPOTHESES, REPEATS_SET = "repeats.hyp", "repeats.json"
+ALIGNED_PIECES = ".aligning"  # until `LINKS` is written
+TUNING_ROUND = "tune-"  # how the name of a checkpoint of tuning starts
+
+EDITABLE = (WEIGHTS, RERANKING_WEIGHTS, SOURCE_MARKERS, TARGET_MARKERS)  # users may change these

@@ -1,0 +1,125 @@
+"""Format 1, which versions 0.1 and 0.2 wrote. No other module knows it.
+
+A run of that format is brought up to date in memory, each time that it is opened, so its files never change.
+Format 2 differs in what it guarantees: the config has every key, and checksums.json lists every finished file.
+"""
+
+import logging
+from collections.abc import Collection
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from induce.arrays import Arrays
+from induce.parts import KIND
+from induce.run import files
+from induce.run.checksums import Entry
+from induce.run.config.clustering import ModelConfig, PhraseLabelsConfig
+from induce.run.config.model_files import read_model
+from induce.run.config.stored import Keys, from_stored, to_stored
+from induce.run.config.train import TrainConfig
+
+log = logging.getLogger(__name__)
+
+FORMAT = 2
+READABLE_FORMATS = (1, FORMAT)
+
+# The keys that came during format 1, with the values that earlier runs were trained under, where the default differs.
+_LATER_KEYS: dict[str, Keys] = {
+    "data": {"stems": [], "split_words": "none"},
+    "decoder": {"distortion_limit": 6, "beam": 0.0, "models": []},
+    "tune": {"method": "mira"},
+}
+_LATER_FILES = (files.OCCURRENCES, files.STATISTICS, files.CONFIDENCE)
+# A labeller that names no kind is known by an array that only one kind has.
+_LABELLER_KINDS = {"factor_names": "factors", "transitions": "tagger"}
+
+
+def upgraded_record(stored: Keys) -> Keys:
+    """Return the content of a run.json in the present format."""
+    if stored["format"] == FORMAT:
+        return stored
+    config = to_stored(TrainConfig(model=ModelConfig()))
+    for name, value in stored["config"].items():
+        config[name] = config.get(name, {}) | value if isinstance(value, dict) else value
+    for section, later in _LATER_KEYS.items():
+        config[section] |= {key: value for key, value in later.items() if stored["config"][section].get(key) is None}
+    # Safeguards need nothing from training, so a run from before them has them too. Its text kept its accelerators.
+    safeguards = stored["config"]["decoder"].get("safeguards")
+    config["decoder"]["safeguards"] = safeguards is not False
+    return stored | {"format": FORMAT, "config": config, "drops_accelerators": bool(safeguards)}
+
+
+def resumed_config(config: TrainConfig, stored: Keys) -> TrainConfig:
+    """Return a job's config as the command meant it that began the run whose run.json is `stored`.
+
+    That command could not name the keys that came later, so those that it leaves at their defaults take the run's.
+    """
+    if stored["format"] == FORMAT or stored["config"]["decoder"].get("models") is not None:
+        return config
+    earlier, defaults = from_stored(upgraded_record(stored)["config"]), TrainConfig()
+    if "categories" in (config.decoder.models or ()):  # of the recipes, `best` alone asks for it
+        log.info("This run goes on with the recipe that +experiment=best had when it began")
+        config = replace(config, model=_model_of_best(config, earlier), decoder=replace(config.decoder, models=None))
+    for name, later in _LATER_KEYS.items():
+        section = getattr(config, name)
+        unset = [key for key in later if getattr(section, key) == getattr(getattr(defaults, name), key)]
+        values = {key: getattr(getattr(earlier, name), key) for key in unset}
+        config = replace(config, **{name: replace(section, **values)})
+    return config
+
+
+def _model_of_best(config: TrainConfig, earlier: TrainConfig) -> ModelConfig:
+    """Return `best_labels` in place of `phrase_labels`, if the run has that, with the keys that the job overrides."""
+    if not isinstance(config.model, PhraseLabelsConfig) or earlier.model.name != "best_labels":
+        return config.model
+    defaults = asdict(read_model(config.model.name))
+    keys: Keys = {"iterations": earlier.model.iterations}
+    keys |= {key: value for key, value in asdict(config.model).items() if value != defaults[key]}
+    return replace(read_model("best_labels"), **keys)
+
+
+def upgraded_checksums(stored: Keys, metrics: Collection[str], entries: dict[str, Entry]) -> dict[str, Entry]:
+    """Return the entries of checksums.json, with an empty one for each required file that it does not list."""
+    if stored["format"] == FORMAT:
+        return entries
+    config = stored["config"]
+    labels = [files.EDGES] if config["graph"]["file"] else [files.LABELS, files.SPANS]
+    reranks = config["rescoring"]["models"] and "time/lm" in metrics
+    by_metric = {
+        "time/data": [files.TOKENIZERS],
+        "time/labels": [files.CLUSTERS, *labels],
+        "cluster/objective": [files.MODEL],
+        "time/lm": [files.LANGUAGE_MODEL],
+        "time/grammar": [files.CORPUS],
+        "grammar/rules": [files.GRAMMAR],
+        "time/tune": [files.WEIGHTS],
+        "time/rescoring": [files.RERANKER, files.RERANKING_WEIGHTS] if reranks else [],
+        "time/test": [files.HYPOTHESES, files.TEST_SET],
+        "time/repeats": [files.REPEATS_HYPOTHESES, files.REPEATS_SET],
+    }
+    return {name: {} for tag in by_metric if tag in metrics for name in by_metric[tag]} | entries
+
+
+def default_entry(stored: Keys) -> Entry:
+    """Return the entry that judges a file with no checksum. Format 1 has weights and marker lists with no end mark."""
+    return {} if stored["format"] == FORMAT else {"lines": 0}
+
+
+def may_lack(stored: Keys, name: str) -> bool:
+    """Return whether a whole run may be without a file, which is then derived from its other files."""
+    return stored["format"] != FORMAT and name in _LATER_FILES
+
+
+def upgraded_json(name: str, content: dict[str, Any]) -> dict[str, Any]:
+    """Return the content of a run's JSON file in the present format, in which a tokenizer names its kind."""
+    if name != files.TOKENIZERS:
+        return content
+    return content | {side: {KIND: "words"} | content[side] for side in ("source", "target") if side in content}
+
+
+def upgraded_labeller(arrays: Arrays) -> Arrays:
+    """Return the arrays of a run's or a saved clusterer's labeller in the present format, which names its kind."""
+    kinds = [kind for name, kind in _LABELLER_KINDS.items() if name in arrays]
+    return {KIND: np.array(kinds[0])} | arrays if kinds else arrays
