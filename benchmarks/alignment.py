@@ -11,8 +11,8 @@ from pathlib import Path
 
 from induce.corpus.align import ALIGNERS, align
 from induce.corpus.text.text import Text
-from induce.corpus.training import tokenise
-from induce.formats.alignments.pharaoh import Link, parse_links
+from induce.corpus.training import tokenize_pairs
+from induce.formats.alignments.pharaoh import Link, parse_alignment
 from induce.formats.text import read_lines, write_lines
 from induce.pipeline.data import read_inputs
 from induce.run.config.data import DataConfig
@@ -35,7 +35,7 @@ def peer_links(bitext: list[str], fast_align: str, atools: str) -> list[list[Lin
         for name, command in commands.items():
             done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=True)
             Path(folder, name).write_bytes(done.stdout)
-        return list(map(parse_links, read_lines(Path(folder, "links"))))
+        return list(map(parse_alignment, read_lines(Path(folder, "links"))))
 
 
 def main() -> None:
@@ -47,7 +47,7 @@ def main() -> None:
     parser.add_argument("--aligners", nargs="+", choices=ALIGNERS, default=list(ALIGNERS))
     args = parser.parse_args()
     inputs = read_inputs(DataConfig(dir=args.corpus, source=args.source, target=args.target), 1, False)
-    text = tokenise(inputs.corpora, None if inputs.tokenized else (args.source, args.target))
+    text = tokenize_pairs(inputs.corpora, None if inputs.tokenized else (args.source, args.target))
     pairs = [pair for pair in zip(text.sources, text.targets, strict=True) if all(pair)]
     sources, targets = map(Text.of, zip(*pairs, strict=True))
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from loky import ProcessPoolExecutor
 
 from induce.collector import collector_paused
-from induce.corpus.training import tokenise
+from induce.corpus.training import tokenize_pairs
 from induce.formats.text import write_lines
 from induce.pipeline.data import read_inputs
 from induce.run.config.data import DataConfig
@@ -23,7 +23,7 @@ def measure(config: DataConfig, languages: tuple[str, str]) -> tuple[float, floa
     memory, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
     corpora = read_inputs(config, 1, False).corpora
     with collector_paused():  # as in a run
-        tokenise(corpora, languages)
+        tokenize_pairs(corpora, languages)
     return time.process_time() - start, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - memory) / 1024
 
 

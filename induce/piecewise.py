@@ -38,7 +38,7 @@ def by_blocks(function: Callable[..., NDArray[Any]], *columns: NDArray[Any]) -> 
     return joined(function(*(column[block] for column in columns)) for block in blocks(len(columns[0])))
 
 
-def taken(table: NDArray[Any], rows: Ints) -> NDArray[Any]:
+def take(table: NDArray[Any], rows: Ints) -> NDArray[Any]:
     """Return `table[rows]`, computed block by block."""
     return by_blocks(table.__getitem__, rows)
 
@@ -55,7 +55,7 @@ def narrowed(values: Ints) -> Ints:
     return converted(values, index_type(int(values.max(initial=0))))
 
 
-def numbers(size: int, dtype: DTypeLike = np.int64) -> Ints:
+def arange(size: int, dtype: DTypeLike = np.int64) -> Ints:
     """Return `np.arange(size)`, computed block by block."""
     return joined(np.arange(block.start, block.stop, dtype=dtype) for block in blocks(size))
 
@@ -68,7 +68,7 @@ def rows_where(test: Callable[..., Mask], *columns: NDArray[Any]) -> Ints:
     return joined(found)
 
 
-def tallied(values: Ints, size: int, weights: Floats | None = None) -> NDArray[Any]:
+def bincount(values: Ints, size: int, weights: Floats | None = None) -> NDArray[Any]:
     """Return `np.bincount(values, weights, size)`, computed block by block. All values must be below `size`."""
     if len(values) <= _BLOCK:
         return np.bincount(values, weights, size)

@@ -45,8 +45,8 @@ def test_rows_are_grouped_as_numpy_would(tight, rows):
 def test_blocks_change_no_result_and_no_rounding(tight, values):
     values = np.array(values, np.int32)
     weights = np.random.default_rng(0).random(len(values))
-    equal(piecewise.tallied(values, 21, weights), np.bincount(values, weights, 21))
-    equal(piecewise.tallied(values, 21), np.bincount(values, minlength=21))
+    equal(piecewise.bincount(values, 21, weights), np.bincount(values, weights, 21))
+    equal(piecewise.bincount(values, 21), np.bincount(values, minlength=21))
     equal(piecewise.prefix_sums(piecewise.in_blocks(weights), float), np.append(0, weights.cumsum()))
     equal(piecewise.rows_where(lambda each: each > 9, values), np.flatnonzero(values > 9))
     equal(piecewise.first_of_each(values), np.unique(values, return_index=True))

@@ -16,7 +16,7 @@ from induce.corpus.dataset import Lines, TrainingFiles
 from induce.corpus.occurrences import find_occurrences
 from induce.corpus.text.spans import Phrases, all_spans, whole_sentences
 from induce.corpus.text.text import Text
-from induce.corpus.training import tokenise, training_corpus
+from induce.corpus.training import tokenize_pairs, training_corpus
 from induce.corpus.treebank import read_trees
 from induce.errors import InputError
 from induce.graph.concordance import context_names, phrase_names
@@ -102,7 +102,7 @@ class PhraseGraph:
         if not files.source.lines:
             raise InputError("there are no sentence pairs")
         corpus, *_ = training_corpus(
-            tokenise([files], None),
+            tokenize_pairs([files], None),
             DataConfig.max_length,
             partial(align, aligner=DataConfig.aligner, seed=1, workers=2),
         )

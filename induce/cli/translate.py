@@ -13,7 +13,7 @@ from induce.cli.streams import check_output, input_groups, output_bytes, write_o
 from induce.corpus.files import direction
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
-from induce.formats.alignments.pharaoh import format_links
+from induce.formats.alignments.pharaoh import format_alignment
 from induce.formats.catalogues.filling import Fillable
 from induce.formats.catalogues.po_filling import Catalogue
 from induce.formats.catalogues.xliff_filling import Xliff
@@ -114,5 +114,5 @@ def _derivation(found: Translation, row: int) -> list[str]:
     return [
         " ".join(token.replace(" ", "␣") for token in found.source),
         f"(S {found.nbest.trees[row]})",
-        format_links(links),
+        format_alignment(links),
     ]

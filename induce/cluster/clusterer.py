@@ -25,7 +25,7 @@ from induce.graph.graph import Graph
 from induce.graph.sample import Sample
 from induce.graph.slot_view import SlotView
 from induce.graph.view import View
-from induce.piecewise import numbers, taken
+from induce.piecewise import arange, take
 from induce.run.config.clustering import AUTO, GraphConfig
 from induce.run.config.slots import WINDOW_PLACES, place_of
 
@@ -67,7 +67,7 @@ class Clusterer:
         if text:
             sample, words = sample.followed_by(sample.like(text, self.seed)), None
         if self.recipe.reads_text:
-            return Prepared(sample, sample.phrases, numbers(len(sample)))
+            return Prepared(sample, sample.phrases, arange(len(sample)))
         slots = self._slots(sample)
         if words and not slots:
             return Prepared(sample, *words)
@@ -100,10 +100,10 @@ class Clusterer:
             prepared, dev = self.prepare(parts[0]), parts[1]
         scorer, asked = HeldOutLikelihood(prepared.sample, dev), self.recipe.config.clusters
         if isinstance(asked, int):
-            return {asked: scorer.of(taken(self.fit(prepared, asked).labels, prepared.rows))}
+            return {asked: scorer.of(take(self.fit(prepared, asked).labels, prepared.rows))}
         by_clusters = {1: scorer.of(np.zeros(len(prepared.sample), int))}
         for clusters in _CANDIDATE_SIZES:
-            by_clusters[clusters] = scorer.of(taken(self.fit(prepared, clusters).labels, prepared.rows))
+            by_clusters[clusters] = scorer.of(take(self.fit(prepared, clusters).labels, prepared.rows))
             log.info("%d clusters: held-out likelihood %.4f", clusters, by_clusters[clusters])
             if _plateau(by_clusters):
                 break

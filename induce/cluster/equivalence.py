@@ -15,15 +15,15 @@ from induce.arrays import Floats, Ints, Mask, index_type
 from induce.cluster.kernels.interface import Edges
 from induce.piecewise import (
     Rows,
+    arange,
+    bincount,
     blocks,
     by_blocks,
     grouped,
     in_blocks,
-    numbers,
     prefix_sums,
     rows_where,
-    taken,
-    tallied,
+    take,
 )
 from induce.spill import joined
 
@@ -49,9 +49,9 @@ class MergedEdges:
         """Merge the equivalent phrases, or none if `equivalence` is None. Edges marked `apart` stay unmerged."""
         size = len(edges.count)
         if equivalence is None:
-            every = numbers(size)
+            every = arange(size)
             return cls(edges, every, every, every[: edges.phrases])
-        sizes = tallied(edges.phrase, edges.phrases)
+        sizes = bincount(edges.phrase, edges.phrases)
         if apart is None:
             candidates = rows_where(lambda phrase: sizes[phrase] == 1, edges.phrase)
         else:
@@ -64,7 +64,7 @@ class MergedEdges:
 
         # The first edge of each group stands for the others.
         group, first = grouped(len(candidates), columns)
-        stands_for, first = numbers(size, index_type(size)), taken(candidates, first)
+        stands_for, first = arange(size, index_type(size)), take(candidates, first)
         for block in blocks(len(candidates)):
             stands_for[candidates[block]] = first[group[block]]
 
@@ -73,20 +73,20 @@ class MergedEdges:
             return kept
 
         kept = joined(np.flatnonzero(is_kept(block)) + block.start for block in blocks(size))
-        edge = taken(prefix_sums(map(is_kept, blocks(size)), stands_for.dtype), stands_for)
+        edge = take(prefix_sums(map(is_kept, blocks(size)), stands_for.dtype), stands_for)
 
         # Number the phrases that are left.
-        old = taken(edges.phrase, kept)
+        old = take(edges.phrase, kept)
         phrase = prefix_sums(old[1:][block] != old[:-1][block] for block in blocks(len(old) - 1))
         first_edges = prefix_sums(in_blocks(sizes))[:-1]  # [original phrases]
         merged = replace(
-            edges, phrase=phrase, count=tallied(edge, len(kept), edges.count), rows=taken(edges.rows, kept)
+            edges, phrase=phrase, count=bincount(edge, len(kept), edges.count), rows=take(edges.rows, kept)
         )
         return cls(merged, kept, edge, by_blocks(lambda edges: phrase[edge[edges]], first_edges))
 
     def members(self) -> Ints:
         """Return the number of original phrases in each merged phrase."""
-        return tallied(self.phrase, self.edges.phrases)
+        return bincount(self.phrase, self.edges.phrases)
 
     def summed(self, counts: Floats) -> Floats:
         """Sum counts of shape [restarts, original phrases, clusters] into [restarts, merged phrases, clusters]."""

@@ -26,7 +26,7 @@ from induce.cluster.kernels.interface import Edges, Posterior
 from induce.cluster.labeller import Factor, FactorLabeller
 from induce.cluster.shard import Shard
 from induce.graph.graph import Graph
-from induce.piecewise import first_of_each, numbers, taken
+from induce.piecewise import arange, first_of_each, take
 
 # Added to each expected count, so that an empty cluster has a distribution and no word is ruled out.
 SMOOTHING = 1e-10
@@ -44,7 +44,7 @@ class Slot:
 def context_slots(graph: Graph) -> list[Slot]:
     """Return the context slots of every view of the graph. In a plain view, these are the words of the window."""
     return [
-        Slot(taken(column, graph.context), name if view is graph.views[-1] else None)
+        Slot(take(column, graph.context), name if view is graph.views[-1] else None)
         for view in graph.views
         for name, column in view.context_columns()
     ]
@@ -206,7 +206,7 @@ class Factored:
         graph, view = self.graph, self.graph.views[-1]
         phrase_factors, row_factors = (table[restart : restart + 1].cpu() for table in self.factors())
         shares = self.by_graph_phrase(self.shard.joined(phrase_factors), row_factors)
-        share = numbers(len(view.phrase)) if shares.shape[1] == len(view.phrase) else self.merged.phrase
+        share = arange(len(view.phrase)) if shares.shape[1] == len(view.phrase) else self.merged.phrase
         if len(graph.views) > 1:  # one language's phrase takes the mean of the pairs that it is in
             counts = torch.from_numpy(np.bincount(graph.phrase, graph.count))[:, None]
             shares = scaled(shares[:, torch.from_numpy(share)]).mul_(counts)

@@ -15,7 +15,7 @@ from induce.corpus.text.spans import Phrases, Spans
 from induce.corpus.text.text import Text
 from induce.graph.sample import Sample
 from induce.graph.view import context_words
-from induce.piecewise import blocks, tallied
+from induce.piecewise import bincount, blocks
 
 _MOST_OCCURRENCES = 50_000  # the most that are held out
 _SHARE = 0.1  # the largest fraction of the sentences that is held out
@@ -59,7 +59,7 @@ class HeldOutLikelihood:
 
     def of(self, labels: Ints) -> float:
         """Return the held-out likelihood, given a label for each training occurrence."""
-        sizes = tallied(labels, int(labels.max()) + 1, self._counts).astype(np.float64)
+        sizes = bincount(labels, int(labels.max()) + 1, self._counts).astype(np.float64)
         (length, first, last, phrase, *context), types = self._tables(labels, len(sizes))
 
         # P(z | p), from the coarsest feature to the finest: [held-out occurrences, labels].

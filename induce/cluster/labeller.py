@@ -15,7 +15,7 @@ from induce.graph.slot_view import SlotView
 from induce.graph.slots import Slots
 from induce.graph.view import View
 from induce.parts import Part
-from induce.piecewise import first_of_each, in_blocks, taken
+from induce.piecewise import first_of_each, in_blocks, take
 from induce.spill import joined
 
 _BACKOFF = ("first", "last", "length")  # the features that an unseen phrase backs off to
@@ -101,7 +101,7 @@ class FactorLabeller(Labeller):
     def of(cls, view: View, features: dict[str, Ints], shares: Floats, rows: Ints, slots: dict[str, Factor]) -> Self:
         """Build the labeller. For each of the view's phrases, `rows` gives its row of cluster weights in `shares`."""
         keys, first = first_of_each(features["phrase"])
-        phrases, clusters = Factor.of(keys, shares, taken(rows, first)), shares.shape[1]
+        phrases, clusters = Factor.of(keys, shares, take(rows, first)), shares.shape[1]
 
         # Sum the phrases' shares by each feature that an unseen phrase backs off to.
         values = {name: distinct(*map(distinct, in_blocks(features[name]))) for name in _BACKOFF}

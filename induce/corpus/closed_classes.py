@@ -49,7 +49,7 @@ def _close_chunks(text: Text, is_marker: Ints, is_word: Ints) -> bool:
     return bool((marker & before_break).sum() > (marker & after_break).sum())
 
 
-def name_tags_by_links(induced: Markers, side: str, other: Markers, corpus: ParallelCorpus) -> Markers:
+def name_tags_by_alignment(induced: Markers, side: str, other: Markers, corpus: ParallelCorpus) -> Markers:
     """Rename each induced class to the other side's tag that it is most often aligned to, so that tags correspond."""
     texts, links = [corpus.source, corpus.target], corpus.links.T
     if side == "target":

@@ -12,7 +12,7 @@ from induce.corpus.dataset import HeldOut, Lines, TrainingFiles, held_out
 from induce.corpus.symmetrize import grow_diag_final_and
 from induce.errors import InputError
 from induce.formats.alignments.giza import read_giza
-from induce.formats.alignments.pharaoh import format_links
+from induce.formats.alignments.pharaoh import format_alignment
 from induce.formats.bilingual.bitext import Bitext
 from induce.formats.bilingual.columns import Columns
 from induce.formats.bilingual.reader import SUFFIXES, files_in, read_bilingual, read_several
@@ -200,7 +200,7 @@ class CorpusFiles:
                 f"{', '.join(names)} is not one A3.final file for each direction. Set data.alignment=[A,B]"
             )
         (forward, _), (backward, _) = sorted(files, key=lambda file: file[1])
-        return Lines(paths[0], list(map(format_links, map(grow_diag_final_and, forward, backward))))
+        return Lines(paths[0], list(map(format_alignment, map(grow_diag_final_and, forward, backward))))
 
 
 def _prefix(path: Path, language: str) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from induce.arrays import Arrays, Ints, offsets_of, ranges
 from induce.corpus.text.text import Text
 from induce.formats.alignments.pharaoh import Link
-from induce.piecewise import by_blocks, ragged_blocks, tallied
+from induce.piecewise import bincount, by_blocks, ragged_blocks
 from induce.spill import joined
 
 
@@ -47,7 +47,7 @@ class ParallelCorpus:
 
     def link_offsets(self) -> Ints:
         """Return the row of `links` at which each pair's alignment starts, followed by the end of the last."""
-        return offsets_of(tallied(by_blocks(self.source.sentence_of, self.links[:, 0]), len(self)))
+        return offsets_of(bincount(by_blocks(self.source.sentence_of, self.links[:, 0]), len(self)))
 
     def stretches(self, pieces: Iterable[slice]) -> Iterator[tuple["ParallelCorpus", Ints]]:
         """Yield each slice of pairs as a corpus, with the source and target position at which it starts in this one."""

@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from induce.formats.alignments.pharaoh import format_links
+from induce.formats.alignments.pharaoh import format_alignment
 
 SIZES = {"train": 1500, "dev": 60, "test": 60}
 
@@ -65,7 +65,7 @@ def sample_corpus() -> Mapping[str, Sequence[SamplePair]]:
         tree, source = _expand("S", target, generator)
         links = [(index, linked) for index, (_, linked) in enumerate(source) if linked is not None]
         text = " ".join(word for word, _ in source)
-        pairs[text] = SamplePair(text, " ".join(target), format_links(links), f"(ROOT {tree})")
+        pairs[text] = SamplePair(text, " ".join(target), format_alignment(links), f"(ROOT {tree})")
     drawn = list(pairs.values())
     generator.shuffle(drawn)
     return {part: tuple(drawn.pop() for _ in range(size)) for part, size in SIZES.items()}

@@ -8,7 +8,7 @@ import numpy as np
 from induce.arrays import Arrays, Ints, Mask, index_type, offsets_of, pieces
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
-from induce.piecewise import rows_where, tallied
+from induce.piecewise import bincount, rows_where
 from induce.spill import zeros
 
 _SORTED_TOGETHER = 2**21  # positions, unless one word has more
@@ -29,7 +29,7 @@ class SuffixArray:
     @classmethod
     def of(cls, text: Text, depth: int) -> "SuffixArray":
         """Sort a text's suffixes by their first `depth` words, in buckets by first word to bound the working memory."""
-        counts, size = tallied(text.tokens, len(text.vocabulary)), len(text.tokens)
+        counts, size = bincount(text.tokens, len(text.vocabulary)), len(text.tokens)
         built = cls(text.tokens, text.room, zeros(size, index_type(size)), offsets_of(counts))
         for words in pieces(counts, _SORTED_TOGETHER):
             at = rows_where(partial(_among, words), text.tokens)

@@ -21,7 +21,7 @@ from induce.corpus.text.text import Text
 from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer, without_spaces
 from induce.corpus.text.tokens import LOWER
 from induce.errors import InputError
-from induce.formats.alignments.pharaoh import Link, check_links, format_links, parse_links
+from induce.formats.alignments.pharaoh import Link, check_alignment, format_alignment, parse_alignment
 from induce.formats.storage.packed import PackedLines
 from induce.formats.text import split_tokens
 from induce.formats.treebanks.trees import Tree, check_leaves, parse_tree
@@ -48,7 +48,7 @@ class TokenizedPairs:
     term_count: int = 0  # the number of dictionary entries, which are the last pairs
 
 
-def tokenise(
+def tokenize_pairs(
     corpora: Sequence[TrainingFiles],
     languages: tuple[str, str] | None,
     limit: int | None = None,
@@ -153,7 +153,7 @@ def training_corpus(
     syntax = Syntax.of(corpus.target, _trees(pairs.origins, corpus.target)) if has_trees else None
     if not aligning:
         return corpus, syntax, None
-    lines = (format_links(within[start:end].tolist()) for start, end in pairwise(offsets_of(sizes)))
+    lines = (format_alignment(within[start:end].tolist()) for start, end in pairwise(offsets_of(sizes)))
     return corpus, syntax, PackedLines.of(lines)
 
 
@@ -200,10 +200,10 @@ def _report(origins: list[Origin], skipped: Counter[str]) -> None:
 def _read_alignment(files: TrainingFiles, index: int, source_length: int, target_length: int) -> list[Link]:
     assert files.links
     try:
-        links = parse_links(files.links.lines[index])
+        links = parse_alignment(files.links.lines[index])
         if files.links_swapped:
             links = sorted((source, target) for target, source in links)
-        check_links(links, source_length, target_length)
+        check_alignment(links, source_length, target_length)
     except InputError as error:
         raise InputError.at(files.links.path, index + 1, error) from None
     return links

@@ -17,7 +17,7 @@ from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
 from induce.grammar.rules import GAP, MAX_GAPS
 from induce.grammar.skeletons import MAX_SOURCE_SYMBOLS, Shape, stretch_starts, symbols_in
-from induce.piecewise import blocks, in_blocks, narrowed, prefix_sums, ragged_blocks, tallied
+from induce.piecewise import bincount, blocks, in_blocks, narrowed, prefix_sums, ragged_blocks
 from induce.spill import joined, joined_each, zeros
 
 _BASE = 0xD6E8FEB86659FD93  # of a polynomial hash modulo 2^64
@@ -202,7 +202,7 @@ class PhraseIndex:
 def _span_tables(spans: Spans, text: Text) -> Arrays:
     """The tables of a `PhraseIndex` that find rows by their positions in the source text."""
     size, dtype = len(text.tokens), index_type(len(spans.start))
-    starting, ending = (prefix_sums(in_blocks(tallied(at, size + 1)), dtype) for at in (spans.start, spans.end))
+    starting, ending = (prefix_sums(in_blocks(bincount(at, size + 1)), dtype) for at in (spans.start, spans.end))
     length_bits = zeros(size + 1, np.int64)
     for rows in blocks(len(spans.start)):
         np.add.at(length_bits, spans.start[rows], np.int64(1) << spans.end[rows] - spans.start[rows])

@@ -12,7 +12,7 @@ import numpy as np
 from induce.arrays import Arrays, Floats, Ints, group_rows, run_starts, scramble
 from induce.corpus.occurrences import Labelling
 from induce.formats.storage.archive import pack_strings, unpack_strings
-from induce.piecewise import tallied
+from induce.piecewise import bincount
 
 MAX_COLUMNS = 128  # counts are stored densely
 
@@ -22,7 +22,7 @@ def label_columns(labelling: Labelling) -> Ints:
     labels, names = labelling.labels, len(labelling.names)
     if names <= MAX_COLUMNS:
         return np.arange(names)
-    ranks: Ints = np.argsort(-tallied(labels, names), kind="stable").argsort()
+    ranks: Ints = np.argsort(-bincount(labels, names), kind="stable").argsort()
     return ranks.clip(max=MAX_COLUMNS - 1)
 
 
@@ -44,7 +44,7 @@ class Preferences:
         names = [labelling.names[label] for label in first_labels]
         if len(names) < len(columns):
             names[-1] = "X"  # the column of the rarest labels
-        by_label = tallied(labelling.labels, len(columns))
+        by_label = bincount(labelling.labels, len(columns))
         seen = np.bincount(columns, by_label, len(names)) + 1  # add-one smoothing
         return cls(np.zeros((0, 3), np.int32), np.zeros((1, len(seen)), np.float32), columns, names, seen / seen.sum())
 

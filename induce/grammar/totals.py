@@ -11,7 +11,7 @@ import numpy as np
 from induce.arrays import Arrays, Floats, Ints, find_sorted, ranges, run_starts, scramble
 from induce.grammar.instances import Instances, PhraseIndex
 from induce.grammar.skeletons import Shape, longer_shapes, next_words
-from induce.piecewise import tallied
+from induce.piecewise import bincount
 from induce.progress import progress
 from induce.spill import zeros
 
@@ -57,7 +57,7 @@ class UnlabelledTotals:
 
     def totals(self, labels: Ints) -> Totals:
         """The totals under a labelling, which has a label for each row of the `PhraseIndex`."""
-        by_label = tallied(labels, int(labels.max(initial=-1)) + 1, self.row_counts)
+        by_label = bincount(labels, int(labels.max(initial=-1)) + 1, self.row_counts)
         return Totals(self.target_keys, self.target_counts, self.scale * by_label)
 
 

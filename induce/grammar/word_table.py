@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints, distinct, find_sorted, ranges
-from induce.corpus.link_counts import LinkCounts
+from induce.corpus.alignment_counts import AlignmentCounts
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.spans import Spans
 from induce.formats.storage.archive import prefixed, under
@@ -39,7 +39,7 @@ def word_tables(corpus: ParallelCorpus) -> Arrays:
     index = IndexedCorpus.of(corpus)
     for name, pairs in (("translations", _word_translations(corpus, fertility)), ("runs", _unaligned_runs(corpus))):
         tables |= prefixed(name, CountedPairs.of(index, pairs, "word").to_arrays())
-    return tables | prefixed("index", index.tables) | prefixed("links", vars(LinkCounts.of(corpus)))
+    return tables | prefixed("index", index.tables) | prefixed("links", vars(AlignmentCounts.of(corpus)))
 
 
 class WordModel:
@@ -48,7 +48,7 @@ class WordModel:
     def __init__(self, corpus: ParallelCorpus, tables: Arrays, most_occurrences: int = 0) -> None:
         """`tables` are the corpus's `word_tables`. So many occurrences of a word are counted, or all."""
         self._source, self._target = corpus.source, corpus.target
-        self._links, self._bigrams = LinkCounts(**under("links", tables)), tables["bigrams"]
+        self._links, self._bigrams = AlignmentCounts(**under("links", tables)), tables["bigrams"]
         self._fertility_costs, self._deletion_costs = tables["fertility_costs"], tables["deletion_costs"]
         index = IndexedCorpus(corpus, under("index", tables), most_occurrences)
         self._translations = CountedPairs.from_arrays(under("translations", tables), index)

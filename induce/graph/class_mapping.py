@@ -7,7 +7,7 @@ import numpy as np
 from induce.arrays import Arrays
 from induce.corpus.text.text import Text
 from induce.formats.storage.archive import pack_strings, unpack_strings
-from induce.piecewise import taken
+from induce.piecewise import take
 from induce.run.config.clustering import GraphConfig
 
 
@@ -38,7 +38,7 @@ class ClassMapping:
         """Return the text with each word replaced by its class. Unknown words share an extra class, `C?`."""
         names = [*(f"C{number}" for number in range(max(self.classes.values(), default=-1) + 1)), "C?"]
         classes = np.array([self.classes.get(word, len(names) - 1) for word in text.vocabulary], np.int32)
-        return Text(names, taken(classes, text.tokens), text.offsets)
+        return Text(names, take(classes, text.tokens), text.offsets)
 
     def to_arrays(self) -> Arrays:
         return {

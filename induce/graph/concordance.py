@@ -11,12 +11,12 @@ import numpy as np
 from induce.arrays import Ints
 from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.formats.cdec.concordance import FIELD, HOLE, LINE_LIMIT, SPLIT, parse_entry
+from induce.formats.cdec.concordance import FIELD, LINE_LIMIT, PHRASE_MARK, SPLIT, parse_entry
 from induce.formats.cdec.escape import escape, unescape
 from induce.formats.text import read_records
 from induce.graph.graph import Graph, merge_occurrences
 from induce.graph.view import PADDING, View
-from induce.piecewise import ragged_blocks, tallied
+from induce.piecewise import bincount, ragged_blocks
 from induce.progress import progress
 
 
@@ -75,7 +75,7 @@ def context_names(graph: Graph, contexts: Ints) -> list[str]:
     """Return the text of the given contexts, as a concordance writes them: `left <PHRASE> right`."""
     sides = []
     for view in graph.views:
-        names = np.array([*view.context_names(), HOLE], object)
+        names = np.array([*view.context_names(), PHRASE_MARK], object)
         rows = np.insert(view.context[contexts], view.context.shape[1] // 2, -1, axis=1)
         sides.append(map(" ".join, names[rows].tolist()))
     return [f" {SPLIT} ".join(parts) for parts in zip(*sides, strict=True)]
@@ -83,7 +83,7 @@ def context_names(graph: Graph, contexts: Ints) -> list[str]:
 
 def format_graph(graph: Graph, labels: list[str] | None = None) -> Iterator[str]:
     """Yield the lines of a graph's concordance. Given a label for each edge, `Z=label` follows its count."""
-    for piece in ragged_blocks(tallied(graph.phrase, graph.counts.shape[0])):
+    for piece in ragged_blocks(bincount(graph.phrase, graph.counts.shape[0])):
         own = slice(*graph.phrase.searchsorted([piece.start, piece.stop]))
         used, context = np.unique(graph.context[own], return_inverse=True)
         contexts = context_names(graph, used)

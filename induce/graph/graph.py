@@ -14,7 +14,7 @@ from induce.errors import InputError
 from induce.formats.storage.archive import numbered, prefixed
 from induce.graph.class_mapping import WORDS, ClassMapping
 from induce.graph.view import View
-from induce.piecewise import converted, grouped, in_blocks, tallied
+from induce.piecewise import bincount, converted, grouped, in_blocks
 from induce.spill import joined
 
 SIDES = {"target": ("target",), "source": ("source",), "both": ("source", "target")}
@@ -71,7 +71,7 @@ def merge_occurrences(views: Sequence[View], weights: Floats | None = None) -> t
     selected = tuple(view.select(phrase_rows, context_rows) for view in views)
     edge, first = grouped(size, lambda rows: (node[rows] for node in (phrase, context)))
     indices = joined(node[rows].astype(np.int64) for node in (phrase, context) for rows in in_blocks(first))
-    return Graph.of(indices.reshape(2, -1), tallied(edge, len(first), weights), selected), edge
+    return Graph.of(indices.reshape(2, -1), bincount(edge, len(first), weights), selected), edge
 
 
 def build_graph(

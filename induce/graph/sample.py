@@ -12,7 +12,7 @@ from induce.corpus.text.spans import Phrases, Spans, all_spans
 from induce.corpus.text.text import Text
 from induce.graph.graph import SIDES, Graph, merge_occurrences
 from induce.graph.view import PADDING, View
-from induce.piecewise import by_blocks, tallied
+from induce.piecewise import bincount, by_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +58,8 @@ class Sample:
         """
         own = self.phrases
         lengths = by_blocks(lambda start, end: (end - start).astype(np.int32), own.spans.start, own.spans.end)
-        occurrences = tallied(lengths, int(lengths.max(initial=-1)) + 1)
-        by_room = tallied(own.text.room, max(len(occurrences), int(own.text.lengths.max(initial=0)) + 1))
+        occurrences = bincount(lengths, int(lengths.max(initial=-1)) + 1)
+        by_room = bincount(own.text.room, max(len(occurrences), int(own.text.lengths.max(initial=0)) + 1))
         spans_here = by_room[::-1].cumsum()[::-1]  # by their length
         rates = occurrences / spans_here[: len(occurrences)]
         spans = all_spans(text, len(occurrences) - 1)

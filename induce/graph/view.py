@@ -13,7 +13,7 @@ from induce.corpus.text.text import Text
 from induce.formats.cdec.escape import escape
 from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.graph.class_mapping import WORDS, ClassMapping
-from induce.piecewise import Rows, by_blocks, grouped, in_blocks, taken
+from induce.piecewise import Rows, by_blocks, grouped, in_blocks, take
 from induce.spill import joined_each
 
 # A context word is one of these two, or 2 + its index in the vocabulary.
@@ -36,7 +36,7 @@ class View:
         """Build a view with a phrase and a context for each span."""
         phrase_text, context_text = mapping.spell(text)
         phrase, first = grouped(len(spans.start), partial(_phrase_columns, phrase_text, spans))
-        starts = taken(spans.start, first)
+        starts = take(spans.start, first)
         phrases = phrase_text.slices(starts, by_blocks(lambda start, row: spans.end[row] - start, starts, first))
         return cls(phrases, phrase, context_text.vocabulary, context_words(context_text, spans, window), mapping)
 
@@ -51,7 +51,7 @@ class View:
 
     def select(self, phrases: Ints, contexts: Ints) -> "View":
         """Return the view of the phrases and the contexts at the given indices."""
-        return replace(self, phrase=taken(self.phrase, phrases), context=taken(self.context, contexts))
+        return replace(self, phrase=take(self.phrase, phrases), context=take(self.context, contexts))
 
     def edge_words(self) -> dict[str, Ints]:
         """Return the first and the last word of each distinct phrase."""

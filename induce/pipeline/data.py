@@ -16,12 +16,12 @@ from induce.corpus.align import ALIGNERS, align, check_aligner
 from induce.corpus.dataset import Dataset, HeldOut, Lines, TrainingFiles
 from induce.corpus.files import CorpusFiles, direction
 from induce.corpus.sample import sample_corpus
+from induce.corpus.sanity_checks import warn_of_mistakes
 from induce.corpus.split import draw_repeats, split_off
-from induce.corpus.suspicions import warn_of_mistakes
 from induce.corpus.text.text import Text
-from induce.corpus.training import skipped_pairs, tokenise, training_corpus, with_terms
+from induce.corpus.training import skipped_pairs, tokenize_pairs, training_corpus, with_terms
 from induce.errors import InputError
-from induce.formats.alignments.pharaoh import Link, check_links, parse_links
+from induce.formats.alignments.pharaoh import Link, check_alignment, parse_alignment
 from induce.formats.storage.packed import PackedLines
 from induce.formats.text import read_lines
 from induce.run.cache import Cache, digest
@@ -156,7 +156,7 @@ def prepare_dataset(
 
     with collector_paused():
         raw_languages = None if inputs.tokenized else direction(config)
-        pairs = tokenise(
+        pairs = tokenize_pairs(
             inputs.corpora, raw_languages, config.limit, inputs.withheld, config.split_words, inputs.keeps_accelerators
         )
         pairs = with_terms(pairs, inputs.dictionaries)
@@ -205,7 +205,7 @@ def _saved_links(path: Path, sources: Text, targets: Text) -> Iterator[list[Link
     lines = PackedLines.of(read_lines(path))
     try:
         for line, source, target in zip(lines, sources.lengths.tolist(), targets.lengths.tolist(), strict=True):
-            check_links(links := parse_links(line), source, target)
+            check_alignment(links := parse_alignment(line), source, target)
             yield links
     except ValueError:
         raise InputError(f"{path} does not hold the links of this corpus. Delete it to align again") from None

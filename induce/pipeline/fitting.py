@@ -24,7 +24,7 @@ from induce.formats.storage.archive import write_arrays
 from induce.graph.graph import Graph
 from induce.graph.sample import Sample
 from induce.metrics.gold import GoldCategories, scores_of
-from induce.piecewise import taken
+from induce.piecewise import take
 from induce.pipeline.job import Job
 from induce.pipeline.processes import fit_together
 from induce.run import files
@@ -75,7 +75,7 @@ class ModelFitting:
         log.info("Log-likelihood: %.4f for each occurrence", self.metrics["cluster/log_likelihood"])
         stored = save_labeller(result.labeller)
         write_arrays(job.run / files.MODEL, stored, sum(each.nbytes for each in stored.values()) <= _MOST_COMPRESSED)
-        labels = taken(result.labels, prepared.rows)
+        labels = take(result.labels, prepared.rows)
 
         if not likelihoods and self._wants_likelihood(held):
             if held:

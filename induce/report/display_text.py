@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from induce.corpus.text.splitting import whole_words
 from induce.corpus.text.tokens import GLUE
-from induce.formats.cdec.concordance import HOLE, SPLIT
+from induce.formats.cdec.concordance import PHRASE_MARK, SPLIT
 from induce.formats.cdec.escape import unescape
 from induce.graph.view import PADDING
 
 _ISOLATES, _END = {"ltr": "\u2066", "rtl": "\u2067"}, "\u2069"
 # The ends of a sentence are isolated, so that they keep their places in right-to-left text.
-_MARKUP = {HOLE: "___", PADDING[0]: f"{_ISOLATES['ltr']}⟨s⟩{_END}", PADDING[1]: f"{_ISOLATES['ltr']}⟨/s⟩{_END}"}
+_MARKUP = {PHRASE_MARK: "___", PADDING[0]: f"{_ISOLATES['ltr']}⟨s⟩{_END}", PADDING[1]: f"{_ISOLATES['ltr']}⟨/s⟩{_END}"}
 
 
 def plain(tokens: str) -> str:

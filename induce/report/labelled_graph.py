@@ -10,7 +10,7 @@ import numpy as np
 from induce.arrays import Floats, Ints, best_of, distinct, group_rows, index_type, ranks_in_runs
 from induce.graph.concordance import context_names, phrase_names
 from induce.graph.graph import Graph
-from induce.piecewise import blocks, by_blocks, sorted_pieces, tallied
+from induce.piecewise import bincount, blocks, by_blocks, sorted_pieces
 from induce.report.clusters import Cluster
 
 _CENTRES = 1000  # the phrases whose neighbourhoods the report can draw
@@ -32,7 +32,7 @@ class LabelledGraph:
 
     def clusters(self) -> list[Cluster]:
         """Return each label's share of the occurrences, and its typical phrases and contexts."""
-        mass = (tallied(self.label, len(self.names), self.count) / self.count.sum()).tolist()
+        mass = (bincount(self.label, len(self.names), self.count) / self.count.sum()).tolist()
         clusters = [Cluster(name, share, [], []) for name, share in zip(self.names, mass, strict=True)]
         for (labels, nodes), name, field in (
             (self._typical_phrases, phrase_names, "phrases"),
@@ -63,7 +63,7 @@ class LabelledGraph:
 
     def phrase_index(self) -> list[str]:
         """Return `phrase<TAB>commonest label<TAB>count` for the most frequent phrases. Shorter phrases win ties."""
-        totals = tallied(self.graph.phrase, self.graph.counts.shape[0], self.graph.count)
+        totals = bincount(self.graph.phrase, self.graph.counts.shape[0], self.graph.count)
         phrases = np.sort(_largest(totals, 2 * _INDEXED))
         row, label, count = self._counts(self._phrase, phrases)
         best = best_of(row, count, 1)[0]
@@ -119,7 +119,7 @@ class LabelledGraph:
         """The phrases whose neighbourhoods are drawn: the most typical, up to half, and then the most frequent."""
         labels, phrases = self._typical_phrases
         typical = phrases[ranks_in_runs(labels).argsort(kind="stable")[: _CENTRES // 2]]
-        frequent = _largest(tallied(self.graph.phrase, self.graph.counts.shape[0], self.graph.count), _CENTRES)
+        frequent = _largest(bincount(self.graph.phrase, self.graph.counts.shape[0], self.graph.count), _CENTRES)
         return np.array(list(dict.fromkeys([*typical.tolist(), *frequent.tolist()]))[:_CENTRES])
 
     def _counts(self, node: Ints, wanted: Ints) -> tuple[Ints, Ints, Floats]:

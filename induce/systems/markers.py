@@ -33,14 +33,17 @@ class MarkerInputs:
 
     def settle(self, run: RunFolder, corpus: ParallelCorpus, seed: int) -> dict[str, MarkedText]:
         """Induce the missing lists, keep all in the run folder, and mark each side's text."""
-        from induce.corpus.closed_classes import induce_markers, name_tags_by_links  # translating does without Numba
+        from induce.corpus.closed_classes import (  # translating does without Numba
+            induce_markers,
+            name_tags_by_alignment,
+        )
 
         settled = {side: markers for side, markers in self.listed.items() if markers}
         for side in [side for side in self.listed if side not in settled]:
             induced = induce_markers(getattr(corpus, side), seed)
             log.info("No marker list for the %s: induced %d markers from word classes", side, len(induced.tags))
             other = next(iter(settled.values()), None)
-            settled[side] = name_tags_by_links(induced, side, other, corpus) if other else induced
+            settled[side] = name_tags_by_alignment(induced, side, other, corpus) if other else induced
         marked = {side: MarkedText(getattr(corpus, side), markers) for side, markers in settled.items()}
         for side, markers in settled.items():
             write_marker_lists(run / _FILES[side], markers.tags, markers.closing)

@@ -5,7 +5,7 @@ from induce.corpus.align import ALIGNERS
 from induce.corpus.sample import sample_corpus
 from induce.corpus.symmetrize import align_every_word, by_vote, grow_diag_final_and
 from induce.corpus.text.text import Text
-from induce.formats.alignments.pharaoh import parse_links
+from induce.formats.alignments.pharaoh import parse_alignment
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +28,7 @@ def test_grow_diag_final_and():
 def test_alignments_are_mostly_right_and_stay_on_their_lines(aligner):
     found = align([[], ["a"] * 2000, *SOURCES], [["a"], ["a"], *TARGETS], aligner, seed=1, workers=1)
     assert found[:2] == [[], []]
-    true = [parse_links(pair.links) for pair in PAIRS]
+    true = [parse_alignment(pair.links) for pair in PAIRS]
 
     def f1(alignments):
         right = sum(len(set(a) & set(b)) for a, b in zip(alignments, true, strict=True))

@@ -12,10 +12,12 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.sample import sample_corpus
 from induce.corpus.text import text
 from induce.corpus.text.text import Text
-from induce.formats.alignments.pharaoh import parse_links
+from induce.formats.alignments.pharaoh import parse_alignment
 from induce.pipeline.data import checksums_of
 
-PAIRS = [(pair.source.split(), pair.target.split(), parse_links(pair.links)) for pair in sample_corpus()["train"][:40]]
+PAIRS = [
+    (pair.source.split(), pair.target.split(), parse_alignment(pair.links)) for pair in sample_corpus()["train"][:40]
+]
 PAIRS = [([], [], []), *PAIRS[:20], ([], [], []), *PAIRS[20:], ([], [], [])]
 
 

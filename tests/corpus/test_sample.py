@@ -1,5 +1,5 @@
 from induce.corpus.sample import SIZES, sample_corpus
-from induce.formats.alignments.pharaoh import check_links, parse_links
+from induce.formats.alignments.pharaoh import check_alignment, parse_alignment
 from induce.formats.treebanks.trees import parse_tree
 
 
@@ -11,4 +11,4 @@ def test_the_sample_is_fixed_and_consistent():
     assert len({pair.source for pair in pairs}) == len(pairs)
     for pair in pairs:
         assert parse_tree(pair.tree).leaves == pair.target.split()
-        check_links(parse_links(pair.links), len(pair.source.split()), len(pair.target.split()))
+        check_alignment(parse_alignment(pair.links), len(pair.source.split()), len(pair.target.split()))

@@ -92,7 +92,7 @@ def test_workbooks(tmp_path, limit):
 
 def test_no_parser_is_quadratic_in_a_line(tmp_path):
     code = r"""
-parsers = [tokenize, links.parse_links, trees.parse_tree, giza.parse_giza_links]
+parsers = [tokenize, links.parse_alignment, trees.parse_tree, giza.parse_giza_links]
 readers = [bitext.read_triple_bars, lambda path: po.read_po(path, "en", "fr")]
 readers += [lambda path: delimited.read_csv(path, table), lambda path: delimited.read_tsv(path, table)]
 for start, unit in [

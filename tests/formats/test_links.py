@@ -4,17 +4,17 @@ from hypothesis import strategies as st
 
 from induce.errors import InputError
 from induce.formats.alignments.giza import parse_giza_links
-from induce.formats.alignments.pharaoh import check_links, format_links, parse_links
+from induce.formats.alignments.pharaoh import check_alignment, format_alignment, parse_alignment
 
 
 def test_possible_links_count_as_links():
-    assert parse_links(" 2p0  0-1\t1?1 0-1") == [(0, 1), (1, 1), (2, 0)]
+    assert parse_alignment(" 2p0  0-1\t1?1 0-1") == [(0, 1), (1, 1), (2, 0)]
 
 
 @pytest.mark.parametrize("token", ["1", "1-", "-1-2", "a-b", "1-2-3", "١-٢", "9" * 5000 + "-1"], ids=len)
 def test_other_tokens_are_refused(token):
     with pytest.raises(InputError, match="is not an alignment link"):
-        parse_links(f"0-0 {token}")
+        parse_alignment(f"0-0 {token}")
 
 
 @pytest.mark.parametrize(
@@ -22,17 +22,17 @@ def test_other_tokens_are_refused(token):
 )
 def test_a_link_past_the_end_names_the_likely_cause(line, cause):
     with pytest.raises(InputError, match=cause):
-        check_links(parse_links(line), 2, 4)
+        check_alignment(parse_alignment(line), 2, 4)
 
 
 @given(st.text("0123456789-?p \t١x"))
 def test_any_line_gives_links_or_an_input_error(line):
     try:
-        links = parse_links(line)
+        links = parse_alignment(line)
     except InputError as error:
         assert "is not an alignment link" in str(error)
     else:
-        assert parse_links(format_links(links)) == links
+        assert parse_alignment(format_alignment(links)) == links
 
 
 def test_giza_words_may_look_like_its_markup():

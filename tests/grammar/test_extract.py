@@ -13,7 +13,7 @@ from induce.corpus.sample import sample_corpus
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.formats.alignments.pharaoh import parse_links
+from induce.formats.alignments.pharaoh import parse_alignment
 from induce.grammar.extract import FEATURES
 from induce.grammar.instances import PhraseIndex
 from induce.grammar.text_format import format_rules
@@ -203,7 +203,7 @@ def test_rules_keep_their_word_links():
 def corpus():
     pairs = sample_corpus()["train"]
     sources, targets = [pair.source.split() for pair in pairs], [pair.target.split() for pair in pairs]
-    return ParallelCorpus.of(sources, targets, [parse_links(pair.links) for pair in pairs])
+    return ParallelCorpus.of(sources, targets, [parse_alignment(pair.links) for pair in pairs])
 
 
 def sampling_extractor(corpus, seed):

@@ -7,7 +7,7 @@ import pytest
 from induce.corpus.occurrences import find_occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.errors import InputError
-from induce.formats.alignments.pharaoh import parse_links
+from induce.formats.alignments.pharaoh import parse_alignment
 from induce.graph.concordance import context_names, phrase_names
 from induce.graph.graph import build_graph
 from induce.metrics.labels import conditional_entropy, contingency
@@ -17,7 +17,7 @@ from induce.run.config.data import DataConfig
 
 def test_the_papers_sentence_pair_gives_its_phrases_and_contexts():
     source, target = "今天 有 棒球 比赛 吗 ?", "are there any baseball games today ?"
-    corpus = ParallelCorpus.of([source.split()], [target.split()], [parse_links("1-0 1-1 1-2 2-3 3-4 0-5 4-6 5-6")])
+    corpus = ParallelCorpus.of([source.split()], [target.split()], [parse_alignment("1-0 1-1 1-2 2-3 3-4 0-5 4-6 5-6")])
     graph, _ = build_graph(corpus, find_occurrences(corpus, 10), "both", 2)
     edges = dict(zip(phrase_names(graph, graph.phrase), context_names(graph, graph.context), strict=True))
     assert edges.items() >= {

@@ -11,7 +11,7 @@ import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from induce.cli.command import quoted
-from induce.formats.alignments.pharaoh import check_links, parse_links
+from induce.formats.alignments.pharaoh import check_alignment, parse_alignment
 from induce.formats.text import read_lines
 
 pytestmark = pytest.mark.slow
@@ -111,7 +111,7 @@ def test_a_line_in_gives_a_line_out_before_the_input_ends(trained):
             translation, tokens, tree, links = process.stdout.readline().decode().split(" ||| ")
             assert (translation, tokens) == (expected, source)
             assert re.sub(r"\(\S+ |\)", "", tree) == expected
-            check_links(parse_links(links), len(source.split()), len(expected.split()))
+            check_alignment(parse_alignment(links), len(source.split()), len(expected.split()))
         errors = process.communicate(b"\xff\n")[1].decode()
         watchdog.cancel()
     assert process.returncode == 1 and "standard input, line 9" in errors and "Traceback" not in errors

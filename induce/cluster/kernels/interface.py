@@ -18,7 +18,7 @@ import numpy as np
 from torch import Tensor
 
 from induce.arrays import Floats, Ints, Mask, offsets_of
-from induce.piecewise import by_blocks, tallied
+from induce.piecewise import bincount, by_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ class Edges:
     @classmethod
     def of(cls, phrase: Ints, count: Floats, slots: Sequence[Ints]) -> "Edges":
         """Build the edges, with a row of G for each distinct value of each slot. Slot values must not be negative."""
-        used = [tallied(slot, int(slot.max(initial=0)) + 1) > 0 for slot in slots]
+        used = [bincount(slot, int(slot.max(initial=0)) + 1) > 0 for slot in slots]
         values = list(map(np.flatnonzero, used))
         offsets = offsets_of(np.array([len(distinct) for distinct in values]))
         row_of = [first + is_used.cumsum() - 1 for first, is_used in zip(offsets, used, strict=False)]
@@ -64,11 +64,11 @@ class Edges:
 
     def phrase_counts(self) -> Floats:
         """Return the total count of each phrase."""
-        return tallied(self.phrase, self.phrases, self.count)
+        return bincount(self.phrase, self.phrases, self.count)
 
     def row_counts(self) -> Floats:
         """Return the total count of each row of G."""
-        counts: Floats = np.sum([tallied(rows, len(self.row_values), self.count) for rows in self.rows.T], axis=0)
+        counts: Floats = np.sum([bincount(rows, len(self.row_values), self.count) for rows in self.rows.T], axis=0)
         return counts
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from induce.arrays import Arrays, Ints, Mask, offsets_of, pieces, ranges
 from induce.formats.storage.archive import pack_strings, unpack_strings
-from induce.piecewise import blocks, in_blocks, prefix_sums, ragged_blocks, taken, tallied
+from induce.piecewise import bincount, blocks, in_blocks, prefix_sums, ragged_blocks, take
 from induce.spill import GrowingArray, joined
 
 _BLOCK_SIZE = 2**18  # tokens converted between strings and ids at a time
@@ -97,7 +97,7 @@ class Text:
             np.minimum.at(first, tokens[block], np.arange(block.start, block.stop))
         order = first.argsort()
         vocabulary = [self.vocabulary[word] for word in order[first[order] < len(tokens)].tolist()]
-        return Text(vocabulary, taken(order.argsort().astype(np.int32), tokens), offsets_of(lengths * kept))
+        return Text(vocabulary, take(order.argsort().astype(np.int32), tokens), offsets_of(lengths * kept))
 
     def followed_by(self, other: "Text") -> "Text":
         """Return these sentences followed by those of another text. This text's words keep their ids."""
@@ -114,7 +114,7 @@ class Text:
 
     def counts(self) -> dict[str, int]:
         """Return the number of occurrences of each word."""
-        return dict(zip(self.vocabulary, tallied(self.tokens, len(self.vocabulary)).tolist(), strict=True))
+        return dict(zip(self.vocabulary, bincount(self.tokens, len(self.vocabulary)).tolist(), strict=True))
 
     def to_arrays(self, name: str) -> Arrays:
         return {

@@ -14,7 +14,7 @@ from induce.decode.lm.model import END, MAX_ORDER, SPECIAL, START, UNKNOWN, Lang
 from induce.errors import InputError, excerpt
 from induce.formats.cdec.escape import escape, unescape
 from induce.formats.text import read_records, split_tokens, write_lines
-from induce.piecewise import blocks, grouped, taken
+from induce.piecewise import blocks, grouped, take
 from induce.progress import progress
 from induce.spill import GrowingArray
 
@@ -140,7 +140,7 @@ class _Section:
         if alias:
             words = np.where(words == alias, UNKNOWN, words - (words > alias)).astype(words.dtype)
         rows = _likeliest_rows(words, values[:, 0])
-        return Ngrams(taken(words, rows), taken(values[:, 0], rows), taken(values[:, 1], rows))
+        return Ngrams(take(words, rows), take(values[:, 0], rows), take(values[:, 1], rows))
 
 
 def _likeliest_rows(words: Ints, probabilities: Floats) -> Ints:

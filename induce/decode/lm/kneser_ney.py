@@ -16,7 +16,7 @@ import numpy as np
 from induce.arrays import Floats, Ints, Mask, index_type
 from induce.corpus.text.text import Text
 from induce.decode.lm.model import END, SPECIAL, START, LanguageModel, Ngrams
-from induce.piecewise import Rows, blocks, by_blocks, grouped, in_blocks, numbers, ragged_blocks, taken, tallied
+from induce.piecewise import Rows, arange, bincount, blocks, by_blocks, grouped, in_blocks, ragged_blocks, take
 from induce.progress import progress
 from induce.spill import joined, zeros
 
@@ -71,7 +71,7 @@ def _adjusted_counts(table: _Counts, longer: _Counts | None) -> Ints:
     adjusted = table.count
     if longer:
         begins = by_blocks(lambda first: first == START, table.words[:, 0])
-        adjusted = by_blocks(_either, begins, adjusted, tallied(longer.suffix, len(adjusted)))
+        adjusted = by_blocks(_either, begins, adjusted, bincount(longer.suffix, len(adjusted)))
     if table.words.shape[1] == 1:
         adjusted = np.where(table.words[:, 0] == START, 0, adjusted)
     return adjusted
@@ -84,8 +84,8 @@ def _either(is_first: Mask, first: Ints, second: Ints) -> Ints:
 def _interpolated(table: _Counts, adjusted: Ints, discounts: Floats, lower: Floats) -> tuple[Floats, Floats]:
     """P for the n-grams of one order, and the backoff of their contexts. `lower` is P at the order below."""
     discount = by_blocks(lambda count: discounts[count.clip(max=3)], adjusted)  # [n-grams]
-    totals = tallied(table.context, len(lower), adjusted)  # [contexts]
-    discounted_mass = tallied(table.context, len(lower), discount)
+    totals = bincount(table.context, len(lower), adjusted)  # [contexts]
+    discounted_mass = bincount(table.context, len(lower), discount)
     backoff = by_blocks(lambda mass, total: np.where(total > 0, mass / total.clip(min=1), 1), discounted_mass, totals)
 
     def probability(count: Ints, discount: Floats, context: Ints, suffix: Ints) -> Floats:
@@ -100,8 +100,8 @@ def _count(text: Text, order: int) -> list[_Counts]:
     tokens = joined(_delimited(text.stretch(sentences)) for sentences in ragged_blocks(text.lengths))
     size = len(text.vocabulary) + len(SPECIAL)
     empty_ngram = np.zeros(size, np.int64)
-    counts = [_Counts(np.arange(size)[:, None], tallied(tokens, size), empty_ngram, empty_ngram)]
-    starts, ids = numbers(len(tokens), index_type(len(tokens))), tokens
+    counts = [_Counts(np.arange(size)[:, None], bincount(tokens, size), empty_ngram, empty_ngram)]
+    starts, ids = arange(len(tokens), index_type(len(tokens))), tokens
     for n in progress(range(2, order + 1), "Counting n-grams", "orders"):
         table, starts, ids = _longer(tokens, n, starts, ids)
         counts.append(table)
@@ -129,9 +129,9 @@ def _longer(tokens: Ints, n: int, shorter_starts: Ints, shorter: Ints) -> tuple[
     ids = zeros(len(tokens), ngram.dtype)
     for block in blocks(len(starts)):
         ids[starts[block]] = ngram[block]
-    at = taken(starts, first)  # one occurrence of each n-gram
+    at = take(starts, first)  # one occurrence of each n-gram
     words = by_blocks(lambda at: tokens[at[:, None] + np.arange(n)], at)
-    return _Counts(words, tallied(ngram, len(at)), taken(shorter, at), taken(shorter[1:], at)), starts, ids
+    return _Counts(words, bincount(ngram, len(at)), take(shorter, at), take(shorter[1:], at)), starts, ids
 
 
 def _discounts(adjusted: Ints) -> Floats | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, find_sorted
 from induce.decode.lm.model import END, SPECIAL, START, LanguageModel
-from induce.piecewise import blocks, by_blocks, first_of_each, in_blocks, taken
+from induce.piecewise import blocks, by_blocks, first_of_each, in_blocks, take
 from induce.spill import joined, zeros
 
 
@@ -60,8 +60,8 @@ class KnownNgrams:
             keys, first = first_of_each(by_blocks(self._key, context, words[:, -1]))
             self.keys.append(keys)
             self.firsts.append(self.size + len(keys))
-            contexts.append(taken(context, first))
-            suffixes.append(taken(suffix, first))
+            contexts.append(take(context, first))
+            suffixes.append(take(suffix, first))
         self.context, self.suffix = (joined(chain(*map(in_blocks, parts))) for parts in (contexts, suffixes))
         self.length = np.arange(len(tables) + 1, dtype=np.int8).repeat([1, *map(len, self.keys)])
         return None

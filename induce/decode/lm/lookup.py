@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 
 from induce.arrays import Ints
-from induce.piecewise import blocks, first_of_each, sorted_pieces, taken
+from induce.piecewise import blocks, first_of_each, sorted_pieces, take
 from induce.spill import GrowingArray, joined, zeros
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio, for Fibonacci hashing
@@ -42,7 +42,7 @@ class Lookup:
             shared.append(entries[rows[table[slots] == _SHARED] + 1])
         shared_keys, shared_values = shared.finished().T
         shared_keys, order = first_of_each(shared_keys)
-        return cls(table, entries, shared_keys, taken(shared_values, order))
+        return cls(table, entries, shared_keys, take(shared_values, order))
 
     def __call__(self, keys: Ints) -> Ints:
         """Look up a flat int64 array."""

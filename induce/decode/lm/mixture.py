@@ -18,7 +18,7 @@ from induce.corpus.text.text import Text
 from induce.decode.lm.kneser_ney import estimate
 from induce.decode.lm.known import KnownNgrams
 from induce.decode.lm.model import END, SPECIAL, START, UNKNOWN, LanguageModel, Ngrams
-from induce.piecewise import by_blocks, grouped, in_blocks, taken, tallied
+from induce.piecewise import bincount, by_blocks, grouped, in_blocks, take
 from induce.spill import joined
 
 _ITERATIONS = 100
@@ -68,7 +68,7 @@ def _fitted_weights(models: list[KnownNgrams], events: list[Ints]) -> list[float
 
 def _union(tables: list[Ints]) -> Ints:
     ngrams = joined(chain.from_iterable(map(in_blocks, tables)))
-    return taken(ngrams, grouped(len(ngrams), lambda rows: ngrams[rows].T)[1])
+    return take(ngrams, grouped(len(ngrams), lambda rows: ngrams[rows].T)[1])
 
 
 def _normalised(model: LanguageModel) -> LanguageModel:
@@ -77,11 +77,11 @@ def _normalised(model: LanguageModel) -> LanguageModel:
 
     def left_over(context: Ints, ngrams: Ints) -> Floats:
         chances = by_blocks(lambda ids: 10 ** known.probability[ids], ngrams)
-        return by_blocks(lambda seen: np.log10((1 - seen).clip(min=1e-12)), tallied(context, known.size, chances))
+        return by_blocks(lambda seen: np.log10((1 - seen).clip(min=1e-12)), bincount(context, known.size, chances))
 
     for n, (contexts, longer) in enumerate(zip(model.ngrams, model.ngrams[1:], strict=False)):
         ids = by_blocks(known.find, longer.words)
-        of_context = partial(left_over, taken(known.context, ids))
-        backoff = by_blocks(np.subtract, of_context(ids), of_context(taken(known.suffix, ids)))
-        sections[n] = replace(contexts, backoff=taken(backoff, by_blocks(known.find, contexts.words)))
+        of_context = partial(left_over, take(known.context, ids))
+        backoff = by_blocks(np.subtract, of_context(ids), of_context(take(known.suffix, ids)))
+        sections[n] = replace(contexts, backoff=take(backoff, by_blocks(known.find, contexts.words)))
     return LanguageModel(model.vocabulary, sections)

@@ -21,12 +21,12 @@ def _link(token: str) -> Link:
     return int(match[1]), int(match[2])
 
 
-def parse_links(line: str) -> list[Link]:
+def parse_alignment(line: str) -> list[Link]:
     """Return the distinct alignment links of a line, sorted. Possible links (`i?j`, `ipj`) count as sure ones."""
     return sorted(set(map(_link, split_tokens(line))))
 
 
-def format_links(links: Iterable[Link]) -> str:
+def format_alignment(links: Iterable[Link]) -> str:
     return " ".join(f"{source}-{target}" for source, target in links)
 
 
@@ -39,21 +39,21 @@ def format_link_bits(bits: list[int], offsets: list[int]) -> list[str]:
     @cache
     def side(words: tuple[int, ...]) -> str:
         links = ((i, j) for j, word in enumerate(words) for i in range(word.bit_length()) if word >> i & 1)
-        return format_links(sorted(links))
+        return format_alignment(sorted(links))
 
     return [side(tuple(bits[low:high])) for low, high in pairwise(offsets)]
 
 
 def parse_link_bits(tokens: list[str], source_length: int, target_length: int) -> list[int]:
     """Parse one rule's alignment into a bit mask for each target word, as `format_link_bits` takes them."""
-    links, bits = parse_links(" ".join(tokens)), [0] * target_length
-    check_links(links, source_length, target_length)
+    links, bits = parse_alignment(" ".join(tokens)), [0] * target_length
+    check_alignment(links, source_length, target_length)
     for source, target in links:
         bits[target] |= 1 << source
     return bits
 
 
-def check_links(links: list[Link], source_length: int, target_length: int) -> None:
+def check_alignment(links: list[Link], source_length: int, target_length: int) -> None:
     """Raise `InputError`, with the likely cause, if an alignment link points past the end of a sentence."""
     for source, target in links:
         if source < source_length and target < target_length:

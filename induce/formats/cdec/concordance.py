@@ -10,7 +10,7 @@ from induce.errors import InputError, excerpt
 from induce.formats.cdec.escape import split_fields
 from induce.formats.text import MEGABYTE, split_tokens
 
-HOLE, SPLIT, FIELD = "<PHRASE>", "<SPLIT>", "|||"
+PHRASE_MARK, SPLIT, FIELD = "<PHRASE>", "<SPLIT>", "|||"
 LINE_LIMIT = 64 * MEGABYTE  # one line lists all the contexts of a phrase
 MIN_COUNT, MAX_COUNT = 1e-6, 1e15
 
@@ -29,7 +29,7 @@ def parse_entry(line: str) -> Entry:
     phrase = split_fields(split_tokens(head), SPLIT)
     fields = split_fields(split_tokens(tail), FIELD)  # contexts and counts in turn
     if not tab or not all(phrase) or len(phrase) > 2 or len(fields) % 2:
-        raise InputError(f"expected phrase<TAB>left {HOLE} right ||| C=count, but found {excerpt(line)}")
+        raise InputError(f"expected phrase<TAB>left {PHRASE_MARK} right ||| C=count, but found {excerpt(line)}")
     contexts = [[_context_words(part) for part in split_fields(field, SPLIT)] for field in fields[::2]]
     if any(len(context) != len(phrase) for context in contexts):
         raise InputError(f"{SPLIT} must be in both the phrase and its contexts, or in neither")
@@ -38,9 +38,9 @@ def parse_entry(line: str) -> Entry:
 
 def _context_words(tokens: list[str]) -> list[str]:
     """Return a context's words without the <PHRASE> mark: first the left words, then the right words."""
-    parts = split_fields(tokens, HOLE)
+    parts = split_fields(tokens, PHRASE_MARK)
     if len(parts) != 2 or len(parts[0]) != len(parts[1]) or not parts[0]:
-        raise InputError(f"the context {excerpt(' '.join(tokens))} needs as many words before {HOLE} as after")
+        raise InputError(f"the context {excerpt(' '.join(tokens))} needs as many words before {PHRASE_MARK} as after")
     return parts[0] + parts[1]
 
 

@@ -18,7 +18,7 @@ from rapidfuzz.distance import Indel
 from rapidfuzz.process import cpdist
 
 from induce.arrays import Floats, Ints, Mask, offsets_of
-from induce.corpus.link_counts import LinkCounts
+from induce.corpus.alignment_counts import AlignmentCounts
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.markers import MarkedText, marker_form
 from induce.corpus.text.spans import Spans
@@ -37,7 +37,7 @@ class Affinity:
     """How likely a source word and a target word are to translate each other, from 0 to 1."""
 
     def __init__(self, corpus: ParallelCorpus) -> None:
-        self._links = LinkCounts.of(corpus)
+        self._links = AlignmentCounts.of(corpus)
         self._spellings = [
             np.array(list(map(_cognate_form, text.vocabulary)), object) for text in (corpus.source, corpus.target)
         ]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from induce.arrays import Floats, Ints, Mask, offsets_of
-from induce.corpus.link_counts import LinkCounts
+from induce.corpus.alignment_counts import AlignmentCounts
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.markers import NO_TAG, MarkedText
 from induce.corpus.text.spans import Spans, whole_sentences
@@ -45,7 +45,7 @@ class Examples:
         # A word that is still without a translation takes those that it is linked to more than once.
         links = self.corpus.links.T
         source, target = self.corpus.source.tokens, self.corpus.target.tokens
-        recurring = LinkCounts.of(self.corpus)(source[links[0]], target[links[1]]) > 1
+        recurring = AlignmentCounts.of(self.corpus)(source[links[0]], target[links[1]]) > 1
         untranslated = ~np.isin(source[links[0]], source[from_chunks[0]])
         return PhrasePairs.of_words(*np.hstack([from_chunks, links[:, recurring & untranslated]]))
 

@@ -11,7 +11,7 @@ from induce.corpus.text.exchange import word_classes
 from induce.corpus.text.text import Text
 from induce.decode.lm.kneser_ney import estimate
 from induce.decode.search import NBest
-from induce.formats.alignments.pharaoh import parse_links
+from induce.formats.alignments.pharaoh import parse_alignment
 from induce.scorers.rerank import reranker as reranker_module
 from induce.scorers.rerank.class_lm import ClassModel
 from induce.scorers.rerank.context import WordContext
@@ -21,7 +21,7 @@ from induce.scorers.rerank.reranker import BUILT_IN, Reranker, training_pairs
 
 pytestmark = pytest.mark.slow
 
-PAIRS = [(pair.source.split(), pair.target.split(), parse_links(pair.links)) for pair in sample_corpus()["train"]]
+PAIRS = [(pair.source.split(), pair.target.split(), parse_alignment(pair.links)) for pair in sample_corpus()["train"]]
 
 
 def nbest(*translations):

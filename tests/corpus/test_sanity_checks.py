@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from induce.corpus.dataset import HeldOut, Lines, TrainingFiles
-from induce.corpus.suspicions import warn_of_mistakes
+from induce.corpus.sanity_checks import warn_of_mistakes
 from induce.formats.text import read_lines
 
 CORPORA = ["libreoffice-en-fr", "libreoffice-en-fi", "chromium-ur-en", "tatoeba-zh-en", "kyoto-ja-en", "tanaka-ja-en"]

@@ -9,7 +9,7 @@ from induce.corpus.parallel import ParallelCorpus
 
 
 @dataclass(frozen=True, eq=False)
-class LinkCounts:
+class AlignmentCounts:
     """The counts c(f, e) of how often source word f is aligned to target word e. Call it with arrays of word ids."""
 
     keys: Ints  # sorted: f times the number of target words, plus e
@@ -18,7 +18,7 @@ class LinkCounts:
     of_target: Ints
 
     @classmethod
-    def of(cls, corpus: ParallelCorpus) -> "LinkCounts":
+    def of(cls, corpus: ParallelCorpus) -> "AlignmentCounts":
         source, target = corpus.source.tokens[corpus.links[:, 0]], corpus.target.tokens[corpus.links[:, 1]]
         keys, counts = np.unique(source * np.int64(len(corpus.target.vocabulary)) + target, return_counts=True)
         of_source = np.bincount(source, minlength=len(corpus.source.vocabulary))
