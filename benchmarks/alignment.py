@@ -1,4 +1,4 @@
-"""CPU time of each aligner against fast_align's on the same tokens, for symmetrised links.
+"""CPU time of each aligner against fast_align's on the same tokens, for symmetrised alignments.
 
 python benchmarks/alignment.py CORPUS_DIR SOURCE TARGET --fast-align PATH --atools PATH
 """
@@ -61,7 +61,7 @@ def main() -> None:
         seconds = cpu_seconds() - start
         shared = sum(len(set(a) & set(b)) for a, b in zip(ours, theirs, strict=True))
         agreement = 2 * shared / sum(map(len, ours + theirs))
-        print(f"{aligner}: {seconds:.1f} s, {seconds / peer:.2f} times; link F1 {agreement:.2f}", flush=True)
+        print(f"{aligner}: {seconds:.1f} s, {seconds / peer:.2f} times; alignment F1 {agreement:.2f}", flush=True)
 
 
 if __name__ == "__main__":

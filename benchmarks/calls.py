@@ -1,4 +1,4 @@
-"""The torch calls and host syncs of one iteration on a GPU at K=25, counted on the tests' stand-in for one.
+"""The torch calls and host syncs of one iteration on a GPU at K=25, counted on the tests' mock of one.
 
     python -m benchmarks.calls
 
@@ -16,8 +16,7 @@ from induce.cluster.em import EM
 from induce.cluster.hmm import Hmm
 from induce.cluster.pr import PR
 from induce.corpus.text.text import Text
-from tests.cluster.fake_gpu import GPU as CARD
-from tests.cluster.fake_gpu import fake_gpu as stand_in
+from tests.cluster.fake_gpu import GPU, fake_gpu
 from tests.cluster.graphs import random_graph
 
 CLUSTERS = 25
@@ -31,11 +30,11 @@ def main() -> None:
     cases["HMM, lengths 1 to 100"] = Hmm, text, 1
     print("| Model | Calls | Syncs |\n|---|---|---|")
     for name, (start, data, restarts) in cases.items():
-        with stand_in() as card:
-            model = start(data, CLUSTERS, [(1, restart) for restart in range(restarts)], Backend(CARD, "triton"))
-            card.calls = card.syncs = 0
+        with fake_gpu() as gpu:
+            model = start(data, CLUSTERS, [(1, restart) for restart in range(restarts)], Backend(GPU, "triton"))
+            gpu.calls = gpu.syncs = 0
             model.step()
-        print(f"| {name} | {card.calls:,} | {card.syncs} |", flush=True)
+        print(f"| {name} | {gpu.calls:,} | {gpu.syncs} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,7 @@
 
 python benchmarks/experiment.py --peer CHECKOUT +experiment=best data=files data.dir=/DIR data.source=en data.target=fr
 
-Paths in the overrides must be absolute. Stages are timed by the clock, so leave the machine idle. With
-`--here +experiment=best_0_2`, this checkout runs the recipe that `best` has at commit d5f31fd.
+Paths in the overrides must be absolute. Stages are timed by the clock, so leave the machine idle.
 """
 
 import argparse
@@ -24,15 +23,13 @@ def train(checkout: Path, *overrides: str) -> Cost:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", required=True, type=Path)
-    parser.add_argument("--here", help="an override that takes the place of the first one in this checkout")
     parser.add_argument("overrides", nargs="+")
     args = parser.parse_args()
     times = []
-    own = [args.here or args.overrides[0], *args.overrides[1:]]
-    for checkout, overrides in ((args.peer.resolve(), args.overrides), (Path(__file__).resolve().parents[1], own)):
+    for checkout in (args.peer.resolve(), Path(__file__).resolve().parents[1]):
         # Compiles the kernels, which happens once for an installation.
-        train(checkout, *overrides, "data.limit=200", "data.held_out_limit=2", "tune.rounds=0")
-        cost = train(checkout, *overrides)
+        train(checkout, *args.overrides, "data.limit=200", "data.held_out_limit=2", "tune.rounds=0")
+        cost = train(checkout, *args.overrides)
         metrics = json.loads(cost.output)
         stages = ", ".join(f"{key[5:]} {value:.0f}" for key, value in metrics.items() if key.startswith("time/"))
         print(f"{checkout}: {cost}; BLEU {metrics['dev/bleu']:.2f} on dev, {metrics['test/bleu']:.2f} on test")

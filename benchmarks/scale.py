@@ -2,7 +2,7 @@
 
 python benchmarks/scale.py CORPUS_DIR SOURCE TARGET RUNS_DIR --pairs 205145 2051451 [KEY=VALUE ...]
 
-Each size is a run in RUNS_DIR, which `opening.py` can then time. Keep the corpus's dev and test sets small.
+Each size is a run in RUNS_DIR. Keep the corpus's dev and test sets small.
 """
 
 import argparse

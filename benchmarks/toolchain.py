@@ -1,10 +1,10 @@
-"""CPU time of the whole Tanaka Hiero experiment against cdec's tools, with the corpus's own links for both.
+"""CPU time of the whole Tanaka Hiero experiment against cdec's tools, with the corpus's own alignments for both.
 
 python benchmarks/toolchain.py TANAKA_DIR --tools DIR
 
 DIR holds cdec, lmplz, sacompile and extract. They estimate the language model, extract rules, make 100-best lists
 of the dev set and translate the test set. The dev set is decoded once and counted six times, since our run decodes
-it six times. No optimiser is charged to cdec.
+it six times. No optimiser is charged to cdec. It has no source-context models, so our run has none either.
 """
 
 import argparse
@@ -54,7 +54,7 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         data = ["data=tanaka", f"data.dir={args.corpus}", f"hydra.run.dir={args.keep or Path(folder, 'run')}"]
-        ours = induce("train", "+experiment=hiero", *data, "workers=1", "cache_dir=null")
+        ours = induce("train", "+experiment=hiero", "decoder.models=[]", *data, "workers=1", "cache_dir=null")
         print(f"induce: {ours}; test BLEU {json.loads(ours.output)['test/bleu']:.2f}", flush=True)
         seconds = peer_seconds(args.corpus, args.tools, Path(folder))
     print("cdec:", ", ".join(f"{stage} {value:.1f} s" for stage, value in seconds.items()))
