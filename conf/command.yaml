@@ -10,4 +10,4 @@ hydra:
     dir: .
   help:
     app_name: induce.${hydra.job.config_name}
-    footer: docs/config.md explains each key.
+    footer: docs/reference.md explains each key.

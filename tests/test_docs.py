@@ -12,7 +12,9 @@ from typing import get_type_hints
 import nbclient
 import nbformat
 import pytest
+import yaml
 
+import induce
 from induce.api import Run
 from induce.cli.schemas import COMMAND_SCHEMAS
 from induce.run.config.clustering import MODEL_SCHEMAS
@@ -26,16 +28,16 @@ def blocks(page, language):
 
 def test_the_apis_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec(blocks("docs/api.md", "python")[0], {})
+    exec(blocks("docs/reference.md", "python")[0], {})
     assert (tmp_path / "model.npz").exists()
 
 
 @pytest.mark.slow
 def test_the_examples_of_an_experiment_file_and_a_model_run(tmp_path, command, write_corpus):
     files = {
-        "mine/experiment/urdu.yaml": blocks("docs/install.md", "yaml")[0],
-        "mine/model/sharp.yaml": blocks("docs/models.md", "yaml")[0].replace("induce.cluster.", ""),
-        "sharp.py": blocks("docs/models.md", "python")[0],
+        "mine/experiment/urdu.yaml": blocks("docs/reference.md", "yaml")[0],
+        "mine/model/sharp.yaml": blocks("docs/development.md", "yaml")[0].replace("induce.cluster.", ""),
+        "sharp.py": blocks("docs/development.md", "python")[0],
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -112,6 +114,11 @@ def test_links_lead_somewhere():
             if anchor:
                 headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
                 assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], page
+
+
+def test_the_changelog_and_the_citation_have_this_version():
+    assert f"\n## {induce.__version__}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_bytes())["version"] == induce.__version__
 
 
 def keys_of(schema, prefix=""):

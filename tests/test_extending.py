@@ -1,4 +1,4 @@
-"""The examples of docs/extending.md, from outside the checkout; and what happens when a plug-in is missing or wrong."""
+"""The plug-ins of docs/development.md, from outside the checkout; and what happens when one is missing or wrong."""
 
 import json
 import os
@@ -15,7 +15,8 @@ from induce.run.config.plugins import load_plugins
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).resolve().parents[1]
-BLOCKS = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/extending.md").read_text(encoding="utf-8"), re.DOTALL)
+SECTION = (ROOT / "docs/development.md").read_text(encoding="utf-8").split("\n## Extending induce\n")[1]
+BLOCKS = re.findall(r"```(\w+)\n(.*?)```", SECTION, re.DOTALL)
 SOURCE = "nyu ka wof ka o miru ra ."
 
 

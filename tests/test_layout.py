@@ -1,4 +1,4 @@
-"""The layout that docs/architecture.md describes."""
+"""The layout that docs/development.md describes."""
 
 import ast
 import re
@@ -82,6 +82,6 @@ def test_no_code_asks_for_the_name_of_a_system():
 
 
 def test_the_docs_list_the_packages_in_this_order():
-    listed = re.findall(r"^\| `(\w+)/`", (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), re.MULTILINE)
+    listed = re.findall(r"^\| `(\w+)/`", (ROOT / "docs/development.md").read_text(encoding="utf-8"), re.MULTILINE)
     assert set(listed) == {path.parts[0] for path in MODULES if len(path.parts) > 1}
     assert listed == sorted(listed, key=LEVEL.get)

@@ -1,5 +1,5 @@
 # @package _global_
-# For translators: `best`, with exact matches first and near ones repaired. Dev and test rejoin the memory once scored.
+# For translators: `best`, with exact matches first and fuzzy ones repaired. Dev and test rejoin the memory once scored.
 defaults: [best, _self_]
 
 data:

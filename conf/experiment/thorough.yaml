@@ -1,5 +1,5 @@
 # @package _global_
-# `best`, with what gains but costs: a neural joint model in the second pass.
+# `best`, with a neural joint model in reranking. It gains BLEU, and takes longer.
 defaults: [best, _self_]
 
 rescoring:

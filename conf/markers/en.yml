@@ -1,4 +1,4 @@
-# Model-labelled English marker words. docs/ebmt.md gives the format.
+# Model-labelled English marker words. docs/translation.md gives the format.
 DET: a an the this that these those
 QUANT: all another any both each either every few many more most much neither no other several some such
 PREP: >

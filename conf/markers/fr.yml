@@ -1,4 +1,4 @@
-# Model-labelled French marker words. docs/ebmt.md gives the format.
+# Model-labelled French marker words. docs/translation.md gives the format.
 DET: ce ces cet cette des l' la le les un une
 QUANT: >
   aucun aucune autre autres certaines certains chaque plusieurs quelque quelques tel telle telles tels tous tout toute

@@ -1,4 +1,4 @@
-"""The public Python API, which needs no Hydra. docs/api.md describes it.
+"""The public Python API, which needs no Hydra. docs/reference.md describes it.
 
 `induce.api.parts` and `induce.api.models` hold what plug-ins are made of. Every other module is internal.
 """

@@ -1,4 +1,4 @@
-"""The public classes for writing a plug-in clustering model. docs/extending.md has an example. Imports torch."""
+"""The public classes for writing a plug-in clustering model. Imports torch. See docs/development.md."""
 
 from induce.cluster.backend import Backend
 from induce.cluster.checkpoint import State

@@ -1,4 +1,4 @@
-"""The public classes for writing plug-in labellers, features and rerankers (docs/extending.md). Imports no torch."""
+"""The public classes for plug-in labellers, features and rerankers (docs/development.md). Imports no torch."""
 
 from induce.cluster.labeller import Labeller
 from induce.corpus.occurrences import Labelling, Occurrences
