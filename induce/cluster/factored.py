@@ -145,7 +145,7 @@ class Factored:
 
     def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> None:
         """Run the kernel: expected phrase counts overwrite `phrase_factors`, and slot counts become `row_sums`."""
-        self.row_sums = self.shard.sum(self.kernel.expect(phrase_factors, row_factors).rows)
+        self.row_sums = self.shard.sum(self.kernel.expect(phrase_factors, row_factors))
 
     def by_slot(self, table: Tensor) -> Iterator[tuple[Slot, Tensor]]:
         """Yield each slot with its part of a table shaped like G, as a view of [restarts, values, clusters]."""

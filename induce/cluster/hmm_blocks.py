@@ -52,7 +52,7 @@ class Block:
         if self._kernel:
             table = self._kernel.phrase_table().copy_(posteriors)
             ones = emitted.new_ones(len(emitted), len(self._distinct), emitted.shape[2])
-            emitted[:, self._distinct] += self._kernel.expect(table, ones).rows
+            emitted[:, self._distinct] += self._kernel.expect(table, ones)
             return
         for counts, own in zip(emitted, posteriors, strict=True):
             counts.index_add_(0, self._words, own.double())

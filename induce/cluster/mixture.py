@@ -93,7 +93,7 @@ class Mixture:
     def e_step(self, logs: Tensor) -> None:
         """Replace the counts by the expected counts under the weighted log-probabilities from `m_step`."""
         row_factors, _ = self._row_factors(logs)
-        row_sums = self.shard.sum(self._kernel.expect(self._ones.fill_(1), row_factors).rows)
+        row_sums = self.shard.sum(self._kernel.expect(self._ones.fill_(1), row_factors))
         self.counts = _product(self._rows_to_values, row_sums)
 
     def describe(self) -> tuple[Tensor, Posterior]:

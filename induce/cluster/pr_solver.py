@@ -101,9 +101,8 @@ class FreeEdges:
 
     def expect(self, phrase_factors: Tensor, row_factors: Tensor, phrase_sums: Tensor, row_sums: Tensor) -> None:
         """Write the free edges' expected counts into `phrase_sums` and `row_sums`, which must still be 0."""
-        found = self._kernel.expect(self._own(phrase_factors), row_factors)
-        phrase_sums[:, self._phrases] = found.phrase
-        row_sums.copy_(found.rows)
+        row_sums.copy_(self._kernel.expect(self._own(phrase_factors), row_factors))
+        phrase_sums[:, self._phrases] = self._factors
 
     def describe(self, phrase_factors: Tensor, row_factors: Tensor, posterior: Posterior) -> None:
         """Add the free edges' labels and entropy to `posterior`, which covers all edges."""
@@ -188,7 +187,7 @@ class TiedEdges:
 
     def _sums(self) -> Tensor:
         """Return the sums of n q, [restarts, rows + phrases, clusters], by running the kernel with F = q and G = 1."""
-        return self._kernel.expect(self._factors.copy_(self._solution.q), self._ones).rows
+        return self._kernel.expect(self._factors.copy_(self._solution.q), self._ones)
 
     def _solve(self, log_factors: Tensor) -> Tensor:
         """Compute p, project it, and keep the better solution. Return the E-step's value, as [restarts, parts]."""

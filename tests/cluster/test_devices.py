@@ -95,7 +95,7 @@ def test_triton_sums_do_not_depend_on_the_order_of_tiles():
             Edges.of(np.arange(256), count[order].ravel(), [np.zeros(256, int)]), 1, 3
         )
         table = kernel.phrase_table().copy_(torch.tensor(factors[order].reshape(1, -1, 3)))
-        sums.append(kernel.expect(table, torch.ones(1, 1, 3, dtype=torch.float64, device=DEVICE)).rows)
+        sums.append(kernel.expect(table, torch.ones(1, 1, 3, dtype=torch.float64, device=DEVICE)))
     assert torch.equal(*sums)
 
 

@@ -47,10 +47,9 @@ def test_a_kernel_equals_plain_float64(device, name, slots, clusters, scale):
         phrase_sums, row_sums = np.zeros(factors.shape[1:]), np.zeros(rows.shape[1:])
         np.add.at(phrase_sums, edges.phrase, edges.count[:, None] * posterior)
         np.add.at(row_sums, edges.rows, (edges.count[:, None] * posterior)[:, None])
-        np.testing.assert_allclose(summed.phrase[restart].cpu(), phrase_sums, rtol=1e-5)
-        np.testing.assert_allclose(summed.rows[restart].cpu(), row_sums, rtol=1e-5)
-        for result in (summed, described):
-            assert result.log_normaliser[restart].item() == pytest.approx(edges.count @ log_z, rel=1e-5)
+        np.testing.assert_allclose(table[restart].cpu(), phrase_sums, rtol=1e-5)
+        np.testing.assert_allclose(summed[restart].cpu(), row_sums, rtol=1e-5)
+        assert described.log_normaliser[restart].item() == pytest.approx(edges.count @ log_z, rel=1e-5)
         entropy = edges.count @ entr(posterior).sum(axis=1)
         assert described.entropy[restart].item() == pytest.approx(entropy, rel=1e-5, abs=1e-7 * edges.count.sum())
         chosen = posterior[np.arange(len(posterior)), described.labels[restart].cpu().numpy()]

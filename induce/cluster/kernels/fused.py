@@ -10,7 +10,7 @@ from torch import Tensor
 
 from induce.arrays import Floats
 from induce.cluster.kernels.dirichlet import dirichlet_block
-from induce.cluster.kernels.interface import Edges, Expectation, Posterior, rounding_constants
+from induce.cluster.kernels.interface import Edges, Posterior, rounding_constants
 from induce.cluster.kernels.loops import describe_block, expect_block
 from induce.cluster.kernels.simd import WIDTH
 from induce.piecewise import converted
@@ -61,23 +61,22 @@ class FusedKernel:
     def phrase_table(self) -> Tensor:
         return aligned_table(np.float32, self._restarts, self._phrases, self._width)[..., : self._clusters]
 
-    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Expectation:
+    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Tensor:
         factors, rows = self._padded(phrase_factors, row_factors)
-        totals = np.empty((self._restarts, len(self._blocks)))  # of n log Z
 
         def work(restart: int, thread: int, blocks: Iterator[int]) -> None:
             sums = (self._other_threads_sums[thread - 1] if thread else self._row_sums[restart]).numpy()
             sums[:] = self._starts
             tables = factors[restart], rows[restart], sums
             for block in blocks:
-                totals[restart, block] = expect_block(self._shape, *self._blocks[block], *self._edges, *tables)
+                expect_block(self._shape, *self._blocks[block], *self._edges, *tables)
             sums -= self._starts
 
         for restart in range(self._restarts):
             self._run_in_threads(work, restart)
             for sums in self._other_threads_sums:
                 self._row_sums[restart] += sums
-        return Expectation(torch.from_numpy(totals.sum(axis=1)), phrase_factors, self._row_sums[..., : self._clusters])
+        return self._row_sums[..., : self._clusters]
 
     def posterior(self, phrase_factors: Tensor, row_factors: Tensor) -> Posterior:
         factors, rows = self._padded(phrase_factors, row_factors)

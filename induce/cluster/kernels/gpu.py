@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from induce.cluster.kernels.interface import Edges, Expectation, Kernel, Posterior, rounding_constants
+from induce.cluster.kernels.interface import Edges, Kernel, Posterior, rounding_constants
 from induce.cluster.kernels.launching import launch, width_of
 from induce.cluster.kernels.reference import ReferenceKernel, dirichlet_factors
 from induce.cluster.kernels.tiles import tile
@@ -56,15 +56,15 @@ class TritonKernel:
     def phrase_table(self) -> Tensor:
         return self._counts.new_zeros(self._shape)
 
-    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Expectation:
+    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Tensor:
         restarts, _, clusters = self._shape
         sums = self._rounding.new_zeros(restarts, len(self._rounding), clusters)
-        log_rows, taken_out = self._logarithms(row_factors)
+        log_rows, _ = self._logarithms(row_factors)
         for number in reversed(range(len(self._indices))):  # the phrase pass is last, since it overwrites F
-            totals = self._launch(number, phrase_factors, log_rows, sums)
+            self._launch(number, phrase_factors, log_rows, sums)
         rows = len(self._row_counts)
         phrase_factors[:, self._split] = sums[:, rows:].float()
-        return Expectation(totals[0].sum(dim=0) + taken_out, phrase_factors, sums[:, :rows])
+        return sums[:, :rows]
 
     def posterior(self, phrase_factors: Tensor, row_factors: Tensor) -> Posterior:
         labels = self._indices.new_empty(self._shape[0], self._indices.shape[2])  # [restarts, edges]
@@ -139,9 +139,9 @@ def error_on(device: torch.device, clusters: int) -> float:
     def results(kernel: Kernel) -> list[Tensor]:
         table = kernel.phrase_table().copy_(phrase_factors)
         described = kernel.posterior(table, row_factors)
-        summed = kernel.expect(table, row_factors)
+        row_sums = kernel.expect(table, row_factors)
         entropy = 1 + described.entropy  # with one cluster it is 0, which has no relative error
-        return [described.log_normaliser, entropy, summed.log_normaliser, summed.phrase, summed.rows]
+        return [described.log_normaliser, entropy, table, row_sums]
 
     expected = results(ReferenceKernel(edges, restarts, clusters, device, torch.float64))
     found = results(TritonKernel(edges, restarts, clusters, device))

@@ -84,15 +84,6 @@ def rounding_constants(totals: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Expectation:
-    """The result of an E-step: the sums of n * q_e for each phrase and for each row."""
-
-    log_normaliser: Tensor  # float64 [restarts]: sum of n log Z
-    phrase: Tensor  # [restarts, phrases, clusters]
-    rows: Tensor  # float64 [restarts, rows, clusters]; the next E-step may overwrite it
-
-
-@dataclass(frozen=True, eq=False)
 class Posterior:
     """A summary of the edges' posteriors, which are themselves too large to keep."""
 
@@ -107,9 +98,10 @@ class Kernel(Protocol):
     def phrase_table(self) -> Tensor:
         """Allocate a table for F, [restarts, phrases, clusters], on the kernel's device and in its memory layout."""
 
-    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Expectation:
-        """Return the expected counts. The phrase counts overwrite `phrase_factors`, a table from `phrase_table`.
+    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Tensor:
+        """Overwrite `phrase_factors`, a table from `phrase_table`, with the sums of n * q_e for each phrase.
 
+        Return the sums for each row, as float64 [restarts, rows, clusters]. The next E-step may overwrite those.
         Float32 kernels are fastest and most exact where each row of G has a largest value near 1.
         """
 

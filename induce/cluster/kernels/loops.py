@@ -141,8 +141,8 @@ def expect_block(
     factors: Floats,
     row_factors: Floats,
     row_sums: Floats,
-) -> float:
-    """Sum n q for edges [first, last): by phrase over `factors`, and by row into `row_sums`. Return sum n log Z.
+) -> None:
+    """Sum n q for edges [first, last): by phrase over `factors`, and by row into `row_sums`.
 
     Each row's sums must start at a power of two above twice its total. Adding then rounds every term to the same
     precision, and a term whose last bit is set never ties. So the sums do not depend on their order, as with
@@ -152,11 +152,10 @@ def expect_block(
     joint, normalisers = aligned_zeros(TILE * size, np.float32), aligned_zeros(TILE, np.float32)
     sums = aligned_zeros(size, np.float64)  # of n q, for the present phrase
     saved = aligned_zeros(size, np.float32)
-    log_normaliser = 0.0
     previous = -1  # the phrase of the edge before
     for start in range(first, last, TILE):
         end = min(start + TILE, last)
-        log_normaliser += fill_tile(shape, start, end, phrase, rows, count, factors, row_factors, joint, normalisers)
+        fill_tile(shape, start, end, phrase, rows, count, factors, row_factors, joint, normalisers)
 
         # Sums are about to overwrite F. Save the factors of the last phrase, which may go on into the next tile.
         final = item(phrase, end - 1)
@@ -188,7 +187,6 @@ def expect_block(
         if end < last and item(phrase, end) == final:  # the next tile still needs this phrase's factors
             for at in range(0, size, WIDTH):
                 store(factors, final * size + at, load(saved, at))
-    return log_normaliser
 
 
 @compiled

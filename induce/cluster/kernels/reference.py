@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from induce.cluster.kernels.interface import Edges, Expectation, Posterior
+from induce.cluster.kernels.interface import Edges, Posterior
 
 # Edges are taken in blocks, so that an edge-by-cluster table has at most this many entries: on a CPU for each restart,
 # so that sums do not depend on their number.
@@ -39,19 +39,18 @@ class ReferenceKernel:
     def phrase_table(self) -> Tensor:
         return torch.zeros(self._shape, dtype=self._dtype, device=self._phrase.device)
 
-    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Expectation:
+    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Tensor:
         # Sums are float64, because long float32 sums lose counts.
         phrase_sums = torch.zeros_like(phrase_factors, dtype=torch.float64)
         row_sums = torch.zeros_like(row_factors, dtype=torch.float64)
-        log_normaliser = self._count.new_zeros(len(phrase_factors))
-        for block, posterior, log_z in self._posteriors(phrase_factors, row_factors):
+        for block, posterior, _ in self._posteriors(phrase_factors, row_factors):
             weighted = posterior * self._count[block, None]  # [restarts, edges, clusters]
             for restart, weights in enumerate(weighted):  # index_add_ is fast only along the first dimension
                 phrase_sums[restart].index_add_(0, self._phrase[block], weights)
                 for rows in self._rows[:, block]:
                     row_sums[restart].index_add_(0, rows, weights)
-            log_normaliser += (log_z * self._count[block]).sum(dim=1)
-        return Expectation(log_normaliser, phrase_factors.copy_(phrase_sums), row_sums)
+        phrase_factors.copy_(phrase_sums)
+        return row_sums
 
     def posterior(self, phrase_factors: Tensor, row_factors: Tensor) -> Posterior:
         log_normaliser, entropy = self._count.new_zeros(2, len(phrase_factors))

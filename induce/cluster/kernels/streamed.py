@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import torch
 from torch import Tensor
 
-from induce.cluster.kernels.interface import Edges, Expectation, Kernel, Posterior
+from induce.cluster.kernels.interface import Edges, Kernel, Posterior
 
 
 def _moved(kernel: Kernel, device: torch.device) -> Kernel:
@@ -39,16 +39,13 @@ class StreamedKernel:
             kernel = _moved(kernel, self._device)
             yield phrases, kernel, kernel.phrase_table().copy_(table[:, phrases])
 
-    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Expectation:
+    def expect(self, phrase_factors: Tensor, row_factors: Tensor) -> Tensor:
         row_factors = row_factors.to(self._device)
         row_sums = torch.zeros_like(row_factors, dtype=torch.float64)
-        log_normaliser = row_sums.new_zeros(len(row_sums))
         for phrases, kernel, factors in self._on_device(phrase_factors):
-            found = kernel.expect(factors, row_factors)
-            phrase_factors[:, phrases].copy_(found.phrase)
-            row_sums += found.rows
-            log_normaliser += found.log_normaliser
-        return Expectation(log_normaliser.cpu(), phrase_factors, row_sums.cpu())
+            row_sums += kernel.expect(factors, row_factors)
+            phrase_factors[:, phrases].copy_(factors)
+        return row_sums.cpu()
 
     def posterior(self, phrase_factors: Tensor, row_factors: Tensor) -> Posterior:
         row_factors = row_factors.to(self._device)
