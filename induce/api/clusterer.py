@@ -15,7 +15,7 @@ from induce.api.arguments import Plugins, import_plugins, tokens_of
 from induce.api.graph import PhraseGraph
 from induce.cluster.backend import Backend
 from induce.cluster.clusterer import Clusterer, choose_clusters
-from induce.cluster.gold import GoldScorer
+from induce.cluster.gold import gold_scores
 from induce.cluster.labeller import Labeller
 from induce.cluster.recipe import Recipe
 from induce.cluster.stored import load_labeller, save_labeller
@@ -164,9 +164,9 @@ class PhraseClusterer:
             conditional_entropy, many_to_one, v_measure and scored_occurrences; and phrase_entropy, if it has phrases.
         """
         require_range("max_phrase_length", max_phrase_length, 1, MAX_PHRASE_LENGTH)
-        scorer = GoldScorer(self._fitted(), self._vocabulary)
+        labeller, gold = self._fitted(), read_treebank(Path(treebank).expanduser(), encoding)
         with showing_progress(self.verbose):
-            return scorer.scores(read_treebank(Path(treebank).expanduser(), encoding), max_phrase_length)
+            return gold_scores(labeller, self._vocabulary, None, gold, max_phrase_length)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model as one file of plain arrays."""

@@ -6,6 +6,8 @@ The API and the commands both go through here.
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +16,9 @@ from induce.cluster import held_out
 from induce.cluster.annotating import Annotating, Cached, uncached
 from induce.cluster.backend import Backend
 from induce.cluster.checkpoint import Checkpoint
-from induce.cluster.fit import Fit, Watch
+from induce.cluster.fit import Fit, Fitting, Watch, fit
 from induce.cluster.held_out import HeldOutLikelihood
-from induce.cluster.recipe import Fitting, Recipe
+from induce.cluster.recipe import Recipe
 from induce.corpus.text.spans import Phrases
 from induce.corpus.text.text import Text
 from induce.errors import InputError
@@ -87,7 +89,11 @@ class Clusterer:
         self, prepared: Prepared, clusters: int, watch: Watch | None = None, checkpoint: Checkpoint | None = None
     ) -> Fit:
         """Fit the model with the given number of clusters."""
-        return self.run(self.recipe.fitting(prepared.data, clusters, self.seed, checkpoint), self.backend, watch)
+        model = self.recipe.config
+        start = partial(self.recipe.target, **model.keywords())
+        sizes: dict[str, Any] = {"clusters": clusters, "iterations": model.iterations, "restarts": model.restarts}
+        fitting = partial(fit, start, prepared.data, seed=self.seed, checkpoint=checkpoint, **sizes)
+        return self.run(fitting, self.backend, watch)
 
     def likelihoods(self, prepared: Prepared, dev: Sample | None) -> dict[int, float]:
         """Return the held-out likelihood by number of clusters: the configured number, or each that `auto` tries.
@@ -111,7 +117,7 @@ class Clusterer:
 
     def _slots(self, sample: Sample) -> list[str] | None:
         """Return the names of the slots to use, without default slots that reach beyond a bare graph's window."""
-        slots = self.settings.slot_names(self.recipe.default_slots)
+        slots = self.settings.slot_names(getattr(self.recipe.target, "default_slots", ()))
         if not slots or sample.whole_sentences or sample.phrases.window > 1:
             return slots
         if self.settings.slots and (beyond := [slot for slot in slots if place_of(slot) in WINDOW_PLACES[1]]):

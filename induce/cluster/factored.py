@@ -8,7 +8,7 @@ its E-step makes new counts from F and G.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import ClassVar
@@ -233,6 +233,12 @@ def share_of(edges: Edges, shard: Shard, tied: Mask | None = None) -> tuple[Shar
     if len(shares) < shard.size or not all_have_tied_edges:
         return Shard(), slice(0, size)
     return shard, slice(*shares[shard.rank])
+
+
+def for_each_restart(function: Callable[[Tensor], Tensor], tables: Tensor) -> Tensor:
+    """Apply a column-wise function to every restart's table of [restarts, rows, clusters], in one call."""
+    restarts, rows, clusters = tables.shape
+    return function(tables.transpose(0, 1).reshape(rows, -1)).view(-1, restarts, clusters).transpose(0, 1)
 
 
 def scaled(table: Tensor) -> Tensor:

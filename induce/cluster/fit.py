@@ -86,6 +86,9 @@ class Fit:
         return self.last.labels[self.best].cpu().numpy()
 
 
+Fitting = Callable[..., Fit]  # `fit`, lacking only `backend` and `watch`. It can be pickled for other processes
+
+
 def timed_step(model: Model, backend: Backend) -> float:
     """Run one iteration, and return its wall time in seconds, including the wait for the GPU."""
     began = time.perf_counter()

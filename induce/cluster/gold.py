@@ -1,7 +1,6 @@
 """Evaluating a fitted labeller against a treebank's gold categories. Does not import torch."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -17,25 +16,23 @@ from induce.metrics.gold import treebank_scores
 _BATCH_SPANS = 50_000
 
 
-@dataclass(frozen=True, eq=False)
-class GoldScorer:
-    """A labeller, with the vocabulary and tokenizer that convert a treebank's words to its training tokens."""
+def gold_scores(
+    labeller: Labeller, vocabulary: Mapping[str, int], tokenizer: Tokenizer | None, treebank: Treebank, max_length: int
+) -> dict[str, float]:
+    """Label every span of up to `max_length` treebank words, and return the scores against the gold categories.
 
-    labeller: Labeller
-    vocabulary: Mapping[str, int]  # the count of each training word
-    tokenizer: Tokenizer | None = None
+    `tokenizer` and `vocabulary`, the count of each training word, convert the treebank's words to training tokens.
+    """
 
-    def scores(self, treebank: Treebank, max_length: int) -> dict[str, float]:
-        """Label every span of up to `max_length` treebank words, and return the scores against the gold categories."""
-        return treebank_scores(treebank, max_length, self._label)
-
-    def _label(self, words: Text, spans: Spans) -> Ints:
-        text, starts = respelled(words, self.vocabulary, self.tokenizer)
+    def label(words: Text, spans: Spans) -> Ints:
+        text, starts = respelled(words, vocabulary, tokenizer)
         phrases = Phrases(text, Spans(starts[spans.start], starts[spans.end]))
         sentence = words.sentence_of(spans.start)
         batch = sentence.searchsorted(sentence) // _BATCH_SPANS  # all spans of a sentence share a batch
         labels = np.empty(len(sentence), np.int64)
         for rows in np.split(np.arange(len(batch)), np.flatnonzero(np.diff(batch)) + 1):
             part = phrases.of_sentences(np.unique(sentence[rows]), rows)
-            labels[rows] = self.labeller.label(part.text, part.spans)[0]
+            labels[rows] = labeller.label(part.text, part.spans)[0]
         return labels
+
+    return treebank_scores(treebank, max_length, label)

@@ -16,7 +16,6 @@ from induce.cluster.checkpoint import State
 from induce.cluster.fit import Seeds
 from induce.cluster.hmm_blocks import own_blocks
 from induce.cluster.tagger import HmmStates
-from induce.corpus.text.bigrams import bigrams
 from induce.corpus.text.exchange import word_classes
 from induce.corpus.text.signatures import SignatureVocabulary
 from induce.corpus.text.text import Text
@@ -45,7 +44,7 @@ class Hmm:
 
         # Each restart starts from the counts of its own word classes.
         frequency = np.bincount(text.tokens, minlength=words)
-        left, right, counts = bigrams(text)
+        left, right, counts = text.bigrams()
         emitted, followed = np.zeros((len(seeds), words, states)), np.ones((len(seeds), states + 1, states + 1))
         for restart, seed in enumerate(seeds):
             classes = np.append(word_classes(text, states, seed), states)

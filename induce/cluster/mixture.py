@@ -20,7 +20,7 @@ from torch import Tensor
 
 from induce.arrays import Floats, Ints
 from induce.cluster.backend import Backend
-from induce.cluster.factored import share_of
+from induce.cluster.factored import for_each_restart, share_of
 from induce.cluster.kernels.interface import Edges, Posterior
 
 SMOOTHING = 0.1  # a
@@ -94,7 +94,7 @@ class Mixture:
         """Replace the counts by the expected counts under the weighted log-probabilities from `m_step`."""
         row_factors, _ = self._row_factors(logs)
         row_sums = self.shard.sum(self._kernel.expect(self._ones.fill_(1), row_factors))
-        self.counts = _product(self._rows_to_values, row_sums)
+        self.counts = for_each_restart(self._rows_to_values.mm, row_sums).contiguous()
 
     def describe(self) -> tuple[Tensor, Posterior]:
         """Return the objective, as [restarts], and the posteriors of all processes' edges."""
@@ -108,13 +108,6 @@ class Mixture:
 
     def _row_factors(self, logs: Tensor) -> tuple[Tensor, Tensor]:
         """Return G with each row scaled to a maximum of 1, and the amount by which that lowers the sum of n log Z."""
-        row_logs = _product(self._values_to_rows, logs)  # [restarts, rows, clusters]
+        row_logs = for_each_restart(self._values_to_rows.mm, logs).contiguous()  # [restarts, rows, clusters]
         peaks = row_logs.amax(dim=2, keepdim=True)
         return (row_logs - peaks).clamp_(min=_LEAST_LOG).exp_(), (peaks[..., 0] * self._row_counts).sum(dim=1)
-
-
-def _product(sparse: Tensor, tables: Tensor) -> Tensor:
-    """Multiply each restart's table, [rows, clusters], on the left by a sparse matrix."""
-    restarts, rows, clusters = tables.shape
-    product: Tensor = torch.sparse.mm(sparse, tables.transpose(0, 1).reshape(rows, -1))
-    return product.view(-1, restarts, clusters).transpose(0, 1).contiguous()

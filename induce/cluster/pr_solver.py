@@ -11,7 +11,6 @@ With one penalty, each node is a *part* that is solved on its own. With two, all
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -22,7 +21,7 @@ from torch import Tensor
 
 from induce.arrays import Floats, Ints, Mask, offsets_of
 from induce.cluster.backend import Backend
-from induce.cluster.factored import scaled
+from induce.cluster.factored import for_each_restart, scaled
 from induce.cluster.kernels.fused import aligned_table
 from induce.cluster.kernels.fused_projection import in_blocks, padded
 from induce.cluster.kernels.fused_solver import add_counts, solve_block
@@ -76,7 +75,7 @@ class _Term:
 
     def excess_penalty(self, q: Tensor) -> Tensor:
         """Return each node's penalty under q, less its lower bound sigma, as [restarts, nodes]."""
-        peaks = _for_each_restart(self.nodes.max, q[:, self.order])  # [restarts, nodes, clusters]
+        peaks = for_each_restart(self.nodes.max, q[:, self.order])  # [restarts, nodes, clusters]
         return self.nodes.sigma * (peaks.sum(dim=2, dtype=torch.float64) - 1)
 
 
@@ -192,7 +191,7 @@ class TiedEdges:
     def _solve(self, log_factors: Tensor) -> Tensor:
         """Compute p, project it, and keep the better solution. Return the E-step's value, as [restarts, parts]."""
         sum_rows = partial(torch.nn.functional.embedding_bag, self._rows, mode="sum")
-        log_p = _for_each_restart(sum_rows, log_factors).log_softmax(dim=2)  # [restarts, edges, clusters]
+        log_p = for_each_restart(sum_rows, log_factors).log_softmax(dim=2)  # [restarts, edges, clusters]
         return self._keep_better(log_p, self._project(log_p))
 
     def _project(self, log_p: Tensor) -> Tensor:
@@ -261,9 +260,3 @@ class FusedTiedEdges(TiedEdges):
             arguments: list[Any] = [*arrays, nodes.sigma, self._rounds]
             in_blocks(nodes, self._backend.workers, partial(solve_block, *arguments))
         return values
-
-
-def _for_each_restart(function: Callable[[Tensor], Tensor], tables: Tensor) -> Tensor:
-    """Apply a column-wise function to every restart's table of [restarts, rows, clusters], in one call."""
-    restarts, rows, clusters = tables.shape
-    return function(tables.transpose(0, 1).reshape(rows, -1)).view(-1, restarts, clusters).transpose(0, 1)

@@ -25,9 +25,6 @@ class Lines:
     path: Path
     lines: Sequence[str]
 
-    def require_length_of(self, other: "Lines") -> None:
-        require_same_length(self.path, self.lines, other.path, other.lines)
-
 
 @dataclass(frozen=True)
 class TrainingFiles:
@@ -44,7 +41,7 @@ class TrainingFiles:
 
     def __post_init__(self) -> None:
         for other in filter(None, (self.target, self.links, self.trees)):
-            self.source.require_length_of(other)
+            require_same_length(self.source.path, self.source.lines, other.path, other.lines)
 
     def reversed(self) -> "TrainingFiles":
         """Return the corpus with source and target swapped. The trees are dropped, since only the target's are used."""
@@ -101,9 +98,3 @@ class Dataset:
         tokenizers = Tokenizers.from_json(json.loads(unpack_strings(arrays["codec"])[0]))
         train, skipped = map(ParallelCorpus.from_arrays, (arrays, under("skipped", arrays)))
         return cls(train, syntax, dev, test, tokenizers, links, skipped, int(arrays["term_count"]))
-
-
-def held_out(source: Lines, references: list[Lines]) -> HeldOut:
-    for reference in references:
-        source.require_length_of(reference)
-    return HeldOut(list(source.lines), [list(row) for row in zip(*(r.lines for r in references), strict=True)])

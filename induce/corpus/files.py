@@ -8,7 +8,7 @@ from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
-from induce.corpus.dataset import HeldOut, Lines, TrainingFiles, held_out
+from induce.corpus.dataset import HeldOut, Lines, TrainingFiles
 from induce.corpus.symmetrize import grow_diag_final_and
 from induce.errors import InputError
 from induce.formats.alignments.giza import read_giza
@@ -17,7 +17,7 @@ from induce.formats.bilingual.bitext import Bitext
 from induce.formats.bilingual.columns import Columns
 from induce.formats.bilingual.reader import SUFFIXES, files_in, read_bilingual, read_several
 from induce.formats.storage.packed import PackedLines
-from induce.formats.text import is_gzipped, read_records, split_tokens, suffix_of
+from induce.formats.text import is_gzipped, read_records, require_same_length, split_tokens, suffix_of
 from induce.run.config.checks import as_paths
 from induce.run.config.data import DataConfig
 
@@ -110,9 +110,11 @@ class CorpusFiles:
             return HeldOut(bitext.sources, [[target] for target in bitext.targets])
         source, first = self._lines(f"{name}.{self._source}"), f"{name}.{self._target}"
         names = [*filter(find_file, (first, f"{first}0")), *takewhile(find_file, (f"{first}{n}" for n in count(1)))]
-        found = held_out(source, [self._lines(reference) for reference in names or [first]])
+        references = [self._lines(reference) for reference in names or [first]]
+        for reference in references:
+            require_same_length(source.path, source.lines, reference.path, reference.lines)
         log.info("Read %s lines from %s; references: %d", f"{len(source.lines):,}", source.path, len(names))
-        return found
+        return HeldOut(list(source.lines), [list(row) for row in zip(*(r.lines for r in references), strict=True)])
 
     def _corpora(self, name: str) -> Iterator[tuple[str, TrainingFiles]]:
         """Yield the name and the lines of each corpus under a prefix, file, folder or glob pattern."""

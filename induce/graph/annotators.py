@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints
-from induce.corpus.text.bigrams import bigrams
 from induce.corpus.text.signatures import shape
 from induce.corpus.text.spelling import SpellingFeatures
 from induce.corpus.text.text import Text
@@ -63,7 +62,7 @@ class WordClasses(Annotator):
     @classmethod
     def of(cls, text: Text, sizes: list[int], classes: list[Ints]) -> Self:
         """Build the annotator from clusterings of a text's words, with the class bigram statistics of that text."""
-        left, right, counts = bigrams(text)
+        left, right, counts = text.bigrams()
         affinities = []
         for size, own in zip(sizes, classes, strict=True):
             own, pairs = np.append(own, size), np.full((size + 1, size + 1), _PAIR_SMOOTHING)

@@ -5,7 +5,6 @@
 Does not import torch.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
@@ -69,7 +68,8 @@ class Slots:
         sentence = text.sentence_of(spans.start)
         sentences = Spans(text.offsets[sentence], text.offsets[sentence + 1])
         places, found = [], []
-        for place, slots in self.by_place():
+        for place in dict.fromkeys(map(place_of, self.names)):
+            slots = [name for name in self.names if place_of(name) == place]
             if place == LENGTH:
                 values = np.arange(_LONGEST + 1)[:, None]
                 found.append(spans.lengths.clip(max=_LONGEST).astype(np.int32))
@@ -81,11 +81,6 @@ class Slots:
                 found.append(np.where(exists, of_token.take(position, mode="clip"), 0))
             places.append(Place(place, slots, values))
         return places, np.stack(found, axis=1)
-
-    def by_place(self) -> Iterator[tuple[str, list[str]]]:
-        """Yield each place with the names of its slots, in order of first mention."""
-        for place in dict.fromkeys(map(place_of, self.names)):
-            yield place, [name for name in self.names if place_of(name) == place]
 
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {"names": pack_strings(self.names)}

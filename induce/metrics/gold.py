@@ -37,16 +37,12 @@ class GoldCategories:
             phrase[counted] = samt_categories(spans[counted], syntax).labels
         return cls(syntax.category_of(spans), phrase)
 
-    def table(self, labels: Ints) -> Ints:
-        """Return the [label, category] contingency table of the constituents, given a label for each span."""
-        return contingency(self.constituent, labels)
-
     def scores(self, labels: Ints) -> dict[str, float]:
         """Score a labelling of the spans. A score is omitted if no span counts towards it.
 
         `scored_occurrences` is the number of constituents.
         """
-        table = self.table(labels)
+        table = contingency(self.constituent, labels)
         scores = scores_of(table, contingency(self.phrase, labels))
         return scores | {"scored_occurrences": int(table.sum())} if table.any() else scores
 

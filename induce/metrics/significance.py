@@ -22,7 +22,7 @@ class Bootstrap:
         self._metric = metric
         # Systems often agree on a sentence, so each distinct translation is counted once.
         self._statistics = cache(lambda sentence, line: metric.statistics(sentence, [line]))
-        self._scores_by_system: dict[tuple[str, ...], Floats] = {}
+        self._scores = cache(self._resampled_scores)
         size = metric.sentences
         resamples = np.random.default_rng(_SEED).choice(size, (_RESAMPLES, size))
         counts = [np.bincount(resample, minlength=size) for resample in resamples]
@@ -34,7 +34,7 @@ class Bootstrap:
 
         Equal scores give 1, whereas sacrebleu would call them significantly different.
         """
-        differences = abs(self._scores(system) - self._scores(baseline))
+        differences = abs(self._scores(tuple(system)) - self._scores(tuple(baseline)))
         observed, resampled = differences[0], differences[1:]
         if not observed:
             return 1.0
@@ -43,13 +43,10 @@ class Bootstrap:
 
     def interval(self, systems: Sequence[Sequence[str]]) -> tuple[float, float]:
         """Return the 95% confidence interval of the mean score of some systems, such as one system's seeds."""
-        low, high = np.percentile(np.mean([self._scores(each)[1:] for each in systems], axis=0), [2.5, 97.5])
+        low, high = np.percentile(np.mean([self._scores(tuple(each))[1:] for each in systems], axis=0), [2.5, 97.5])
         return float(low), float(high)
 
-    def _scores(self, hypotheses: Sequence[str]) -> Floats:
+    def _resampled_scores(self, system: tuple[str, ...]) -> Floats:
         """Return a system's score on the test set and on each resample, as [1 + resamples]."""
-        system = tuple(hypotheses)
-        if system not in self._scores_by_system:
-            rows = [self._statistics(sentence, line) for sentence, line in enumerate(system)]
-            self._scores_by_system[system] = self._metric.exact(self._times_drawn @ np.concatenate(rows))
-        return self._scores_by_system[system]
+        rows = [self._statistics(sentence, line) for sentence, line in enumerate(system)]
+        return self._metric.exact(self._times_drawn @ np.concatenate(rows))

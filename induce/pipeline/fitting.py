@@ -13,7 +13,7 @@ from induce.cluster import held_out
 from induce.cluster.checkpoint import Checkpoint
 from induce.cluster.clusterer import Clusterer, choose_clusters
 from induce.cluster.fit import Snapshot, Watch
-from induce.cluster.gold import GoldScorer
+from induce.cluster.gold import gold_scores
 from induce.cluster.held_out import HeldOutLikelihood
 from induce.cluster.stored import save_labeller
 from induce.corpus.dataset import HeldOut
@@ -87,8 +87,10 @@ class ModelFitting:
             self.metrics[HELD_OUT] = likelihoods[clusters]
         if job.inputs.treebank:
             tokenizer = self.tokenizers.source if config.graph.side == "source" else self.tokenizers.target
-            scorer = GoldScorer(result.labeller, prepared.sample.phrases.text.counts(), tokenizer)
-            scores = scorer.scores(job.inputs.treebank, config.graph.max_phrase_length)
+            counts = prepared.sample.phrases.text.counts()
+            scores = gold_scores(
+                result.labeller, counts, tokenizer, job.inputs.treebank, config.graph.max_phrase_length
+            )
             self.metrics.update({f"gold/{name}": score for name, score in scores.items()})
         return Labelling.numbered(labels[: len(sample)], clusters)
 

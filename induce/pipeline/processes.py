@@ -11,9 +11,8 @@ import torch.distributed as dist
 from loky import cpu_count
 
 from induce.cluster.backend import Backend
-from induce.cluster.fit import Fit, Watch
+from induce.cluster.fit import Fit, Fitting, Watch
 from induce.cluster.gpus import least_busy_gpu
-from induce.cluster.recipe import Fitting
 from induce.cluster.shard import Shard
 from induce.pipeline.sharing import Assistant, Search
 from induce.run.config.train import TrainConfig

@@ -17,7 +17,6 @@ from typing import NamedTuple
 import numpy as np
 
 from induce.arrays import Floats, Ints, offsets_of
-from induce.corpus.text.bigrams import bigrams
 from induce.corpus.text.spelling import PRIOR, WEIGHTS, SpellingFeatures
 from induce.corpus.text.text import Text
 from induce.jit import compiled, inlined
@@ -37,7 +36,7 @@ def word_classes(
 
     If `spelling` is given, the score of each word's spelling is added to the likelihood.
     """
-    left, right, counts = bigrams(text)
+    left, right, counts = text.bigrams()
     words = len(text.vocabulary)
     frequency = np.bincount(left, counts, words + 1).astype(np.int64)
     order = np.argsort(-frequency[:words], kind="stable")

@@ -116,6 +116,13 @@ class Text:
         """Return the number of occurrences of each word."""
         return dict(zip(self.vocabulary, bincount(self.tokens, len(self.vocabulary)).tolist(), strict=True))
 
+    def bigrams(self) -> tuple[Ints, Ints, Ints]:
+        """Return the left word, right word and count of each bigram, sorted. Id `len(vocabulary)` is the boundary."""
+        boundary = len(self.vocabulary)
+        stream = np.insert(self.tokens.astype(np.int64), np.unique(self.offsets), boundary)
+        keys, counts = np.unique(stream[:-1] * (boundary + 1) + stream[1:], return_counts=True)
+        return keys // (boundary + 1), keys % (boundary + 1), counts
+
     def to_arrays(self, name: str) -> Arrays:
         return {
             f"{name}_vocabulary": pack_strings(self.vocabulary),
