@@ -12,7 +12,7 @@ from induce.corpus.text.exchange import word_classes
 from induce.corpus.text.spelling import SpellingFeatures
 from induce.corpus.text.text import Text
 from induce.formats.storage.archive import prefixed, under
-from induce.graph.annotators import Annotator, EncoderAnnotator, WordClasses
+from induce.graph.annotators import Annotator, WordClasses
 from induce.graph.encoder.codes import EncoderCodes
 from induce.graph.encoder.files import fingerprint
 from induce.graph.slots import Slots
@@ -81,5 +81,5 @@ class Annotating:
 
         with self.backend.in_use("Choose a smaller graph.encoder"):
             arrays = self.cached("encoder", text, [fingerprint(name), self.codes, self.seed], build)
-        annotator = EncoderAnnotator(EncoderCodes.from_arrays(under("fitted", arrays)), device)
+        annotator = replace(EncoderCodes.from_arrays(under("fitted", arrays)), device=device)
         return annotator, dict(zip(ENCODER, arrays["codes"].T, strict=True))

@@ -4,6 +4,7 @@ from induce.arrays import Arrays
 from induce.cluster import mixture_labeller, tagger  # noqa: F401 (importing them makes their kinds known)
 from induce.cluster.labeller import Labeller
 from induce.errors import InputError
+from induce.graph.encoder import codes  # noqa: F401 (likewise)
 from induce.parts import KIND
 from induce.run.upgrade import upgraded_labeller
 

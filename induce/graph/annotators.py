@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
@@ -13,10 +13,7 @@ from induce.corpus.text.spelling import SpellingFeatures
 from induce.corpus.text.text import Text
 from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.parts import Part
-from induce.run.config.slots import ENCODER, family_of
-
-if TYPE_CHECKING:
-    from induce.graph.encoder.codes import EncoderCodes
+from induce.run.config.slots import family_of
 
 _HASH_BYTES = 5  # few enough for `group_rows`, and enough for a million words to seldom collide
 _PAIR_SMOOTHING = 0.1  # added to the count of each pair of classes
@@ -106,25 +103,3 @@ class WordClasses(Annotator):
     def from_arrays(cls, arrays: Arrays) -> Self:
         affinities = [arrays[f"affinities{size}"] for size in arrays["sizes"]]
         return cls(unpack_strings(arrays["words"]), arrays["sizes"], arrays["classes"], affinities)
-
-
-@dataclass(frozen=True, eq=False)
-class EncoderAnnotator(Annotator):
-    """An annotator that gives each token its codes from a pretrained encoder. Loading one imports torch."""
-
-    kind = "encoder_codes"
-
-    codes: "EncoderCodes"
-    device: str = "cpu"  # not stored
-
-    def annotate(self, text: Text) -> Arrays:
-        return dict(zip(ENCODER, self.codes.codes(text, self.device).T, strict=True))
-
-    def to_arrays(self) -> Arrays:
-        return self.codes.to_arrays()
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        from induce.graph.encoder.codes import EncoderCodes
-
-        return cls(EncoderCodes.from_arrays(arrays))

@@ -125,8 +125,8 @@ def test_a_sample_gives_codes_for_the_rest_and_for_new_text(folder, monkeypatch,
 
     write_arrays(tmp_path / "codes.npz", fitted.to_arrays())
     stored = EncoderCodes.from_arrays(read_arrays(tmp_path / "codes.npz"))
-    assert (stored.codes(Text.of(list(text)[50:])) == codes[text.offsets[50] :]).all()
-    assert stored.codes(Text.of([[]])).shape == (0, 2)
+    assert np.array_equal(list(stored.annotate(Text.of(list(text)[50:])).values()), codes[text.offsets[50] :].T)
+    assert [len(each) for each in stored.annotate(Text.of([[]])).values()] == [0, 0]
 
 
 def test_a_codebook_finds_planted_clusters_that_k_means_cuts_across():
@@ -153,7 +153,7 @@ def test_a_shallow_encoder_gives_its_last_layer_and_a_changed_one_is_refused(tmp
     assert (fitted.name, fitted.layers.tolist()) == (str(tmp_path.resolve() / "bert"), [2])
     save_bert(tmp_path / "bert", seed=1, layers=2)
     with pytest.raises(InputError, match="has changed since training"):
-        fitted.codes(random_text(5, 9))
+        fitted.annotate(random_text(5, 9))
 
 
 def configure(folder, **changes):

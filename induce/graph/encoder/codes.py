@@ -16,14 +16,15 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-import torch
 
 from induce.arrays import Arrays, Floats, Ints, offsets_of
 from induce.corpus.text.text import Text
 from induce.errors import InputError
 from induce.formats.storage.archive import pack_strings, unpack_strings
+from induce.graph.annotators import Annotator
 from induce.graph.encoder.codebooks import fit_codebook, principal_components, unit_length
 from induce.graph.encoder.states import OWN_END, OWN_START, Encoder, WordStates
+from induce.run.config.slots import ENCODER
 
 # Chosen on the English Parallel Universal Dependencies treebank.
 LAYERS = (3, 4, 5, 6)
@@ -32,8 +33,10 @@ SAMPLE_WORDS = 50_000  # the codebooks are fitted on this many, so only their st
 
 
 @dataclass(frozen=True, eq=False)
-class EncoderCodes:
-    """Codebooks over an encoder's states. The first has as many codes as there are clusters; the second is finer."""
+class EncoderCodes(Annotator):
+    """An annotator with two codebooks over an encoder's states: one with a code for each cluster, and a finer one."""
+
+    kind = "encoder_codes"
 
     name: str  # on the Hugging Face hub, or the absolute path of a folder
     layers: Ints
@@ -45,11 +48,10 @@ class EncoderCodes:
     # With one covariance, a code's log posterior is linear in the point: x . weights + bias, up to a constant.
     weights: Floats  # [components, codes of all codebooks]
     biases: Floats  # [codes of all codebooks]
+    device: str = "cpu"  # not stored
 
     @classmethod
-    def fit(
-        cls, text: Text, name: str, device: torch.device | str, seed: int, clusters: int
-    ) -> tuple["EncoderCodes", Ints]:
+    def fit(cls, text: Text, name: str, device: str, seed: int, clusters: int) -> tuple["EncoderCodes", Ints]:
         """Fit codebooks to a text. Return them, and the text's codes as [tokens, codebooks]."""
         if not len(text.tokens):
             raise InputError("there are no words to fit the encoder's codes to")
@@ -83,14 +85,15 @@ class EncoderCodes:
         # Code the sample, and stream the rest.
         return fitted, fitted._code(text, chain([sample], encoder.states(pieces, windows[~sampled])))
 
-    def codes(self, text: Text, device: torch.device | str = "cpu") -> Ints:
-        """Return a text's codes, as [tokens, codebooks]. The text's vocabulary must hold all its words: no id is -1."""
-        encoder = _encoder_of(self, device)
+    def annotate(self, text: Text) -> Arrays:
+        """Return each token's code in each codebook. The text's vocabulary must hold all its words: no id is -1."""
+        encoder = _encoder_of(self)
         pieces = encoder.split(text)
-        return self._code(text, encoder.states(pieces, encoder.windows(pieces)))
+        return dict(zip(ENCODER, self._code(text, encoder.states(pieces, encoder.windows(pieces))).T, strict=True))
 
     def to_arrays(self) -> Arrays:
-        return vars(self) | {"name": pack_strings([self.name])}
+        tables = {key: value for key, value in vars(self).items() if key != "device"}
+        return tables | {"name": pack_strings([self.name])}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "EncoderCodes":
@@ -108,9 +111,9 @@ class EncoderCodes:
 
 
 @lru_cache(maxsize=1)  # labelling asks once for each batch of lines
-def _encoder_of(fitted: EncoderCodes, device: torch.device | str) -> Encoder:
+def _encoder_of(fitted: EncoderCodes) -> Encoder:
     """Load the encoder that the codes were fitted to, and check that it has not changed."""
-    encoder = Encoder.load(fitted.name, device, tuple(fitted.layers.tolist()))
+    encoder = Encoder.load(fitted.name, fitted.device, tuple(fitted.layers.tolist()))
     probe = encoder.probe()
     if probe.shape != fitted.probe.shape or not np.allclose(probe, fitted.probe, atol=0.01):
         raise InputError(f"the encoder {fitted.name} has changed since training. Restore it, or train again")

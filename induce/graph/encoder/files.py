@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from induce.errors import InputError
 
 EXAMPLE = "google-bert/bert-base-multilingual-cased"
@@ -45,6 +43,7 @@ def _download(name: str) -> Path:
 
 def read_model(folder: Path, depth: int) -> tuple[Any, Any]:
     """Load the tokenizer, and the first `depth` layers of the masked language model, from a folder."""
+    import torch
     from safetensors.torch import load_file
     from transformers import MODEL_FOR_MASKED_LM_MAPPING, MODEL_MAPPING, AutoConfig, AutoTokenizer
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from induce.arrays import Floats, Ints, offsets_of, ranges
 from induce.corpus.text.text import Text
@@ -48,11 +47,7 @@ class WordStates:
 
     @classmethod
     def joined(cls, parts: list["WordStates"]) -> "WordStates":
-        return cls(
-            np.concatenate([part.positions for part in parts]),
-            np.concatenate([part.places for part in parts]),
-            np.concatenate([part.states for part in parts]),
-        )
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +60,7 @@ class Encoder:
     layers: tuple[int, ...]
 
     @classmethod
-    def load(cls, name: str, device: torch.device | str, layers: tuple[int, ...]) -> "Encoder":
+    def load(cls, name: str, device: str, layers: tuple[int, ...]) -> "Encoder":
         """Load an encoder from a folder or the Hugging Face hub. A model shallower than all `layers` uses its last."""
         folder = folder_of(name)
         if Path(name).expanduser().is_dir():
@@ -128,6 +123,8 @@ class Encoder:
         return mean
 
     def _encode(self, pieces: Pieces, windows: Ints) -> WordStates:
+        import torch  # late, since labelling without an encoder does without it
+
         # Put each window's pieces between [CLS] and [SEP], and pad.
         tokenizer, device = self.tokenizer, self.model.device
         rows = [pieces.between(start, end) for start, end in windows[:, [START, END]].tolist()]
