@@ -43,11 +43,12 @@ def cards(
     `random_labels` has the scores of random labels, and `copying` those of the source as its own translation.
     """
     first = {curve.tag: curve.lines[0][curve.steps[0]] for curve in curves}
+    decoded = {f"{part}/bleu": metrics.get(f"{part}/first_pass_bleu") for part in ("dev", "test")}
     beside = {
         "with random labels": random_labels,
         "after the first iteration": {tag: first[tag] for tag in first.keys() & {"cluster/log_likelihood"}},
         "before tuning": {"dev/bleu": first["tune/bleu"]} if "tune/bleu" in first else {},
-        "before reranking": {f"{part}/bleu": metrics.get(f"{part}/first_pass_bleu") for part in ("dev", "test")},
+        "before reranking": {tag: bleu for tag, bleu in decoded.items() if bleu != metrics.get(tag)},
         "for a copy of the source": copying,
     }
     return [
@@ -55,15 +56,11 @@ def cards(
             HEADINGS[tag],
             metrics[tag],
             *meaning,
-            {name: own[tag] for name, own in beside.items() if _is_informative(own.get(tag), metrics[tag], name)},
+            {name: own[tag] for name, own in beside.items() if own.get(tag) is not None},
         )
         for tag, meaning in _MEANINGS.items()
         if tag in metrics
     ]
-
-
-def _is_informative(other: float | None, value: float, name: str) -> bool:
-    return other is not None and (other != value or name != "before reranking")
 
 
 def convergence(curves: list[Curve]) -> str:

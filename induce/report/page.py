@@ -78,7 +78,7 @@ def _test(system: System) -> dict[str, Any]:
     sources, references = held_out["sources"], held_out["references"]
     rows = list(zip(sources, hypotheses, references, line_scores(hypotheses, references[:SHOWN_LINES]), strict=False))
     stored = run.read_json(files.DERIVATIONS)["derivations"] if (run / files.DERIVATIONS).exists() else []
-    found = {each.get("line", line): each for line, each in enumerate(stored)}
+    found = {each["line"]: each for each in stored}
     trees, fragments = {}, {}
     if not isinstance(system, PhrasalSystem):
         trees = {line: (each["tokens"], parse_nodes(each["tree"])) for line, each in found.items()}
@@ -86,5 +86,5 @@ def _test(system: System) -> dict[str, Any]:
         fragments = {line: fragments_of(each["tree"], each["tokens"], system) for line, each in found.items()}
     directions = {"source": direction_of(row[0] for row in rows), "target": direction_of(row[2][0] for row in rows)}
     copying = Scorer(references, tokenizer_in(run.metrics()["test/signature"])).scores(sources).named("test/")
-    shown = {"trees": trees, "fragments": fragments, "has_worst": any("line" in each for each in stored)}
+    shown = {"trees": trees, "fragments": fragments}
     return {"rows": rows, "count": len(sources), "directions": directions, "copying": copying, **shown}

@@ -113,10 +113,18 @@ def may_lack(stored: Keys, name: str) -> bool:
 
 
 def upgraded_json(name: str, content: dict[str, Any]) -> dict[str, Any]:
-    """Return the content of a run's JSON file in the present format, in which a tokenizer names its kind."""
-    if name != files.TOKENIZERS:
-        return content
-    return content | {side: {KIND: "words"} | content[side] for side in ("source", "target") if side in content}
+    """Return the content of a run's JSON file in the present format."""
+    if name == files.TOKENIZERS:  # a tokenizer named no kind
+        return content | {side: {KIND: "words"} | content[side] for side in ("source", "target") if side in content}
+    if name == files.DERIVATIONS:  # they were those of the first lines
+        return content | {"derivations": [{"line": line} | each for line, each in enumerate(content["derivations"])]}
+    if name == files.VIEWS and (heat := content.get("heat_map")) and "samt" not in heat:
+        warning = (
+            "This run counted constituents alone, so the shares are too high for a label of phrases. "
+            "Train into a new folder to see all occurrences."
+        )
+        return content | {"heat_map": heat | {"samt": [[] for _ in heat["labels"]], "warning": warning}}
+    return content
 
 
 def upgraded_labeller(arrays: Arrays) -> Arrays:
