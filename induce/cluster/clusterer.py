@@ -116,7 +116,7 @@ class Clusterer:
         return by_clusters
 
     def _slots(self, sample: Sample) -> list[str] | None:
-        """Return the names of the slots to use, without default slots that reach beyond a bare graph's window."""
+        """Return `graph.slots`, or else those of the model's `default_slots` that the sample's windows reach."""
         slots = self.settings.slot_names(getattr(self.recipe.target, "default_slots", ()))
         if not slots or sample.whole_sentences or sample.phrases.window > 1:
             return slots
