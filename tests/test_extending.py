@@ -112,7 +112,7 @@ def test_a_model_file_may_extend_a_shipped_one_and_write_numbers_as_hydra_reads_
         ("model._target_=absent.Model", "cannot be imported.*plugins=FILE"),
         ("+model.options.size=3", "model.options does not fit EM.*'size'"),
         ("decoder.features=[Absent]", "decoder feature 'Absent' is missing"),
-        ("rescoring.models=[absent]", "second-pass model 'absent' is missing. Choose from:.*lexicon"),
+        ("rescoring.models=[absent]", "reranking model 'absent' is missing. Choose from:.*lexicon"),
         ("+rescoring.options.lexicon.size=3", "rescoring.options.lexicon does not fit.*'size'"),
         ("+rescoring.options.lexicon=3", "must hold keys"),
     ],
@@ -143,7 +143,7 @@ def test_a_faulty_second_pass_model_is_named(tmp_path, train_here, name, values,
         f"    starting_weights = {{'{name}': 1}}\n    def features(self, pairs): return {values}\n"
     )
     keys = "data.limit=30", "data.held_out_limit=2", "tune.rounds=0", "model=hiero", f"rescoring.models=[{kind}]"
-    with pytest.raises(InputError, match=f"second-pass model {kind} .*{message}"):
+    with pytest.raises(InputError, match=f"reranking model {kind} .*{message}"):
         train_here(tmp_path / "run", f"plugins={tmp_path / kind}.py", *keys)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
 
@@ -10,6 +9,8 @@ from induce.collector import collector_paused
 from induce.decode.search import Decoder, NBest, OutputRequest, in_groups
 from induce.decode.workers import WORDS_PER_WORKER, Workers
 from induce.progress import progress
+
+_Job = tuple[list[Sequence[str]], list[Any]]  # sentences that are searched together, and their matches once known
 
 
 class Searchable(Protocol):
@@ -19,24 +20,17 @@ class Searchable(Protocol):
     feature_names: list[str]
 
     def translate(self, weights: Mapping[str, float], wanted: OutputRequest) -> Iterable[NBest]:
-        """The best translations of each sentence, in order."""
-
-
-@dataclass
-class _Job:
-    """Sentences that are searched together."""
-
-    sentences: list[Sequence[str]]
-    matches: list[Any]  # empty until the first translation
+        """Yield the k-best list of each sentence, in order."""
 
 
 @collector_paused()
 def _translate(
     weights: Mapping[str, float], wanted: OutputRequest, decoder: Decoder, job: _Job
 ) -> tuple[list[NBest], list[Any]]:
-    """A job's k-best lists, and its matches if it came without them."""
-    matches = job.matches or [decoder.match(sentence) for sentence in job.sentences]
-    return decoder.search(matches, weights, wanted), [] if job.matches else matches
+    """Return a job's k-best lists, and its matches if it came without them."""
+    sentences, known = job
+    matches = known or [decoder.match(sentence) for sentence in sentences]
+    return decoder.search(matches, weights, wanted), [] if known else matches
 
 
 class Batch:
@@ -47,19 +41,19 @@ class Batch:
 
     def __init__(self, sentences: Sequence[Sequence[str]], decoder: Decoder, workers: int = 1) -> None:
         self.sentences, self.feature_names = sentences, decoder.feature_names
-        self._jobs = [_Job(group, []) for group in in_groups(sentences, len, decoder.searched_together)]
+        self._jobs: list[_Job] = [(group, []) for group in in_groups(sentences, len, decoder.searched_together)]
         self._count = min(workers, len(self._jobs), sum(map(len, sentences)) // WORDS_PER_WORKER)
         self._at_exit = ExitStack()
         self._workers = self._at_exit.enter_context(closing(Workers(decoder)))
 
     def translate(self, weights: Mapping[str, float], wanted: OutputRequest) -> Iterable[NBest]:
-        """The best translations of each sentence, in order."""
+        """Yield the k-best list of each sentence, in order."""
         work = partial(_translate, dict(weights), wanted)
         results = self._at_exit.enter_context(closing(self._workers.map(work, self._jobs, self._count)))
 
         def lists() -> Iterator[NBest]:
-            for job, (found, matches) in zip(self._jobs, results, strict=True):
-                job.matches += matches
+            for (_, known), (found, matches) in zip(self._jobs, results, strict=True):
+                known += matches
                 yield from found
 
         return progress(lists(), "Translating", "sentences", len(self.sentences))

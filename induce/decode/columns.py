@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 
 class Columns:
-    """Arrays whose last axes have one length. Room is doubled when it runs out, so appending takes linear time."""
+    """Growing arrays whose last axes have one length. Capacity doubles, so appending takes amortised linear time."""
 
     def __init__(self, first: Sequence[NDArray[Any]]) -> None:
         self._buffers = list(first)
         self._size = self._room = int(first[0].shape[-1])
 
     def extended(self, more: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-        """Append to each array, and return them all. Beyond the values so far, they hold unused room."""
+        """Append to each array, and return the buffers. Only their first `len(self)` values are meaningful."""
         start, self._size = self._size, self._size + more[0].shape[-1]
         if self._size > self._room:
             self._room = 2 * self._size

@@ -1,6 +1,6 @@
 """Phrase pairs that come from no grammar or table: OOV candidates, fuzzy-match phrases and a glossary's terms."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -53,8 +53,3 @@ class ExtraPhrases:
 
 
 NO_EXTRA_PHRASES = ExtraPhrases()
-
-
-def candidates_for(words: Iterable[str], known: Collection[str], propose: OovCandidates) -> dict[str, list[Candidate]]:
-    """Return the OOV candidates of each of the words that is not known."""
-    return {word: propose(word) for word in dict.fromkeys(words) if word not in known}

@@ -8,9 +8,9 @@ WORDS_AT_ONCE = 250
 
 
 class OnDemandDecoder:
-    """Extracts the rules of each group of sentences as it is searched, and keeps none.
+    """A decoder that extracts the rules of each group of sentences as it is searched, and then discards them.
 
-    No sentence affects another, so its lists are those of one decoder for all the sentences.
+    No sentence affects another, so the k-best lists are the same as with one decoder for all the sentences.
     """
 
     def __init__(self, decoder_for: Callable[[Sequence[Sequence[str]]], Decoder]) -> None:

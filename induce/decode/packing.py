@@ -1,4 +1,4 @@
-"""An object as bytes for another process, in which arrays that are mapped from disk go by their files' names."""
+"""Pickling for other processes, in which arrays that are mapped from disk are sent by file name."""
 
 import io
 from functools import partial
@@ -13,7 +13,7 @@ from induce.formats.storage.mapped import MappedArrays, mapped_bytes
 
 
 def packed(thing: object, shares_files: bool = True) -> bytes:
-    """What `pickle.loads` takes. Unless the other process `shares_files` with this one, all arrays are copied."""
+    """Pickle an object. Mapped arrays go by file name if the other process `shares_files`, and are otherwise copied."""
     stream = io.BytesIO()
     _Packer(stream, shares_files).dump(thing)
     return stream.getvalue()
@@ -33,7 +33,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 def _by_name(array: NDArray[Any]) -> partial[NDArray[Any]] | None:
-    """What maps the same array again, if it is part of a file that is still there."""
+    """Return a function that maps the same array again, or None unless it is part of a file that is still there."""
     whole = array
     while isinstance(whole.base, np.ndarray):
         whole = whole.base

@@ -1,9 +1,9 @@
-"""What every decoder is given and gives back."""
+"""The interface of a decoder: search settings, requests for output, and k-best lists."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from operator import add
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -16,12 +16,12 @@ UNLIMITED = 2**62
 _BREAKS = (frozenset(".!?。！？۔؟।"), frozenset(",;:、，；：،"))
 
 Item = TypeVar("Item")
-Sources = tuple[tuple[int, ...], ...]  # for each target word, the source words that it is linked to
+Sources = tuple[tuple[int, ...], ...]  # for each target word, the source words that it is aligned to
 
 
 @dataclass(frozen=True)
 class SearchSettings:
-    """The limits of a search.
+    """The pruning thresholds and other limits of a decoder's search.
 
     Attributes:
         pop_limit: How many candidates of a span, or of a stack, are scored in full. 0 turns pruning off.
@@ -40,11 +40,11 @@ class SearchSettings:
 
 @dataclass(frozen=True)
 class OutputRequest:
-    """What to return for each sentence."""
+    """The output that a decoder is asked for, for each sentence."""
 
-    count: int = 1  # the most translations
-    links: bool = False  # from each one's words to the source's
-    trees: bool = False  # each one's derivation, in brackets
+    count: int = 1  # the most translations, k
+    links: bool = False  # whether to return each translation's word alignment
+    trees: bool = False  # whether to return each translation's derivation, in brackets
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,32 +54,32 @@ class NBest:
     translations: list[list[str]]
     features: Floats  # [translations, features]
     scores: Floats
-    sources: list[Sources]  # these two are blank unless they were wanted
+    sources: list[Sources]  # `sources` and `trees` are blank unless they were requested
     trees: list[str]
 
     @classmethod
     def of_nothing(cls, features: int) -> "NBest":
-        """The one translation of no words."""
+        """Return the list of an empty input, whose one translation has no words."""
         return cls([[]], np.zeros((1, features)), np.zeros(1), [()], [""])
 
     @classmethod
     def empty(cls, features: int) -> "NBest":
-        """No translation at all."""
+        """Return a list with no translations."""
         return cls([], np.zeros((0, features)), np.zeros(0), [], [])
 
     def select(self, rows: list[int]) -> "NBest":
-        """The list of some of its translations, in the given order."""
+        """Return a list of the given translations, in the given order."""
         translations = [self.translations[row] for row in rows]
         sources = [self.sources[row] for row in rows]
         trees = [self.trees[row] for row in rows]
         return NBest(translations, self.features[rows], self.scores[rows], sources, trees)
 
     def first(self, count: int) -> "NBest":
-        """The list of its `count` best translations."""
+        """Return a list of the `count` best translations."""
         return self.select(list(range(min(count, len(self.scores)))))
 
     def followed_by(self, other: "NBest", count: int) -> "NBest":
-        """The best concatenations of a translation from each list."""
+        """Return the `count` best concatenations of a translation from this list and one from `other`."""
         pairs: dict[tuple[str, ...], tuple[int, int]] = {}  # the best pair of rows for each string
         costs = -(self.scores[:, None] + other.scores)  # [own translations, other's]
         for place in costs.argsort(axis=None, kind="stable").tolist():
@@ -95,27 +95,28 @@ class NBest:
 
 
 class Decoder(Protocol):
-    """A decoder of any system."""
+    """The interface that the decoders of all systems share."""
 
     @property
     def feature_names(self) -> list[str]:
-        """The names of the columns of its k-best lists."""
+        """The names of the feature columns of the decoder's k-best lists."""
 
     @property
     def searched_together(self) -> int:
-        """How many words to search at once: enough to fill arrays, and few enough to stay in the cache."""
+        """The number of source words to search at once: enough to fill arrays, and few enough to stay in the cache."""
 
     def match(self, sentence: Sequence[str]) -> Any:
-        """The work that does not depend on the weights."""
+        """Do the work on a sentence that does not depend on the weights, and return the result for `search`."""
 
     def search(self, sentences: Sequence[Any], weights: Mapping[str, float], wanted: OutputRequest) -> list[NBest]:
-        """A k-best list for each result of `match`."""
+        """Return a k-best list for each result of `match`."""
 
 
 class Piece(NamedTuple):
-    """A sentence, or a part of one of over MAX_PIECE words."""
+    """The input of one search: a whole sentence, or a part of one that has over MAX_PIECE words."""
 
     start: int  # the place of its first word in the sentence
+    length: int
     prepared: Any  # what the decoder's `prepare` gave for it
 
 
@@ -125,30 +126,26 @@ class PiecewiseDecoder(ABC):
     feature_names: list[str]
     searched_together: int
 
-    def prepare(self, words: Sequence[str]) -> Sized:
-        """A piece's work that does not depend on the weights. Its length is the piece's."""
+    def prepare(self, words: Sequence[str]) -> Any:
+        """Do the work on a piece of a sentence that does not depend on the weights."""
         return words
 
     @abstractmethod
     def search_pieces(self, pieces: list[Piece], weights: Mapping[str, float], wanted: OutputRequest) -> list[NBest]:
-        """A k-best list for each piece. No piece is empty."""
+        """Return a k-best list for each piece. No piece is empty."""
 
-    def match(self, sentence: Sequence[str]) -> list[Sized]:
-        return [self.prepare(sentence[start:end]) for start, end in _cuts(sentence)]
+    def match(self, sentence: Sequence[str]) -> list[Piece]:
+        return [Piece(start, end - start, self.prepare(sentence[start:end])) for start, end in _cuts(sentence)]
 
     def search(
-        self, sentences: Sequence[list[Sized]], weights: Mapping[str, float], wanted: OutputRequest
+        self, sentences: Sequence[list[Piece]], weights: Mapping[str, float], wanted: OutputRequest
     ) -> list[NBest]:
-        pieces: list[Piece] = []
-        for prepared in sentences:
-            starts = accumulate(map(len, prepared), initial=0)
-            pieces += map(Piece, starts, prepared)
-        groups = in_groups(pieces, lambda piece: len(piece.prepared), self.searched_together)
+        groups = in_groups(chain.from_iterable(sentences), lambda piece: piece.length, self.searched_together)
         lists = chain.from_iterable(self.search_pieces(group, weights, wanted) for group in groups)
-        return [self._joined(list(islice(lists, len(prepared))), wanted.count) for prepared in sentences]
+        return [self._joined(list(islice(lists, len(pieces))), wanted.count) for pieces in sentences]
 
     def _joined(self, lists: list[NBest], count: int) -> NBest:
-        """The list of a sentence, from those of its pieces."""
+        """Return the k-best list of a sentence, given the lists of its pieces."""
         while len(lists) > 1:  # in pairs, so that long translations are copied few times
             odd = lists[len(lists) // 2 * 2 :]
             lists = [one.followed_by(two, count) for one, two in zip(lists[::2], lists[1::2], strict=False)] + odd
@@ -156,7 +153,7 @@ class PiecewiseDecoder(ABC):
 
 
 def weighted(features: Floats, names: Sequence[str], weights: Mapping[str, float]) -> Floats:
-    """The score of each row. Column by column, so that it does not depend on the row's place in the table."""
+    """Return each row's weighted sum. Columns are added in turn, so rounding does not depend on the other rows."""
     scores = np.zeros(len(features))
     for name, values in zip(names, features.T, strict=False):
         scores += values * np.float64(weights.get(name, 0))
@@ -164,7 +161,7 @@ def weighted(features: Floats, names: Sequence[str], weights: Mapping[str, float
 
 
 def in_groups(items: Iterable[Item], words_in: Callable[[Item], int], words: int) -> Iterator[list[Item]]:
-    """Consecutive items, as many as it takes to reach a number of words."""
+    """Yield groups of consecutive items, each just large enough to reach a number of words."""
     group, size = [], 0
     for item in items:
         group.append(item)
@@ -177,7 +174,7 @@ def in_groups(items: Iterable[Item], words_in: Callable[[Item], int], words: int
 
 
 def _cuts(sentence: Sequence[str]) -> Iterable[tuple[int, int]]:
-    """The start and end of each piece. Cut after the last full stop that fits, or else comma, or else at the limit."""
+    """Yield the bounds of each piece. Cut after the last full stop that fits, or else comma, or else at the limit."""
     start = 0
     while len(sentence) - start > MAX_PIECE:
         ends = range(start + MAX_PIECE, start + MAX_PIECE // 4, -1)

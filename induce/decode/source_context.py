@@ -1,4 +1,4 @@
-"""What models of the whole input give a decoder."""
+"""What a decoder takes from the source-context models, which read the whole input sentence."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,42 +9,39 @@ from induce.corpus.text.text import Text
 from induce.decode.chart.translation_spans import SpanProbabilities
 from induce.decode.extra_phrases import OovCandidates
 from induce.decode.features.interface import DecoderFeature
-from induce.decode.features.swaps import WordSwaps
 from induce.grammar.phrase_table import PhraseTable
 
 
 class Guard(Protocol):
-    """What keeps numbers, placeholders and their like whole."""
+    """A filter on rules and deletions, which keeps numbers, placeholders and other protected tokens in the output."""
 
     def protected(self, words: Sequence[str]) -> list[bool]:
-        """Which words of a sentence may not be deleted."""
+        """Return whether each word of a sentence is a protected token, which must not be deleted."""
 
     def faithful(self, sources: Text, source_of: Ints, targets: Text) -> Mask:
-        """Which rules may be used. Each has a target side, and one of the source sides. A gap is negative."""
+        """Return whether each rule carries over its protected tokens, and so may be used.
+
+        Rule r has the sides `sources[source_of[r]]` and `targets[r]`. Nonterminals are negative.
+        """
 
 
 @dataclass(frozen=True)
 class SourceContext:
-    """The parts of a run's `decoder.models`. With none, search is that of classic Hiero, or of Pharaoh.
+    """The source-context models of `decoder.models`. With none, search is that of classic Hiero, or of Pharaoh.
 
     Attributes:
         features: Scores of rule applications.
-        chances: For the SCFG decoder. Of a sentence, which spans are units and which words have no link.
-        deletions: With those, the feature of the rules that delete a word.
-        orientations: For the stack decoder. Of a table, [2, entries, 4]: log10 P(orientation | entry) / P(orientation),
-            towards the phrase before and towards the one after.
-        oov_candidates: Translations of a word that has no rule of its own.
-        guard: Says which rules to leave out.
+        span_probabilities: For the SCFG decoder. Predicts a sentence's translation spans and unaligned words.
+        deletions: With `span_probabilities`, the feature of the rules that delete a word.
+        orientations: For the stack decoder. Gives log10 P(orientation | entry) / P(orientation) for a phrase table as
+            [2, entries, 4], towards the phrase before and towards the one after.
+        oov_candidates: Proposes translations of a word that has no rule of its own.
+        guard: Filters out the rules that would lose a protected token.
     """
 
     features: Sequence[DecoderFeature] = ()
-    chances: Callable[[Sequence[str]], SpanProbabilities] | None = None
+    span_probabilities: Callable[[Sequence[str]], SpanProbabilities] | None = None
     deletions: DecoderFeature | None = None
     orientations: Callable[[PhraseTable], Floats] | None = None
     oov_candidates: OovCandidates | None = None
     guard: Guard | None = None
-
-    @property
-    def swaps(self) -> WordSwaps | None:
-        """The feature that scores the order of words, which the stack decoder applies between phrases too."""
-        return next((feature for feature in self.features if isinstance(feature, WordSwaps)), None)

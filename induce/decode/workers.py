@@ -1,4 +1,9 @@
-"""Processes that are given one large object once, and then do any number of jobs with it."""
+"""A pool of processes that are sent one large object once, and then run any number of jobs with it.
+
+The pool uses pipes, not an executor. With loky 3.7, `ProcessPoolExecutor` restarts a worker that grows by 300 MB, with
+a warning, and has no public setting for that. After its parent is killed it also prints a warning of 8 leaked
+semaphores, and that of `concurrent.futures` one of 5. Four workers start in about 1.6 s with loky's or ours.
+"""
 
 import os
 import pickle
@@ -28,7 +33,7 @@ Result = TypeVar("Result")
 
 
 class Failure(NamedTuple):
-    """An exception of another process."""
+    """An exception that was raised in another process, pickled, with its traceback."""
 
     error: bytes
     trace: str
@@ -48,7 +53,7 @@ class Failure(NamedTuple):
 
 
 class Workers(Generic[Shared]):
-    """Processes that each hold a copy of `shared`, and map its arrays from the same files as this one.
+    """A pool of processes that each hold a copy of `shared`, and map its arrays from the same files as this one.
 
     They start when first needed. They last until `close`, until a `map` fails or is abandoned, or until this object or
     this process ends.
@@ -63,13 +68,13 @@ class Workers(Generic[Shared]):
         return Workers, (self._shared,)
 
     def __len__(self) -> int:
-        """How many are waiting for work."""
+        """Return the number of idle workers."""
         return len(self._idle)
 
     def map(
         self, work: Callable[[Shared, Job], Result], jobs: Iterable[Job], count: int
     ) -> Generator[Result, None, None]:
-        """`work(shared, job)` for each job, in order, by `count` processes. With fewer than 2, this one does it."""
+        """Yield `work(shared, job)` for each job, in order, using `count` processes; or this one if `count` < 2."""
         if count < 2:
             yield from (work(self._shared, job) for job in jobs)
             return
@@ -99,7 +104,7 @@ class Workers(Generic[Shared]):
 
 
 class _Worker:
-    """This process's end of one worker, which is one of `count`."""
+    """The parent's handle on one worker process, which gets 1 / `count` of the memory budget."""
 
     def __init__(self, count: int) -> None:
         context = get_context("loky")  # unlike the standard library's, it does not run the user's script again
@@ -137,7 +142,7 @@ def _stop(workers: deque[_Worker]) -> None:
 
 
 def _results(workers: Iterable[_Worker], work: Callable[..., Result], jobs: Iterable[Any]) -> Iterator[Result]:
-    """Only a free worker is sent a job, so neither end can block the other."""
+    """Yield the jobs' results in order. Only an idle worker is sent a job, so neither end can block the other."""
     free, numbered = list(workers), enumerate(jobs)
     busy: dict[Any, tuple[_Worker, int]] = {}  # by pipe
     done: dict[int, Any] = {}
@@ -161,7 +166,7 @@ def _results(workers: Iterable[_Worker], work: Callable[..., Result], jobs: Iter
 
 
 def _serve(pipe: Connection, parent: int, budget: tuple[int, Path] | None) -> None:
-    """The life of a worker."""
+    """Run in a worker: receive the shared object, and then answer jobs until the pipe closes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops its workers
     Thread(target=_end_with, args=(parent,), daemon=True).start()
     with suppress(EOFError, OSError), memory_budget(*budget) if budget else nullcontext():
@@ -179,7 +184,7 @@ def _serve(pipe: Connection, parent: int, budget: tuple[int, Path] | None) -> No
 
 
 def _end_with(parent: int) -> None:
-    """A parent that is killed cannot stop its workers."""
+    """Exit when the parent process is gone, since a parent that is killed cannot stop its workers."""
     while os.getppid() == parent:
         time.sleep(1)
     os._exit(1)

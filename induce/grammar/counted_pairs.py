@@ -1,7 +1,7 @@
-"""Phrase scoring (Koehn, Och and Marcu, 2003), on demand: pairs are counted into a table for the sentences at hand.
+"""Phrase scoring (Koehn, Och and Marcu, 2003) on demand: a phrase table is counted for the input sentences alone.
 
-The features are those of `induce.grammar.extract`. Counts are exact, unless a source phrase has more occurrences than
-a large corpus allows it. They are then scaled up from evenly spaced ones.
+The features are those of `induce.grammar.extract`. Counts are exact, unless a source phrase occurs more often than
+`most_occurrences`. Its counts are then scaled up from evenly spaced occurrences.
 """
 
 from dataclasses import dataclass, replace
@@ -27,16 +27,7 @@ from induce.corpus.text.spans import Spans
 from induce.formats.storage.archive import pack_strings, prefixed, unpack_strings
 from induce.grammar.lexical import running_costs
 from induce.grammar.phrase_pairs import PhrasePairs
-from induce.grammar.phrase_table import (
-    AFTER,
-    BEFORE,
-    KINDS,
-    MAX_SOURCE_WORDS,
-    WITHIN,
-    PhraseTable,
-    context_keys,
-    neighbour_words,
-)
+from induce.grammar.phrase_table import KINDS, MAX_SOURCE_WORDS, PhraseTable, example_contexts
 from induce.piecewise import narrowed
 
 MOST_TRANSLATIONS = 50  # of one source phrase; the most frequent are kept
@@ -45,11 +36,11 @@ _TABLES = ("sources", "offsets", "order", "targets", "target_counts")
 
 @dataclass(frozen=True, eq=False)
 class IndexedCorpus:
-    """A parallel corpus, prepared to give the hashes, lexical weights and links of any phrase pairs."""
+    """A parallel corpus, indexed to give the hashes, lexical weights and word alignment of any phrase pair."""
 
     corpus: ParallelCorpus
     tables: Arrays
-    most_occurrences: int = 0  # of one source phrase that are counted; 0 for all
+    most_occurrences: int = 0  # how many occurrences of one source phrase are counted; 0 for all
 
     @classmethod
     def of(cls, corpus: ParallelCorpus) -> "IndexedCorpus":
@@ -68,12 +59,12 @@ class IndexedCorpus:
         return SpanKeys(self.tables["target_keys"])(spans)
 
     def lexical_costs(self, pairs: PhrasePairs) -> Floats:
-        """[2, pairs]: -log10 lexical weights of the target given the source, and the reverse."""
+        """Return [2, pairs]: -log10 of the lexical weight of the target given the source, and of the reverse."""
         sides = (self.tables["target_costs"], pairs.target), (self.tables["source_costs"], pairs.source)
         return np.stack([costs[spans.end] - costs[spans.start] for costs, spans in sides])
 
     def entries(self, pairs: PhrasePairs, kind: str) -> tuple[PhraseTable, Ints]:
-        """An entry without features for each pair, and the number of links that have only one end in it."""
+        """Return an entry without features for each pair, and how many alignment links cross its boundary."""
         source, target = pairs.source, pairs.target
         sources = self.corpus.source.slices(source.start, source.lengths)
         targets = self.corpus.target.slices(target.start, target.lengths)
@@ -118,7 +109,7 @@ class CountedPairs:
         return cls(index, pairs, kind, pair_features, keys[order[starts]], offsets, order, targets, narrowed(counts))
 
     def to_arrays(self) -> Arrays:
-        """All but the index, which many sets of pairs share."""
+        """Return the arrays to store. The corpus index is left out, since many sets of pairs share it."""
         arrays = {name: getattr(self, name) for name in _TABLES} | prefixed("features", self.pair_features)
         return arrays | {"bounds": self.pairs.bounds, "names": pack_strings([self.kind, *self.pair_features])}
 
@@ -136,7 +127,7 @@ class CountedPairs:
         return pairs[np.sort(np.unique(keys, return_index=True)[1])]
 
     def table(self, keys: Ints, contexts: bool = False, most: int = MOST_TRANSLATIONS) -> PhraseTable:
-        """The entries for the source phrases with these keys, with at most `most` translations each.
+        """Return the entries for the source phrases with these keys, with at most `most` translations each.
 
         With `contexts`, the table records the neighbouring words and the sentence of every occurrence.
         """
@@ -181,9 +172,6 @@ class CountedPairs:
         for name, values in self.pair_features.items():
             features[name] = np.maximum.reduceat(values[rows[order]], starts)[kept]
         if contexts:
-            text, sources = self.index.corpus.source, self.sources[found][source]
-            before, after = neighbour_words(text, pairs.source)
-            by_role = {BEFORE: before, AFTER: after, WITHIN: text.sentence_of(pairs.source.start)}
-            seen = [context_keys(sources, targets, role, values) for role, values in by_role.items()]
-            table = replace(table, contexts=np.sort(seen, axis=None))
+            seen = example_contexts(self.index.corpus.source, pairs.source, self.sources[found][source], targets)
+            table = replace(table, contexts=seen)
         return table.with_features(**{name: values.astype(np.float32).round(4) for name, values in features.items()})

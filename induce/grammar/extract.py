@@ -17,13 +17,13 @@ from induce.corpus.text.text import Text
 from induce.grammar.index import CorpusIndex
 from induce.grammar.instances import Instances
 from induce.grammar.matches import Matcher, Matches
-from induce.grammar.rules import GAP, MAX_GAPS, NO_LABEL, Grammar, Pattern, concatenate
+from induce.grammar.rules import MAX_ARITY, NO_LABEL, NONTERMINAL, Grammar, Pattern, concatenate
 from induce.grammar.sampled import SampledInstances
 from induce.grammar.skeletons import skeletons_of
 from induce.grammar.totals import SINGLETON, Totals
 from induce.progress import progress
 
-_SHAPES = 12  # that `skeletons_of` goes through; for the progress bar
+_SHAPES = 12  # how many `skeletons_of` yields, for the progress bar
 
 FEATURES = {
     "EgivenF": "P(e | f), labels collapsed",
@@ -54,7 +54,7 @@ class _Groups:
 
     @classmethod
     def of(cls, skeleton: Ints, target_keys: Ints, labels: Ints) -> "_Groups":
-        """The instances have one layout, so a skeleton stands for a pattern. Equal skeletons are adjacent."""
+        """Group instances of one layout, where a skeleton identifies a pattern. Equal skeletons must be adjacent."""
         new_pattern = run_starts(skeleton)
         pattern = new_pattern.cumsum() - 1
         _, target = np.unique(target_keys, return_inverse=True)
@@ -65,7 +65,7 @@ class _Groups:
 
 @dataclass(frozen=True, eq=False)
 class Extractor:
-    """Gives the grammar of any sentences."""
+    """A rule extractor that builds the grammar of any input sentences from an indexed corpus."""
 
     index: CorpusIndex
     totals: Totals  # by the rules' nonterminals
@@ -74,11 +74,11 @@ class Extractor:
     counts_labels: bool = False  # whether rules keep counts of the index's labels, as their `preferences`
 
     def extract(self, sentences: Text, span_limit: int) -> Grammar:
-        """The rules whose terminals occur in `sentences` within `span_limit` words."""
+        """Return the rules whose terminals occur in `sentences` within `span_limit` words."""
         return self.rules(self.sample_instances(sentences, span_limit))
 
     def sample_instances(self, sentences: Text, span_limit: int) -> Iterator[SampledInstances]:
-        """The first half of `extract`, which is the same for every labelling: sample matches, and list instances."""
+        """Sample the matches of the sentences' patterns, and yield their rule instances. Labels play no part."""
         query = sentences.numbered_as(self.index.phrases.source)
         by_shape = skeletons_of(query, self.index.suffixes, span_limit)
         for skeletons in progress(by_shape, "Extracting rules", "shapes", _SHAPES):
@@ -87,17 +87,17 @@ class Extractor:
             yield SampledInstances(drawn, in_corpus, instances)
 
     def rules(self, found: Iterable[SampledInstances]) -> Grammar:
-        """The second half of `extract`: label the instances, and count them into rules."""
+        """Label the instances from `sample_instances`, and count them into a grammar."""
         return concatenate(list(self.parts(found))).compacted()
 
     def parts(self, found: Iterable[SampledInstances]) -> Iterator[Grammar]:
-        """The same rules, a layout at a time."""
+        """Yield the grammar that `rules` returns in parts, one for each layout of terminals and nonterminals."""
         return (self._rules(instances, sampled) for sampled in found for instances in sampled.instances)
 
     def _rules(self, instances: Instances, sampled: SampledInstances) -> Grammar:
-        """The rules of one layout."""
+        """Count the instances of one layout into scored rules."""
         # Label the instances, and group them.
-        rows = np.vstack([instances.parent, instances.gaps])  # [1 + gaps, instances]
+        rows = np.vstack([instances.parent, instances.gaps])  # [1 + arity, instances]
         own_labels = self.index.labelling.labels[rows]
         labels = own_labels * self.labelled
         target_keys, unnumbered_keys = self.index.phrases.target_keys(instances)
@@ -113,12 +113,12 @@ class Extractor:
             preferences = self.index.preferences.with_counts(groups.rule, own_labels, counts)
 
         # Read each rule off its first instance.
-        rule_labels = np.full((len(first), 1 + MAX_GAPS), NO_LABEL, np.int32)
+        rule_labels = np.full((len(first), 1 + MAX_ARITY), NO_LABEL, np.int32)
         rule_labels[:, : len(labels)] = labels[:, first].T
         terminals = {
             symbol: sampled.drawn.positions[word, instances.match[first]]
             for symbol, word in enumerate(instances.layout)
-            if word != GAP
+            if word != NONTERMINAL
         }
         phrases = self.index.phrases
         symbols, offsets, links = phrases.target_sides(instances.parent[first], instances.gaps[:, first], terminals)
@@ -138,17 +138,17 @@ class Extractor:
         )
 
     def _patterns(self, instances: Instances, drawn: Matches, groups: _Groups) -> list[Pattern]:
-        """The source side of each group of instances."""
+        """Return the distinct source patterns of the instances."""
         matches = instances.match[groups.first_of_pattern]
         words = self.index.phrases.source.tokens[drawn.positions[:, matches]]  # [terminals, patterns]
-        # GAP is -1, so in a layout it selects the last row.
-        symbols = np.vstack([words, np.full(len(matches), GAP)])[list(instances.layout)]
+        # NONTERMINAL is -1, so in a layout it selects the last row.
+        symbols = np.vstack([words, np.full(len(matches), NONTERMINAL)])[list(instances.layout)]
         return list(map(tuple, symbols.T.tolist()))
 
     def _features(
         self, instances: Instances, sampled: SampledInstances, groups: _Groups, counts: Floats, target_keys: Ints
     ) -> dict[str, Floats]:
-        """Each of FEATURES as [rules], from the instances' `counts` and the rules' unnumbered `target_keys`."""
+        """Return each of FEATURES as [rules], from the instances' `counts` and the rules' unnumbered `target_keys`."""
         first = groups.first_of_rule
         pair = groups.pair[first]
 

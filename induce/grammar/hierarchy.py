@@ -1,4 +1,4 @@
-"""Coarser clusterings of a labelling, for a gap to back off through."""
+"""Coarser clusterings of a labelling, through which a nonterminal's label can back off."""
 
 import math
 
@@ -18,7 +18,7 @@ _FREQUENT = 100  # words that are told apart
 
 
 def label_hierarchy(labelling: Labelling, text: Text, spans: Spans) -> Ints:
-    """[LEVELS, labels]: the group of each label at each level.
+    """Return [LEVELS, labels]: the group of each label at each level.
 
     Labels are merged bottom-up by the words before and after their phrases, which are the `spans` of `text`.
     """

@@ -1,4 +1,4 @@
-"""What rule extraction reads of a corpus, as flat arrays that can be mapped from disk."""
+"""The corpus index that rule extraction reads, as flat arrays that can be mapped from disk."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from induce.piecewise import narrowed
 
 @dataclass(frozen=True, eq=False)
 class CorpusIndex:
-    """A word-aligned corpus with labelled phrase occurrences. Labels go by the rows of `phrases`."""
+    """A word-aligned corpus with labelled phrase occurrences. There is a label for each row of `phrases`."""
 
     phrases: PhraseIndex
     suffixes: SuffixArray  # of the source
@@ -28,7 +28,7 @@ class CorpusIndex:
 
     @classmethod
     def of(cls, corpus: ParallelCorpus, occurrences: Occurrences, labelling: Labelling) -> "CorpusIndex":
-        """The rows of `occurrences` may be in any order. Rules, totals and instances do not depend on it."""
+        """Index a corpus. Rules, totals and instances do not depend on the order of the rows of `occurrences`."""
         if len(labelling.labels) != len(occurrences):
             raise InputError(
                 f"there are {len(labelling.labels):,} labels for {len(occurrences):,} phrase occurrences, "
@@ -40,7 +40,7 @@ class CorpusIndex:
         return cls(phrases, suffixes, target_costs, source_costs, ordered, Preferences.of_corpus(labelling))
 
     def lexical_costs(self, rows: Ints) -> tuple[Floats, Floats]:
-        """-log10 of the lexical weights of some occurrences: of the target given the source, and the reverse."""
+        """Return -log10 of some occurrences' lexical weights: of the target given the source, and the reverse."""
         target, source = self.phrases.target_spans[rows], self.phrases.source_spans[rows]
         return (
             self.target_costs[target.end] - self.target_costs[target.start],

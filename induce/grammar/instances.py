@@ -1,4 +1,4 @@
-"""Rule instances: a phrase occurrence with up to two smaller ones cut out as gaps (Chiang, 2007).
+"""Rule instances: a phrase occurrence with up to two smaller ones replaced by nonterminals (Chiang, 2007).
 
 An instance holds rows of the occurrence table and no labels, so one set of instances serves every labelling.
 """
@@ -15,7 +15,7 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.span_keys import prefix_keys
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
-from induce.grammar.rules import GAP, MAX_GAPS
+from induce.grammar.rules import MAX_ARITY, NONTERMINAL
 from induce.grammar.skeletons import MAX_SOURCE_SYMBOLS, Shape, stretch_starts, symbols_in
 from induce.piecewise import bincount, blocks, in_blocks, narrowed, prefix_sums, ragged_blocks
 from induce.spill import joined, joined_each, zeros
@@ -26,21 +26,21 @@ _LAST_BIT = 62  # of a non-negative int64
 
 @dataclass(frozen=True, eq=False)
 class Instances:
-    """The instances of one layout of terminals and gaps, such as `word [X] word`. Rows are a `PhraseIndex`'s."""
+    """The rule instances of one layout of symbols, such as `word [X] word`, as rows of a `PhraseIndex`."""
 
-    layout: tuple[int, ...]  # for each source symbol, GAP or its row in the matches' positions
+    layout: tuple[int, ...]  # for each source symbol, NONTERMINAL or its row in the matches' positions
     match: Ints  # [instances], sorted: the match that gives its terminals
     parent: Ints  # [instances]: the row of the whole phrase, whose label is the left-hand side
-    gaps: Ints  # [gaps, instances]: their rows, in source order
+    gaps: Ints  # [arity, instances]: the rows of the phrases that become nonterminals, in source order
 
     def fractional_counts(self) -> Floats:
-        """Each match counts 1, split evenly among its instances, which differ in how far the outer gaps reach."""
+        """Return each instance's count. A match counts 1, split evenly among the instances that it gives."""
         counts: Floats = 1 / np.bincount(self.match)[self.match]
         return counts
 
 
 def source_order(occurrences: Occurrences) -> Ints | slice:
-    """The rows by source start and then length. For a table in that order it is a slice, which copies nothing."""
+    """Return the rows sorted by source start and then length, or a slice (which copies nothing) if they are sorted."""
     spans = occurrences.source
 
     def keys(rows: slice) -> Ints:
@@ -53,9 +53,9 @@ def source_order(occurrences: Occurrences) -> Ints | slice:
 
 @dataclass(frozen=True, eq=False)
 class PhraseIndex:
-    """Finds the phrase occurrences of a corpus by their source spans, and reads rules off them.
+    """An index that finds phrase occurrences by their source spans, and reads rules off them.
 
-    Its rows are those of the table of occurrences, in `source_order`.
+    The rows are those of the table of occurrences, in `source_order`.
     """
 
     source: Text
@@ -65,14 +65,14 @@ class PhraseIndex:
 
     # By source position p.
     starting: Ints  # the rows that start at p run from starting[p] to starting[p + 1]
-    ending: Ints  # those that end at p are that stretch of `by_end`
+    ending: Ints  # those that end at p are that range of `by_end`
     by_end: Ints
     length_bits: Ints  # bit n says that a phrase of n words starts at p. Rows are in that order, so bits count rows
     aligned: Mask
 
     # By target position.
     first_link: Ints
-    link_bits: Ints  # bit n says that the word is linked to the source word n places after its first link
+    link_bits: Ints  # bit n says that the word is aligned to the source word n places after its first aligned one
     prefix_hashes: Ints  # as `SpanKeys` has them, but with the base that stored totals were hashed with
     inverse_powers: Ints
 
@@ -109,31 +109,31 @@ class PhraseIndex:
         return cls(source, target, spans[0], spans[1], **tables)
 
     def row_of(self, start: Ints, end: Ints) -> Ints:
-        """The row of each source span, or -1 where it is no phrase."""
+        """Return the row of each source span, or -1 where the span is not a phrase."""
         lengths = self.length_bits[start]
         bit = np.int64(1) << np.minimum(end - start, _LAST_BIT)
         shorter = np.bitwise_count(lengths & (bit - 1))
         return np.where(lengths & bit, self.starting[start] + shorter, -1)
 
     def instances(self, shape: Shape, positions: Ints) -> Iterator[Instances]:
-        """The instances at some matches, for each way of adding gaps at the skeleton's ends.
+        """Yield the rule instances at some matches, for each way of adding nonterminals at the skeleton's ends.
 
         `positions` is [terminals, matches].
         """
         source = self.source_spans
 
-        # Each inner gap must be a phrase, and some terminal must be aligned.
-        after_gap = stretch_starts(shape)[1:]  # the terminals that follow an inner gap
-        inner = np.array([self.row_of(positions[word - 1] + 1, positions[word]) for word in after_gap], np.int64)
-        inner = inner.reshape(len(after_gap), positions.shape[1])  # [inner gaps, matches]
+        # Each inner nonterminal must be a phrase, and some terminal must be aligned.
+        after_child = stretch_starts(shape)[1:]  # the terminals that follow an inner nonterminal
+        inner = np.array([self.row_of(positions[word - 1] + 1, positions[word]) for word in after_child], np.int64)
+        inner = inner.reshape(len(after_child), positions.shape[1])  # [inner nonterminals, matches]
         usable = np.flatnonzero((inner >= 0).all(axis=0) & self.aligned[positions].any(axis=0))
         layout: tuple[int, ...] = ()
         for word in range(len(positions)):
-            layout += (GAP, word) if word in after_gap else (word,)
+            layout += (NONTERMINAL, word) if word in after_child else (word,)
 
-        spare_gaps = min(MAX_SOURCE_SYMBOLS - symbols_in(shape), MAX_GAPS - len(after_gap))
+        spare_children = min(MAX_SOURCE_SYMBOLS - symbols_in(shape), MAX_ARITY - len(after_child))
         for before, after in ((0, 0), (1, 0), (0, 1), (1, 1)):
-            if before + after > spare_gaps:
+            if before + after > spare_children:
                 continue
             match, gaps = usable, inner[:, usable]
             start, end = positions[0, usable], positions[-1, usable] + 1
@@ -149,10 +149,12 @@ class PhraseIndex:
             # The whole must be a phrase too.
             parent = self.row_of(start, end)
             kept = np.flatnonzero(parent >= 0)
-            yield Instances((GAP,) * before + layout + (GAP,) * after, match[kept], parent[kept], gaps[:, kept])
+            yield Instances(
+                (NONTERMINAL,) * before + layout + (NONTERMINAL,) * after, match[kept], parent[kept], gaps[:, kept]
+            )
 
     def _target_pieces(self, parent: Ints, gaps: Ints) -> Iterator[tuple[Ints, Ints, Ints | None]]:
-        """Target sides from left to right: each stretch of words, and the symbol of the gap after it."""
+        """Yield, from left to right, the bounds of each run of target words, and the nonterminal after it."""
         target = self.target_spans
         symbols = np.broadcast_to(-1 - np.arange(len(gaps))[:, None], gaps.shape)
         if len(gaps) == 2:
@@ -160,23 +162,23 @@ class PhraseIndex:
             gaps = np.where(swapped, gaps[::-1], gaps)
             symbols = np.where(swapped, symbols[::-1], symbols)
         start = target.start[parent]
-        for gap, symbol in zip(gaps, symbols, strict=True):
-            yield start, target.start[gap], symbol
-            start = target.end[gap]
+        for child, symbol in zip(gaps, symbols, strict=True):
+            yield start, target.start[child], symbol
+            start = target.end[child]
         yield start, target.end[parent], None
 
     def target_keys(self, instances: Instances) -> tuple[Ints, Ints]:
-        """64-bit hashes of the target sides: with their gaps numbered, and unnumbered, as P(f | e) takes them."""
-        keys, last_gap = np.zeros((2, len(instances.parent)), np.uint64)
+        """Return two 64-bit hashes of each target side: with nonterminals numbered, and unnumbered for P(f | e)."""
+        keys, last_child = np.zeros((2, len(instances.parent)), np.uint64)
         for start, end, symbol in self._target_pieces(instances.parent, instances.gaps):
             words = (self.prefix_hashes[end] - self.prefix_hashes[start]) * self.inverse_powers[start]
             keys = scramble(keys) + words
             if symbol is not None:
-                last_gap = symbol.astype(np.uint64)  # of two gaps, it gives the order of both
-        return keys + last_gap, keys
+                last_child = symbol.astype(np.uint64)  # of two nonterminals, it gives the order of both
+        return keys + last_child, keys
 
     def target_sides(self, parent: Ints, gaps: Ints, terminals: dict[int, Ints]) -> tuple[Ints, Ints, Ints]:
-        """A grammar's `target_symbols`, `target_offsets` and `target_links`.
+        """Return the `target_symbols`, `target_offsets` and `target_links` of a grammar with these rules.
 
         `terminals` maps each source symbol that is a word to its position in the corpus, as [rules].
         """
@@ -185,8 +187,8 @@ class PhraseIndex:
         offsets = offsets_of(words + len(gaps))
         symbols, links = np.empty(offsets[-1], np.int32), np.zeros(offsets[-1], np.uint8)
         cursor = offsets[:-1]  # [rules]: where the next symbol goes
-        for start, end, gap_symbol in pieces:
-            # Copy a stretch of words.
+        for start, end, child_symbol in pieces:
+            # Copy a run of words.
             rule, position = ranges(start, end - start)
             places = position + (cursor - start)[rule]
             symbols[places] = self.target.tokens[position]
@@ -194,13 +196,13 @@ class PhraseIndex:
             bits, first_link = self.link_bits[position], self.first_link[position]
             links[places] = sum((bits >> (at[rule] - first_link) & 1) << symbol for symbol, at in terminals.items())
             cursor = cursor + end - start + 1
-            if gap_symbol is not None:
-                symbols[cursor - 1] = gap_symbol
+            if child_symbol is not None:
+                symbols[cursor - 1] = child_symbol
         return symbols, offsets, links
 
 
 def _span_tables(spans: Spans, text: Text) -> Arrays:
-    """The tables of a `PhraseIndex` that find rows by their positions in the source text."""
+    """Return the tables of a `PhraseIndex` that find rows by their positions in the source text."""
     size, dtype = len(text.tokens), index_type(len(spans.start))
     starting, ending = (prefix_sums(in_blocks(bincount(at, size + 1)), dtype) for at in (spans.start, spans.end))
     length_bits = zeros(size + 1, np.int64)

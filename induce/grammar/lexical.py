@@ -1,4 +1,4 @@
-"""Lexical weights (Koehn, Och and Marcu, 2003): how well a rule's linked words translate each other."""
+"""Lexical weights (Koehn, Och and Marcu, 2003): how well a rule's aligned words translate each other."""
 
 from collections.abc import Iterator
 
@@ -12,15 +12,15 @@ _WORD_BITS = 31
 
 
 def running_costs(corpus: ParallelCorpus) -> tuple[Floats, Floats]:
-    """Prefix sums of word costs: of the target given the source, and the reverse. Each is [positions + 1].
+    """Return prefix sums of word costs, as [positions + 1]: of the target given the source, and the reverse.
 
-    A cost is -log10 of a weight, so a rule's is that of its whole phrase less those of its gaps.
+    A cost is -log10 of a lexical weight, so a rule costs what its whole phrase does, less its nonterminals' phrases.
     """
     return _costs(corpus, 1), _costs(corpus, 0)
 
 
 def _costs(corpus: ParallelCorpus, side: int) -> Floats:
-    """Prefix sums of -log10 (the mean of w(word | given word) over a word's links), for one column of the links."""
+    """Return prefix sums of -log10 (mean of w(word | given word) over the given words aligned to it), for one side."""
     # Count the pairs of a given word and a word.
     keys: Ints = np.zeros(0, np.int64)
     counts: Floats = np.zeros(0)
@@ -40,9 +40,9 @@ def _costs(corpus: ParallelCorpus, side: int) -> Floats:
 
 
 def _linked_pairs(corpus: ParallelCorpus, side: int) -> Iterator[tuple[Ints, Ints]]:
-    """For each stretch of the corpus, each link's position on that side, and its two words as one key.
+    """Yield, a block of sentences at a time, each alignment link's position on one side, and its two words as a key.
 
-    An unaligned word is linked to the null word, which is 0.
+    An unaligned word is aligned to the null word, which is 0.
     """
     for part, _ in corpus.stretches(ragged_blocks(corpus.source.lengths)):
         texts = part.source.tokens, part.target.tokens

@@ -21,7 +21,7 @@ _LOW_BITS = 2**16 - 1  # of a word's number. A table by these rules out most wor
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """Occurrences in a text of skeletons that have one shape."""
+    """The occurrences in a text of skeletons that have one shape."""
 
     skeleton: Ints  # [matches]: equal for matches of the same words
     positions: Ints  # [words, matches]
@@ -32,7 +32,7 @@ class Matches:
 
 @dataclass(frozen=True, eq=False)
 class Matcher:
-    """Samples the matches of skeletons in one corpus. What a skeleton gets does not depend on the others."""
+    """A sampler of the matches of skeletons in a corpus. One skeleton's sample does not depend on the others."""
 
     corpus: SuffixArray
     max_span: int  # of a match, in words
@@ -41,7 +41,7 @@ class Matcher:
     seed: int
 
     def sample(self, skeletons: Skeletons) -> tuple[Matches, Ints]:
-        """The sampled matches, grouped by skeleton; and each skeleton's number of matches in the corpus."""
+        """Return the sampled matches, grouped by skeleton, and each skeleton's number of matches in the corpus."""
         terminals, size = skeletons.words.shape
         drawn = [Matches(np.zeros(0, np.int64), np.zeros((terminals, 0), np.int64))]
         in_corpus = np.zeros(size, np.int64)
@@ -55,7 +55,7 @@ class Matcher:
         return joined.select(joined.skeleton.argsort(kind="stable")), in_corpus
 
     def _by_anchor(self, skeletons: Skeletons) -> Iterator[tuple[int, Ints, Ints, Spans]]:
-        """Groups of skeletons: the stretch that anchors them, their rows, each one's anchor, and those ranges."""
+        """Yield groups of skeletons: the anchoring stretch, their rows, each one's anchor, and the anchors' ranges."""
         rarest = skeletons.ranges.lengths.argmin(axis=0)
         for stretch, length in enumerate(skeletons.shape):
             rows = np.flatnonzero((rarest == stretch) & (length <= self.max_span))
@@ -71,7 +71,7 @@ class Matcher:
         return within.lengths.clip(max=self.anchors) if self.anchors else within.lengths
 
     def _matches(self, shape: Shape, stretch: int, words: Ints, anchor: Ints, within: Spans) -> Matches:
-        """The matches of skeletons with these `words`, each at the occurrences of its `anchor` that are tried."""
+        """Return the matches of skeletons with these `words`, at the tried occurrences of each one's `anchor`."""
         corpus, starts, tried = self.corpus, stretch_starts(shape), self._tried(within)
         size = len(corpus.word_offsets)
 
@@ -104,7 +104,7 @@ class Matcher:
 
 
 def sample(matches: Matches, cap: int, seed: int) -> Matches:
-    """At most `cap` matches of each skeleton, grouped by skeleton.
+    """Return at most `cap` matches of each skeleton, grouped by skeleton.
 
     A match's place in the draw depends on its positions and the seed alone, so a skeleton gets the same sample
     whatever else is being translated.

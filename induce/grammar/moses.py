@@ -26,7 +26,7 @@ _LEAST_PROBABILITY = 1e-43  # Moses takes no logarithm below -100
 
 
 def format_table(table: PhraseTable) -> Iterator[str]:
-    """The lines of a phrase table. The field of counts stays empty."""
+    """Yield the lines of a Moses phrase table. The field of counts stays empty."""
     names = [*SCORES, *(name for name in table.features if name not in SCORES)]
     sources, targets = (
         map(" ".join, Text(list(map(escape, text.vocabulary)), text.tokens, text.offsets))
@@ -61,7 +61,7 @@ def read_table(path: Path) -> PhraseTable:
 
 
 class _Reader:
-    """Collects the entries of a phrase table, a line at a time."""
+    """A parser that collects the entries of a phrase table, a line at a time."""
 
     def __init__(self) -> None:
         self.sources: list[str] = []
@@ -87,9 +87,8 @@ class _Reader:
         probabilities = list(map(parse_number, scores))
         if min(probabilities) < 0:
             raise InputError("a score is negative. Moses's scores are probabilities, not their logarithms")
-        features = {
-            _score_name(place): -log10(max(value, _LEAST_PROBABILITY)) for place, value in enumerate(probabilities)
-        }
+        names = [*SCORES, *(f"PhraseModel_{place}" for place in range(len(SCORES), len(scores)))]
+        features = {name: -log10(max(p, _LEAST_PROBABILITY)) for name, p in zip(names, probabilities, strict=False)}
         features |= zip(sparse[::2], map(parse_number, sparse[1::2]), strict=True)
         for name, value in features.items():
             self.columns[name][0].append(len(self.sources))
@@ -107,7 +106,3 @@ class _Reader:
         for name, (rows, values) in self.columns.items():
             features[name][np.array(rows)] = values
         return PhraseTable.plain(source, target, np.array(self.links, np.uint32), features, "phrase")
-
-
-def _score_name(place: int) -> str:
-    return SCORES[place] if place < len(SCORES) else f"PhraseModel_{place}"

@@ -4,12 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import (
-    Ints,
-    Mask,
-    distinct,
-    ranges,
-)
+from induce.arrays import Ints, Mask, distinct, ranges
 from induce.corpus.occurrences import find_occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.spans import Spans
@@ -27,7 +22,7 @@ class PhrasePairs:
 
     @classmethod
     def of_words(cls, source: Ints, target: Ints) -> "PhrasePairs":
-        """Pairs of single words, from their positions."""
+        """Make pairs of single words from their source and target positions."""
         return cls.of(Spans(source, source + 1), Spans(target, target + 1))
 
     @property
@@ -49,7 +44,7 @@ class PhrasePairs:
 
 
 def consistent_pairs(corpus: ParallelCorpus, max_length: int) -> PhrasePairs:
-    """The phrase pairs that are consistent with the word alignment, with any unaligned words at their edges."""
+    """Return the phrase pairs that are consistent with the word alignment, with any unaligned words at their edges."""
     tight = find_occurrences(corpus, max_length)
     bounds = PhrasePairs.of(tight.source, tight.target).bounds
     for side, text in enumerate((corpus.source, corpus.target)):

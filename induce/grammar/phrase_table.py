@@ -14,7 +14,7 @@ from induce.corpus.text.text import Text
 from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.grammar.vocabulary import UsedWords
 
-MAX_SOURCE_WORDS = 30  # links are stored as bits
+MAX_SOURCE_WORDS = 30  # alignments are stored as bits
 # What an entry is, as derivations name it. The first four are EBMT's memories, from most context to least.
 KINDS = ("sentence", "chunk", "template", "word", "phrase", "copy", "guess", "memory")
 NO_EXAMPLE = -1
@@ -24,7 +24,7 @@ _SENTENCE_EDGE = -2  # as a neighbouring word; -1 is an unknown one
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """Every stretch of some sentences that an entry could match."""
+    """Every span of some input sentences that a phrase table entry could match."""
 
     text: Text  # numbered as the table's source
     spans: Spans
@@ -36,17 +36,17 @@ class Query:
 
     @cached_property
     def keys_of(self) -> SpanKeys:
-        """Hashes any spans of the sentences."""
+        """A function that hashes any spans of the sentences."""
         return SpanKeys(self.text)
 
     @cached_property
     def keys(self) -> Ints:
-        """The hash of each of `spans`."""
+        """The hash of the words of each of `spans`."""
         return self.keys_of(self.spans)
 
 
 def neighbour_words(text: Text, spans: Spans) -> Ints:
-    """[2, spans]: the word before each span and the one after it, or -2 at the ends of a sentence."""
+    """Return [2, spans]: the word before each span and the one after it, or -2 at the ends of a sentence."""
     sentence = text.sentence_of(spans.start)
     starts_sentence, ends_sentence = spans.start == text.offsets[sentence], spans.end == text.offsets[sentence + 1]
     before = np.where(starts_sentence, _SENTENCE_EDGE, text.tokens.take(spans.start - 1, mode="clip"))
@@ -55,17 +55,24 @@ def neighbour_words(text: Text, spans: Spans) -> Ints:
 
 
 def context_keys(source_keys: Ints, target_keys: Ints, role: int, values: Ints) -> Ints:
-    """A hash of each pair with a word BEFORE or AFTER its source, or with a sentence that it is WITHIN."""
+    """Hash each phrase pair with a word BEFORE or AFTER its source, or with a sentence that it is WITHIN."""
     return scramble(scramble(source_keys) + target_keys) + scramble(3 * values.astype(np.int64) + role)
+
+
+def example_contexts(text: Text, spans: Spans, source_keys: Ints, target_keys: Ints) -> Ints:
+    """Return the sorted `context_keys` of the phrase pairs whose source sides occur at `spans` of the text."""
+    before, after = neighbour_words(text, spans)
+    by_role = {BEFORE: before, AFTER: after, WITHIN: text.sentence_of(spans.start)}
+    return np.sort([context_keys(source_keys, target_keys, *each) for each in by_role.items()], axis=None)
 
 
 @dataclass(frozen=True, eq=False)
 class PhraseTable:
-    """Entries, each a phrase pair with its word links and features. Phrases are looked up by their `SpanKeys`."""
+    """A table of phrase pairs with their word alignments and features. Phrases are looked up by `SpanKeys`."""
 
     source: Text  # a sentence for each entry
     target: Text
-    links: Ints  # uint32, for each target token: bit s says that it is linked to source word s
+    links: Ints  # uint32, for each target token: bit s says that it is aligned to source word s
     features: dict[str, Floats]
     kind: Ints  # an index into KINDS
     example: Ints  # a training pair that has the entry, or NO_EXAMPLE
@@ -74,7 +81,7 @@ class PhraseTable:
 
     @classmethod
     def plain(cls, source: Text, target: Text, links: Ints, features: dict[str, Floats], kind: str) -> "PhraseTable":
-        """Entries that come from no example."""
+        """Make a table whose entries have no training example."""
         size = len(source)
         return cls(source, target, links, features, np.full(size, KINDS.index(kind)), np.full(size, NO_EXAMPLE))
 
@@ -97,14 +104,14 @@ class PhraseTable:
         return order, keys, offsets_of(counts), np.append(counts, 0)  # an absent key, at -1, has an empty run
 
     def find(self, keys: Ints) -> tuple[Ints, Ints]:
-        """Each entry that has one of the source keys: the place of its key, and the entry."""
+        """Look up source keys. For each entry found, return the index of its key and the index of the entry."""
         order, known, starts, sizes = self._by_source
         run = find_sorted(known, keys)
         asked, places = ranges(starts[run], sizes[run])
         return asked, order[places]
 
     def select(self, entries: Ints) -> "PhraseTable":
-        """The given entries, in the given order."""
+        """Return a table of the given entries, in the given order."""
         source, target = (
             text.slices(text.offsets[entries], text.lengths[entries]) for text in (self.source, self.target)
         )
@@ -114,7 +121,7 @@ class PhraseTable:
         return PhraseTable(source, target, links, features, kind, example, self.contexts, self.used)
 
     def for_input(self, sentences: Iterable[Sequence[str]], source: Text, target: Text) -> "PhraseTable":
-        """The same entries, with only their own words and the sentences'. The two texts have its vocabularies."""
+        """Cut the vocabularies, now those of `source` and `target`, down to the entries' and the sentences' words."""
         words, texts, used = dict.fromkeys(chain.from_iterable(sentences)), [], []
         for text, known in ((self.source, source), (self.target, target)):
             of_input = np.array([known.ids.get(word, -1) for word in words], np.int32)
@@ -123,7 +130,7 @@ class PhraseTable:
         return replace(self, source=texts[0], target=texts[1], used=(used[0], used[1]))
 
     def as_in_contexts(self, text: Text, side: int) -> Text:
-        """A text in the table's numbers for the source (0) or the target (1), in those that `contexts` hashes."""
+        """Convert a source (side 0) or target (1) text from the table's word ids to those that `contexts` hashes."""
         return replace(text, tokens=self.used[side].original(text.tokens)) if self.used else text
 
     @cached_property
@@ -135,7 +142,7 @@ class PhraseTable:
         return replace(self, features=self.features | features)
 
     def prefixed_with(self, prefixes: "PhraseTable") -> "PhraseTable":
-        """Put entry n of `prefixes` in front of entry n, on both sides. Their features add up."""
+        """Return a table with entry n of `prefixes` in front of entry n, on both sides. Their features add up."""
         shifts = prefixes.source.lengths.repeat(self.target.lengths).astype(np.uint32)
         shifted = replace(self, links=self.links << shifts)
         # Interleave the two tables, and drop every second boundary between entries.
@@ -145,25 +152,8 @@ class PhraseTable:
         features = {name: values[::2] + values[1::2] for name, values in pairs.features.items()}
         return PhraseTable(source, target, pairs.links, features, self.kind, self.example)
 
-    def with_entries(
-        self,
-        sources: Sequence[Sequence[str]],
-        targets: Sequence[Sequence[str]],
-        links: list[int],
-        features: dict[str, Floats],
-        kind: str,
-    ) -> "PhraseTable":
-        """Add entries, whose words the table may lack."""
-        sides = []
-        for text, added in ((self.source, sources), (self.target, targets)):
-            ids = dict(text.ids)
-            tokens = np.array([ids.setdefault(word, len(ids)) for phrase in added for word in phrase], np.int32)
-            sides.append(Text(list(ids), tokens, offsets_of(np.array(list(map(len, added)), np.int64))))
-        entries = PhraseTable.plain(sides[0], sides[1], np.array(links, np.uint32), features, kind)
-        return replace(concatenate([self, entries]), used=self.used)
-
     def to_arrays(self) -> Arrays:
-        """Kinds, examples and contexts are not stored, so this is for tables that were read from a file."""
+        """Return the arrays of a table that was read from a file. Kinds, examples and contexts are not stored."""
         features = {"names": pack_strings(list(self.features)), "features": np.array(list(self.features.values()))}
         return self.source.to_arrays("source") | self.target.to_arrays("target") | features | {"links": self.links}
 

@@ -1,7 +1,7 @@
 """The label distributions of a preference grammar (Venugopal, Zollmann, Smith and Vogel, 2009).
 
 A rule keeps how often it was seen with each label, so that labels can be scored and need not match. Here its left-hand
-side and each of its gaps are counted apart, not jointly.
+side and each of its nonterminals are counted apart, not jointly.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ MAX_COLUMNS = 128  # counts are stored densely
 
 
 def label_columns(labelling: Labelling) -> Ints:
-    """The column of counts that each label has. Beyond MAX_COLUMNS, the rarest labels share the last one."""
+    """Return each label's column in a table of counts. Beyond MAX_COLUMNS, the rarest labels share the last."""
     labels, names = labelling.labels, len(labelling.names)
     if names <= MAX_COLUMNS:
         return np.arange(names)
@@ -30,7 +30,7 @@ def label_columns(labelling: Labelling) -> Ints:
 class Preferences:
     """Label counts for the rules of a grammar. Most rules are rare and have equal counts, so they share rows."""
 
-    rows: Ints  # [rules, 3]: of `counts`, for the left-hand side and each gap in source order; 0 for a missing gap
+    rows: Ints  # [rules, 3]: of `counts`, for the left-hand side and each nonterminal in source order; 0 if absent
     counts: Floats  # float32 [rows, columns]; row 0 is empty
     columns: Ints  # for each label
     names: list[str]  # for each column
@@ -38,7 +38,7 @@ class Preferences:
 
     @classmethod
     def of_corpus(cls, labelling: Labelling) -> "Preferences":
-        """The columns and the prior of a labelling, with no rules yet."""
+        """Return preferences with the columns and the prior of a labelling, and no rules yet."""
         columns = label_columns(labelling)
         _, first_labels = np.unique(columns, return_index=True)
         names = [labelling.names[label] for label in first_labels]
@@ -57,12 +57,8 @@ class Preferences:
             arrays["rows"], arrays["counts"], arrays["columns"], unpack_strings(arrays["names"]), arrays["prior"]
         )
 
-    def likeliest(self) -> tuple[list[str], Ints]:
-        """The names of the columns, and for each rule the column that its left-hand side had most often."""
-        return self.names, self.counts.argmax(axis=1)[self.rows[:, 0]]
-
     def with_counts(self, rule: Ints, labels: Ints, weights: Floats) -> "Preferences":
-        """Count instances, given the rule of each, its labels as [1 + gaps, instances], and its weight."""
+        """Count the labels of instances, given their rules, their labels as [1 + arity, instances], and weights."""
         rows = np.zeros((int(rule.max(initial=-1)) + 1, 3), np.int32)
         tables = [self.counts[:1]]
         for slot, column in enumerate(self.columns[labels] if len(rule) else []):
@@ -82,7 +78,7 @@ class Preferences:
 
     @staticmethod
     def joined(parts: Sequence["Preferences"]) -> "Preferences":
-        """The preferences of several grammars' rules, one after another."""
+        """Concatenate the preferences of several grammars."""
         rows, before = [], 0
         for part in parts:
             rows.append(part.rows + np.int32(before) * (part.rows > 0))

@@ -1,4 +1,4 @@
-"""The rules of a synchronous context-free grammar (SCFG), as columns. A gap is a nonterminal of a right-hand side."""
+"""The rules of a synchronous context-free grammar (SCFG), as columns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,19 +7,20 @@ from itertools import chain
 import numpy as np
 
 from induce.arrays import Floats, Ints, offsets_of, ranges
+from induce.corpus.text.text import Text
 from induce.grammar.preferences import Preferences
 from induce.grammar.vocabulary import UsedWords
 
-MAX_GAPS = 2
-GAP = -1  # in a pattern. On a target side, -1 is the source's first gap and -2 its second.
+MAX_ARITY = 2
+NONTERMINAL = -1  # in a pattern. On a target side, -1 is the source's first nonterminal and -2 its second.
 NO_LABEL = -1
 
-Pattern = tuple[int, ...]  # a source side without labels: words and GAPs
+Pattern = tuple[int, ...]  # a source side without labels: words and NONTERMINALs
 
 
 @dataclass(frozen=True, eq=False)
 class Grammar:
-    """SCFG rules `[LHS] -> source, target` with up to two gaps, and their features.
+    """SCFG rules `[LHS] -> source, target` with up to two nonterminals on the right, and their features.
 
     Rules are sorted by pattern, and within a pattern those with equal labels are together.
     """
@@ -30,10 +31,10 @@ class Grammar:
     feature_names: list[str]
     patterns: list[Pattern]
     pattern: Ints  # for each rule, an index into `patterns`
-    labels: Ints  # [rules, 3]: the left-hand side, then each gap in source order, or NO_LABEL
+    labels: Ints  # [rules, 3]: the left-hand side, then each nonterminal in source order, or NO_LABEL
     target_symbols: Ints  # the target side of rule r is target_symbols[target_offsets[r]:target_offsets[r + 1]]
     target_offsets: Ints
-    target_links: Ints  # unsigned, for each target symbol: bit s says that it is linked to source symbol s
+    target_links: Ints  # unsigned, for each target symbol: bit s says that it is aligned to source symbol s
     features: Floats  # float32 [rules, features]
     preferences: Preferences | None = None
 
@@ -41,30 +42,32 @@ class Grammar:
         return len(self.pattern)
 
     def select(self, rules: Ints) -> "Grammar":
-        """The given rules, in the given order."""
+        """Return a grammar of the given rules, in the given order."""
         starts = self.target_offsets[rules]
         lengths = self.target_offsets[rules + 1] - starts
         places = ranges(starts, lengths)[1]
-        return Grammar(
-            self.source_words,
-            self.target_words,
-            self.label_names,
-            self.feature_names,
-            self.patterns,
-            self.pattern[rules],
-            self.labels[rules],
-            self.target_symbols[places],
-            offsets_of(lengths),
-            self.target_links[places],
-            self.features[rules],
-            self.preferences and replace(self.preferences, rows=self.preferences.rows[rules]),
+        return replace(
+            self,
+            pattern=self.pattern[rules],
+            labels=self.labels[rules],
+            target_symbols=self.target_symbols[places],
+            target_offsets=offsets_of(lengths),
+            target_links=self.target_links[places],
+            features=self.features[rules],
+            preferences=self.preferences and replace(self.preferences, rows=self.preferences.rows[rules]),
         )
 
+    def source_sides(self, *more: Pattern) -> Text:
+        """Return the patterns as a text with a sentence for each, followed by any `more`."""
+        patterns = [*self.patterns, *more]
+        symbols = np.fromiter(chain.from_iterable(patterns), np.int32)
+        return Text(self.source_words, symbols, offsets_of(np.fromiter(map(len, patterns), np.int64)))
+
     def compacted(self) -> "Grammar":
-        """The same rules, with only the words that they use."""
+        """Return the same rules, with vocabularies of only the words that they use."""
         source = UsedWords.of(self.source_words, np.fromiter(chain.from_iterable(self.patterns), np.int32))
         target = UsedWords.of(self.target_words, self.target_symbols)
-        number = {old: new for new, old in enumerate(source.numbers.tolist())} | {GAP: GAP}
+        number = {old: new for new, old in enumerate(source.numbers.tolist())} | {NONTERMINAL: NONTERMINAL}
         return replace(
             self,
             source_words=source.words,
@@ -78,17 +81,14 @@ def concatenate(parts: Sequence[Grammar]) -> Grammar:
     """Join grammars that have the same words, labels and features, and no pattern in common."""
     first = parts[0]
     pattern_starts = offsets_of(np.array([len(part.patterns) for part in parts]))
-    return Grammar(
-        first.source_words,
-        first.target_words,
-        first.label_names,
-        first.feature_names,
-        [pattern for part in parts for pattern in part.patterns],
-        np.concatenate([part.pattern + start for part, start in zip(parts, pattern_starts, strict=False)]),
-        np.concatenate([part.labels for part in parts]),
-        np.concatenate([part.target_symbols for part in parts]),
-        offsets_of(np.concatenate([np.diff(part.target_offsets) for part in parts])),
-        np.concatenate([part.target_links for part in parts]),
-        np.concatenate([part.features for part in parts]),
-        first.preferences and Preferences.joined([part.preferences for part in parts if part.preferences]),
+    return replace(
+        first,
+        patterns=[pattern for part in parts for pattern in part.patterns],
+        pattern=np.concatenate([part.pattern + start for part, start in zip(parts, pattern_starts, strict=False)]),
+        labels=np.concatenate([part.labels for part in parts]),
+        target_symbols=np.concatenate([part.target_symbols for part in parts]),
+        target_offsets=offsets_of(np.concatenate([np.diff(part.target_offsets) for part in parts])),
+        target_links=np.concatenate([part.target_links for part in parts]),
+        features=np.concatenate([part.features for part in parts]),
+        preferences=first.preferences and Preferences.joined([part.preferences for part in parts if part.preferences]),
     )

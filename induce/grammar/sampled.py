@@ -21,7 +21,7 @@ class SampledInstances:
 
     @staticmethod
     def to_arrays(shapes: Iterable["SampledInstances"]) -> Arrays:
-        """Arrays are named `SHAPE.field` and `SHAPE.LAYOUT.field`."""
+        """Return the instances of all shapes as arrays named `SHAPE.field` and `SHAPE.LAYOUT.field`."""
         arrays = Arrays()
         for number, found in enumerate(shapes):
             fields = vars(found.drawn) | {"in_corpus": found.in_corpus}

@@ -1,8 +1,8 @@
 """The skeletons of the rules that some sentences could use.
 
-A skeleton is a source pattern without the gaps at its ends, so `[X] ne [X] pas` has the skeleton `ne [X] pas`. It is
-one, two or three stretches of words, with a gap of at least one word between them. Its shape is the lengths of the
-stretches, here (1, 1). All skeletons of one shape are handled together, as arrays.
+A skeleton is a source pattern without the nonterminals at its ends, so `[X] ne [X] pas` has the skeleton `ne [X] pas`.
+It has one to three contiguous stretches of terminals, with a nonterminal between each two. Its shape is the lengths of
+the stretches, here (1, 1). All skeletons of one shape are handled together, as arrays.
 """
 
 from collections.abc import Iterator
@@ -14,9 +14,9 @@ from induce.arrays import Ints, offsets_of
 from induce.corpus.suffix_array import SuffixArray
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
-from induce.grammar.rules import MAX_GAPS
+from induce.grammar.rules import MAX_ARITY
 
-MAX_SOURCE_SYMBOLS = 5  # terminals and gaps together
+MAX_SOURCE_SYMBOLS = 5  # terminals and nonterminals together
 
 Shape = tuple[int, ...]  # the number of words in each stretch
 
@@ -31,28 +31,28 @@ class Skeletons:
 
 
 def symbols_in(shape: Shape) -> int:
-    """The number of words and inner gaps."""
+    """Return the number of terminals and inner nonterminals in a skeleton of this shape."""
     return sum(shape) + len(shape) - 1
 
 
 def stretch_starts(shape: Shape) -> list[int]:
-    """The terminal at which each stretch starts."""
+    """Return the index of the terminal at which each contiguous stretch of a shape starts."""
     starts: list[int] = offsets_of(np.array(shape))[:-1].tolist()
     return starts
 
 
 def longer_shapes(shape: Shape) -> Iterator[tuple[Shape, bool]]:
-    """The shapes with one more word, and whether a gap comes before that word."""
+    """Yield each shape with one more terminal, and whether a nonterminal comes before that terminal."""
     if symbols_in(shape) + 1 <= MAX_SOURCE_SYMBOLS:
         yield (*shape[:-1], shape[-1] + 1), False
-    if symbols_in(shape) + 2 <= MAX_SOURCE_SYMBOLS and len(shape) <= MAX_GAPS:
+    if symbols_in(shape) + 2 <= MAX_SOURCE_SYMBOLS and len(shape) <= MAX_ARITY:
         yield (*shape, 1), True
 
 
 def next_words(room: Ints, positions: Ints, gapped: bool, max_span: int) -> Iterator[tuple[Ints, Ints]]:
-    """For each distance that the next word can lie at: the matches that have room for it, and its position.
+    """Yield, for each distance that the next terminal can lie at, the matches with room for it and its position.
 
-    `room` is the text's, and `positions` is [terminals, matches].
+    `room` is `Text.room`, and `positions` is [terminals, matches]. If `gapped`, a nonterminal lies in between.
     """
     last = positions[-1]
     reach = np.minimum(room[last] - 1, max_span - 1 - (last - positions[0]))
@@ -64,7 +64,7 @@ def next_words(room: Ints, positions: Ints, gapped: bool, max_span: int) -> Iter
 
 
 def previous_words(room: Ints, positions: Ints, gapped: bool, max_span: int) -> Iterator[tuple[Ints, Ints]]:
-    """As `next_words`, for the word before the first."""
+    """Yield what `next_words` does, but for a terminal before each match's first."""
     first = positions[0]
     reach = np.minimum(first, max_span - 1 - (positions[-1] - first))
     rows = np.arange(len(first))
@@ -76,7 +76,7 @@ def previous_words(room: Ints, positions: Ints, gapped: bool, max_span: int) -> 
 
 
 def skeletons_of(query: Text, corpus: SuffixArray, max_span: int) -> Iterator[Skeletons]:
-    """Those within `max_span` words of `query` whose every stretch occurs in the corpus, shape by shape.
+    """Yield, by shape, the skeletons of `query` within `max_span` words whose every stretch is in the corpus.
 
     `query` is in the corpus's vocabulary, with -1 for a word that it lacks.
     """
@@ -84,7 +84,7 @@ def skeletons_of(query: Text, corpus: SuffixArray, max_span: int) -> Iterator[Sk
     by_length = corpus.ranges(words, query.room, MAX_SOURCE_SYMBOLS)
 
     def grow(shape: Shape, keys: Ints, positions: Ints) -> Iterator[Skeletons]:
-        """`positions` is [terminals, matches in the query], and matches of one skeleton have equal `keys`."""
+        """Extend skeletons depth first. `positions` is [terminals, matches]; one skeleton's have equal `keys`."""
         occurs = by_length[shape[-1] - 1].lengths[positions[-shape[-1]]] > 0
         positions = positions[:, occurs]
         _, first, skeleton = np.unique(keys[occurs], return_index=True, return_inverse=True)

@@ -1,6 +1,6 @@
 """The grammar files of cdec (Dyer and others, 2010).
 
-A line is `[LHS] ||| source ||| target ||| features`, with word links as an optional fifth field.
+A line is `[LHS] ||| source ||| target ||| features`, with the word alignment as an optional fifth field.
 """
 
 import re
@@ -17,20 +17,16 @@ from induce.formats.alignments.pharaoh import format_link_bits, parse_link_bits
 from induce.formats.cdec.escape import escape, split_fields, unescape
 from induce.formats.cdec.weights import parse_number
 from induce.formats.text import read_records, split_tokens, write_lines
-from induce.grammar.rules import GAP, MAX_GAPS, NO_LABEL, Grammar, Pattern
+from induce.grammar.rules import MAX_ARITY, NO_LABEL, NONTERMINAL, Grammar, Pattern
 from induce.progress import progress
 
 MAX_FEATURES = 256  # features are stored densely
-MAX_SYMBOLS = 64  # links are stored as bits
+MAX_SYMBOLS = 64  # alignments are stored as bits
 _BLOCK_RULES = 50_000  # formatted at a time
 
-_SOURCE_GAP = re.compile(r"\[(.+?)(?:,([0-9]{1,3}))?\]")
-_TARGET_GAP = re.compile(r"\[(?:(.+),)?([0-9]{1,3})\]")
+_SOURCE_LABEL = re.compile(r"\[(.+?)(?:,([0-9]{1,3}))?\]")
+_TARGET_LABEL = re.compile(r"\[(?:(.+),)?([0-9]{1,3})\]")
 _LABEL_ESCAPES = {"%": "%25", ",": "%2C", "[": "%5B", "]": "%5D"}  # cdec cannot read the last three in a label
-
-
-def _escape_label(label: str) -> str:
-    return label.translate(str.maketrans(_LABEL_ESCAPES))
 
 
 def _unescape_label(label: str) -> str:
@@ -42,18 +38,20 @@ def write_grammar(path: Path, grammar: Grammar) -> None:
 
 
 def format_rules(grammar: Grammar) -> Iterator[str]:
-    """A line for each rule. Features of value 0 are left out."""
-    labels = [*map(_escape_label, grammar.label_names), ""]  # NO_LABEL selects the last
-    # Sides become format strings, in which {1} and {2} are the gaps' labels.
+    """Yield a line of a cdec grammar for each rule. Features of value 0 are left out."""
+    escapes = str.maketrans(_LABEL_ESCAPES)
+    labels = [label.translate(escapes) for label in (*grammar.label_names, "")]  # NO_LABEL selects the last
+    # Sides become format strings, in which {1} and {2} are the nonterminals' labels.
     source_words, target_words = (
         [escape(word).replace("{", "{{").replace("}", "}}") for word in words]
         for words in (grammar.source_words, grammar.target_words)
     )
-    gaps = ["[{1},1]", "[{2},2]"]
-    target_words += reversed(gaps)  # the target symbols -1 and -2 select these
+    children = ["[{1},1]", "[{2},2]"]
+    target_words += reversed(children)  # the target symbols -1 and -2 select these
     sources = [
         " ".join(
-            gaps[pattern[:at].count(GAP)] if word == GAP else source_words[word] for at, word in enumerate(pattern)
+            children[pattern[:at].count(NONTERMINAL)] if word == NONTERMINAL else source_words[word]
+            for at, word in enumerate(pattern)
         )
         for pattern in grammar.patterns
     ]
@@ -68,7 +66,7 @@ def format_rules(grammar: Grammar) -> Iterator[str]:
 
 
 def _last_fields(grammar: Grammar) -> Iterator[Iterable[str]]:
-    """A column of text for each feature, and then one for the links. Each distinct value is formatted once."""
+    """Yield a column of text for each feature, and one for the alignments. Each distinct value is formatted once."""
     for name, column in zip(grammar.feature_names, grammar.features.T, strict=True):
         values, which = np.unique(column, return_inverse=True)
         yield np.array([f" {name}={value!s}" if value else "" for value in values], object)[which]
@@ -89,7 +87,7 @@ def read_grammar(path: Path) -> Grammar:
 
 
 class _Reader:
-    """Collects the rules of a grammar, a line at a time. Each dictionary numbers its keys as they first come."""
+    """A parser that collects a grammar's rules, a line at a time. Its dictionaries number keys as they first come."""
 
     def __init__(self) -> None:
         self.source_words: dict[str, int] = defaultdict(count().__next__)
@@ -103,48 +101,48 @@ class _Reader:
 
     def add(self, tokens: list[str]) -> None:
         fields = split_fields(tokens)
-        if not (3 <= len(fields) <= 5 and len(fields[0]) == 1 and _SOURCE_GAP.fullmatch(tokens[0]) and fields[1]):
+        if not (3 <= len(fields) <= 5 and len(fields[0]) == 1 and _SOURCE_LABEL.fullmatch(tokens[0]) and fields[1]):
             raise InputError(
                 f"expected [LHS] ||| source ||| target ||| features, but found {excerpt(' '.join(tokens))}"
             )
         if max(len(fields[1]), len(fields[2])) > MAX_SYMBOLS:
             raise InputError(f"a side of the rule is over the limit of {MAX_SYMBOLS} symbols")
         _, source, target, features, links = fields + [[]] * (5 - len(fields))  # the last two are optional
-        pattern, gaps = self._source(source)
-        self._target(target, gaps)
+        pattern, children = self._source(source)
+        self._target(target, children)
         self.links.extend(parse_link_bits(links, len(source), len(target)))
         self._features(features)
-        labels = [self.label_names[label] for label in (tokens[0][1:-1], *gaps)]
-        self.keys.extend([self.patterns[pattern], *labels, *[NO_LABEL] * (MAX_GAPS - len(gaps))])
+        labels = [self.label_names[label] for label in (tokens[0][1:-1], *children)]
+        self.keys.extend([self.patterns[pattern], *labels, *[NO_LABEL] * (MAX_ARITY - len(children))])
 
     def _source(self, tokens: list[str]) -> tuple[Pattern, list[str]]:
-        """The pattern of a source side, and the labels of its gaps."""
-        pattern, gaps = [], []
+        """Return the pattern of a source side, and the labels of its nonterminals."""
+        pattern, children = [], []
         for token in tokens:
-            match = token[0] == "[" and _SOURCE_GAP.fullmatch(token)
-            pattern.append(GAP if match else self.source_words[token])
+            match = token[0] == "[" and _SOURCE_LABEL.fullmatch(token)
+            pattern.append(NONTERMINAL if match else self.source_words[token])
             if match:
-                gaps.append(match[1])
-                if match[2] and int(match[2]) != len(gaps):
-                    raise InputError(f"{excerpt(token)} must be gap {len(gaps)}: number source gaps in order")
-        if len(gaps) > MAX_GAPS:
-            raise InputError(f"the rule has {len(gaps)} gaps, over the limit of {MAX_GAPS}")
-        if pattern == [GAP]:
-            raise InputError("a source side of one gap alone is not supported. Glue is built in: remove the rule")
-        return tuple(pattern), gaps
+                children.append(match[1])
+                if match[2] and int(match[2]) != len(children):
+                    raise InputError(f"{excerpt(token)} must be nonterminal {len(children)}: number them in order")
+        if len(children) > MAX_ARITY:
+            raise InputError(f"the rule has {len(children)} nonterminals, over the limit of {MAX_ARITY}")
+        if pattern == [NONTERMINAL]:
+            raise InputError("one nonterminal alone is no source side. Glue is built in: remove the rule")
+        return tuple(pattern), children
 
-    def _target(self, tokens: list[str], gaps: list[str]) -> None:
-        """Add a target side, which must use each of the source's `gaps` once."""
+    def _target(self, tokens: list[str], children: list[str]) -> None:
+        """Add a target side, which must use each of the source's nonterminals once."""
         used = []
         for token in tokens:
-            match = token[0] == "[" and _TARGET_GAP.fullmatch(token)
+            match = token[0] == "[" and _TARGET_LABEL.fullmatch(token)
             self.symbols.append(-int(match[2]) if match else self.target_words[token])
             if match:
                 used.append(int(match[2]))
-                if match[1] and gaps[used[-1] - 1 : used[-1]] != [match[1]]:
-                    raise InputError(f"the source side has no gap {excerpt(token)}")
-        if sorted(used) != list(range(1, len(gaps) + 1)):
-            raise InputError(f"the target side must use each of the {len(gaps)} gap(s) once, as [X,1] or [1]")
+                if match[1] and children[used[-1] - 1 : used[-1]] != [match[1]]:
+                    raise InputError(f"the source side has no nonterminal {excerpt(token)}")
+        if sorted(used) != list(range(1, len(children) + 1)):
+            raise InputError("the target side must use each source nonterminal once, as [X,1] or [1]")
         self.offsets.append(len(self.symbols))
 
     def _features(self, tokens: list[str]) -> None:
@@ -158,8 +156,8 @@ class _Reader:
         self.feature_counts.append(len(tokens))
 
     def grammar(self) -> Grammar:
-        """The rules so far, sorted by pattern and labels."""
-        keys = np.array(self.keys).reshape(-1, 2 + MAX_GAPS)
+        """Return the rules read so far, sorted by pattern and labels."""
+        keys = np.array(self.keys).reshape(-1, 2 + MAX_ARITY)
         features = np.zeros((len(keys), len(self.feature_names)), np.float32)
         features[np.arange(len(keys)).repeat(self.feature_counts), self.feature_ids] = self.feature_values
         grammar = Grammar(

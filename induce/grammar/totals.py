@@ -29,17 +29,13 @@ class Totals:
     label_counts: Floats  # by the label of the left-hand side
 
     def count_of_target(self, keys: Ints) -> Floats:
-        """c(e) for unnumbered `PhraseIndex.target_keys`, or 0 where the sample had e once at most."""
+        """Return c(e) for unnumbered `PhraseIndex.target_keys`, or 0 where the sample had e at most once."""
         rows, counts = find_sorted(self.target_keys, keys), np.zeros(len(keys), np.float32)
         counts[rows >= 0] = self.target_counts[rows[rows >= 0]]
         return counts
 
     def to_arrays(self) -> Arrays:
-        return {
-            "target_keys": self.target_keys,
-            "target_counts": self.target_counts,
-            "label_counts": self.label_counts,
-        }
+        return dict(vars(self))
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Totals":
@@ -48,7 +44,7 @@ class Totals:
 
 @dataclass(frozen=True, eq=False)
 class UnlabelledTotals:
-    """Totals before any labelling."""
+    """Counts of rule instances from which the `Totals` of any labelling follow."""
 
     target_keys: Ints
     target_counts: Floats
@@ -56,15 +52,13 @@ class UnlabelledTotals:
     scale: Floats  # from the sample to the corpus
 
     def totals(self, labels: Ints) -> Totals:
-        """The totals under a labelling, which has a label for each row of the `PhraseIndex`."""
+        """Return the totals under a labelling, which has a label for each row of the `PhraseIndex`."""
         by_label = bincount(labels, int(labels.max(initial=-1)) + 1, self.row_counts)
         return Totals(self.target_keys, self.target_counts, self.scale * by_label)
 
 
-def tally_instances(
-    index: PhraseIndex, max_span: int, seed: int, max_instances: int = MAX_INSTANCES
-) -> UnlabelledTotals:
-    """Count every rule instance of sentences drawn at random, until there are `max_instances`."""
+def tally_instances(index: PhraseIndex, max_span: int, seed: int) -> UnlabelledTotals:
+    """Count every rule instance of sentences drawn at random, until there are MAX_INSTANCES."""
     source = index.source
     non_empty = np.flatnonzero(source.lengths)
     draw = scramble(scramble(np.full(1, seed)) + source.offsets[non_empty].astype(np.uint64))
@@ -82,7 +76,7 @@ def tally_instances(
             counts.append(fractional.astype(np.float32))
             np.add.at(row_counts, instances.parent, fractional)
         words_seen += len(positions)
-        if sum(map(len, keys)) >= max_instances:
+        if sum(map(len, keys)) >= MAX_INSTANCES:
             break
 
     # Sum by target side, drop the singletons, and scale up to the corpus.
@@ -97,12 +91,12 @@ def tally_instances(
 
 
 def _all_instances(index: PhraseIndex, shape: Shape, positions: Ints, max_span: int) -> Iterator[Instances]:
-    """The instances at some matches, and at all the longer matches that begin with them."""
+    """Yield the instances at some matches, and at all the longer matches that begin with them."""
     yield from index.instances(shape, positions)
     for longer, gapped in longer_shapes(shape):
         parts = []
         for rows, at in next_words(index.source.room, positions, gapped, max_span):
-            # Only a phrase can be a gap.
+            # Only a phrase can be a nonterminal.
             kept = index.row_of(positions[-1, rows] + 1, at) >= 0 if gapped else slice(None)
             parts.append(np.vstack([positions[:, rows[kept]], at[kept]]))
         yield from _all_instances(index, longer, np.hstack(parts), max_span)

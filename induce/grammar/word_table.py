@@ -1,4 +1,4 @@
-"""Word-based translation, after IBM model 3 (Brown and others, 1993), estimated from the links.
+"""Word-based translation, after IBM model 3 (Brown and others, 1993), estimated from the word alignment.
 
 A source word f has a fertility n with P(n | f), and gives n words, each with t(e | f). The null word gives the
 inserted words, each with t(e | null). Only such factors score an entry: no phrase is ever counted as a whole.
@@ -19,12 +19,12 @@ from induce.grammar.phrase_pairs import PhrasePairs
 from induce.grammar.phrase_table import PhraseTable, Query, concatenate
 
 _MAX_FERTILITY = 4
-_TRANSLATIONS = 12  # of a word
-_INSERTIONS = 30  # the most frequent runs of one or two unlinked words
+_TRANSLATIONS = 12  # the most that are kept for a word
+_INSERTIONS = 30  # the most frequent runs of one or two unaligned words
 
 
 def word_tables(corpus: ParallelCorpus) -> Arrays:
-    """All that a `WordModel` counts in a corpus."""
+    """Count a corpus into the arrays that a `WordModel` reads."""
     # P(n | f), smoothed towards the fertilities of all words.
     size = len(corpus.source.tokens)
     fertility = np.bincount(corpus.links[:, 0], minlength=size)
@@ -46,7 +46,7 @@ class WordModel:
     """The word-based model, which gives phrase tables with one source word in each entry."""
 
     def __init__(self, corpus: ParallelCorpus, tables: Arrays, most_occurrences: int = 0) -> None:
-        """`tables` are the corpus's `word_tables`. So many occurrences of a word are counted, or all."""
+        """Open the corpus's `word_tables`. At most `most_occurrences` of a word are counted, or all if it is 0."""
         self._source, self._target = corpus.source, corpus.target
         self._links, self._bigrams = AlignmentCounts(**under("links", tables)), tables["bigrams"]
         self._fertility_costs, self._deletion_costs = tables["fertility_costs"], tables["deletion_costs"]
@@ -58,7 +58,7 @@ class WordModel:
         return {"entries": len(self._links)}
 
     def table(self, sentences: Sequence[Sequence[str]]) -> PhraseTable:
-        """The translations of the sentences' words, each alone and after the words that may be inserted before it."""
+        """Return the translations of the sentences' words, each alone and after any words inserted before it."""
         table = self._translations.table(Query.of(sentences, self._source).keys, most=_TRANSLATIONS)
         table = replace(table, features=self._features(table))
 
@@ -72,7 +72,7 @@ class WordModel:
         return concatenate([table, with_insertions]).for_input(sentences, self._source, self._target)
 
     def _features(self, table: PhraseTable) -> dict[str, Floats]:
-        """The model's factors for each entry, as -log10."""
+        """Return the model's factors for each entry, as -log10."""
         f, e, fertility = table.source.tokens, table.target.tokens, table.target.lengths
         entry = np.arange(len(table)).repeat(fertility)  # of each target word
         links = self._links(f[entry], e)
@@ -88,7 +88,7 @@ class WordModel:
 
 
 def _word_translations(corpus: ParallelCorpus, fertility: Ints) -> PhrasePairs:
-    """Pair each source word with each word that it is linked to, all of them where they are adjacent, or none."""
+    """Pair each source word with each word aligned to it, with all of those if they are adjacent, or with none."""
     linked_source, linked_target = corpus.links.T
     # The span [low, high) of each word's links. It is empty for an unaligned word.
     low, high = np.full(len(fertility), len(corpus.target.tokens)), np.zeros(len(fertility), np.int64)
@@ -101,7 +101,7 @@ def _word_translations(corpus: ParallelCorpus, fertility: Ints) -> PhrasePairs:
 
 
 def _unaligned_runs(corpus: ParallelCorpus) -> PhrasePairs:
-    """Pairs with no source words, and one or two unaligned target words."""
+    """Return phrase pairs that have no source words, and one or two unaligned target words."""
     target = corpus.target
     unaligned = np.bincount(corpus.links[:, 1], minlength=len(target.tokens) + 1) == 0
     starts = np.flatnonzero(unaligned[:-1])
@@ -112,7 +112,7 @@ def _unaligned_runs(corpus: ParallelCorpus) -> PhrasePairs:
 
 
 def _insertions(runs: CountedPairs) -> PhraseTable:
-    """What the null word gives: the most frequent runs."""
+    """Return the translations of the null word: the most frequent runs of unaligned words."""
     empty_phrase_key = np.zeros(1, np.uint64)
     table = runs.table(empty_phrase_key, most=_INSERTIONS)
     return replace(table, features={"Insertion": table.features["LexEgivenF"], "Inserted": table.target.lengths})

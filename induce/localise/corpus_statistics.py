@@ -16,7 +16,7 @@ from induce.localise.protected_tokens import keys_of
 from induce.localise.recasing import Recaser, fit_recaser
 from induce.run import files
 from induce.run.folder import RunFolder
-from induce.scorers.rerank.reranker import sampled_pairs
+from induce.scorers.sample import sampled_pairs
 
 
 def fit_statistics(corpus: ParallelCorpus, tokenizers: Tokenizers, has_safeguards: bool) -> Arrays:

@@ -16,8 +16,8 @@ from induce.run.cache import Cache, digest
 from induce.scorers.oov.candidates import fit_oov_translator
 from induce.scorers.rerank.interface import SecondPassModel, TrainingPairs
 from induce.scorers.rerank.lexicon import Lexicon
-from induce.scorers.rerank.reranker import BUILT_IN, MOST_WORDS, Reranker, sampled_pairs, training_pairs
-from induce.scorers.source_context.sample import Sample
+from induce.scorers.rerank.reranker import BUILT_IN, Reranker
+from induce.scorers.sample import MOST_WORDS, Sample, sampled_pairs
 from induce.scorers.source_context.stored import fitters
 from induce.systems.interface import System
 
@@ -41,8 +41,8 @@ class ScorerFitting:
     def source_context_models(self) -> Arrays:
         """Fit the source-context models, and return their arrays for `search.npz`."""
         kinds = self._system.source_context_models
-        sample, (_, _, pairs) = Sample.of(self._corpus, self._seed), training_pairs(self._corpus, self._seed)
-        training = TrainingPairs(pairs, self._word_classes, self._seed)
+        sample = Sample.of(self._corpus, self._seed)
+        training = TrainingPairs(sample.pairs(), self._word_classes, self._seed)
         table = self._system.labelled_occurrences(self._dataset.train) if "categories" in kinds else None
         labelled = sample.categories(*table) if table else None
         labels_key = labelled and digest({"start": labelled.source.start, "category": labelled.category})
@@ -66,14 +66,14 @@ class ScorerFitting:
     def reranker(self) -> Reranker:
         """Fit the models of `rescoring.models`."""
         settings = self._system.config.rescoring
-        source, target, pairs = training_pairs(self._corpus, self._seed)
-        more = target.spell(self._more_text)
+        sample = Sample.of(self._corpus, self._seed)
+        more = sample.vocabularies.target.spell(self._more_text)
 
         def word_classes(text: Text, size: int) -> Ints:
-            is_target = len(more) and text.vocabulary is target.names
+            is_target = len(more) and text.vocabulary is more.vocabulary
             return self._word_classes(text.followed_by(more) if is_target else text, size)
 
-        training = TrainingPairs(pairs, word_classes, self._seed, str(self._backend.device))
+        training = TrainingPairs(sample.pairs(), word_classes, self._seed, str(self._backend.device))
 
         def fitted(model: type[SecondPassModel]) -> Arrays:
             with self._backend.repeatable():
@@ -89,7 +89,7 @@ class ScorerFitting:
             )
 
         models = [SecondPassModel.of_kind(kind) for kind in dict.fromkeys(settings.models)]
-        return Reranker(source, target, [SecondPassModel.load(stored(model)) for model in models])
+        return Reranker(sample.vocabularies, [SecondPassModel.load(stored(model)) for model in models])
 
     @cached_property
     def _more_text(self) -> Text:

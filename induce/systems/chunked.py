@@ -67,5 +67,7 @@ class MemorySystem(ChunkedSystem, StoredSentenceSystem):
     def _listing(self) -> Iterator[str]:
         """Yield the lines of `memories.tsv.gz`. It has EBMT's own fragments, which SMT's phrases would bury."""
         yield tsv_line(("memory", "tag", "source", "target", "example"))
-        own = count_memories(self.counted["words"].index, self.examples, ebmt=True, phrases=None)
+        own = self.counted
+        if self.reads("ebmt.data") and self.config.ebmt.data != "ebmt":
+            own = count_memories(own["words"].index, self.examples, ebmt=True, phrases=None)
         yield from map(tsv_line, Memories(self.examples, own, strict=True).listing())

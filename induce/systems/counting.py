@@ -5,6 +5,7 @@ from functools import cached_property
 
 from induce.arrays import Arrays
 from induce.corpus.text.similarity import SimilaritySearch
+from induce.decode.features.examples import ExampleFeatures
 from induce.formats.storage.archive import numbered, pack_strings, prefixed, under, unpack_strings
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.ebmt.hybrids import PhraseModel
@@ -58,5 +59,7 @@ class CountingSystem(TableSystem):
         sets = zip(unpack_strings(arrays["names"]), numbered(arrays), strict=True)
         return {name: CountedPairs.from_arrays(own, index) for name, own in sets}
 
-    def similarity(self) -> SimilaritySearch:
-        return SimilaritySearch.from_arrays(self.index("similarity").open())
+    def example_features(self) -> ExampleFeatures | None:
+        if not self.compares_sentences:
+            return None
+        return ExampleFeatures(SimilaritySearch.from_arrays(self.index("similarity").open()))

@@ -1,6 +1,5 @@
 """The hybrid of Way, Gough and Groves's talk: one table of SMT's phrases and EBMT's chunks, with their examples."""
 
-from induce.decode.features.examples import ExampleFeatures
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.ebmt.hybrids import PhraseModel, hybrid_pairs
 from induce.systems.chunked import ChunkedSystem
@@ -26,6 +25,3 @@ class Hybrid(ChunkedSystem):
 
     def estimate(self) -> PhraseModel:
         return PhraseModel(self.counted["phrases"], self.examples)
-
-    def example_features(self) -> ExampleFeatures:
-        return ExampleFeatures(self.similarity())

@@ -167,7 +167,7 @@ class System(ABC):
         for feature in filter(None, (*source_context.features, source_context.deletions, *self.decoder_features())):
             weights |= feature.starting_weights
         weights |= OOV_WEIGHTS if source_context.oov_candidates else {}
-        return weights | dict(self.span_network_weights if source_context.chances else {})
+        return weights | dict(self.span_network_weights if source_context.span_probabilities else {})
 
     def language_model(self) -> NgramScorer | None:
         return NgramScorer(self.index("lm").open()) if self.reads("lm.order") else None

@@ -32,6 +32,7 @@ from induce.formats.text import write_lines
 from induce.grammar.moses import format_table
 from induce.grammar.phrase_table import PhraseTable, Query
 from induce.run import files
+from induce.run.config.train import GrammarConfig
 from induce.systems.interface import DecoderFactory, IndexBuilders, Sentences, System, Training
 from induce.systems.sampling import limit_arrays
 from induce.systems.stored_sentences import ExactMatches, memory_of_corpus
@@ -114,7 +115,8 @@ class PhrasalSystem(System):
     def build(self, training: Training) -> dict[str, int]:
         dataset = training.dataset
         arrays = dataset.train.to_arrays() | prefixed("skipped", dataset.skipped.to_arrays())
-        write_arrays(self.run / files.CORPUS, arrays | limit_arrays(dataset.train) | self.more_arrays(training))
+        arrays |= limit_arrays(dataset.train, GrammarConfig.samples)
+        write_arrays(self.run / files.CORPUS, arrays | self.more_arrays(training))
         self.write_indices()
         if self.config.decoder.features:
             occurrences = find_occurrences(dataset.train, _FEATURE_PHRASE_LENGTH)

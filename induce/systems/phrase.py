@@ -9,7 +9,7 @@ from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.moses import read_table
 from induce.grammar.phrase_table import PhraseTable
 from induce.systems.counting import CountingSystem
-from induce.systems.interface import LABEL_KEYS, Training
+from induce.systems.interface import LABEL_KEYS, IndexBuilders, Training
 from induce.systems.phrasal import ReadyTable, TranslationModel
 
 
@@ -24,13 +24,19 @@ class PhraseBased(CountingSystem):
     def more_arrays(self, training: Training) -> Arrays:
         return prefixed("table", self._given.to_arrays()) if self._given else {}
 
+    def index_builders(self) -> IndexBuilders:
+        builders = super().index_builders()
+        if self.config.table.file:
+            del builders["pairs"]
+        return builders
+
     def estimate(self) -> TranslationModel:
         if self.config.table.file:
             return ReadyTable(PhraseTable.from_arrays(under("table", self.arrays)))
         return super().estimate()
 
     def count(self, index: IndexedCorpus) -> dict[str, CountedPairs]:
-        return {} if self.config.table.file else {"phrases": CountedPairs.of(index, self.smt_phrases(), "phrase")}
+        return {"phrases": CountedPairs.of(index, self.smt_phrases(), "phrase")}
 
     def all_sources(self) -> Text:
         return self._given.source if self._given else self.corpus.source

@@ -10,7 +10,7 @@ _FOR_A_SAMPLE = 16  # in a larger one, so many are looked at for each that is wa
 _NAME = "most_occurrences"
 
 
-def limit_arrays(corpus: ParallelCorpus, samples: int = 300) -> Arrays:
+def limit_arrays(corpus: ParallelCorpus, samples: int) -> Arrays:
     """Return the arrays for `corpus.npz` that limit how many occurrences are looked at. A small corpus has none."""
     return {_NAME: np.array([_FOR_A_SAMPLE * samples])} if len(corpus.source.tokens) > EXACT_WORDS else {}
 

@@ -1,6 +1,5 @@
 """Statistical EBMT, as in Way, Gough and Groves's talk: EBMT's memories with SMT's phrases, and a language model."""
 
-from induce.decode.features.examples import ExampleFeatures
 from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.ebmt.memories import Memories, count_memories
 from induce.systems.chunked import MemorySystem
@@ -48,6 +47,3 @@ class StatisticalEbmt(MemorySystem):
 
     def estimate(self) -> Memories:
         return Memories(self.examples, self.counted, strict=False)
-
-    def example_features(self) -> ExampleFeatures:
-        return ExampleFeatures(self.similarity())

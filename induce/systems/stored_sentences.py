@@ -80,7 +80,7 @@ class FuzzyMatcher(PiecewiseDecoder):
 
     def search_pieces(self, pieces: list[Piece], weights: Mapping[str, float], wanted: OutputRequest) -> list[NBest]:
         lists, sources = [], self._memory.search
-        for start, words in pieces:
+        for start, _, words in pieces:
             [(row, similarity)] = sources.closest(words, 1) or [(0, 0.0)]
             if similarity == 1 or any(map(str.isalnum, "".join(set(words).intersection(sources.text[row])))):
                 target = self._memory[row].target.split(" ")

@@ -36,7 +36,7 @@ def lists(decoder, lines=("abbabaab", "ba", "aabab"), weights=WEIGHTS):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_slack_is_the_loss_of_the_best_derivation_with_the_node(decoder_of, seed):
     decoder = decoder_of(seed, "XY")
-    graph, scores = decoder.parse(decoder.match("abbab")[0]), decoder.rules.ranked(WEIGHTS).group_estimates
+    graph, scores = decoder.parse(decoder.match("abbab")[0].prepared), decoder.rules.ranked(WEIGHTS).group_estimates
     edges = {}
     for level in graph.levels:
         for head, group, tails in zip(level.first_node + level.head, level.group, level.tails.T, strict=True):

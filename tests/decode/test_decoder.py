@@ -14,6 +14,7 @@ from induce.decode.chart.decoder import ChartDecoder
 from induce.decode.lm.kneser_ney import estimate
 from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
+from tests.decode.definitions import count_derivations, sentence_score
 from tests.decode.grammars import random_rules, rule_line, splits
 
 
@@ -62,14 +63,16 @@ def test_without_pruning_search_equals_brute_force(grammar_of, seed):
     derivations = enumerate_derivations(rules, sentence, weights, **settings)
     best = {}
     for words, score in derivations:
-        score += weights["LanguageModel"] * model.score(words) - weights["WordPenalty"] * len(words) / math.log(10)
+        score += weights["LanguageModel"] * sentence_score(model, words) - weights["WordPenalty"] * len(
+            words
+        ) / math.log(10)
         score += weights["LanguageModel_OOV"] * sum(word not in model.ids for word in words)
         best[words] = max(score, best.get(words, -math.inf))
 
     grammar = grammar_of([rule_line(*rule) for rule in rules])
     decoder = ChartDecoder(grammar, NgramScorer(model), SearchSettings(pop_limit=0, **settings), sentence)
-    graph = decoder.parse(decoder.match(sentence)[0])
-    assert (graph.count_derivations(decoder.rules) if graph else 0) == derivations.total()
+    graph = decoder.parse(decoder.match(sentence)[0].prepared)
+    assert (count_derivations(graph, decoder.rules) if graph else 0) == derivations.total()
     found = decoder.search([decoder.match(sentence)], weights, OutputRequest(300))[0]
     assert len(set(map(tuple, found.translations))) == len(found.translations) == min(300, len(best))
     assert found.scores == pytest.approx(sorted(best.values(), reverse=True)[:300], abs=1e-4)
@@ -109,7 +112,7 @@ def test_a_long_line_goes_in_bounded_pieces_cut_at_full_stops(grammar_of):
     sentence = (["a"] * 69 + ["."]) * 3 + ["a"] * 250
     decoder = ChartDecoder(grammar, None, SearchSettings(), sentence)
     pieces = decoder.match(sentence)
-    assert [len(piece) for piece in pieces] == [70, 70, 70, decoder_module.MAX_PIECE, 100, 50]
+    assert [piece.length for piece in pieces] == [70, 70, 70, decoder_module.MAX_PIECE, 100, 50]
     found = decoder.search([pieces], {"Cost": -1, "PassThrough": -5}, OutputRequest(4))[0]
     assert found.translations[0] == [word.replace("a", "x") for word in sentence]
     assert [words.count("y") for words in found.translations] == [0, 1, 1, 1]

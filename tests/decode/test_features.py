@@ -20,6 +20,7 @@ from induce.decode.search import OutputRequest, SearchSettings
 from induce.decode.stack.decoder import StackDecoder
 from induce.errors import InputError
 from induce.grammar.phrase_table import PhraseTable
+from tests.decode.definitions import sentence_score
 from tests.decode.grammars import random_rules, rule_line, splits
 
 
@@ -155,7 +156,7 @@ def test_without_pruning_search_equals_brute_force(grammar_of, features, with_lm
     assert decoder.feature_names[-len(own_names) :] == own_names
 
     for sentence, found in zip(sentences, search(decoder, sentences, weights, 60), strict=True):
-        scores, values, lm_score = {}, {}, cache(model.score)
+        scores, values, lm_score = {}, {}, cache(lambda words: sentence_score(model, words))
         for tree in every_derivation(rules, sentence):
             score = tree.values @ [weights.get(name, 0) for name in NAMES]
             score += weights["LanguageModel"] * lm_score(tree.words)

@@ -16,6 +16,7 @@ from induce.decode.lm.kneser_ney import estimate
 from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
 from induce.grammar.preferences import Preferences
+from tests.decode.definitions import sentence_score
 from tests.decode.grammars import random_rules, rule_line, splits
 
 LABELS = "ABCD"
@@ -113,7 +114,7 @@ class Case:
                     score = a + b + self.weights["Glue"]
                     glued[end][before + after] = max(score, glued[end].get(before + after, -math.inf))
         lm_weight = self.weights["LanguageModel"]
-        return {words: score + lm_weight * self.model.score(words) for words, score in glued[-1].items()}
+        return {words: score + lm_weight * sentence_score(self.model, words) for words, score in glued[-1].items()}
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -10,6 +10,7 @@ from induce.decode.search import OutputRequest, SearchSettings
 from induce.formats.cdec.weights import read_weights
 from induce.formats.text import read_lines
 from induce.grammar.text_format import read_grammar
+from tests.decode.definitions import count_derivations, sentence_score
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +29,7 @@ def test_forests_and_best_scores_without_the_language_model(oracle):
     decoder = ChartDecoder(grammar, None, SearchSettings(), [word for sentence in sentences for word in sentence])
     for sentence, row in zip(sentences, rows, strict=True):
         pieces = decoder.match(sentence)
-        derivations = decoder.parse(pieces[0]).count_derivations(decoder.rules)
+        derivations = count_derivations(decoder.parse(pieces[0].prepared), decoder.rules)
         assert derivations == pytest.approx(float(row["derivations"]), rel=1e-5)
         best = decoder.search([pieces], weights | {"WordPenalty": 0}, OutputRequest())[0].scores[0]
         assert best == pytest.approx(float(row["best_without_lm"]), abs=1e-4)
@@ -44,9 +45,9 @@ def test_search_is_as_good_as_cdec_at_pop_limit_200(oracle):
     same = 0
     for best, row in zip(found, rows, strict=True):
         theirs = row["translation_pop_5000"].split()
-        assert model.score(theirs) == pytest.approx(float(row["lm_log10_pop_5000"]), abs=1e-4)
+        assert sentence_score(model, theirs) == pytest.approx(float(row["lm_log10_pop_5000"]), abs=1e-4)
         lm_value = best.features[0, decoder.feature_names.index("LanguageModel")]
-        assert lm_value == pytest.approx(model.score(best.translations[0]), abs=1e-4)
+        assert lm_value == pytest.approx(sentence_score(model, best.translations[0]), abs=1e-4)
         same += best.translations[0] == theirs and abs(best.scores[0] - float(row["best_pop_5000"])) < 1e-4
     assert same >= 15
 
@@ -56,7 +57,7 @@ def test_australia(shared):
     decoder = ChartDecoder(read_grammar(folder / "grammar.gz"), None, SearchSettings(200, 10, False), [])
     pieces = decoder.match(next(read_lines(folder / "input.zh")).split())
     weights = read_weights(folder / "weights.txt")
-    assert decoder.parse(pieces[0]).count_derivations(decoder.rules) == pytest.approx(3.79555e28, rel=1e-5)
+    assert count_derivations(decoder.parse(pieces[0].prepared), decoder.rules) == pytest.approx(3.79555e28, rel=1e-5)
     assert decoder.search([pieces], weights | {"WordPenalty": 0}, OutputRequest())[0].scores[0] == pytest.approx(
         -12.7893, abs=1e-4
     )

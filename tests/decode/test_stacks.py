@@ -12,6 +12,7 @@ from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
 from induce.decode.stack.decoder import StackDecoder
 from induce.grammar.phrase_table import PhraseTable
+from tests.decode.definitions import sentence_score
 
 WEIGHTS = {
     "Cost": -1.0,
@@ -53,7 +54,7 @@ def brute_force(entries, model, sentence, limit, pass_through):
         if not left:
             score += WEIGHTS["WordPenalty"] * -len(words) / math.log(10)
             if model:
-                score += WEIGHTS["LanguageModel"] * model.score(words)
+                score += WEIGHTS["LanguageModel"] * sentence_score(model, words)
                 score += WEIGHTS["LanguageModel_OOV"] * sum(word not in model.ids for word in words)
             best[words] = max(best.get(words, -math.inf), score)
         for start in left:

@@ -8,16 +8,20 @@ from induce.decode.search import OutputRequest, SearchSettings
 from induce.decode.source_context import SourceContext
 
 
-def translations(grammar_of, rules, sentence, units, unlinked=(), **settings):
-    def chances(words):
+def translations(grammar_of, rules, sentence, units, unaligned=(), **settings):
+    def probabilities(words):
         table = np.zeros((len(words) + 1, len(words) + 1))
         for span in units:
             table[span] = 1
-        return SpanProbabilities(table, np.isin(words, unlinked))
+        return SpanProbabilities(table, np.isin(words, unaligned))
 
     grammar = grammar_of([f"[X] ||| {rule}" for rule in rules])
     decoder = ChartDecoder(
-        grammar, None, SearchSettings(**settings), sentence, source_context=SourceContext(chances=chances)
+        grammar,
+        None,
+        SearchSettings(**settings),
+        sentence,
+        source_context=SourceContext(span_probabilities=probabilities),
     )
     [found] = decoder.search([decoder.match(list(sentence))], {}, OutputRequest(50))
     return {"".join(words) for words in found.translations}

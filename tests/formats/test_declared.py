@@ -17,6 +17,7 @@ from induce.formats.catalogues.filling import Filling
 from induce.formats.catalogues.po import PoFile, read_po
 from induce.formats.catalogues.po_filling import Catalogue
 from induce.run.config.data import DataConfig
+from tests.decode.definitions import sentence_score
 
 RULES = {
     "ru": "nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && n%10<=4 && (n%100<10 || n%100>=20) ? 1 : 2);",
@@ -167,4 +168,8 @@ def test_unk_in_capitals_is_the_unknown_word_unless_there_is_another(tmp_path):
         lines = ["-1 <s>", "-1 </s>", "-3 <UNK>", "-2 a", *more]
         (tmp_path / "lm").write_text("\n".join(["\\data\\", f"ngram 1={len(lines)}", "\\1-grams:", *lines, "\\end\\"]))
         model = read_arpa(tmp_path / "lm")
-        assert (model.score(["new"]), model.score(["a"]), model.score(["<UNK>"])) == (score - 1, -3, -4)
+        assert (sentence_score(model, ["new"]), sentence_score(model, ["a"]), sentence_score(model, ["<UNK>"])) == (
+            score - 1,
+            -3,
+            -4,
+        )

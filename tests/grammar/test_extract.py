@@ -275,7 +275,10 @@ def test_input_with_no_known_word_gets_no_rule(corpus, sentences):
 def test_totals_from_a_sample_are_close_to_the_exact_ones(corpus):
     index = PhraseIndex.of(corpus, find_occurrences(corpus, 10))
     labels = index.source_spans.lengths % 3
-    exact, sampled = (tally_instances(index, 10, 1, limit).totals(labels) for limit in (10**9, 1))
+    exact = tally_instances(index, 10, 1).totals(labels)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("induce.grammar.totals.MAX_INSTANCES", 1)
+        sampled = tally_instances(index, 10, 1).totals(labels)
     assert len(sampled.target_keys) < len(exact.target_keys)
     assert sampled.label_counts == pytest.approx(exact.label_counts, rel=0.05)
     frequent = exact.target_keys[exact.target_counts > 300]

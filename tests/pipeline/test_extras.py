@@ -9,6 +9,7 @@ from induce.corpus.sample import sample_corpus
 from induce.decode.lm.arpa import read_arpa
 from induce.errors import InputError
 from induce.formats.text import read_lines, write_lines
+from tests.decode.definitions import sentence_score
 
 pytestmark = pytest.mark.slow
 
@@ -28,7 +29,7 @@ def test_a_dictionarys_entries_and_their_forms_are_offered(tmp_path, train_here,
     listed = command("translate", f"run={tmp_path / 'run'}", "nbest=20", stdin="pundas ka wof ka o suki ra .")
     assert " zebra " in listed and " pundas " in listed
     model = read_arpa(tmp_path / "run/lm.arpa.gz")
-    assert model.score(["zebra"]) > model.score(["qwxhz"])
+    assert sentence_score(model, ["zebra"]) > sentence_score(model, ["qwxhz"])
     (tmp_path / "words.csv").write_text("en,xx\nzebra,milia\n")
     with pytest.raises(InputError, match=r"dictionary.* has changed"):
         train_here(tmp_path / "run", keys, "data.limit=60", f"data.dictionary={tmp_path / 'words.csv'}", *QUICK, *PLAIN)

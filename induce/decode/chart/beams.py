@@ -1,4 +1,4 @@
-"""Which candidates of a span stay in the search.
+"""Pruning in the chart decoder: which candidates of a span stay in the search.
 
 Histogram pruning keeps the `pop_limit` best of each span. Threshold pruning keeps those within some width of the best
 of their node, which itself always stays:
@@ -14,17 +14,11 @@ import numpy as np
 from induce.arrays import Floats, Ints, best_first, ranges, ranks_in_runs, run_starts
 from induce.decode.chart.parser import NO_NODE, Hypergraph, Level
 
-_SLACK_WEIGHT = 2  # on dev sets, this left fewer search errors for the time than 1
-
-
-def node_widths(graph: Hypergraph, estimates: list[Floats], beam: float) -> Floats:
-    """[nodes]: the width of threshold pruning, given the beam as a model score."""
-    widths: Floats = np.maximum(beam - _SLACK_WEIGHT * node_slacks(graph, estimates), 0)
-    return widths
+SLACK_WEIGHT = 2  # on dev sets, this left fewer search errors for the time than 1
 
 
 def node_slacks(graph: Hypergraph, estimates: list[Floats]) -> Floats:
-    """[nodes]: the slack of each, or inf if no derivation has it. `estimates` scores each level's hyperedges."""
+    """Return each node's slack, or inf if it is in no derivation. `estimates` scores each level's hyperedges."""
     inside, losses = np.full(graph.node_count, -np.inf), []
     inside[NO_NODE] = 0
     for level, own in zip(graph.levels, estimates, strict=True):
@@ -43,7 +37,7 @@ def node_slacks(graph: Hypergraph, estimates: list[Floats]) -> Floats:
 
 
 class Beams:
-    """The pruning of one level. `widths` is by node of the whole hypergraph; without it, only `limit` prunes."""
+    """The pruning of one level. `widths` has a threshold for each node of the hypergraph, or is None for none."""
 
     def __init__(self, level: Level, limit: int, widths: Floats | None) -> None:
         self._cell, self._limit = level.cell, limit
@@ -51,7 +45,7 @@ class Beams:
         self._several_labels = not run_starts(level.cell).all()
 
     def best(self, head: Ints, estimates: Floats, keep_nodes: bool = False) -> tuple[Ints, Ints]:
-        """The candidates that stay, by span and best first, with their ranks. `keep_nodes` adds each node's best."""
+        """Return the survivors, by span and best first, and their ranks. `keep_nodes` adds each node's best."""
         if self._widths is None:
             return self._within_limit(head, estimates, keep_nodes)
         best = np.full(len(self._cell), -np.inf)
@@ -73,6 +67,6 @@ class Beams:
         return order.take(kept), ranks.take(kept)
 
     def descend(self, starts: Ints, ends: Ints, ranks: Ints) -> tuple[Ints, Ints]:
-        """Step down one axis of each candidate's cube. Returns the candidate, and the place reached."""
+        """Step down one axis of each candidate's cube. Return the candidate of each step, and the index it reaches."""
         steps = np.maximum(self._limit // (ranks + 1), 1)
         return ranges(starts, np.minimum(ends - starts, steps))

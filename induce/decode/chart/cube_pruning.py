@@ -23,7 +23,7 @@ from typing import NamedTuple
 import numpy as np
 
 from induce.arrays import Floats, Ints, best_first, run_starts, scramble
-from induce.decode.chart.beams import Beams, node_widths
+from induce.decode.chart.beams import SLACK_WEIGHT, Beams, node_slacks
 from induce.decode.chart.ngrams import filled
 from induce.decode.chart.parser import Hypergraph, Level
 from induce.decode.chart.rule_table import RankedRules, RuleTable
@@ -35,10 +35,10 @@ from induce.decode.search import UNLIMITED, SearchSettings, weighted
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """The hypergraph that search built. Its nodes are hypotheses: a span and a label, with the state of the language
-    model and of each stateful feature.
+    """The hypergraph that cube pruning builds, whose nodes are hypotheses: a span, a label, and the features' states.
 
-    Hypothesis h has a run of edges from `edge_start[h]` on, best first. Hypothesis 0 fills a gap that a rule lacks.
+    Hypothesis h has a run of edges from `edge_start[h]` on, best first. Hypothesis 0 is the tail of an absent
+    nonterminal.
     """
 
     goals: list[range]  # the hypotheses of each sentence
@@ -49,7 +49,7 @@ class Forest:
     head: Ints  # [edges]: a hypothesis
     rule: Ints  # [edges]
     tails: Ints  # [2, edges]: hypotheses, in target order
-    lm_gain: Floats  # [edges]: the score of the n-grams that cross the ends of the gaps
+    lm_gain: Floats  # [edges]: the score of the n-grams that cross the ends of the nonterminals
     score: Floats  # [edges]: of the best derivation through the edge
 
     def best_score(self, hypotheses: Ints) -> Floats:
@@ -78,9 +78,9 @@ class _Hypotheses(NamedTuple):
 
 
 class CubePruning:
-    """The search of one hypergraph. A sentence gets the same result whichever others share it.
+    """The search of one hypergraph. A sentence's result does not depend on the other sentences in the hypergraph.
 
-    If it `looks_ahead`, step 1 ranks a hyperedge with what the stateless features give to its best rule.
+    With `looks_ahead`, a hyperedge's first ranking includes the stateless features' score for its best rule.
     """
 
     def __init__(
@@ -92,7 +92,7 @@ class CubePruning:
         features: FeatureScorer,
         weights: Mapping[str, float],
         settings: SearchSettings,
-        looks_ahead: bool = False,
+        looks_ahead: bool,
     ) -> None:
         self._graph, self._rules, self._ranked, self._lm = graph, rules, ranked, lm
         self._features, self._feature_weights = features, [weights.get(name, 0.0) for name in features.names]
@@ -110,20 +110,23 @@ class CubePruning:
         if settings.beam and settings.pop_limit and lm and ranked.lm_weight > 0:
             levels = zip(graph.levels, self._ahead, strict=True)
             estimates = [ranked.group_estimates.take(level.group) + ahead for level, ahead in levels]
-            self._widths = node_widths(graph, estimates, settings.beam * ranked.lm_weight)
+            self._widths = np.maximum(
+                settings.beam * ranked.lm_weight - SLACK_WEIGHT * node_slacks(graph, estimates), 0
+            )
 
     def _looked_ahead(self, level: Level, features: FeatureScorer | None, weights: Mapping[str, float]) -> Floats:
-        """[hyperedges]: the features' score for the best rule of each."""
+        """Return the weighted score that the features give to the best rule of each hyperedge."""
         if features is None:
             return np.zeros(len(level.head))
         graph, node = self._graph, level.first_node + level.head
         rule = self._ranked.rules.take(self._rules.group_offsets.take(level.group))
-        spans, gaps = graph.spans.take(node, axis=1), graph.spans.take(level.tails, axis=1)
-        values = features.scores(Sites(rule, graph.sentence.take(node), spans, gaps), np.zeros((0, 2, len(rule)), int))
+        spans, child_spans = graph.spans.take(node, axis=1), graph.spans.take(level.tails, axis=1)
+        sites = Sites(rule, graph.sentence.take(node), spans, child_spans)
+        values = features.scores(sites, np.zeros((0, 2, len(rule)), int))
         return weighted(values.T, features.names, weights)
 
     def search(self) -> Forest:
-        """Fill the levels from the bottom up."""
+        """Fill the levels from the bottom up, and return the rescored forest."""
         graph = self._graph
         levels = zip(graph.levels, self._ahead, strict=True)
         parts = [self._recombine(level, self._candidates(level, ahead)) for level, ahead in levels]
@@ -152,7 +155,7 @@ class CubePruning:
         return _Candidates(*(np.concatenate(pair, axis=-1) for pair in zip(corners, others, strict=True)))
 
     def _best_rules(self, level: Level, ahead: Floats, beams: Beams) -> tuple[Ints, Ints]:
-        """The most promising hyperedges and rules of each span, by the estimates of the rule and of its tails."""
+        """Return each span's most promising hyperedges and rules, by the estimates of the rule and of its tails."""
         ranked, group_offsets = self._ranked, self._rules.group_offsets
         inside = self._found.estimate.take(self._node_offsets.take(level.tails)).sum(axis=0) + ahead  # [hyperedges]
 
@@ -169,7 +172,7 @@ class CubePruning:
         return hyperedge.take(kept), ranked.rules.take(place.take(kept))
 
     def _best_tails(self, beams: Beams, corners: _Candidates, tail_nodes: Ints) -> tuple[Ints, Ints]:
-        """The most promising candidates beyond the corners: the corner of each, and its tails as [2, candidates]."""
+        """Return the most promising candidates beyond the corners: each one's corner, and tails as [2, candidates]."""
         tail_estimates = self._found.estimate
         corner, estimates, tails = np.arange(len(corners.rule)), corners.estimate, corners.tails
         for axis in range(2):
@@ -191,7 +194,7 @@ class CubePruning:
         return corner.take(new), tails.take(new, axis=1)
 
     def _scored(self, level: Level, head: Ints, rule: Ints, tails: Ints) -> _Candidates:
-        """Apply rules to hypotheses, with every feature."""
+        """Apply rules to hypotheses, and score the results with every feature."""
         score = self._ranked.scores.take(rule) + self._found.score.take(tails).sum(axis=0)
         feature_states = np.zeros((0, len(rule)), np.int64)
         if self._features.names:
@@ -209,14 +212,14 @@ class CubePruning:
         return _Candidates(head, rule, tails, lm_gain, score, estimate, lm_state, feature_states)
 
     def _feature_values(self, node: Ints, rule: Ints, tails: Ints) -> tuple[Floats, Ints]:
-        """The decoder features' scores and states."""
+        """Return the decoder features' scores and states for some rule applications."""
         graph, children = self._graph, self._rules.in_source_order(rule, tails)
-        gaps = graph.spans.take(self._found.node.take(children), axis=1)
-        sites = Sites(rule, graph.sentence.take(node), graph.spans.take(node, axis=1), gaps)
+        child_spans = graph.spans.take(self._found.node.take(children), axis=1)
+        sites = Sites(rule, graph.sentence.take(node), graph.spans.take(node, axis=1), child_spans)
         return self._features.scores_and_states(sites, self._found.feature_states.take(children, axis=1))
 
     def _recombine(self, level: Level, found: _Candidates) -> tuple[Ints, ...]:
-        """Step 4: the candidates with the same node and states become the edges of one hypothesis.
+        """Recombine: make the candidates with the same node and states the edges of one hypothesis.
 
         Returns the level's part of each array of a `Forest`, from `edge_start` on.
         """
@@ -247,7 +250,7 @@ class CubePruning:
         return first_edge + starts, head, *columns
 
     def _add_hypotheses(self, level: Level, found: _Candidates, best: Ints) -> None:
-        """Each new hypothesis has the score and states of its best candidate."""
+        """Append new hypotheses, each with the score and states of its `best` candidate."""
         head = found.head.take(best)
         self._node_offsets = np.append(self._node_offsets, len(self._columns) + np.bincount(head).cumsum())
         columns = (found.score, found.estimate, found.lm_state, found.feature_states)

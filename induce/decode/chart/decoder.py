@@ -5,12 +5,11 @@ derivations.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from induce.arrays import offsets_of
 from induce.corpus.text.text import Text
 from induce.decode.chart.cube_pruning import CubePruning, Forest
 from induce.decode.chart.derivations import Steps
@@ -18,7 +17,7 @@ from induce.decode.chart.kbest import best_derivations
 from induce.decode.chart.matching import PatternTrie, SentenceMatches
 from induce.decode.chart.parser import Hypergraph, LabelConstraint, parse, side_by_side
 from induce.decode.chart.rule_table import RankedRules, RuleTable
-from induce.decode.chart.translation_spans import Units
+from induce.decode.chart.translation_spans import TranslationSpans
 from induce.decode.extra_phrases import NO_EXTRA_PHRASES, ExtraPhrases
 from induce.decode.features.feature_set import FeatureScorer, FeatureSet, PreparedInput
 from induce.decode.features.interface import DecoderFeature
@@ -26,25 +25,21 @@ from induce.decode.features.labels import BackoffLabels, LabelUse, SoftLabels
 from induce.decode.features.spans import InputLabels, MarkerChunks, labels_seen
 from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import MAX_PIECE, NBest, OutputRequest, Piece, PiecewiseDecoder, SearchSettings, Sources
-from induce.decode.source_context import Guard, SourceContext
+from induce.decode.source_context import SourceContext
 from induce.grammar.rules import Grammar
 
-_TOGETHER, _TOGETHER_IN_A_BEAM = 80, 400  # words; a beam leaves far fewer candidates
+_TOGETHER, _TOGETHER_IN_A_BEAM = 80, 400  # source words searched at once; a beam leaves far fewer candidates
 
 
-@dataclass(frozen=True, eq=False)
-class MatchedInput:
-    """All the work on a sentence that does not depend on the weights."""
+class MatchedInput(NamedTuple):
+    """A sentence's rule matches and feature data, which do not depend on the weights."""
 
     matches: SentenceMatches
     for_features: PreparedInput
 
-    def __len__(self) -> int:
-        return self.matches.length
-
 
 class ChartDecoder(PiecewiseDecoder):
-    """Translates with a synchronous context-free grammar.
+    """A decoder that translates with a synchronous context-free grammar.
 
     Args:
         grammar: The rules.
@@ -53,7 +48,7 @@ class ChartDecoder(PiecewiseDecoder):
         words: The words of the sentences to come, which get the pass-through rules.
         use: How labels are used. By default they are hard.
         features: More features. Their names come last in `feature_names`, in this order.
-        source_context: The models of the whole input.
+        source_context: The source-context models, which read the whole input sentence.
         extra: The phrase pairs that come with the input.
     """
 
@@ -68,35 +63,27 @@ class ChartDecoder(PiecewiseDecoder):
         source_context: SourceContext | None = None,
         extra: ExtraPhrases = NO_EXTRA_PHRASES,
     ) -> None:
-        use, source_context = use or LabelUse(), source_context or SourceContext()
-        self._chances, self._guard, self._looks_ahead = (
-            source_context.chances,
-            source_context.guard,
-            bool(source_context.features),
-        )
-        grammar = _faithful_rules(grammar, source_context.guard) if source_context.guard else grammar
+        use, context = use or LabelUse(), source_context or SourceContext()
+        self._span_probabilities, self._guard = context.span_probabilities, context.guard
+        self._looks_ahead = bool(context.features)
+        if context.guard:
+            targets = Text(grammar.target_words, grammar.target_symbols, grammar.target_offsets)
+            kept = context.guard.faithful(grammar.source_sides(), grammar.pattern, targets)
+            grammar = grammar if kept.all() else grammar.select(np.flatnonzero(kept))
         has_one_label = use.mode != "hard" or grammar.label_names == ["X"]
-        wordless = bool(source_context.chances) and has_one_label
+        wordless = bool(context.span_probabilities) and has_one_label
         self._lm, self._settings, self._span_limit = lm, settings, min(settings.span_limit, MAX_PIECE)
         self.searched_together = _TOGETHER_IN_A_BEAM if settings.beam and settings.pop_limit else _TOGETHER
-        self.rules = RuleTable(
-            grammar,
-            lm,
-            words if settings.pass_through else (),
-            use.mode,
-            wordless,
-            source_context.oov_candidates,
-            extra,
-        )
-        self._trie = PatternTrie(grammar, self.rules.pass_through, self.rules.wordless_patterns, self.rules.offered)
+        passed = words if settings.pass_through else ()
+        self.rules = RuleTable(grammar, lm, passed, use.mode, wordless, context.oov_candidates, extra)
+        self._trie = PatternTrie(grammar, self.rules)
         self._ranked: tuple[dict[str, float], RankedRules] | None = None  # under the last weights
 
-        built_in = _label_features(use, MAX_PIECE if source_context.chances else self._span_limit)
+        built_in = _label_features(use, MAX_PIECE if context.span_probabilities else self._span_limit)
         rules = self.rules.for_features(grammar)
-        deletions = [source_context.deletions] if wordless and source_context.deletions else []
-        self._features = FeatureSet(
-            built_in, [*source_context.features, *deletions, *features], rules, self.rules.feature_names
-        )
+        deletions = [context.deletions] if wordless and context.deletions else []
+        added = [*context.features, *deletions, *features]
+        self._features = FeatureSet(built_in, added, rules, self.rules.feature_names)
         self.feature_names = self.rules.feature_names + self._features.names
 
         # Pruning by the input's labels reads those that their feature has prepared.
@@ -104,13 +91,15 @@ class ChartDecoder(PiecewiseDecoder):
         self._labels_seen = labels_seen(rules, self.rules.group_offsets) if use.prune and use.input_labeller else None
 
     def prepare(self, words: Sequence[str]) -> MatchedInput:
-        units = Units.of(self._chances(words), self._settings) if self._chances else None
-        if units and self._guard:
-            units.deletable[self._guard.protected(words)] = False
-        return MatchedInput(self._trie.match(words, self._span_limit, units), self._features.prepare(words))
+        allowed = None
+        if self._span_probabilities:
+            allowed = TranslationSpans.of(self._span_probabilities(words), self._settings)
+            if self._guard:
+                allowed.deletable[self._guard.protected(words)] = False
+        return MatchedInput(self._trie.match(words, self._span_limit, allowed), self._features.prepare(words))
 
     def parse(self, matched: MatchedInput) -> Hypergraph | None:
-        """The hypergraph of one piece of a sentence, or None if it has no derivation."""
+        """Return the hypergraph of one piece of a sentence, or None if it has no derivation."""
         if self._labels_seen is None:
             return parse(matched.matches, self.rules)
         labels = matched.for_features.data[self._input_labels]
@@ -134,7 +123,7 @@ class ChartDecoder(PiecewiseDecoder):
         return [lists.get(number, no_derivation) for number in range(len(pieces))]
 
     def _best(self, forest: Forest, pieces: list[Piece], features: FeatureScorer, wanted: OutputRequest) -> list[NBest]:
-        """The k-best list of each sentence of a forest."""
+        """Return the k-best list of each sentence of a forest."""
         best = best_derivations(forest, self.rules, wanted.count)
         steps = Steps(best, forest, self.rules, np.array([piece.start for piece in pieces]))
         words, values = steps.words(), steps.feature_values(features)
@@ -144,20 +133,8 @@ class ChartDecoder(PiecewiseDecoder):
         return [NBest(words[i:j], values[i:j], best.score[i:j], sources[i:j], trees[i:j]) for i, j in bounds]
 
 
-def _faithful_rules(grammar: Grammar, guard: Guard) -> Grammar:
-    symbols, lengths = (
-        np.fromiter(chain(*grammar.patterns), np.int32),
-        np.fromiter(map(len, grammar.patterns), np.int64),
-    )
-    sources = Text(grammar.source_words, symbols, offsets_of(lengths))
-    kept = guard.faithful(
-        sources, grammar.pattern, Text(grammar.target_words, grammar.target_symbols, grammar.target_offsets)
-    )
-    return grammar if kept.all() else grammar.select(np.flatnonzero(kept))
-
-
 def _label_features(use: LabelUse, span_limit: int) -> list[DecoderFeature]:
-    """The features that a use of labels has; none for plain `hard`."""
+    """Return the decoder features that a way of using labels needs. Plain `hard` labels need none."""
     features: list[DecoderFeature] = []
     if use.mode == "backoff":
         assert use.hierarchy is not None

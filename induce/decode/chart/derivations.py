@@ -1,4 +1,4 @@
-"""What derivations have to show: their words, feature values, word links and labelled trees."""
+"""Reading derivations out of a forest: their words, feature values, word alignments and labelled trees."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,7 +28,7 @@ class Derivations:
     children: Ints  # [2, nodes]: in target order
 
     def replaced_by(self, other: "Derivations") -> "Derivations":
-        """These lists, but another's for each sentence that it has."""
+        """Return these derivations, with those of each sentence that `other` has replaced by `other`'s."""
         kept, shift = ~np.isin(self.sentence, other.sentence), len(self.edge)
         sentence = np.append(self.sentence[kept], other.sentence)
         score, root = np.append(self.score[kept], other.score), np.append(self.root[kept], other.root + shift)
@@ -38,9 +38,9 @@ class Derivations:
 
 
 class Steps:
-    """The rule applications of some derivations, by depth. The first steps are the roots, in order.
+    """The rule applications (steps) of some derivations, by depth. The first steps are the roots, in order.
 
-    `shifts` has, for each sentence of the forest, the place of its first word in the line that it is a piece of.
+    `shifts` has, for each sentence of the forest, the position of its first word in the line that it was cut from.
     """
 
     def __init__(self, derivations: Derivations, forest: Forest, rules: RuleTable, shifts: Ints) -> None:
@@ -59,12 +59,12 @@ class Steps:
         self._edge = derivations.edge.take(node)
 
         rule, head = forest.rule.take(self._edge), forest.head.take(self._edge)
-        gaps = forest.spans.take(rules.in_source_order(rule, forest.tails.take(self._edge, axis=1)), axis=1)
-        self._sites = Sites(rule, forest.sentence.take(head), forest.spans.take(head, axis=1), gaps)
+        child_spans = forest.spans.take(rules.in_source_order(rule, forest.tails.take(self._edge, axis=1)), axis=1)
+        self._sites = Sites(rule, forest.sentence.take(head), forest.spans.take(head, axis=1), child_spans)
         self._shift = shifts.take(self._sites.sentence)
 
     def feature_values(self, features: FeatureScorer) -> Floats:
-        """[translations, features]: the rule table's features and then the decoder features, summed over the steps."""
+        """Return [translations, features]: the rules' features and then the decoder's, summed over the steps."""
         rules, rule = self._rules, self._sites.rule
         values = [self._totals(row) for row in rules.features.take(rule, axis=0).T]
         if LANGUAGE_MODEL in rules.feature_names:
@@ -79,9 +79,9 @@ class Steps:
         return np.bincount(self._translation, values, self._count)
 
     def _states(self, features: FeatureScorer, children: Ints) -> Ints:
-        """[stateful features, steps + 1]: the states of each step, and zeros for _NO_STEP.
+        """Return [stateful features, steps + 1]: the feature states of each step, and zeros for _NO_STEP.
 
-        The forest cannot give them: search leaves out a feature with no weight, whose values tuning still needs.
+        They are recomputed because search leaves out a feature with no weight, whose values tuning still needs.
         """
         states = np.zeros((features.state_count, len(self._edge) + 1), np.int64)
         for layer in reversed(self._layers if features.state_count else []):
@@ -91,7 +91,7 @@ class Steps:
 
     @cached_property
     def _target(self) -> tuple[Ints, Ints, list[tuple[int, int]]]:
-        """The translations end to end: each word's step and its place in the rule table, and each one's bounds."""
+        """The translations end to end: each word's step and index in `RuleTable.symbols`, and their bounds."""
         rules, rule, children = self._rules, self._sites.rule, self._children
         step, symbol, run = rules.words_of(rule)
         runs = np.bincount(run * len(rule) + step, minlength=3 * len(rule)).reshape(3, -1)  # their lengths
@@ -115,20 +115,20 @@ class Steps:
         return step.take(word), symbol.take(word), list(pairwise(offsets.tolist()))
 
     def words(self) -> list[list[str]]:
-        """The words of each translation."""
+        """Return the words of each translation."""
         _, symbol, bounds = self._target
         words = list(map(self._rules.target_words.__getitem__, self._rules.symbols.take(symbol).tolist()))
         return [words[low:high] for low, high in bounds]
 
     def sources(self) -> list[Sources]:
-        """For each word of each translation, the source words that it is linked to."""
+        """Return, for each word of each translation, the positions of the source words that it is aligned to."""
         step, symbol, bounds = self._target
         links = self._rules.links.take(symbol).astype(np.uint64)  # bit s stands for the rule's source symbol s
         keys = scramble(self._edge).take(step) + links
         _, first, which = np.unique(keys, return_index=True, return_inverse=True)
         step, links = step.take(first), links.take(first)
 
-        # Find where each linked symbol starts. One that follows a gap is moved by the gap's width.
+        # Find where each aligned symbol starts. One that follows a nonterminal is moved by the nonterminal's width.
         bits = np.arange(int(links.max(initial=0)).bit_length(), dtype=np.uint64)
         word, bit = (links[:, None] >> bits & 1).nonzero()
         step = step.take(word)
@@ -143,7 +143,7 @@ class Steps:
         return [sources[low:high] for low, high in bounds]
 
     def trees(self) -> list[str]:
-        """`(LABEL:START-END ...)` for each rule, with its words and children in target order. Glue is left out."""
+        """Return each derivation as nested `(LABEL:START-END ...)` in target order. Glue rules are left out."""
         rules, spans = self._rules, (self._sites.span + self._shift).T.tolist()
         rule_of, children_of = self._sites.rule.tolist(), self._children.T.tolist()
 

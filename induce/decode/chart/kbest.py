@@ -34,7 +34,7 @@ _GIVEN_UP = -1.0  # as a margin
 
 
 class _Ranked(NamedTuple):
-    """Derivations, by hypothesis and best first. Derivation 0 fills a gap that a rule lacks."""
+    """Derivations, by hypothesis and best first. Derivation 0 is the child of an absent nonterminal."""
 
     order: Ints  # `_order_keys` of the hypothesis and the loss
     loss: Floats
@@ -45,7 +45,7 @@ class _Ranked(NamedTuple):
 
 
 def best_derivations(forest: Forest, rules: RuleTable, count: int) -> Derivations:
-    """The best derivation of each of the `count` best strings of each sentence, by sentence and best first."""
+    """Return the best derivation of each of a sentence's `count` best strings, by sentence and best first."""
     goals = np.concatenate(forest.goals)
     goals = goals[np.lexsort((-forest.best_score(goals), forest.sentence[goals]))]
     roots = goals[run_starts(forest.sentence[goals])]
@@ -69,7 +69,7 @@ def best_derivations(forest: Forest, rules: RuleTable, count: int) -> Derivation
 
 
 class _Slacks:
-    """The outside pass, and each sentence's sidetracks in the order of their slacks."""
+    """The slacks that the outside pass finds, with each sentence's sidetracks sorted by slack."""
 
     def __init__(self, forest: Forest, goals: Ints, best_scores: Floats) -> None:
         self.of_hypothesis = np.full(len(forest.sentence), np.inf)
@@ -96,19 +96,19 @@ class _Slacks:
         self.sidetracks = np.bincount(self.sentence.take(sidetrack), minlength=len(best_scores))  # [sentences]
 
     def margins(self, sidetracks: int) -> Floats:
-        """[sentences]: the slack of so many sidetracks. Beyond the last one, it grows in proportion."""
+        """Return, by sentence, the margin that admits so many sidetracks. Beyond the last it grows in proportion."""
         counts = self.sidetracks
         last = self._sidetrack[counts.cumsum() - counts + np.minimum(counts, sidetracks) - 1]
         margins: Floats = self.slack[last] * np.maximum(sidetracks / counts, 1) * (1 + _ROUNDING)
         return margins
 
     def edges_within(self, margins: Floats, sidetracks: int) -> Ints:
-        """Places in `edge`. However many sidetracks tie, only so many are taken."""
+        """Return the indices into `edge` within the margins. However many tie, at most `sidetracks` are taken."""
         return ((self.slack <= margins.take(self.sentence)) & (self._rank < sidetracks)).nonzero()[0]
 
 
 class _Ranking:
-    """One pass from the bottom up. It narrows `margins`, and draws on `budgets`, which both are by sentence."""
+    """One bottom-up k-best pass. It lowers each sentence's `margins` and `budgets` in place."""
 
     def __init__(
         self, forest: Forest, rules: RuleTable, slacks: _Slacks, count: int, margins: Floats, budgets: Floats
@@ -120,7 +120,7 @@ class _Ranking:
         self._columns = Columns(self._ranked)
 
     def translations(self, places: Ints, goals: Ints) -> Derivations:
-        """The lists that some of the edges give. A sentence whose budget runs out has none."""
+        """Return the k-best derivations that use only the given edges. A sentence whose budget runs out has none."""
         edges = self._slacks.edge.take(places)
         hashes = self._rules.run_hashes(self._forest.rule.take(edges))
         for low, high in pairwise(edges.searchsorted(self._forest.level_offsets).tolist()):
@@ -169,31 +169,31 @@ class _Ranking:
         self._ranked = _Ranked(*self._columns.extended(new))
 
     def _room(self, hypotheses: Ints, slacks: Floats) -> Floats:
-        """What the margin leaves to lose after some slacks."""
+        """Return the loss that each hypothesis can still afford: its sentence's margin less the given slack."""
         room: Floats = self._margins.take(self._forest.sentence.take(hypotheses)) - slacks
         return room
 
     def _within(self, hypotheses: Ints, room: Floats) -> tuple[Ints, Ints]:
-        """The first derivation of each hypothesis, and how many of them lose no more than its `room`."""
+        """Return the first derivation of each hypothesis, and how many of its derivations lose at most `room`."""
         order = self._ranked.order[: len(self._columns)]
         first = order.searchsorted(hypotheses << 32)
         return first, (order.searchsorted(_order_keys(hypotheses, room), "right") - first) * (room >= 0)
 
     def _paid_for(self, sentence: Ints, first: Ints, sizes: Ints) -> tuple[Ints, Ints]:
-        """The `ranges` of some derivations, without those of the sentences that cannot afford theirs."""
+        """Charge ranges of derivations to their sentences' budgets, and expand those of sentences still in budget."""
         self._budgets -= np.bincount(sentence, sizes, len(self._budgets))
         self._margins[self._budgets < 0] = _GIVEN_UP
         return ranges(first, sizes * (self._margins.take(sentence) >= 0))
 
 
 def _order_keys(hypotheses: Ints, losses: Floats) -> Ints:
-    """Integers that sort by hypothesis and then by loss. Floats from 0 up order as their bits do."""
+    """Return integers that sort by hypothesis and then by loss. Non-negative floats order as their bits do."""
     keys: Ints = hypotheses << 32 | np.abs(losses).astype(np.float32).view(np.int32)
     return keys
 
 
 def _best_distinct(groups: Ints, losses: Floats, keys: Ints, count: int) -> tuple[Ints, Ints]:
-    """The `count` best items of each group that differ in their keys, in order, and their ranks in their groups."""
+    """Return the `count` best items of each group that differ in their keys, in order, and their ranks."""
     order = best_first(groups, -losses)
     _, first = np.unique((keys + scramble(~groups)).take(order), return_index=True)
     first.sort()

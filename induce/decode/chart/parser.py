@@ -10,7 +10,7 @@ from induce.arrays import Ints, Mask, ranges
 from induce.decode.chart.matching import SentenceMatches
 from induce.decode.chart.rule_table import RuleTable
 
-NO_NODE = 0  # the tail of a gap that a rule lacks
+NO_NODE = 0  # the tail of a nonterminal that a rule lacks
 _UNBUILT = -1  # in the chart
 
 
@@ -30,7 +30,7 @@ class Level:
 
 @dataclass(frozen=True, eq=False)
 class Hypergraph:
-    """All the derivations of one or more sentences, packed, in the order in which they can be built."""
+    """All the derivations of one or more sentences, packed, with the levels in bottom-up order."""
 
     levels: list[Level]
     spans: Ints  # [2, nodes]: start and end, within the sentence
@@ -41,34 +41,26 @@ class Hypergraph:
     def node_count(self) -> int:
         return len(self.sentence)
 
-    def count_derivations(self, rules: RuleTable) -> float:
-        """How many derivations the goals have, by the inside algorithm."""
-        counts, group_sizes = np.ones(self.node_count), np.diff(rules.group_offsets)
-        for level in self.levels:
-            ways = group_sizes[level.group] * counts[level.tails].prod(axis=0)
-            counts[level.first_node : level.first_node + len(level.cell)] = np.bincount(level.head, ways)
-        return float(counts[self.goals].sum())
-
 
 class LabelConstraint(NamedTuple):
-    """Lets a group of rules cover several words only if it was seen with their label."""
+    """A constraint that lets a group of rules cover several words only if it was seen with their span's label."""
 
     seen: Mask  # [groups, labels]
     labels: Ints  # [start, end]: of the sentence's spans
 
 
 def parse(matches: SentenceMatches, rules: RuleTable, constraint: LabelConstraint | None = None) -> Hypergraph | None:
-    """The hypergraph of a sentence, or None if it has no derivation.
+    """Return the hypergraph of a sentence, or None if it has no derivation.
 
     Level w holds the spans of w words, and the glued first w - 1 words. The goal is on a last level of its own.
     """
     length, labels = matches.length, rules.label_count
-    start = matches.spans[0::2].astype(np.int64)  # [3, matches]: of the match and of each gap
+    start = matches.spans[0::2].astype(np.int64)  # [3, matches]: of the match and of each nonterminal
     widths = matches.spans[1::2] - start
     widest = int(widths[0].max(initial=0))
     first_of_width = widths[0].searchsorted(np.arange(length + 4))
 
-    # chart[width, start, 1 + label] is a node. A missing gap has width 0, start 0 and NO_LABEL, so it finds NO_NODE.
+    # chart[width, start, 1 + label] is a node. An absent nonterminal (width 0, start 0, NO_LABEL) finds NO_NODE.
     chart = np.full((widest + 1, length + 1, labels + 1), _UNBUILT, np.int32)
     chart[0, 0, 0] = NO_NODE
     places = (widths * (length + 1) + start) * (labels + 1) + 1  # [3, matches]: of label 0, in the flat chart
@@ -87,7 +79,7 @@ def parse(matches: SentenceMatches, rules: RuleTable, constraint: LabelConstrain
             allowed = constraint.seen[group, input_label.take(match)]
             match, group = match[allowed], group[allowed]
 
-        # 2. The pairs whose gaps all have a node with the right label are hyperedges.
+        # 2. The pairs whose nonterminals all have a node with the right label are hyperedges.
         place = places[:, chosen].take(match, axis=1) + rules.group_labels.take(group, axis=1)  # [3, pairs]
         tails = chart.take(place[1:])
         built = (tails.min(axis=0) != _UNBUILT).nonzero()[0]
@@ -118,7 +110,7 @@ def parse(matches: SentenceMatches, rules: RuleTable, constraint: LabelConstrain
 
 
 def _glue(end: int, chart: Ints, glued: Ints, rules: RuleTable) -> tuple[Ints, Ints]:
-    """The groups and tails of the hyperedges that glue the first `end` words. One past the sentence is the goal."""
+    """Return the groups and tails of the hyperedges that glue the first `end` words. Past the last word is the goal."""
     if end == len(glued):
         return np.array([rules.last_glue]), np.array([[glued[-1]], [NO_NODE]])
     widths = np.arange(1, min(end, len(chart) - 1) + 1)  # of the last span
@@ -131,7 +123,7 @@ def _glue(end: int, chart: Ints, glued: Ints, rules: RuleTable) -> tuple[Ints, I
 
 
 def side_by_side(graphs: Sequence[Hypergraph]) -> Hypergraph:
-    """One hypergraph from those of single sentences. Searching it takes fewer and larger array operations."""
+    """Merge the hypergraphs of single sentences into one, so that search takes fewer and larger array operations."""
     renumbered = [np.zeros(graph.node_count, np.int64) for graph in graphs]  # the new number of each graph's nodes
     levels, node_count = [], 1
     for depth in range(max(len(graph.levels) for graph in graphs)):

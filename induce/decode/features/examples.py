@@ -16,9 +16,9 @@ _CLOSEST = 8  # training sentences
 
 @dataclass(frozen=True, eq=False)
 class ExampleFeatures(BuiltInFeature):
-    """Scores a phrase pair by the training sentences that it was seen in.
+    """Features that score a phrase pair by the training sentences that it was seen in.
 
-    LeftContext and RightContext are 1 if one of them has the input's word on that side of the phrase.
+    LeftContext and RightContext are 1 if one of those sentences has the input's word on that side of the phrase.
 
     With `similarity`, two more scores look at the training sentences that are closest to the input. BestExample is
     the similarity of the closest one that has the pair, and CloseExamples is the share of their summed similarity
@@ -29,12 +29,12 @@ class ExampleFeatures(BuiltInFeature):
 
     @property
     def starting_weights(self) -> dict[str, float]:
-        """All 0. Each system that has these features gives its own."""
+        """A weight of 0 for each feature. The systems that use these features supply their own starting weights."""
         names = ["LeftContext", "RightContext", *(["BestExample", "CloseExamples"] if self.similarity else [])]
         return dict.fromkeys(names, 0.0)
 
     def prepare(self, sentence: Sequence[str]) -> Floats | None:
-        """[closest sentences, 2]: the number of each, and its similarity. Rows to spare are 0."""
+        """Return [closest training sentences, 2]: the index and the similarity of each. Spare rows are 0."""
         if not self.similarity:
             return None
         closest = self.similarity.closest(sentence, _CLOSEST)
@@ -48,7 +48,7 @@ class ExampleFeatures(BuiltInFeature):
         sources, targets = (keys[applications.rule] for keys in table.context_pairs)
 
         def seen(role: int, values: Ints) -> Floats:
-            """1 where a pair was seen with the word BEFORE or AFTER it, or WITHIN the sentence."""
+            """Return 1 where a pair was seen with the word BEFORE or AFTER it, or WITHIN the sentence."""
             keys = context_keys(sources, targets, role, values)
             return (find_sorted(table.contexts, keys) >= 0).astype(np.float64)
 

@@ -1,7 +1,7 @@
 """The decoder's side of `DecoderFeature`: calling several features as one, and checking what they return."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
@@ -22,22 +22,19 @@ _NAME = re.compile(r"[^\s=#|][^\s=|]*")  # what weights files and k-best lists c
 
 @dataclass(frozen=True, eq=False)
 class PreparedInput:
-    """A sentence, with what each feature's `prepare` gave for it."""
+    """A sentence, with what each feature's `prepare` returned for it."""
 
     words: Sequence[str]
     data: list[NDArray[Any] | None]
 
-    def __len__(self) -> int:
-        return len(self.words)
-
 
 class Sites(NamedTuple):
-    """Which rules are applied where: the part of `Applications` that is the same for every feature."""
+    """The rules and spans of some rule applications: the part of `Applications` that all features share."""
 
     rule: Ints  # [applications]
     sentence: Ints  # [applications]
     span: Ints  # [2, applications]: start and end
-    gaps: Ints  # [2, 2, applications]: start and end, for each gap in source order
+    gaps: Ints  # [2, 2, applications]: start and end, for each nonterminal in source order
 
 
 class _BoundFeature(NamedTuple):
@@ -52,7 +49,7 @@ class FeatureSet:
 
     Args:
         built_in: The system's own features.
-        added: Those of `decoder.models` and the user's, whose values follow those.
+        added: The source-context features and the user's, whose columns follow the built-in ones.
         rules: The decoder's rules.
         other_names: The decoder's other features, such as those of its grammar.
     """
@@ -76,7 +73,7 @@ class FeatureSet:
         self._switches = [built_in_names] * len(built_in) + [list(feature.starting_weights) for feature in added]
 
     def prepare(self, words: Sequence[str]) -> PreparedInput:
-        """The features' work on a sentence that does not depend on the weights."""
+        """Call each feature's `prepare` on a sentence, and check the results."""
         data = []
         for bound in self._features:
             given = bound.feature.prepare(words)
@@ -84,7 +81,7 @@ class FeatureSet:
         return PreparedInput(words, data)
 
     def scorer(self, inputs: Sequence[PreparedInput]) -> "FeatureScorer":
-        """All the features, for some sentences that are searched together."""
+        """Return a scorer with all the features, for some sentences that are searched together."""
         features = [
             bound._replace(sentence_data=_stacked([each.data[number] for each in inputs], bound.feature))
             for number, bound in enumerate(self._features)
@@ -92,12 +89,12 @@ class FeatureSet:
         return FeatureScorer(features, Text.of(each.words for each in inputs), self._is_glue)
 
     def weighted(self, weights: Mapping[str, float]) -> list[bool]:
-        """Whether each feature counts in the model score. Search is exactly as without those that do not."""
+        """Return whether each feature has a non-zero weight. Search leaves the other features out."""
         return [any(weights.get(name) for name in names) for names in self._switches]
 
 
 class FeatureScorer:
-    """Scores rule applications in some sentences. States have a row for each stateful feature."""
+    """A scorer of rule applications in some sentences. Its states have a row for each stateful feature."""
 
     def __init__(self, features: list[_BoundFeature], sentences: Text, is_glue: Mask) -> None:
         self._features, self._sentences, self._is_glue = features, sentences, is_glue
@@ -105,24 +102,24 @@ class FeatureScorer:
         self.state_count = sum(bound.feature.is_stateful for bound in features)
 
     def only(self, wanted: Sequence[bool]) -> "FeatureScorer":
-        """A scorer with some of the features."""
+        """Return a scorer with only the `wanted` features."""
         features = [bound for bound, keep in zip(self._features, wanted, strict=True) if keep]
         return FeatureScorer(features, self._sentences, self._is_glue)
 
     def stateless(self) -> "FeatureScorer":
-        """A scorer with the features that have no state."""
+        """Return a scorer with only the features that have no state."""
         return self.only([not bound.feature.is_stateful for bound in self._features])
 
     def sentence_data(self, feature: DecoderFeature) -> Any:
-        """What one of the features has prepared, as it is given in `Applications`."""
+        """Return one feature's `Applications.sentence_data`."""
         return next(bound.sentence_data for bound in self._features if bound.feature is feature)
 
     def scores(self, sites: Sites, child_states: Ints) -> Floats:
-        """[names, applications], from child states as [stateful features, 2, applications]."""
+        """Return scores as [names, applications], given child states as [stateful features, 2, applications]."""
         return self._scores(self._applications(sites, child_states), len(sites.rule))
 
     def states(self, sites: Sites, child_states: Ints) -> Ints:
-        """[stateful features, applications]"""
+        """Return the states of the results, as [stateful features, applications]."""
         return self._states(self._applications(sites, child_states), len(sites.rule))
 
     def scores_and_states(self, sites: Sites, child_states: Ints) -> tuple[Floats, Ints]:
@@ -130,7 +127,7 @@ class FeatureScorer:
         return self._scores(calls, len(sites.rule)), self._states(calls, len(sites.rule))
 
     def _applications(self, sites: Sites, child_states: Ints) -> list[Applications]:
-        """What each feature is given. The arrays are shared with the search, so none can be written to."""
+        """Return the `Applications` for each feature. The arrays are read-only, since the search shares them."""
         rule, sentence, span, gaps = map(_read_only, sites)
         shared = rule, _read_only(self._is_glue.take(rule)), sentence, Spans(span[0], span[1]), Spans(gaps[0], gaps[1])
         rows, calls = iter(_read_only(child_states)), []
@@ -163,7 +160,8 @@ class FeatureScorer:
 
     def _states(self, calls: list[Applications], size: int) -> Ints:
         states = np.empty((self.state_count, size), np.int64)
-        for row, (feature, applications) in enumerate(self._stateful(calls)):
+        stateful = (pair for pair in zip(self._features, calls, strict=True) if pair[0].feature.is_stateful)
+        for row, ((feature, *_), applications) in enumerate(stateful):
             values = _numbers(feature.state(applications), feature, "state")
             if values.shape != (size,) or values.dtype.kind == "f":
                 raise _mistake(
@@ -173,11 +171,6 @@ class FeatureScorer:
                 )
             states[row] = values
         return states
-
-    def _stateful(self, calls: list[Applications]) -> Iterator[tuple[DecoderFeature, Applications]]:
-        for bound, applications in zip(self._features, calls, strict=True):
-            if bound.feature.is_stateful:
-                yield bound.feature, applications
 
 
 def check_names(features: Sequence[DecoderFeature], other_names: Iterable[str] = ()) -> None:
@@ -202,7 +195,7 @@ def _mistake(feature: DecoderFeature, problem: str) -> InputError:
 
 
 def _numbers(given: object, feature: DecoderFeature, method: str) -> NDArray[Any]:
-    """What a method returned, as one array."""
+    """Return what a feature's method gave as one numeric array, or raise `InputError`."""
     try:
         array = np.asarray(given)
     except ValueError:
@@ -214,7 +207,7 @@ def _numbers(given: object, feature: DecoderFeature, method: str) -> NDArray[Any
 
 
 def _stacked(given: list[NDArray[Any] | None], feature: DecoderFeature) -> NDArray[Any] | None:
-    """[sentences, ...], with each axis padded with zeros to the longest."""
+    """Stack the sentences' arrays as [sentences, ...], padding each axis with zeros to the longest."""
     arrays = [array for array in given if array is not None]
     if not arrays:
         return None

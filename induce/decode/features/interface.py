@@ -1,7 +1,7 @@
 """The interface of a decoder feature: real-valued scores for each application of a rule to a span of the input.
 
 A translation's value of a feature is the sum over the rule applications of its derivation, and its model score is the
-weighted sum of those values. The phrase-based decoder treats a phrase pair as a rule with no gaps.
+weighted sum of those values. The phrase-based decoder treats a phrase pair as a rule with no nonterminals.
 
 Search scores thousands of applications at once, from several sentences, so a feature works on NumPy arrays.
 """
@@ -26,7 +26,7 @@ from induce.parts import Part, check_options
 
 @dataclass(frozen=True, eq=False)
 class LabelledCorpus:
-    """What a decoder feature is fitted on.
+    """The training data that a decoder feature is fitted on.
 
     Attributes:
         corpus: The word-aligned training pairs.
@@ -50,11 +50,11 @@ class Rules:
     Attributes:
         target_words: The words of the rules, with the input's that may pass through. Each decoder numbers them anew.
         target_symbols: The target sides, end to end. A symbol is an index into `target_words`, or -1 for the source's
-            first gap, or -2 for its second.
+            first nonterminal, or -2 for its second.
         target_offsets: [rules + 1]: rule r has the symbols from `target_offsets[r]` up to `target_offsets[r + 1]`.
-        target_links: For each target symbol, bit s says that it is linked to the rule's source symbol s.
+        target_links: For each target symbol, bit s says that it is aligned to the rule's source symbol s.
         is_glue: [rules]: whether it is one of the glue rules S -> <s> X, S -> S X and Goal -> S </s>.
-        swapped: [rules]: whether the source's second gap comes first on the target side.
+        swapped: [rules]: whether the source's second nonterminal comes first on the target side.
         grammar: In the SCFG decoder, the first `len(grammar)` rules, with their source sides and labels. The glue
             and pass-through rules follow them, and then any that swap two spans or delete a word.
         table: In the phrase-based decoder, an entry for each rule.
@@ -73,14 +73,14 @@ class Rules:
         return len(self.is_glue)
 
     def added_with(self, gaps: int) -> Mask:
-        """[rules]: the SCFG decoder's own rules that delete a word (1 gap), or that swap two spans (2 gaps)."""
+        """Return a mask of the SCFG decoder's own rules that delete a word (`gaps` is 1) or swap two spans (2)."""
         found, first = np.zeros(len(self), bool), len(self) if self.grammar is None else len(self.grammar)
         starts, sizes = self.target_offsets[first:-1], np.diff(self.target_offsets[first:])
         found[first:] = (sizes * (self.target_symbols[starts] < 0) == gaps) & ~self.is_glue[first:]
         return found
 
     def sum_over_target_words(self, values: ArrayLike) -> Floats:
-        """[rules]: the sum over each rule's target words, given a value for each of `target_words`."""
+        """Return the sum over each rule's target words, given a value for each of `target_words`."""
         rule = np.arange(len(self)).repeat(np.diff(self.target_offsets))
         is_word = self.target_symbols >= 0
         return np.bincount(rule[is_word], np.asarray(values)[self.target_symbols[is_word]], len(self))
@@ -88,15 +88,15 @@ class Rules:
 
 @dataclass(frozen=True, eq=False)
 class Applications:
-    """Some applications of rules to spans of the input. The last axis of each array has one place for each of them.
+    """A batch of applications of rules to spans of the input. Arrays have them on their last axis.
 
     Attributes:
         rule: [applications]: an index into the `Rules`.
         is_glue: [applications]: whether that is a glue rule. Its span starts at word 0, and may be of any length.
         sentence: [applications]: an index into `sentences` and `sentence_data`.
-        span: [applications]: the words [start, end) that the rule covers with its gaps, counted within the sentence.
-        gaps: [2, applications]: the span of each gap, in source order. One that the rule lacks is empty: [0, 0).
-        child_states: [2, applications]: this feature's `state` for what fills each gap; 0 where there is no gap.
+        span: [applications]: the words [start, end) that the rule covers in all, counted within the sentence.
+        gaps: [2, applications]: the span of each nonterminal, in source order. An absent one is empty: [0, 0).
+        child_states: [2, applications]: this feature's `state` for each nonterminal's child; 0 for an absent one.
         sentences: The sentences that are being searched together.
         sentence_data: [sentences, ...]: what `prepare` gave for each, with every axis padded with zeros at its end.
         rule_data: What `prepare_rules` gave.
@@ -127,7 +127,7 @@ class DecoderFeature(Part):
 
     @property
     def starting_weights(self) -> Mapping[str, float]:
-        """The name of each score, with the weight that tuning starts from. A class attribute will do."""
+        """The name of each score, with the weight that tuning starts from. It may be a class attribute."""
         return {}
 
     @classmethod
@@ -137,29 +137,29 @@ class DecoderFeature(Part):
         return cls(**options)
 
     def prepare(self, sentence: Sequence[str]) -> ArrayLike | None:
-        """An array of numbers about an input sentence, such as one for each word or each span.
+        """Return an array of numbers about an input sentence, such as one for each word or each span.
 
-        It is computed once, however often tuning translates the sentence, and comes back in
+        The array is computed once, however often tuning translates the sentence, and comes back in
         `Applications.sentence_data`. A line of over 100 tokens is prepared, and searched, in pieces.
         """
         return None
 
     def prepare_rules(self, rules: Rules) -> Any:
-        """Anything about a decoder's rules, such as a number for each. It comes back as `Applications.rule_data`."""
+        """Return any data about a decoder's rules, such as a number for each, for `Applications.rule_data`."""
         return None
 
     def score(self, applications: Applications) -> ArrayLike:
-        """[names, applications]: finite values, in the order of `starting_weights`. For one name, [applications].
+        """Return finite values as [names, applications], in the order of `starting_weights`, or 1-D for one name.
 
         An application's values must not depend on which others are scored with it.
         """
         raise InputError(f"the {self.role} {self.kind} needs a method score(self, applications)")
 
     def state(self, applications: Applications) -> ArrayLike:
-        """[applications]: an integer that holds all that the scores of later rules need to know about each result.
+        """Return an integer for each application that holds all that later rules' scores need to know of its result.
 
-        It comes back in `Applications.child_states`. Hypotheses recombine only if their states are equal, so the
-        fewer states there are, the better search is. Only the SCFG decoder takes a feature that overrides this.
+        The state comes back in `Applications.child_states`. Hypotheses recombine only if their states are equal, so
+        fewer states make search better. Only the SCFG decoder takes a feature that overrides this.
         """
         return np.zeros(len(applications), np.int64)
 

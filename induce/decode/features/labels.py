@@ -1,11 +1,11 @@
-"""Labels as features: how well a child's label fits the gap that it fills.
+"""Labels as features: how well a child's label fits the nonterminal that it fills.
 
 Under `backoff` and `soft` the parser ignores labels, and so builds Hiero's forest. A hypothesis's state stands for the
 label, or the distribution over labels, of its top rule's left-hand side.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -15,20 +15,20 @@ from induce.corpus.text.markers import Markers
 from induce.decode.features.interface import Applications, BuiltInFeature, Rules
 from induce.grammar.preferences import Preferences
 
-_PRIOR_COUNT = 1  # that a rule's own label counts are smoothed with
+_PRIOR_COUNT = 1  # the weight of the prior that smooths a rule's label counts
 _STEPS = 10  # a child's probabilities are rounded to tenths, so that more hypotheses recombine
 
 
 @dataclass(frozen=True, eq=False)
 class LabelUse:
-    """How the SCFG decoder uses labels.
+    """The settings for how the SCFG decoder uses labels.
 
     Attributes:
-        mode: What a gap takes: only a child with its label (`hard`), or any child at a cost (`backoff`, `soft`).
+        mode: Whether a child must have its nonterminal's label (`hard`), or may differ at a cost (`backoff`, `soft`).
         hierarchy: For `backoff`, [levels, labels]: each label's group in ever coarser clusterings.
         input_labeller: A model of the source language, for the features SpanFit and GapFit.
         prune: With that model, a rule covers several words only if it was seen with their label.
-        markers: The source language's, for the features that count marker chunks.
+        markers: The source language's marker words, for the features that count marker chunks.
     """
 
     mode: str = "hard"
@@ -39,9 +39,9 @@ class LabelUse:
 
 
 class BackoffLabels(BuiltInFeature):
-    """Counts the gaps whose child has another label, by the level of the hierarchy at which the two first meet.
+    """Counts of the nonterminals whose child has another label, by the level at which the two labels first merge.
 
-    BackoffGeneric counts those that never meet. The state is the left-hand side's label, counted from 1.
+    BackoffGeneric counts the labels that never merge. The state is the left-hand side's label, counted from 1.
     """
 
     def __init__(self, hierarchy: Ints) -> None:
@@ -54,7 +54,7 @@ class BackoffLabels(BuiltInFeature):
         return {f"Backoff{level}": -0.5 * level for level in range(1, self._levels + 1)} | {"BackoffGeneric": -1.5}
 
     def prepare_rules(self, rules: Rules) -> Ints:
-        """[3, rules]: labels from 1. A missing gap has 0, as has all of a glue or pass-through rule."""
+        """Return [3, rules]: labels from 1, with 0 for an absent nonterminal and for glue and pass-through rules."""
         assert rules.grammar is not None
         return by_slot(rules.grammar.labels + 1, rules)
 
@@ -63,9 +63,9 @@ class BackoffLabels(BuiltInFeature):
         return labels
 
     def score(self, applications: Applications) -> Floats:
-        gap_labels = applications.rule_data[1:].take(applications.rule, axis=1)  # [2, applications]
-        apart = self._groups.take(gap_labels, axis=1) != self._groups.take(applications.child_states, axis=1)
-        level = apart.sum(axis=0) * (gap_labels > 0)  # [2, applications]: 0 for equal labels, and for no gap
+        slot_labels = applications.rule_data[1:].take(applications.rule, axis=1)  # [2, applications]
+        apart = self._groups.take(slot_labels, axis=1) != self._groups.take(applications.child_states, axis=1)
+        level = apart.sum(axis=0) * (slot_labels > 0)  # [2, applications]: 0 for equal labels, and for no nonterminal
         counted_levels = np.arange(1, self._levels + 2)[:, None, None]
         counts: Floats = (level == counted_levels).sum(axis=1, dtype=np.float64)
         return counts
@@ -76,26 +76,24 @@ class _Distributions(NamedTuple):
 
     state: Ints  # [rules]: the number of the left-hand side's distribution
     of_state: Floats  # [states, labels]: P(z | child), rounded
-    gap_row: Ints  # [2, rules]: the number of each gap's distribution
-    of_gap_row: Floats  # [rows, labels]: P(z | gap), smoothed
+    slot_row: Ints  # [2, rules]: the number of each nonterminal's distribution
+    of_slot_row: Floats  # [rows, labels]: P(z | X), smoothed
     scales: Floats  # [2, labels]: 1 / P(z), and 1
 
 
 class SoftLabels(BuiltInFeature):
     """Labels as preferences, after Venugopal, Zollmann, Smith and Vogel (2009), "Preference grammars".
 
-    Each left-hand side and each gap has a distribution over the labels z that it was seen with. Summed over gaps,
+    Each left-hand side and each nonterminal has a distribution over its labels z. Summed over nonterminals X,
 
-        LabelFit   = log10 sum_z P(z | child) P(z | gap) / P(z)
-        LabelClash = 1 - sum_z P(z | child) P(z | gap)
+        LabelFit   = log10 sum_z P(z | child) P(z | X) / P(z)
+        LabelClash = 1 - sum_z P(z | child) P(z | X)
 
     Unlike in the paper, a child's distribution is that of its top rule alone. Glue and pass-through rules score 0,
     as parents and as children.
     """
 
-    @property
-    def starting_weights(self) -> dict[str, float]:
-        return {"LabelFit": 1.0, "LabelClash": 0.0}
+    starting_weights: ClassVar = {"LabelFit": 1.0, "LabelClash": 0.0}
 
     def prepare_rules(self, rules: Rules) -> _Distributions:
         preferences = preferences_of(rules)
@@ -119,18 +117,18 @@ class SoftLabels(BuiltInFeature):
 
     def score(self, applications: Applications) -> Floats:
         tables: _Distributions = applications.rule_data
-        gap_rows, child_states = tables.gap_row.take(applications.rule, axis=1), applications.child_states
-        gap, application = np.logical_and(gap_rows, child_states).nonzero()  # where both have a distribution
-        of_gap = tables.of_gap_row.take(gap_rows[gap, application], axis=0)  # [gaps, labels]
-        of_child = tables.of_state.take(child_states[gap, application], axis=0)
+        slot_rows, child_states = tables.slot_row.take(applications.rule, axis=1), applications.child_states
+        slot, application = np.logical_and(slot_rows, child_states).nonzero()  # where both have a distribution
+        of_slot = tables.of_slot_row.take(slot_rows[slot, application], axis=0)  # [nonterminals, labels]
+        of_child = tables.of_state.take(child_states[slot, application], axis=0)
         # Not a matrix product, whose rounding would depend on the other applications.
-        fit, agreement = np.einsum("gz,fz->fg", of_gap * of_child, tables.scales)
-        by_gap = np.log10(fit), 1 - agreement
-        return np.stack([np.bincount(application, values, len(applications)) for values in by_gap])
+        fit, agreement = np.einsum("gz,fz->fg", of_slot * of_child, tables.scales)
+        per_slot = np.log10(fit), 1 - agreement
+        return np.stack([np.bincount(application, values, len(applications)) for values in per_slot])
 
 
 def by_slot(table: Ints, rules: Rules) -> Ints:
-    """[3, rules], from a row for each rule of the grammar: left-hand side, then gaps. The other rules get zeros."""
+    """Transpose [grammar's rules, 3] (left-hand side, then nonterminals) to [3, rules], with zeros for added rules."""
     return np.pad(table, ((0, len(rules) - len(table)), (0, 0))).T.copy()
 
 
@@ -140,7 +138,7 @@ def preferences_of(rules: Rules) -> Preferences:
 
 
 def smoothed(preferences: Preferences) -> Floats:
-    """[rows, labels]: each row of counts as a distribution, smoothed towards the prior."""
+    """Return [rows, labels]: each row of counts as a distribution, smoothed towards the prior."""
     counts = preferences.counts + (_PRIOR_COUNT * preferences.prior).astype(np.float32)
     shares: Floats = counts / counts.sum(axis=1, keepdims=True)
     return shares

@@ -1,8 +1,8 @@
-"""Features of the input's spans: how well a rule fits their labels, and how it lies to the marker chunks."""
+"""Features of the input's spans: how well a rule fits their labels, and whether it respects the marker chunks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -16,27 +16,25 @@ from induce.decode.features.labels import by_slot, preferences_of, smoothed
 
 
 class _LabelRatios(NamedTuple):
-    row: Ints  # [3, rules]: for the left-hand side and each gap
+    row: Ints  # [3, rules]: for the left-hand side and each nonterminal
     column: Ints  # [labels]
-    logs: Floats  # [rows, columns]: log10 P(z | row) / P(z); row 0, of missing gaps and built-in rules, is 0
+    logs: Floats  # [rows, columns]: log10 P(z | row) / P(z); row 0, of missing nonterminals and built-in rules, is 0
 
 
 @dataclass(frozen=True, eq=False)
 class InputLabels(BuiltInFeature):
-    """SpanFit is log10 P(z | rule) / P(z), for the label z that a source-side model gives to the rule's span.
+    """Features for how well a rule fits the label z that a source-side model gives to its span.
 
-    GapFit is the same for each of its gaps, summed.
+    SpanFit is log10 P(z | rule) / P(z). GapFit is the same for the span of each nonterminal, summed.
     """
+
+    starting_weights: ClassVar = {"SpanFit": 0.5, "GapFit": 0.3}
 
     labeller: Labeller
     span_limit: int
 
-    @property
-    def starting_weights(self) -> dict[str, float]:
-        return {"SpanFit": 0.5, "GapFit": 0.3}
-
     def prepare(self, sentence: Sequence[str]) -> Ints:
-        """[start, end]: the label of each span."""
+        """Return the label of each span of the sentence, as [start, end]."""
         return _span_table(sentence, self.span_limit, lambda text, spans: self.labeller.label(text, spans)[0])
 
     def prepare_rules(self, rules: Rules) -> _LabelRatios:
@@ -53,7 +51,7 @@ class InputLabels(BuiltInFeature):
 
 
 def labels_seen(rules: Rules, group_offsets: Ints) -> Mask:
-    """[groups, labels]: whether any rule of a group had the label on its left-hand side. Built-in rules have all."""
+    """Return [groups, labels]: whether a group's rules had the label as its left-hand side. Added rules have all."""
     preferences = preferences_of(rules)
     seen_by_row = (preferences.counts > 0) | ~preferences.counts.any(axis=1, keepdims=True)
     seen_by_rule = seen_by_row[by_slot(preferences.rows, rules)[0]]
@@ -63,24 +61,27 @@ def labels_seen(rules: Rules, group_offsets: Ints) -> Mask:
 
 @dataclass(frozen=True, eq=False)
 class MarkerChunks(BuiltInFeature):
-    """Counts the rules, and their gaps, that cover whole marker chunks, and those that cross from one into another.
+    """Counts of the rules and nonterminals that cover whole marker chunks, and of those that cross a boundary.
 
     These are the soft constraints of Marton and Resnik (2008), with chunks in place of a parser's constituents.
     """
 
+    starting_weights: ClassVar = {
+        "RuleOnChunks": 0.0,
+        "RuleCrossesChunks": -0.2,
+        "GapOnChunks": 0.0,
+        "GapCrossesChunks": 0.0,
+    }
+
     markers: Markers
     span_limit: int
 
-    @property
-    def starting_weights(self) -> dict[str, float]:
-        return {"RuleOnChunks": 0.0, "RuleCrossesChunks": -0.2, "GapOnChunks": 0.0, "GapCrossesChunks": 0.0}
-
     def prepare(self, sentence: Sequence[str]) -> Ints:
-        """[start, end]: how each span lies to the chunks."""
+        """Return [start, end]: whether each span covers whole chunks, crosses a chunk boundary, or neither."""
         return _span_table(sentence, self.span_limit, lambda text, spans: MarkedText(text, self.markers).fit(spans))
 
     def prepare_rules(self, rules: Rules) -> Mask:
-        """[3, rules]: whether the span and each gap count. Those of glue and pass-through rules do not."""
+        """Return [3, rules]: whether a rule's span and each nonterminal count. Those of added rules do not."""
         assert rules.grammar is not None
         return by_slot(rules.grammar.labels >= 0, rules)
 
@@ -91,7 +92,7 @@ class MarkerChunks(BuiltInFeature):
 
 
 def _span_table(sentence: Sequence[str], span_limit: int, value_of: Callable[[Text, Spans], Ints]) -> Ints:
-    """[start, end]: a value for each span of up to `span_limit` words, and 0 for the others."""
+    """Return [start, end]: a value for each span of up to `span_limit` words, and 0 for the others."""
     text = Text.of([sentence])
     spans = all_spans(text, span_limit)
     table = np.zeros((len(sentence), len(sentence) + 1), np.int16)
@@ -100,7 +101,7 @@ def _span_table(sentence: Sequence[str], span_limit: int, value_of: Callable[[Te
 
 
 def _looked_up(applications: Applications) -> Ints:
-    """[3, applications]: the span tables' values under each rule and under its gaps."""
+    """Return [3, applications]: the span tables' values for each rule's span and for those of its nonterminals."""
     tables = applications.sentence_data  # [sentences, start, end]
     _, starts, ends = tables.shape
     # Taking from the flat array is faster than indexing its three axes.

@@ -95,7 +95,7 @@ def read_arpa(path: Path) -> LanguageModel:
 
 
 class _Section:
-    """Collects the n-grams of one order."""
+    """A parser that collects the n-grams of one order."""
 
     def __init__(self, n: int) -> None:
         self.n, self.size = n, 0
@@ -126,16 +126,16 @@ class _Section:
         self._values.extend((probability, backoff))
         self.size += 1
         if not self.size % _BLOCK_LINES:
-            self._put_away()
+            self._flush()
 
-    def _put_away(self) -> None:
+    def _flush(self) -> None:
         self._earlier_words.append(np.array(self._words).reshape(-1, self.n))
         self._earlier_values.append(np.array(self._values).reshape(-1, 2).clip(min=_IMPOSSIBLE))
         del self._words[:], self._values[:]
 
     def ngrams(self, alias: int | None) -> Ngrams:
-        """`alias` is the number of a word that stands for <unk>. The later words move down."""
-        self._put_away()
+        """Return the n-grams read. `alias` is the id of a word that stands for <unk>; higher ids move down by one."""
+        self._flush()
         words, values = self._earlier_words.finished(), self._earlier_values.finished()
         if alias:
             words = np.where(words == alias, UNKNOWN, words - (words > alias)).astype(words.dtype)
@@ -144,9 +144,9 @@ class _Section:
 
 
 def _likeliest_rows(words: Ints, probabilities: Floats) -> Ints:
-    """A row for each n-gram, in sorted order.
+    """Return one row for each distinct n-gram, in sorted order.
 
-    Composed and decomposed spellings read as one word, so an n-gram can come twice. The likelier stays.
+    Composed and decomposed spellings read as one word, so an n-gram can come twice. The more probable row is kept.
     """
     ngram, best = grouped(len(words), lambda rows: words[rows].T)
     for block in blocks(len(words)):

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, Mask, index_type
+from induce.arrays import Floats, Ints, index_type
 from induce.corpus.text.text import Text
 from induce.decode.lm.model import END, SPECIAL, START, LanguageModel, Ngrams
 from induce.piecewise import Rows, arange, bincount, blocks, by_blocks, grouped, in_blocks, ragged_blocks, take
@@ -67,22 +67,18 @@ def estimate(text: Text, order: int, quiet: bool = False) -> LanguageModel:
 
 
 def _adjusted_counts(table: _Counts, longer: _Counts | None) -> Ints:
-    """a, for the n-grams of one order. `longer` is the order above, if there is one."""
+    """Return the adjusted counts a of the n-grams of one order. `longer` is the order above, if there is one."""
     adjusted = table.count
     if longer:
         begins = by_blocks(lambda first: first == START, table.words[:, 0])
-        adjusted = by_blocks(_either, begins, adjusted, bincount(longer.suffix, len(adjusted)))
+        adjusted = by_blocks(np.where, begins, adjusted, bincount(longer.suffix, len(adjusted)))
     if table.words.shape[1] == 1:
         adjusted = np.where(table.words[:, 0] == START, 0, adjusted)
     return adjusted
 
 
-def _either(is_first: Mask, first: Ints, second: Ints) -> Ints:
-    return np.where(is_first, first, second)
-
-
 def _interpolated(table: _Counts, adjusted: Ints, discounts: Floats, lower: Floats) -> tuple[Floats, Floats]:
-    """P for the n-grams of one order, and the backoff of their contexts. `lower` is P at the order below."""
+    """Return P for the n-grams of one order, and the backoff of their contexts. `lower` is P at the order below."""
     discount = by_blocks(lambda count: discounts[count.clip(max=3)], adjusted)  # [n-grams]
     totals = bincount(table.context, len(lower), adjusted)  # [contexts]
     discounted_mass = bincount(table.context, len(lower), discount)
@@ -96,7 +92,7 @@ def _interpolated(table: _Counts, adjusted: Ints, discounts: Floats, lower: Floa
 
 
 def _count(text: Text, order: int) -> list[_Counts]:
-    """The n-grams of each order, unigrams first."""
+    """Count the n-grams of each order, unigrams first."""
     tokens = joined(_delimited(text.stretch(sentences)) for sentences in ragged_blocks(text.lengths))
     size = len(text.vocabulary) + len(SPECIAL)
     empty_ngram = np.zeros(size, np.int64)
@@ -109,13 +105,13 @@ def _count(text: Text, order: int) -> list[_Counts]:
 
 
 def _delimited(text: Text) -> Ints:
-    """The tokens, with <s> and </s> around each non-empty sentence."""
+    """Return the tokens, with <s> and </s> around each non-empty sentence."""
     bounds = np.unique(text.offsets)
     return np.insert(text.tokens + len(SPECIAL), bounds.repeat(2)[1:-1], np.tile([START, END], len(bounds) - 1))
 
 
 def _longer(tokens: Ints, n: int, shorter_starts: Ints, shorter: Ints) -> tuple[_Counts, Ints, Ints]:
-    """The n-grams, the positions where one starts, and the n-gram at each position; from the latter two for n - 1.
+    """Count the n-grams from the (n-1)-grams. Also return where one starts, and the n-gram at each position.
 
     An n-gram is an (n-1)-gram that does not end its sentence, and the next word.
     """
@@ -135,7 +131,7 @@ def _longer(tokens: Ints, n: int, shorter_starts: Ints, shorter: Ints) -> tuple[
 
 
 def _discounts(adjusted: Ints) -> Floats | None:
-    """D(1), D(2) and D(3 or more), or None where the counts of counts give none in (0, k].
+    """Return D(1), D(2) and D(3 or more), or None where the counts of counts give none in (0, k].
 
     D(k) = k - (k + 1) Y n_{k+1} / n_k with Y = n_1 / (n_1 + 2 n_2), where n_k n-grams have the count k.
     """

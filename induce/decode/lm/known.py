@@ -12,9 +12,9 @@ from induce.spill import joined, zeros
 
 
 class KnownNgrams:
-    """A model's n-grams and all their parts, numbered by order. N-gram 0 is empty, and word w is n-gram w + 1.
+    """A model's n-grams and all their substrings, numbered by order. N-gram 0 is empty, and word w is n-gram w + 1.
 
-    A pruned model can lack a part of one of its n-grams. It is added with the probability that backoff gives.
+    A pruned model can lack a substring of one of its n-grams. That is added with the probability that backoff gives.
     `keys[n - 1]` has, sorted, the number of each n-gram's context times the number of words, plus its last word.
     `firsts[n - 1]` is the number of the first of those.
 
@@ -30,7 +30,7 @@ class KnownNgrams:
             n = missing.shape[1]
             tables[n - 1] = np.concatenate([tables[n - 1], missing])
 
-        # The added parts have the probability NaN until `gains` fills it in.
+        # The added n-grams have the probability NaN until `gains` fills it in.
         self.probability = joined(np.full(block.stop - block.start, np.nan) for block in blocks(self.size))
         self.backoff = zeros(self.size)
         for n, table in enumerate(model.ngrams, 1):
@@ -46,11 +46,11 @@ class KnownNgrams:
         return self.firsts[-1]
 
     def of_order(self, n: int) -> Iterator[Ints]:
-        """The numbers of the n-grams of one order, a block at a time."""
+        """Yield the numbers of the n-grams of one order, a block at a time."""
         return (self.firsts[n - 1] + np.arange(block.start, block.stop) for block in blocks(len(self.keys[n - 1])))
 
     def _number(self, tables: list[Ints]) -> Ints | None:
-        """Number the n-grams. Stops at the first missing parts, and returns them."""
+        """Number the n-grams. If some order has n-grams whose context or suffix is missing, stop and return those."""
         self.keys, self.firsts = [np.arange(self._words)], [1, self._words + 1]
         contexts, suffixes = [np.zeros(self.size, np.int64)], [np.zeros(self.size, np.int64)]
         for words in tables[1:]:
@@ -71,7 +71,7 @@ class KnownNgrams:
         return keys
 
     def find(self, words: Ints) -> Ints:
-        """The number of each n-gram of `words` [n-grams, n], or 0 for an unknown one."""
+        """Return the number of each n-gram of `words` [n-grams, n], or 0 for an unknown one."""
         found: Ints = words[:, 0].astype(np.int64) + 1
         for column, keys, first in zip(words.T[1:], self.keys[1:], self.firsts[1:], strict=False):
             place = find_sorted(keys, self._key(found, column))
@@ -79,7 +79,7 @@ class KnownNgrams:
         return found
 
     def log_probabilities(self, words: Ints) -> Floats:
-        """log10 P(last word | the others) of each row, for a model that lacks no part of its n-grams."""
+        """Return log10 P(last word | the others) for each row. The model must have every substring of its n-grams."""
         logs = self.probability[self.find(words[:, -1:])]
         for start in reversed(range(words.shape[1] - 1)):
             ngram, context = self.find(words[:, start:]), self.find(words[:, start:-1])
@@ -88,7 +88,7 @@ class KnownNgrams:
         return result
 
     def gains(self) -> Floats:
-        """The gain of each n-gram. This also fills in the probabilities of the added parts."""
+        """Return the gain of each n-gram, and fill in the probabilities of the n-grams that were added."""
         gains = zeros(self.size)
         for ids in chain(*map(self.of_order, range(1, len(self.keys) + 1))):
             backed_off = self.backoff[self.context[ids]] + self.probability[self.suffix[ids]]

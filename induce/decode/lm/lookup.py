@@ -15,7 +15,7 @@ _SHARED = -1
 
 @dataclass(frozen=True, eq=False)
 class Lookup:
-    """Maps int64 keys to positive values, and all other keys to 0.
+    """A hash table that maps int64 keys to positive values, and all other keys to 0.
 
     A key has one slot. The few slots that several keys share send them to a binary search, so a query takes a
     fixed number of array operations.
@@ -33,7 +33,7 @@ class Lookup:
         entries = joined(chain(blank, pairs, blank))
         table, shared = zeros(2 ** max(4, (4 * len(keys)).bit_length()), np.int32), GrowingArray()
 
-        # The table is filled a stretch at a time. A key whose slot another key has overwritten shares that slot.
+        # The table is filled a range of slots at a time. A key whose slot another key has overwritten shares that slot.
         for piece in sorted_pieces(len(keys), lambda rows: _slots(keys[rows], len(table))):
             slots = _slots(keys[piece], len(table))
             rows = np.arange(len(keys)) if isinstance(piece, slice) else piece
@@ -45,7 +45,7 @@ class Lookup:
         return cls(table, entries, shared_keys, take(shared_values, order))
 
     def __call__(self, keys: Ints) -> Ints:
-        """Look up a flat int64 array."""
+        """Return the value of each key of a flat int64 array, or 0 for an absent key."""
         places = self.table.take(_slots(keys, len(self.table)))
         entries = self.entries.take(places, axis=0)
         values: Ints = entries[:, 1] * (entries[:, 0] == keys)
@@ -59,5 +59,5 @@ class Lookup:
 
 
 def _slots(keys: Ints, size: int) -> Ints:
-    """The slot of each key in a table whose size is a power of 2."""
+    """Return the slot of each key in a table whose size is a power of 2."""
     return ((keys.view(np.uint64) * _MULTIPLIER) >> np.uint64(65 - size.bit_length())).view(np.int64)

@@ -25,7 +25,7 @@ _ITERATIONS = 100
 
 
 def estimate_mixture(texts: Sequence[Text], order: int, held_out: Text) -> tuple[LanguageModel, list[float]]:
-    """A model of each text, mixed; and their weights."""
+    """Estimate a model from each text, and return their mixture and the weights fitted on `held_out`."""
     words = list(dict.fromkeys(chain.from_iterable(text.vocabulary for text in texts)))
     shared = Text(words, np.zeros(0, np.int32), np.zeros(1, np.int64))
     models = [estimate(text.numbered_as(shared), order, quiet=number > 0) for number, text in enumerate(texts)]
@@ -45,7 +45,7 @@ def estimate_mixture(texts: Sequence[Text], order: int, held_out: Text) -> tuple
 
 
 def _events(text: Text, order: int) -> list[Ints]:
-    """Each word and each end of a text, after its history, as a table for each length."""
+    """Return each word and sentence end of a text with its history, as a table of n-grams for each length."""
     events: list[list[list[int]]] = [[] for _ in range(order)]
     numbers = np.where(text.tokens < 0, UNKNOWN, text.tokens + len(SPECIAL))
     for words in filter(len, np.split(numbers, text.offsets[1:-1])):
@@ -57,12 +57,12 @@ def _events(text: Text, order: int) -> list[Ints]:
 
 
 def _fitted_weights(models: list[KnownNgrams], events: list[Ints]) -> list[float]:
-    """Each model is given one word besides, so that no weight is 0."""
+    """Fit the mixture weights by EM, with add-one smoothing so that no weight is 0."""
     logs = [np.concatenate([np.zeros(0), *map(model.log_probabilities, events)]) for model in models]
-    chances, weights = 10 ** np.array(logs), np.full(len(models), 1 / len(models))
+    probabilities, weights = 10 ** np.array(logs), np.full(len(models), 1 / len(models))
     for _ in range(_ITERATIONS):
-        joint = weights[:, None] * chances
-        weights = ((joint / joint.sum(axis=0)).sum(axis=1) + 1) / (chances.shape[1] + len(models))
+        joint = weights[:, None] * probabilities
+        weights = ((joint / joint.sum(axis=0)).sum(axis=1) + 1) / (probabilities.shape[1] + len(models))
     return list(weights.tolist())
 
 
@@ -72,12 +72,14 @@ def _union(tables: list[Ints]) -> Ints:
 
 
 def _normalised(model: LanguageModel) -> LanguageModel:
-    """backoff(h) is what h leaves to the words that it was not seen with, over what its suffix gives those."""
+    """Set backoff(h) to the mass that h leaves to unseen words, over the mass that h's suffix gives those words."""
     known, sections = KnownNgrams(model, model.order), list(model.ngrams)
 
     def left_over(context: Ints, ngrams: Ints) -> Floats:
-        chances = by_blocks(lambda ids: 10 ** known.probability[ids], ngrams)
-        return by_blocks(lambda seen: np.log10((1 - seen).clip(min=1e-12)), bincount(context, known.size, chances))
+        probabilities = by_blocks(lambda ids: 10 ** known.probability[ids], ngrams)
+        return by_blocks(
+            lambda seen: np.log10((1 - seen).clip(min=1e-12)), bincount(context, known.size, probabilities)
+        )
 
     for n, (contexts, longer) in enumerate(zip(model.ngrams, model.ngrams[1:], strict=False)):
         ids = by_blocks(known.find, longer.words)

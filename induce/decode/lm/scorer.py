@@ -4,7 +4,7 @@ A backoff model's score of a sentence is a plain sum, over each occurrence of on
 
     gain(h w) = log P(w | h) - (backoff(h) + log P(w | h without its first word)) + backoff(h w)
 
-because the terms telescope. Joining two fragments therefore adds the gains of the n-grams that cross the joint.
+because the terms telescope. Joining two fragments therefore adds the gains of the n-grams that cross the boundary.
 These depend only on the longest known n-gram that ends the first fragment and the longest that starts the
 second, which are a fragment's state.
 
@@ -26,10 +26,10 @@ _RIGHT_MASK = 2**32 - 1
 
 
 class NgramScorer:
-    """Scores arrays of fragments under a language model. Scores are log10, and n-grams are `KnownNgrams`' numbers."""
+    """A scorer of arrays of sentence fragments. Scores are log10, and n-grams are numbered as in `KnownNgrams`."""
 
     def __init__(self, model: LanguageModel | Arrays) -> None:
-        """From a model, or from its `scorer_tables`."""
+        """Make a scorer from a model, or from its `scorer_tables`."""
         self._tables = tables = scorer_tables(model) if isinstance(model, LanguageModel) else model
         self.ids = {word: number for number, word in enumerate(unpack_strings(tables["vocabulary"]), len(SPECIAL))}
         self._joined = Lookup(**under("joined", tables))
@@ -39,24 +39,24 @@ class NgramScorer:
         self._needed_left, self._needed_right = tables["needed_left"], tables["needed_right"]
         self._pending_backoff = tables["pending_backoff"]
 
-        # Each way for an n-gram to cross a joint: k + 1 words before it and m + 1 after, shortest first.
+        # Each way for an n-gram to cross a boundary: k + 1 words before it and m + 1 after, shortest first.
         longest = len(self._prefixes)  # of a state
         crossings = [(k, n - k) for n in range(longest) for k in range(n + 1)]
         self._before, self._after = np.array(crossings).T
         self._short = len(crossings) - longest  # this many are short enough to be a state
 
     def __reduce__(self) -> tuple[type, tuple[Arrays]]:
-        """Tables that are mapped from disk are then sent to a worker by name."""
+        """Pickle only the tables, so that those mapped from disk are sent to a worker by file name."""
         return NgramScorer, (self._tables,)
 
     def words(self, words: Ints) -> tuple[Floats, Ints]:
-        """The score and state of one-word fragments. A word of -1 gives an empty one."""
+        """Return the score and state of one-word fragments. A word of -1 gives an empty fragment."""
         ids = words.astype(np.int64) + 1
         return self._gain.take(ids), ids << 32 | ids << 1 | 1
 
     def join(self, first: Ints, second: Ints) -> tuple[Floats, Ints]:
-        """What joining fragments adds to their scores, and the state of the result."""
-        # The joint lies between `ending` and `opening`. If nothing crosses it, the outer n-grams are the new state.
+        """Concatenate pairs of fragments, given their states. Return the added scores and the new states."""
+        # The boundary lies between `ending` and `opening`. If nothing crosses it, the outer n-grams are the new state.
         left, ending = first >> 32, (first & _RIGHT_MASK) >> 1
         opening, right = second >> 32, (second & _RIGHT_MASK) >> 1
         gains = np.zeros(len(first))
@@ -64,7 +64,7 @@ class NgramScorer:
         np.copyto(states, first, where=second == EMPTY)
         np.copyto(states, second, where=first == EMPTY)
 
-        # Nothing crosses a joint unless a bigram does.
+        # Nothing crosses a boundary unless a bigram does.
         bigrams = self._joined(self._last_word.take(ending) << 32 | self._first_word.take(opening))
         hits = bigrams.nonzero()[0]
         if not len(hits):
@@ -94,7 +94,7 @@ class NgramScorer:
         return gains, states
 
     def phrases(self, words: Ints, offsets: Ints) -> tuple[Floats, Ints]:
-        """The score and state of each fragment `words[offsets[n]:offsets[n + 1]]`."""
+        """Return the score and state of each fragment `words[offsets[n]:offsets[n + 1]]`."""
         lengths = np.diff(offsets)
         scores, states = np.zeros(len(lengths)), np.full(len(lengths), EMPTY, np.int64)
         for place in range(lengths.max(initial=0)):
@@ -105,10 +105,10 @@ class NgramScorer:
         return scores, states
 
     def reduce(self, states: Ints) -> tuple[Floats, Ints]:
-        """Drop what no later join can use, so that more fragments share a state.
+        """Return a score correction for each fragment, and its state cut down to what later joins can use.
 
-        Also returns a correction for ranking fragments: their scores already hold the backoffs of their last
-        words, which the next word often repays.
+        Shorter states let more fragments recombine. The correction is for ranking only: a fragment's score already
+        holds the backoffs of its last words, which the next word often cancels.
         """
         left = self._needed_left.take(states >> 32)
         right = (states & _RIGHT_MASK) >> 1

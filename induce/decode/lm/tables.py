@@ -14,7 +14,7 @@ from induce.spill import joined_each, zeros
 
 
 def scorer_tables(model: LanguageModel) -> Arrays:
-    """Tables go by `KnownNgrams`' numbers. Most need no n-grams of the highest order, which are never a state."""
+    """Return the tables of an `NgramScorer`, by n-gram number. Most omit the highest order, which is never a state."""
     order = max(model.order, 2)
     known = KnownNgrams(model, order)
     states = known.firsts[-2]
@@ -35,7 +35,7 @@ def scorer_tables(model: LanguageModel) -> Arrays:
 
 
 def _joined(known: KnownNgrams, prefixes: Ints, suffixes: Ints) -> Lookup:
-    """Finds an n-gram from its first k words and its last m, for each way to cut it in two."""
+    """Return a table that finds an n-gram from its first k words and its last m, for each way to cut it in two."""
 
     def cut(ids: Ints, k: int, m: int) -> tuple[Ints, Ints]:
         first, last = prefixes[k - 1, known.context[ids]], suffixes[m - 1, known.suffix[ids]]
@@ -46,7 +46,7 @@ def _joined(known: KnownNgrams, prefixes: Ints, suffixes: Ints) -> Lookup:
 
 
 def _reductions(known: KnownNgrams, states: int) -> Arrays:
-    """For `NgramScorer.reduce`: each state cut back to the n-gram that some longer one extends."""
+    """Return the tables of `NgramScorer.reduce`, which cut each state back to an n-gram that a longer one extends."""
     left, right, pending_backoff = zeros(states, np.int64), zeros(states, np.int64), zeros(states)
     grows_left, grows_right = np.zeros((2, states), bool)
     grows_left[known.suffix] = grows_right[known.context] = True

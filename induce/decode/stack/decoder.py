@@ -15,8 +15,9 @@ from induce.decode.features.built_in import DISTORTION, LANGUAGE_MODEL
 from induce.decode.features.examples import ExampleFeatures
 from induce.decode.features.feature_set import FeatureSet, PreparedInput
 from induce.decode.features.interface import DecoderFeature
+from induce.decode.features.swaps import WordSwaps
 from induce.decode.lm.scorer import NgramScorer
-from induce.decode.search import UNLIMITED, NBest, OutputRequest, Piece, PiecewiseDecoder, SearchSettings, Sources
+from induce.decode.search import UNLIMITED, NBest, OutputRequest, Piece, PiecewiseDecoder, SearchSettings
 from induce.decode.source_context import SourceContext
 from induce.decode.stack.options import Options, ScoredTable
 from induce.decode.stack.paths import Paths, best_paths
@@ -26,11 +27,11 @@ from induce.errors import InputError
 from induce.formats.cdec.derivations import escape_brackets, format_node
 from induce.grammar.phrase_table import KINDS, NO_EXAMPLE, PhraseTable
 
-_OPTIONS = 30  # of a span
+_OPTIONS = 30  # the most translation options of a span
 
 
 class StackDecoder(PiecewiseDecoder):
-    """Translates with a phrase table, from left to right on the target side.
+    """A decoder that translates with a phrase table, from left to right on the target side.
 
     Args:
         table: The phrase pairs.
@@ -39,7 +40,7 @@ class StackDecoder(PiecewiseDecoder):
         words: The words of the sentences to come, which may pass through.
         examples: The features of the example-based systems.
         features: More features, which must have no state. Their names come just before Distortion.
-        source_context: The models of the whole input.
+        source_context: The source-context models, which read the whole input sentence.
         extra: The phrase pairs that come with the input.
     """
 
@@ -63,7 +64,7 @@ class StackDecoder(PiecewiseDecoder):
         self._lm, self._settings = lm, settings
         self._scored = scored = ScoredTable(table, lm, words if settings.pass_through else (), source_context, extra)
         built_in = [examples] if examples else []
-        self._swaps = source_context.swaps
+        self._swaps = next((each for each in source_context.features if isinstance(each, WordSwaps)), None)
         self._orientations = source_context.orientations(scored.table) if source_context.orientations else None
         of_order = [DISTORTION, *(ORIENTATION_WEIGHTS if source_context.orientations else ())]
         added = [*source_context.features, *features]
@@ -80,26 +81,21 @@ class StackDecoder(PiecewiseDecoder):
         sentences, features = [each.words for each in inputs], self._features.scorer(inputs)
         options = self._scored.options(sentences, features, weights, UNLIMITED if exact else _OPTIONS)
         orientations = None if self._orientations is None else Orientations(self._orientations, options, weights)
-        swaps = None
-        if self._swaps:
-            swaps = PhraseSwaps(
-                features.sentence_data(self._swaps), list(self._swaps.starting_weights), options, weights
-            )
+        swaps = PhraseSwaps(self._swaps, features, options, weights) if self._swaps else None
         lattice = StackSearch(options, self._lm, weights, self._settings, orientations, swaps).search()
         if not len(lattice.goals):
             return [NBest.empty(len(self.feature_names))] * len(pieces)
         lengths = table.target.offsets[options.entry + 1] - table.target.offsets[options.entry]
         paths = best_paths(lattice, table.target_keys[options.entry], lengths, wanted.count, exact)
-        found = self._translations(
-            paths, options, self._feature_values(options, paths, orientations, swaps), pieces, wanted
-        )
+        values = self._feature_values(options, paths, orientations, swaps)
+        found = self._translations(paths, options, values, pieces, wanted)
         first_rows = paths.sentence.searchsorted(np.arange(len(pieces) + 1)).tolist()
         return [found.select(list(range(low, high))) for low, high in pairwise(first_rows)]
 
     def _translations(
         self, paths: Paths, options: Options, values: Floats, pieces: list[Piece], wanted: OutputRequest
     ) -> NBest:
-        """The paths of all the pieces, as one list."""
+        """Return the translations along the paths of all the pieces, as one list."""
         table, option = self._scored.table, paths.steps.option
         entry, target_offsets = options.entry[option], table.target.offsets  # [steps]
 
@@ -124,22 +120,22 @@ class StackDecoder(PiecewiseDecoder):
     def _feature_values(
         self, options: Options, paths: Paths, orientations: Orientations | None, swaps: PhraseSwaps | None
     ) -> Floats:
-        """[paths, features]"""
+        """Return the feature values of each path, as [paths, features]."""
         steps, first_steps = paths.steps, paths.offsets[:-1]
         of_entries = self._scored.features[options.entry[steps.option]]
         by_step = np.column_stack([of_entries, options.feature_values[:, steps.option].T, steps.jump])
         values: Floats = np.add.reduceat(by_step, first_steps)
         if self._lm:
             values[:, self.feature_names.index(LANGUAGE_MODEL)] += np.add.reduceat(steps.lm_gain, first_steps)
-        if swaps and self._swaps:
-            columns = list(map(self.feature_names.index, self._swaps.starting_weights))
+        if swaps:
+            columns = list(map(self.feature_names.index, swaps.names))
             values[:, columns] += swaps.values(steps.option, paths.offsets)
         if orientations:
             values = np.hstack([values, orientations.values(steps.option, paths.offsets, paths.sentence)])
         return values
 
     def _tree_nodes(self, entries: Ints, starts: Ints) -> list[str]:
-        """`(KIND:START-END words)` for each step. Paths share most of their steps, so each is written once."""
+        """Return `(KIND:START-END words)` for each step. Paths share most steps, so each is formatted once."""
         table, texts = self._scored.table, {}
         steps = list(zip(entries.tolist(), starts.tolist(), strict=True))
         for entry, start in set(steps):
@@ -152,9 +148,7 @@ class StackDecoder(PiecewiseDecoder):
 
 
 def _sources(links: Ints, starts: Ints) -> list[tuple[int, ...]]:
-    """The source positions of each target word, from its links as bits and the start of its phrase."""
+    """Return each target word's aligned source positions, from its alignment bits and the start of its phrase."""
     keys, which = np.unique(starts << 32 | links, return_inverse=True)
-    distinct: Sources = tuple(
-        tuple((key >> 32) + place for place in range(32) if key >> place & 1) for key in keys.tolist()
-    )
+    distinct = [tuple((key >> 32) + place for place in range(32) if key >> place & 1) for key in keys.tolist()]
     return [distinct[number] for number in which.tolist()]

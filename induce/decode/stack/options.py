@@ -1,32 +1,25 @@
 """Translation options, which are the entries of a phrase table that match the input, and their future costs."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 
 from induce.arrays import Floats, Ints, best_of, distinct, offsets_of, run_starts
 from induce.corpus.text.spans import Spans
-from induce.decode.extra_phrases import MEMORY, OOV_WEIGHTS, Candidate, ExtraPhrases, candidates_for
-from induce.decode.features.built_in import (
-    LANGUAGE_MODEL,
-    PASS_THROUGH,
-    PER_WORD,
-    PHRASE_PENALTY,
-    UNKNOWN_WORDS,
-    WORD_PENALTY,
-)
+from induce.corpus.text.text import Text
+from induce.decode.extra_phrases import MEMORY, OOV_WEIGHTS, ExtraPhrases, FuzzyPhrases
+from induce.decode.features import built_in
 from induce.decode.features.feature_set import FeatureScorer, Sites
 from induce.decode.features.interface import Rules
 from induce.decode.lm.model import UNKNOWN
 from induce.decode.lm.scorer import EMPTY, NgramScorer
 from induce.decode.search import weighted
 from induce.decode.source_context import SourceContext
-from induce.grammar.phrase_table import PhraseTable, Query
+from induce.grammar.phrase_table import PhraseTable, Query, concatenate
 
-_NO_WAY = -1e9  # finite, so that future costs can be subtracted
+_IMPOSSIBLE = -1e9  # finite, so that future costs can be subtracted
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,17 +41,17 @@ class Options:
 
     @cached_property
     def spans_up_to(self) -> Ints:
-        """[position, width]: how many spans start before the position, or at it with at most so many words."""
+        """The number of spans that start before a position, or at it with at most a width, as [position, width]."""
         counts = np.zeros((self.offsets[-1], np.diff(self.offsets).max() + 1), np.int64)
         counts[self.spans.start, self.spans.lengths] = 1
         return counts.cumsum().reshape(counts.shape)
 
     @cached_property
     def future(self) -> Floats:
-        """[position, width]: the future cost, as a score. It is the best that options alone give for those words."""
+        """The future cost of each span as a score, by [position, width]: the best that options alone give for it."""
         size, widths = self.spans_up_to.shape
         longest = int(self.spans.lengths.max(initial=1))
-        single, best = np.full((2, widths, size + widths), _NO_WAY)  # [width, position]: by one option, and by any
+        single, best = np.full((2, widths, size + widths), _IMPOSSIBLE)  # [width, position]: by one option, and by any
         single[self.spans.lengths, self.spans.start] = self.estimate[self.span_offsets[:-1]]
         best[0] = 0
         for width in range(1, widths):
@@ -68,23 +61,22 @@ class Options:
         return np.ascontiguousarray(best.T)
 
 
-Phrase = TypeVar("Phrase", bound=tuple[str, ...])
-
-
-def _extended(
-    table: PhraseTable, added: Mapping[Phrase, Sequence[Candidate]], names: Iterable[str], kind: str
-) -> PhraseTable:
-    guesses = [each for own in added.values() for each in own]
-    sources, links = (
-        [phrase for phrase, own in added.items() for _ in own],
-        [bits for each in guesses for bits in each.links],
-    )
-    features = {name: np.array([each.features.get(name, 0) for each in guesses]) for name in names}
-    return table.with_entries(sources, [each.words for each in guesses], links, features, kind)
+def with_candidates(table: PhraseTable, added: FuzzyPhrases, names: Iterable[str], kind: str) -> PhraseTable:
+    """Return the table with an entry of this `kind` for each added candidate, and columns for the features `names`."""
+    sources = [phrase for phrase, own in added.items() for _ in own]
+    candidates = [each for own in added.values() for each in own]
+    sides = []
+    for text, phrases in ((table.source, sources), (table.target, [each.words for each in candidates])):
+        ids = dict(text.ids)  # which may lack some of the words
+        tokens = np.array([ids.setdefault(word, len(ids)) for phrase in phrases for word in phrase], np.int32)
+        sides.append(Text(list(ids), tokens, offsets_of(np.array(list(map(len, phrases)), np.int64))))
+    links = np.array([bits for each in candidates for bits in each.links], np.uint32)
+    features = {name: np.array([each.features.get(name, 0) for each in candidates]) for name in names}
+    return replace(concatenate([table, PhraseTable.plain(sides[0], sides[1], links, features, kind)]), used=table.used)
 
 
 class ScoredTable:
-    """A phrase table made ready for search: with pass-through entries, and the features of an entry alone."""
+    """A phrase table made ready for search, with pass-through entries and the features that need no context."""
 
     def __init__(
         self,
@@ -95,36 +87,31 @@ class ScoredTable:
         extra: ExtraPhrases,
     ) -> None:
         passed = extra.pass_through(pass_through)
-        if source_context.guard:
-            table = table.select(
-                np.flatnonzero(source_context.guard.faithful(table.source, np.arange(len(table)), table.target))
-            )
-        if source_context.oov_candidates:
-            source = table.source
-            known = {
-                source.vocabulary[word] for word in distinct(source.tokens[source.offsets[:-1][source.lengths == 1]])
-            }
-            guesses = {
-                (word,): own for word, own in candidates_for(passed, known, source_context.oov_candidates).items()
-            }
-            table = _extended(table, guesses, OOV_WEIGHTS, "guess")
-        table = _extended(table, extra.fuzzy, [MEMORY], "memory") if extra.fuzzy else table
-        copies = {(word,): own for word, own in passed.items()}
-        self.table = table = _extended(table, copies, [PASS_THROUGH], "copy")
+        if guard := source_context.guard:
+            table = table.select(np.flatnonzero(guard.faithful(table.source, np.arange(len(table)), table.target)))
+        if propose := source_context.oov_candidates:
+            single_words = distinct(table.source.tokens[table.source.offsets[:-1][table.source.lengths == 1]])
+            known = {table.source.vocabulary[word] for word in single_words}
+            oov: FuzzyPhrases = {(word,): propose(word) for word in passed if word not in known}
+            table = with_candidates(table, oov, OOV_WEIGHTS, "guess")
+        table = with_candidates(table, extra.fuzzy, [MEMORY], "memory") if extra.fuzzy else table
+        copies: FuzzyPhrases = {(word,): own for word, own in passed.items()}
+        self.table = table = with_candidates(table, copies, [built_in.PASS_THROUGH], "copy")
         target = table.target
-        columns = table.features | {PHRASE_PENALTY: np.ones(len(table)), WORD_PENALTY: PER_WORD * target.lengths}
+        columns = table.features | {built_in.PHRASE_PENALTY: np.ones(len(table))}
+        columns[built_in.WORD_PENALTY] = built_in.PER_WORD * target.lengths
         self._lm_states, self._lm_correction = np.full(len(table), EMPTY, np.int64), np.zeros(len(table))
         if lm:
             words = np.array([lm.ids.get(word, UNKNOWN) for word in target.vocabulary], np.int64)[target.tokens]
-            columns[UNKNOWN_WORDS] = np.diff(offsets_of(words == UNKNOWN)[target.offsets])
-            columns[LANGUAGE_MODEL], states = lm.phrases(words, target.offsets)
+            columns[built_in.UNKNOWN_WORDS] = np.diff(offsets_of(words == UNKNOWN)[target.offsets])
+            columns[built_in.LANGUAGE_MODEL], states = lm.phrases(words, target.offsets)
             self._lm_correction, self._lm_states = lm.reduce(states)
         self.features = np.array(list(columns.values()), np.float32).T.copy()  # [entries, features]
         self.feature_names = list(columns)
         self._weighted: tuple[dict[str, float], Floats] | None = None  # the entries' scores under the last weights
 
     def for_features(self) -> Rules:
-        """What decoder features are shown: each entry as a rule with no gaps."""
+        """Return the view of the table that decoder features get: each entry as a rule with no nonterminals."""
         table, target = self.table, self.table.target
         never = np.zeros(len(table), bool)
         return Rules(target.vocabulary, target.tokens, target.offsets, table.links, never, never, table=table)
@@ -132,7 +119,7 @@ class ScoredTable:
     def options(
         self, sentences: Sequence[Sequence[str]], features: FeatureScorer, weights: Mapping[str, float], most: int
     ) -> Options:
-        """The `most` best options of each span."""
+        """Return the `most` best translation options for each span of the sentences."""
         # 1. Look up every span.
         query = Query.of(sentences, self.table.source)
         span, entry = self._matches(sentences, query)
@@ -144,7 +131,7 @@ class ScoredTable:
         sites = Sites(entry, sentence, in_sentence, np.broadcast_to(0, (2, 2, len(span))))
         values = features.scores(sites, np.zeros((0, 2, len(span)), np.int64))
         score = self._scores(weights)[entry] + weighted(values.T, features.names, weights)
-        estimate = score + weights.get(LANGUAGE_MODEL, 0.0) * self._lm_correction[entry]
+        estimate = score + weights.get(built_in.LANGUAGE_MODEL, 0.0) * self._lm_correction[entry]
 
         # 3. Keep the best of each span.
         kept, _ = best_of(span, estimate, most)
@@ -162,9 +149,9 @@ class ScoredTable:
         )
 
     def _matches(self, sentences: Sequence[Sequence[str]], query: Query) -> tuple[Ints, Ints]:
-        """Each of the query's spans with each of its entries.
+        """Return the span and the entry of each match of the table in the query.
 
-        No sentence is to vanish, so an entry with no target words may not cover a sentence's longest word.
+        An entry with no target words may not cover a sentence's longest word, so that no translation is empty.
         """
         span, entry = self.table.find(query.keys)
         longest = query.text.offsets[:-1] + [max(range(len(words)), key=lambda n: len(words[n])) for words in sentences]

@@ -28,7 +28,7 @@ class Paths:
 
 
 def best_paths(lattice: Lattice, keys: Ints, lengths: Ints, count: int, exact: bool) -> Paths:
-    """The `count` best paths of each sentence.
+    """Return the `count` best paths of each sentence that differ in their words.
 
     `keys` and `lengths` are the hash and the number of each option's words. Unless `exact`, a stack keeps 2 * `count`
     paths of each sentence.
@@ -81,7 +81,7 @@ def best_paths(lattice: Lattice, keys: Ints, lengths: Ints, count: int, exact: b
 
 
 def _completions(lattice: Lattice) -> Floats:
-    """[hypotheses]: the best score from each to a goal, or -inf."""
+    """Return the best score from each hypothesis to a goal, or -inf where it reaches none."""
     completion = np.full(len(lattice.sentence), -np.inf)
     completion[lattice.goals] = 0
     for arcs in reversed(lattice.stacks):
@@ -90,7 +90,7 @@ def _completions(lattice: Lattice) -> Floats:
 
 
 def _traced(paths: Ints, previous: Ints, last_arc: Ints, stacks: list[Arcs]) -> tuple[Ints, Arcs]:
-    """Follow the back pointers. Returns where each path's steps start, and the steps."""
+    """Follow the back pointers, and return where each path's steps start, and the steps."""
     trail = [paths]
     while trail[-1].any():
         trail.append(previous[trail[-1]])

@@ -35,7 +35,7 @@ class Arcs(NamedTuple):
     head: Ints
     option: Ints
     jump: Ints  # the distortion, in source words
-    lm_gain: Floats  # of the n-grams that cross the joint, with the ends of the sentence
+    lm_gain: Floats  # of the n-grams that cross the phrase boundary, with the ends of the sentence
     gain: Floats  # what the arc adds to the model score
 
 
@@ -79,7 +79,7 @@ def _trailing_zeros(bits: Ints) -> Ints:
 
 
 class StackSearch:
-    """The search of some sentences, none of them empty. Each gets the same result whichever others are with it."""
+    """The stack search of some non-empty sentences. A sentence's result does not depend on the others."""
 
     def __init__(
         self,
@@ -87,8 +87,8 @@ class StackSearch:
         lm: NgramScorer | None,
         weights: Mapping[str, float],
         settings: SearchSettings,
-        orientations: Orientations | None = None,
-        swaps: PhraseSwaps | None = None,
+        orientations: Orientations | None,
+        swaps: PhraseSwaps | None,
     ) -> None:
         self._orientations, self._swaps = orientations, swaps
         self._options, self._lm, self._distortion_limit = options, lm, settings.distortion_limit
@@ -106,7 +106,7 @@ class StackSearch:
         )
 
     def search(self) -> Lattice:
-        """Fill the stacks in order."""
+        """Fill the stacks in order, and return the lattice."""
         waiting: list[list[_Expansions]] = [[] for _ in range(self._lengths.max() + 1)]  # by the stack they lead to
         stacks, expanded = [], 0
         for size, parts in enumerate(waiting):
@@ -127,7 +127,7 @@ class StackSearch:
         return Lattice(self._found.sentence, goals, stacks)
 
     def _expansions(self, tails: Ints) -> _Expansions:
-        """Every span that may follow each hypothesis."""
+        """Pair each hypothesis with every span that it may translate next."""
         found, options, future, limit = self._found, self._options, self._options.future, self._distortion_limit
 
         # 1. Find the words that a phrase may start at. Each is `skip` words after the first untranslated one.
@@ -161,12 +161,12 @@ class StackSearch:
         # 4. Score the order of the phrases.
         tail, orientation, order_gain = tail.take(row), np.zeros(len(row), np.int64), np.zeros(len(row))
         if self._swaps:
-            order_gain, promised = self._swaps.changes(tail, span)
-            rest += promised
+            order_gain, future_change = self._swaps.changes(tail, span)
+            rest += future_change
         if self._orientations:
             last_option = found.last_option.take(tail)
             orientation = self._orientations.between(last_option, found.last_end.take(tail), options.spans[span])
-            order_gain = order_gain + self._orientations.leaving(last_option, orientation)
+            order_gain = order_gain + self._orientations.leaving[last_option, orientation]
         estimate = inside.take(row) + rest + self._jump_weight * jump_back + order_gain
         return _Expansions(tail, span, rest, estimate, orientation, order_gain)
 
@@ -201,7 +201,7 @@ class StackSearch:
         return Arcs(*(column.take(alive) for column in arcs))
 
     def _best_options(self, expansions: _Expansions) -> tuple[Ints, Ints]:
-        """The `pop_limit` most promising pairs of an expansion and an option, for each sentence.
+        """Return the `pop_limit` most promising pairs of an expansion and an option, for each sentence.
 
         As in cube pruning, the expansion of rank r tries at most limit / r options.
         """
@@ -212,18 +212,17 @@ class StackSearch:
         counts = options.span_offsets.take(expansions.span.take(chosen) + 1) - first_option.take(chosen)
         row, option = ranges(first_option.take(chosen), np.minimum(counts, limit // (ranks + 1)))
         chosen = chosen.take(row)
-        estimates = expansions.estimate.take(chosen) + self._option_estimates(
-            option, expansions.orientation.take(chosen)
-        )
+        estimates = self._option_estimates(option, expansions.orientation.take(chosen))
+        estimates += expansions.estimate.take(chosen)
         kept, _ = best_of(sentence.take(chosen), estimates, limit)
         return chosen.take(kept), option.take(kept)
 
     def _option_estimates(self, option: Ints, orientation: Ints) -> Floats:
         estimates = self._options.estimate.take(option)
-        return estimates + self._orientations.entering(option, orientation) if self._orientations else estimates
+        return estimates + self._orientations.entering[option, orientation] if self._orientations else estimates
 
     def _extended(self, expansions: _Expansions, option: Ints, size: int) -> tuple[_Hypotheses, Arcs]:
-        """Apply an option to each hypothesis. The arcs have no heads yet."""
+        """Apply an option to each hypothesis, and return the new hypotheses and their arcs, whose heads are not set."""
         tail = expansions.tail
         options, old = self._options, _Hypotheses(*(column.take(tail) for column in self._found))
         spans = options.spans[options.span.take(option)]
@@ -232,7 +231,7 @@ class StackSearch:
         # Cover the span, and move the first untranslated word past whatever is now covered.
         coverage = old.coverage | ((1 << spans.lengths) - 1) << (spans.start - old.first_open)
         closed = _trailing_zeros(~coverage)
-        first_open, last_end = old.first_open + closed, spans.end
+        first_open, coverage, last_end = old.first_open + closed, coverage >> closed, spans.end
         done = (self._lengths.take(old.sentence) == size).nonzero()[0]
 
         # Join the option's words on, and </s> where the sentence is done.
@@ -246,12 +245,10 @@ class StackSearch:
 
         order_gain, last_option = expansions.order_gain, old.last_option
         if self._orientations:
-            order_gain, last_option = (
-                order_gain + self._orientations.entering(option, expansions.orientation),
-                option.copy(),
-            )
+            order_gain = order_gain + self._orientations.entering[option, expansions.orientation]
+            last_option = option.copy()
             to_the_end = JUMP_FORWARD * (last_end.take(done) < first_open.take(done))
-            order_gain[done] += self._orientations.leaving(option.take(done), to_the_end)
+            order_gain[done] += self._orientations.leaving[option.take(done), to_the_end]
             last_option[done] = NO_OPTION
         last_end[done], lm_state[done], correction[done] = first_open.take(done), 0, 0  # so that they all recombine
 
@@ -259,14 +256,6 @@ class StackSearch:
         score = old.score + gain
         inside = score + self._lm_weight * correction
         new = _Hypotheses(
-            old.sentence,
-            first_open,
-            coverage >> closed,
-            last_end,
-            last_option,
-            lm_state,
-            score,
-            inside,
-            expansions.future,
+            old.sentence, first_open, coverage, last_end, last_option, lm_state, score, inside, expansions.future
         )
         return new, Arcs(tail, np.empty_like(tail), option, jump, lm_gain, gain)

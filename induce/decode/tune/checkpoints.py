@@ -1,4 +1,4 @@
-"""Each round's k-best lists on disk. Tuning is repeatable, so a resumed run asks for the same ones again."""
+"""Checkpoints of each tuning round's k-best lists. Tuning is deterministic, so a resumed run asks for the same ones."""
 
 import hashlib
 import json

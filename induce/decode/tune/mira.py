@@ -16,21 +16,21 @@ MAX_STEP = 0.01  # the paper's C
 
 
 def model_scores(features: Floats, weights: Floats) -> Floats:
-    """[hypotheses]: the score of the linear model, from features [hypotheses, features]."""
+    """Return the linear model's score of each hypothesis, from features as [hypotheses, features]."""
     # Not a matrix product: BLAS sums in an order that depends on the processor and the number of threads.
     scores: Floats = np.einsum("hf,f->h", features, weights)
     return scores
 
 
 def _best_statistics(lists: list[tuple[Floats, Floats]], weights: Floats) -> Floats:
-    """[sentences, statistics]: the metric's statistics for the hypothesis that the weights choose from each list."""
+    """Return [sentences, statistics]: the metric's statistics for each list's best hypothesis under the weights."""
     return np.array([statistics[model_scores(features, weights).argmax()] for features, statistics in lists])
 
 
 def optimise(
     lists: list[tuple[Floats, Floats]], metric: Metric, start: Floats, generator: np.random.Generator
 ) -> Floats:
-    """The averaged weights, at the epoch where they choose the translations with the best BLEU.
+    """Run MIRA, and return the averaged weights of the epoch whose 1-best translations have the best score.
 
     `lists` has the features and the metric's statistics of each sentence's hypotheses, as `Pool.lists` gives them.
     """

@@ -9,7 +9,7 @@ from induce.metrics.metric import Metric
 
 
 class Pool:
-    """For each dev sentence, its distinct hypotheses with their features and a metric's statistics."""
+    """The distinct hypotheses of each dev sentence, with their features and a metric's statistics."""
 
     def __init__(self, metric: Metric) -> None:
         self._metric = metric
@@ -18,7 +18,7 @@ class Pool:
         self._entries: list[dict[tuple[str, bytes], Floats]] = [{} for _ in range(metric.sentences)]
 
     def add(self, sentence: int, translations: Sequence[str], features: Floats) -> int:
-        """Merge in one sentence's k-best list. Returns how many of its hypotheses are new."""
+        """Merge in one sentence's k-best list, and return how many of its hypotheses are new."""
         known, entries = self._statistics[sentence], self._entries[sentence]
         unseen = [line for line in dict.fromkeys(translations) if line not in known]
         known.update(zip(unseen, self._metric.statistics(sentence, unseen), strict=True))
@@ -28,7 +28,7 @@ class Pool:
         return len(entries) - before
 
     def lists(self) -> list[tuple[Floats, Floats]]:
-        """The features and the statistics of each sentence that has a translation, with a row for each hypothesis."""
+        """Return the features and the statistics of each sentence that has a translation, a row for each hypothesis."""
         return [
             (
                 np.frombuffer(b"".join(row for _, row in entries)).reshape(len(entries), -1),

@@ -2,10 +2,10 @@
 
 The model gives each hypothesis of a list a probability in proportion to exp(score). L-BFGS then maximises
 
-    reference words * score(expected statistics) - stiffness / 2 * |weights - centre|^2
+    reference words * score(expected statistics) - penalty / 2 * |weights - centre|^2
 
-The first term is smooth, so no order of sentences and no seed matters. The second keeps a feature that the dev set says
-little about where it was, so that more features cost nothing. It counts for less the larger the dev set is.
+The first term is smooth, so no order of sentences and no seed matters. The second holds a weight near its start if the
+dev set says little about it, so more features cost nothing. That term counts for less the larger the dev set is.
 """
 
 import numpy as np
@@ -17,9 +17,9 @@ _ITERATIONS, _MEMORY = 60, 30
 
 
 def minimise_risk(
-    lists: list[tuple[Floats, Floats]], metric: Metric, start: Floats, centre: Floats, stiffness: float
+    lists: list[tuple[Floats, Floats]], metric: Metric, start: Floats, centre: Floats, penalty: float
 ) -> Floats:
-    """`lists` has the features and statistics of each sentence's hypotheses, as `Pool.lists` gives them."""
+    """Return the weights that maximise the expected score of `Pool.lists`, with an L2 penalty around `centre`."""
     from scipy.optimize import minimize  # it takes a while, and only tuning needs it
 
     if not lists:
@@ -28,9 +28,9 @@ def minimise_risk(
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
         weights = scaled * risk.scales
-        gain, slopes = risk.gain(weights)
+        gain, gradient = risk.gain(weights)
         away = weights - centre
-        return stiffness / 2 * np.square(away).sum() - gain, (stiffness * away - slopes) * risk.scales
+        return penalty / 2 * np.square(away).sum() - gain, (penalty * away - gradient) * risk.scales
 
     options = {"maxiter": _ITERATIONS, "maxcor": _MEMORY}
     tuned: Floats = minimize(loss, start / risk.scales, jac=True, method="L-BFGS-B", options=options).x * risk.scales
@@ -38,7 +38,7 @@ def minimise_risk(
 
 
 class Risk:
-    """The first term of the objective. It uses no matrix product, whose sums would depend on the number of threads."""
+    """The expected score of k-best lists. It avoids matrix products, whose sums depend on the number of threads."""
 
     def __init__(self, lists: list[tuple[Floats, Floats]], metric: Metric) -> None:
         self._metric = metric
@@ -50,16 +50,16 @@ class Risk:
         self.scales = 1 / np.sqrt(np.square(self._features).mean(axis=1) + 0.05)  # in these units, L-BFGS is quick
 
     def gain(self, weights: Floats) -> tuple[float, Floats]:
-        """Its value and its gradient."""
+        """Return the expected score times the number of reference words, and its gradient by the weights."""
         scores = np.einsum("fh,f->h", self._features, weights)
-        chances = np.exp(scores - self._by_list(np.maximum, scores))
-        chances /= self._by_list(np.add, chances)
-        log_score, slopes = self._metric.log_gain(np.einsum("sh,h->s", self._statistics, chances))
+        probabilities = np.exp(scores - self._by_list(np.maximum, scores))
+        probabilities /= self._by_list(np.add, probabilities)
+        log_score, gradient = self._metric.log_gain(np.einsum("sh,h->s", self._statistics, probabilities))
         gain = self._words * np.exp(log_score)
-        worth = gain * np.einsum("sh,s->h", self._statistics, slopes)  # of each hypothesis, to first order
-        advantage = chances * (worth - self._by_list(np.add, chances * worth))
+        value = gain * np.einsum("sh,s->h", self._statistics, gradient)  # of each hypothesis, to first order
+        advantage = probabilities * (value - self._by_list(np.add, probabilities * value))
         return gain, np.einsum("fh,h->f", self._features, advantage)
 
     def _by_list(self, operation: np.ufunc, values: Floats) -> Floats:
-        """For each hypothesis, the sum or the maximum over its list."""
+        """Return, for each hypothesis, the sum or the maximum of the values of its k-best list."""
         return operation.reduceat(values, self._first).repeat(self._sizes)

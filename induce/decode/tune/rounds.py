@@ -16,9 +16,9 @@ from induce.metrics.metric import Metric
 Lists = list[tuple[list[str], Floats]]
 Translate = Callable[[Mapping[str, float]], Lists]
 
-_STIFFNESS, _RERANKING_STIFFNESS = 3.0, 2.0  # of minimum risk training
-_LONGEST_STEP = 2.5  # of its rounds. The lists show little of what very different weights would find
-_WRONG_LENGTH = 0.15  # as a share. No list can mend so much, so a step would overshoot, and is only half as long
+_L2_PENALTY, _RERANKING_L2_PENALTY = 3.0, 2.0  # of minimum risk training
+_LONGEST_STEP = 2.5  # of a round of that method. The lists show little of what very different weights would find
+_WRONG_LENGTH = 0.15  # a length ratio this far from 1 halves the step, which would overshoot as no list corrects it
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def tune(
     watch: Callable[[Round], None] | None = None,
     method: str = "mira",
 ) -> Round:
-    """The round whose weights translated the dev set best. Round 0 has the starting weights."""
+    """Tune the weights, and return the round that translated the dev set best. Round 0 has the starting weights."""
     pool, generator = Pool(metric), np.random.default_rng(seed)
     weights, history = dict(start), []
     for number in range(rounds + 1):
@@ -66,7 +66,7 @@ def tune(
         if method == "mira":
             tuned = optimise(pool.lists(), metric, _vector(weights), generator)
         else:
-            step = minimise_risk(pool.lists(), metric, _vector(weights), _vector(start), _STIFFNESS) - _vector(weights)
+            step = minimise_risk(pool.lists(), metric, _vector(weights), _vector(start), _L2_PENALTY) - _vector(weights)
             is_far_off = abs(metric.length_ratio(statistics) - 1) > _WRONG_LENGTH
             longest = _LONGEST_STEP / 2 if is_far_off else _LONGEST_STEP
             tuned = _vector(weights) + step * longest / max(math.hypot(*step), longest)
@@ -84,7 +84,7 @@ def tune_lists(
     if method == "mira":
         tuned = optimise(pool.lists(), metric, _vector(start), np.random.default_rng(seed)).round(6)
     else:
-        tuned = minimise_risk(pool.lists(), metric, _vector(start), _vector(start), _RERANKING_STIFFNESS).round(6)
+        tuned = minimise_risk(pool.lists(), metric, _vector(start), _vector(start), _RERANKING_L2_PENALTY).round(6)
     return dict(zip(start, tuned.tolist(), strict=True))
 
 

@@ -2,11 +2,11 @@
 
 Marker-based EBMT (Gough and Way, 2004) needs such pairs. The score below is our own.
 
-The affinity of two words is their lexical association in the whole corpus, or their similarity if they are cognates.
-A candidate pairs two groups, each of up to three adjacent chunks. Each of its words gains its best affinity inside the
-candidate, and loses what it could have had more outside. The score is the mean of that, plus a bonus for equal marker
-tags, less the distance between the positions. Candidates with a positive score are taken greedily, best first, and
-each chunk is taken once.
+The affinity of two words is their lexical association in the whole corpus, or their similarity if they are cognates. A
+candidate pairs two groups, each of up to three adjacent chunks. Each word scores its best affinity inside the
+candidate, less the amount by which its best in the sentence is higher. The candidate's score is the mean of that, plus
+a bonus for equal marker tags, less the distance between the positions. Candidates with a positive score are taken
+greedily, best first, and each chunk is taken once.
 """
 
 import unicodedata
@@ -28,13 +28,13 @@ from induce.progress import progress
 _MAX_GROUP = 3  # chunks on a side of a candidate
 _MARKER_WEIGHT = 0.3  # in the mean, where other words have 1
 _SAME_TAG_BONUS, _DISTANCE_COST, _EXTRA_CHUNK_COST = 0.2, 0.3, 0.05
-_DISCOUNT = 0.8  # of a count of links, so that a single one says little
-_COGNATE_SIMILARITY = 0.55  # the least that cognates have
-_BLOCK = 4_000_000  # array elements
+_DISCOUNT = 0.8  # subtracted from a count of alignment links, so that a single link says little
+_COGNATE_SIMILARITY = 0.55  # the least spelling similarity of cognates
+_BLOCK = 4_000_000  # the most array elements in a batch
 
 
 class Affinity:
-    """How likely a source word and a target word are to translate each other, from 0 to 1."""
+    """A score from 0 to 1 for how likely a source word and a target word are to translate each other."""
 
     def __init__(self, corpus: ParallelCorpus) -> None:
         self._links = AlignmentCounts.of(corpus)
@@ -45,7 +45,7 @@ class Affinity:
         self._long = [np.array([len(word) > 3 for word in words]) for words in self._spellings]
 
     def __call__(self, source: Ints, target: Ints) -> Floats:
-        """The affinity of each pair of words, from two flat arrays."""
+        """Return the affinity of each pair of words, given as two flat arrays of word ids."""
         # Association: the links between the two, over the geometric mean of all the links of each.
         links = self._links
         totals = (links.of_source[source] * links.of_target[target]).clip(min=1)
@@ -61,7 +61,7 @@ class Affinity:
 
 
 def _cognate_form(word: str) -> str:
-    """A word without its accents, and without an elided marker in front."""
+    """Return a word without its accents, and without an elided marker in front."""
     letters = unicodedata.normalize("NFD", marker_form(word))
     letters = letters.partition("'")[2] or letters
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
@@ -105,7 +105,7 @@ class _Side:
         return cls(text.tokens[positions], weights, groups, members & inside[:, None], tags, places, extra)
 
     def gains(self, affinity: Floats, other: "_Side") -> Floats:
-        """[sentences, own groups, other groups]: what the words of this side gain in each candidate.
+        """Return [sentences, own groups, other groups]: the summed scores of this side's words in each candidate.
 
         `affinity` is [sentences, own words, other words].
         """
@@ -116,13 +116,8 @@ class _Side:
         gains: Floats = np.einsum("sgw,swh->sgh", self.members.astype(np.float64), by_word)
         return gains
 
-    def sizes(self) -> Floats:
-        """[sentences, groups]: the weighted number of words."""
-        sizes: Floats = (self.members * self.weights[:, None]).sum(axis=2)
-        return sizes
-
     def overlapping(self, group: Ints) -> Mask:
-        """[sentences, groups]: those that share a word with one group of each sentence."""
+        """Return [sentences, groups]: which groups share a word with the given group of their sentence."""
         rows = np.arange(len(group))
         start, end = self.groups.start[rows, group, None], self.groups.end[rows, group, None]
         overlap: Mask = (self.groups.start < end) & (self.groups.end > start)
@@ -130,7 +125,7 @@ class _Side:
 
 
 def align_chunks(corpus: ParallelCorpus, source: MarkedText, target: MarkedText) -> tuple[PhrasePairs, Floats]:
-    """The aligned chunks in the order of the source, and the score of each pair."""
+    """Return the aligned chunks of a corpus in source order, and the score of each pair."""
     affinity = Affinity(corpus)
     parts = [(np.zeros((4, 0), np.int32), np.zeros(0))]  # bounds and scores
     for sentences in progress(list(_blocks(source, target)), "Aligning chunks", "blocks"):
@@ -142,7 +137,7 @@ def align_chunks(corpus: ParallelCorpus, source: MarkedText, target: MarkedText)
 
 
 def _blocks(source: MarkedText, target: MarkedText) -> Iterator[Ints]:
-    """Batches of sentence pairs of like lengths, with a chunk on both sides."""
+    """Yield batches of sentence pairs of equal length, leaving out pairs that lack a chunk on either side."""
     chunks = np.array([np.diff(side.chunks.start.searchsorted(side.text.offsets)) for side in (source, target)])
     longest, usable = np.maximum(source.text.lengths, target.text.lengths), chunks.all(axis=0)
     for length in np.unique(longest[usable]).tolist():
@@ -152,13 +147,14 @@ def _blocks(source: MarkedText, target: MarkedText) -> Iterator[Ints]:
 
 
 def _scores(source: _Side, target: _Side, affinity: Affinity) -> Floats:
-    """[sentences, source groups, target groups]: the score of each candidate, or 0 where there is none."""
+    """Return [sentences, source groups, target groups]: the score of each candidate, or 0 where there is none."""
     sentence, i, j = (source.weights[:, :, None] * target.weights[:, None]).nonzero()
     matrix = np.zeros((*source.words.shape, target.words.shape[1]), np.float32)  # [sentences, words, words]
     matrix[sentence, i, j] = affinity(source.words[sentence, i], target.words[sentence, j])
 
     gains = source.gains(matrix, target) + target.gains(matrix.transpose(0, 2, 1), source).transpose(0, 2, 1)
-    source_sizes, target_sizes = source.sizes()[:, :, None], target.sizes()[:, None]
+    sizes = [(side.members * side.weights[:, None]).sum(axis=2) for side in (source, target)]  # in weighted words
+    source_sizes, target_sizes = sizes[0][:, :, None], sizes[1][:, None]
     scores = gains / (source_sizes + target_sizes).clip(min=1)
     scores += _SAME_TAG_BONUS * (source.tags[:, :, None] == target.tags[:, None])
     scores -= _DISTANCE_COST * abs(source.places[:, :, None] - target.places[:, None])
@@ -167,9 +163,9 @@ def _scores(source: _Side, target: _Side, affinity: Affinity) -> Floats:
 
 
 def _greedy_matching(scores: Floats, source: _Side, target: _Side) -> Iterator[tuple[Ints, Floats]]:
-    """In each round, take the best candidate of each sentence, and strike out those that overlap it.
+    """In each round, take the best candidate of each sentence, and remove the candidates that overlap it.
 
-    Yields the `PhrasePairs.bounds` and the scores of a round. `scores` is used up.
+    Yields the `PhrasePairs.bounds` and the scores of each round. `scores` is overwritten.
     """
     rows = np.arange(len(scores))
     while True:

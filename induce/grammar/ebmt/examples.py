@@ -15,7 +15,7 @@ from induce.grammar.phrase_pairs import PhrasePairs
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """A corpus with its aligned marker chunks, from which the other kinds of example follow."""
+    """A corpus with its aligned marker chunks, from which EBMT's templates and word lexicon are derived."""
 
     corpus: ParallelCorpus
     source: MarkedText
@@ -30,7 +30,7 @@ class Examples:
 
     @cached_property
     def words(self) -> PhrasePairs:
-        """The word-level lexicon."""
+        """The word-level lexicon, as pairs of single words in the corpus."""
         chunks = self.chunks
 
         # The markers of aligned chunks translate each other, if their tags are equal.
@@ -42,7 +42,7 @@ class Examples:
         )
         from_chunks = np.hstack([markers[:, both_marked], content[:, (content >= 0).all(axis=0)]])  # [2, pairs]
 
-        # A word that is still without a translation takes those that it is linked to more than once.
+        # A word that is still without a translation takes those that it is aligned to more than once.
         links = self.corpus.links.T
         source, target = self.corpus.source.tokens, self.corpus.target.tokens
         recurring = AlignmentCounts.of(self.corpus)(source[links[0]], target[links[1]]) > 1
@@ -50,16 +50,16 @@ class Examples:
         return PhrasePairs.of_words(*np.hstack([from_chunks, links[:, recurring & untranslated]]))
 
     def same_tags(self, pairs: PhrasePairs) -> Mask:
-        """Whether both sides of each pair have a marker at the edge where chunks do, and with the same tag."""
+        """Return whether both sides of each pair have a marker of the same tag, at the edge where chunks do."""
         source_tags = self.source.tags[self.source.marker_positions(pairs.source)]
         target_tags = self.target.tags[self.target.marker_positions(pairs.target)]
         same: Mask = (source_tags == target_tags) & (source_tags != NO_TAG)
         return same
 
     def templates(self, pairs: PhrasePairs) -> dict[str, PhrasePairs]:
-        """Generalised templates, such as `<DET> effect : <DET> effet`, by their tag.
+        """Return generalised templates, such as `<DET> effect : <DET> effet`, by their tag.
 
-        Each is stored as the words after the markers, of a pair whose sides open with markers of one tag.
+        A template comes from a pair whose sides open with markers of one tag, and is stored as the words after them.
         """
         if self.source.markers.closing or self.target.markers.closing:
             return {}
@@ -73,7 +73,7 @@ class Examples:
 
 
 def _only_content_word(marked: MarkedText, spans: Spans) -> Ints:
-    """The position of each span's non-marker word, or -1 where it has several."""
+    """Return the position of each span's non-marker word, or -1 where it has several."""
     before = offsets_of(marked.is_content)
     position = np.flatnonzero(marked.is_content)[before[spans.start]]
     return np.where(before[spans.end] - before[spans.start] == 1, position, -1)

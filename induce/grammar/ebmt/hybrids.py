@@ -17,7 +17,7 @@ from induce.grammar.phrase_table import PhraseTable, Query
 def merge_origins(
     ebmt_pairs: PhrasePairs, confidence: Floats | float, phrases: PhrasePairs
 ) -> tuple[PhrasePairs, dict[str, Floats]]:
-    """EBMT's pairs and SMT's together, and features that tell them apart. A pair that both find counts twice."""
+    """Return EBMT's and SMT's phrase pairs together, with features for their origin. A pair in both counts twice."""
     from_ebmt = np.arange(len(ebmt_pairs) + len(phrases)) < len(ebmt_pairs)
     scores = np.zeros(len(from_ebmt), np.float32)
     scores[from_ebmt] = confidence
@@ -25,7 +25,7 @@ def merge_origins(
 
 
 def hybrid_pairs(index: IndexedCorpus, examples: Examples, phrases: PhrasePairs) -> CountedPairs:
-    """The seed of hybrid example-based SMT: both EBMT's examples and SMT's `phrases`."""
+    """Index the phrase pairs of hybrid example-based SMT: both EBMT's examples and SMT's `phrases`."""
     ebmt_pairs = examples.chunks + examples.words + examples.sentences
     confidence = np.pad(examples.confidence, (0, len(ebmt_pairs) - len(examples.chunks)))  # only chunks have one
     pairs, features = merge_origins(ebmt_pairs, confidence, phrases)
@@ -33,9 +33,9 @@ def hybrid_pairs(index: IndexedCorpus, examples: Examples, phrases: PhrasePairs)
 
 
 def _edge_tags(marked: MarkedText, phrases: Text) -> tuple[Ints, Mask]:
-    """The tag of each phrase at the edge where chunks have their marker, and whether it cuts a chunk.
+    """Return the tag of each phrase at the edge where chunks have their marker, and whether it cuts a chunk.
 
-    It does if it has a marker at its other edge, which parts that marker from its content word.
+    A phrase cuts a chunk if it has a marker at its other edge, which separates that marker from its content word.
     """
     first = marked.word_tags[phrases.tokens[phrases.offsets[:-1]]]
     last = marked.word_tags[phrases.tokens[phrases.offsets[1:] - 1]]
@@ -44,7 +44,7 @@ def _edge_tags(marked: MarkedText, phrases: Text) -> tuple[Ints, Mask]:
 
 @dataclass(frozen=True, eq=False)
 class PhraseModel:
-    """The translation model of phrase-based SMT, seeded with any phrase pairs of a corpus."""
+    """The translation model of phrase-based SMT, estimated from any set of phrase pairs of a corpus."""
 
     counted: CountedPairs
     tagged: Examples | None = None  # if given, marker tags and the contexts of examples are features
@@ -53,19 +53,16 @@ class PhraseModel:
         return {"entries": len(self.counted.entries)}
 
     def table(self, sentences: Sequence[Sequence[str]]) -> PhraseTable:
-        """The entries that match some stretch of the sentences."""
+        """Return the entries that match some span of the sentences."""
         corpus = self.counted.index.corpus
         table = self.counted.table(Query.of(sentences, corpus.source).keys, contexts=self.tagged is not None)
-        return self._with_tags(table).for_input(sentences, corpus.source, corpus.target)
-
-    def _with_tags(self, table: PhraseTable) -> PhraseTable:
-        if not self.tagged:
-            return table
-        source_tag, source_cuts = _edge_tags(self.tagged.source, table.source)
-        target_tag, target_cuts = _edge_tags(self.tagged.target, table.target)
-        return table.with_features(
-            SameTag=(source_tag == target_tag) & (source_tag != NO_TAG),
-            OtherTag=source_tag != target_tag,
-            SourceCutsChunk=source_cuts,
-            TargetCutsChunk=target_cuts,
-        )
+        if self.tagged:
+            source_tag, source_cuts = _edge_tags(self.tagged.source, table.source)
+            target_tag, target_cuts = _edge_tags(self.tagged.target, table.target)
+            table = table.with_features(
+                SameTag=(source_tag == target_tag) & (source_tag != NO_TAG),
+                OtherTag=source_tag != target_tag,
+                SourceCutsChunk=source_cuts,
+                TargetCutsChunk=target_cuts,
+            )
+        return table.for_input(sentences, corpus.source, corpus.target)

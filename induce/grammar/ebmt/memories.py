@@ -1,6 +1,6 @@
 """EBMT's four memories (Gough and Way, 2004): sentences, chunks, templates and words.
 
-Every stretch of the input is looked up in them in that order, from most context to least.
+Every span of the input is looked up in the memories in that order, from most context to least.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,15 +17,15 @@ from induce.grammar.phrase_pairs import PhrasePairs
 from induce.grammar.phrase_table import KINDS, PhraseTable, Query, concatenate
 
 _FILLERS = 3  # marker pairs that are tried in a template
-_TEMPLATES = 10  # of one source side
+_TEMPLATES = 10  # the most that are kept for one source side
 
 
 def count_memories(
     index: IndexedCorpus, examples: Examples, ebmt: bool, phrases: PhrasePairs | None
 ) -> dict[str, CountedPairs]:
-    """The memories by name, seeded with EBMT's chunks and words if `ebmt`, with SMT's `phrases`, or with both.
+    """Index EBMT's memories by name, from its own chunks and words if `ebmt`, from SMT's `phrases`, or from both.
 
-    The templates of each tag are a memory of their own, named as `<DET>` is.
+    The templates of each tag are a separate memory, with a name such as `<DET>`.
     """
     # SMT's phrases of one source word join the words, and the others join the chunks.
     none = examples.chunks[np.zeros(0, int)]
@@ -42,7 +42,7 @@ def count_memories(
 
 
 class Memories:
-    """Looks input up in `count_memories`. If `strict`, a stretch that one holds is not looked up in the later ones."""
+    """EBMT's translation model. If `strict`, a span that one memory holds is not looked up in the later ones."""
 
     def __init__(self, examples: Examples, memories: dict[str, CountedPairs], strict: bool) -> None:
         self._examples, self._strict = examples, strict
@@ -50,14 +50,14 @@ class Memories:
         self._templates = {name[1:-1]: pairs for name, pairs in memories.items() if pairs.kind == "template"}
 
     def sizes(self) -> dict[str, int]:
-        """The number of distinct entries, in all and in each memory."""
+        """Return the number of distinct entries, in all and in each memory."""
         memories = {"sentences": [self._sentences], "chunks": [self._chunks], "templates": [*self._templates.values()]}
         sizes = {name: sum(len(each.entries) for each in parts) for name, parts in memories.items()}
         sizes["words"] = len(self._words.entries)
         return {"entries": sum(sizes.values())} | sizes
 
     def listing(self) -> Iterator[tuple[str, str, str, str, int]]:
-        """Each chunk, template and word: its memory, tag, source, target, and first training pair, counted from 1."""
+        """Yield the memory, tag, source, target and first training pair (from 1) of each chunk, template and word."""
         source, target = self._examples.source, self._examples.target
         templates = [("template", tag, memory) for tag, memory in self._templates.items()]
         for kind, slot, memory in [("chunk", None, self._chunks), *templates, ("word", None, self._words)]:
@@ -71,14 +71,14 @@ class Memories:
                 yield kind, tag or "LEX", prefix + source_side, prefix + target_side, number
 
     def table(self, sentences: Sequence[Sequence[str]]) -> PhraseTable:
-        """The entries that match some stretch of the sentences, from all the memories."""
+        """Return the entries that match some span of the sentences, from all the memories."""
         corpus = self._examples.corpus
         query = Query.of(sentences, corpus.source)
         keys, first = np.unique(query.keys, return_index=True)
         parts: list[PhraseTable] = []
 
         def unanswered() -> Ints:
-            """The places in `keys` of the stretches that the next memory is asked for."""
+            """Return the indices into `keys` of the spans to look up in the next memory."""
             answered = distinct(keys[:0], *(part.source_keys for part in parts if self._strict))
             return np.flatnonzero(find_sorted(answered, keys) < 0)
 
@@ -92,7 +92,7 @@ class Memories:
         return table.with_features(**words).for_input(sentences, corpus.source, corpus.target)
 
     def _filled_templates(self, query: Query, spans: Spans) -> Iterator[PhraseTable]:
-        """For each tag, the templates that match some spans, with a pair of markers of that tag in their slot."""
+        """Yield, for each tag, the templates that match the spans, with a pair of markers in their slot."""
         source, target = self._examples.source, self._examples.target
         spans = spans[(spans.lengths > 1) & (query.text.tokens[spans.start] >= 0)]
         tags = source.word_tags[query.text.tokens[spans.start]]
@@ -110,7 +110,7 @@ class Memories:
 
 
 def _fillers(words: PhraseTable, has_tag: Ints) -> PhraseTable:
-    """The likeliest entries whose target is one marker. They keep the features that add up along a phrase."""
+    """Return the most probable entries whose target is one marker, with only the features that add along a phrase."""
     target = words.target
     usable = np.flatnonzero((target.lengths == 1) & has_tag[target.tokens[target.offsets[:-1]]])
     best, _ = best_of(words.source.tokens[usable], -words.features["EgivenF"][usable], _FILLERS)

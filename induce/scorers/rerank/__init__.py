@@ -1,1 +1,1 @@
-"""A second pass over the best translations, with models that see whole sentences."""
+"""Reranking of k-best lists, with models that see whole sentences and their whole translations."""

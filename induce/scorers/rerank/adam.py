@@ -1,33 +1,29 @@
-"""Adam (Kingma and Ba, 2015) on given gradients. `torch.optim.Adam` takes seconds to import torch's compiler."""
+"""Adam (Kingma and Ba, 2015), through torch's functional interface.
+
+`torch.optim.Adam` imports torch's compiler, which adds 2.2 CPU s to every training run (torch 2.13).
+"""
+
+from functools import partial
 
 import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+_step = partial(adam, fused=True, amsgrad=False, beta1=0.9, beta2=0.999, weight_decay=0, eps=1e-8, maximize=False)
+
 
 class Adam:
-    """The fused step of `torch.optim.Adam`, with its defaults."""
+    """An optimiser that takes the fused step of `torch.optim.Adam`, with that class's defaults."""
 
-    def __init__(self, tables: list[Tensor]) -> None:
-        self._tables = tables
-        self._means, self._squares = ([torch.zeros_like(table) for table in tables] for _ in range(2))
-        self._steps = [torch.zeros((), dtype=torch.float32, device=table.device) for table in tables]
+    def __init__(self, parameters: list[Tensor]) -> None:
+        self._parameters = parameters
+        self._means, self._squares = ([torch.zeros_like(each) for each in parameters] for _ in range(2))
+        self._steps = [torch.zeros((), dtype=torch.float32, device=each.device) for each in parameters]
 
     def step(self, gradients: list[Tensor], rate: float) -> None:
-        """Move the tables, in place."""
-        adam(
-            self._tables,
-            gradients,
-            self._means,
-            self._squares,
-            [],
-            self._steps,
-            fused=True,
-            amsgrad=False,
-            beta1=0.9,
-            beta2=0.999,
-            lr=rate,
-            weight_decay=0,
-            eps=1e-8,
-            maximize=False,
-        )
+        """Update the parameters in place, given their gradients and the learning rate."""
+        _step([each.data for each in self._parameters], gradients, self._means, self._squares, [], self._steps, lr=rate)
+
+    def minimise(self, loss: Tensor, rate: float) -> None:
+        """Take one step down the gradient of a loss."""
+        self.step([gradient.contiguous() for gradient in torch.autograd.grad(loss, self._parameters)], rate)

@@ -15,7 +15,7 @@ from induce.progress import progress
 
 _RANK = 128
 _MOST_INPUTS, _LEAST_COUNT = 30_000, 5
-_MOST_OUTPUTS = 3000  # rarer keys share one more
+_MOST_OUTPUTS = 3000  # rarer keys share one more output
 _EPOCHS, _MOST_STEPS, _RATE = 6, 2000, 0.01
 _STORED_NAMES = ("clues", "outputs", "clue_vectors", "output_vectors", "biases", "priors")  # of the fields, in format 1
 
@@ -28,23 +28,23 @@ class Bags(NamedTuple):
     keys: Ints
 
     def frequent(self, most: int, least_count: int) -> Ints:
-        """The most frequent keys, sorted."""
+        """Return, sorted, the `most` most frequent keys that occur at least `least_count` times."""
         keys, counts = np.unique(self.keys, return_counts=True)
         kept = min(most, (counts >= least_count).sum())
         return np.sort(keys[np.argsort(-counts, kind="stable")[:kept]])
 
     def as_sets(self, numbers: Ints, size: int) -> tuple[Ints, Ints]:
-        """Given a number below `size` or -1 for each key: each bag's distinct numbers, and the bags' offsets."""
+        """Return each bag's distinct `numbers`, and the bags' offsets. Each key has a number below `size`, or -1."""
         bag, numbers = np.divmod(distinct((self.bag * size + numbers)[numbers >= 0]), max(size, 1))
         return numbers, offsets_of(np.bincount(bag, minlength=self.size))
 
 
 @dataclass(frozen=True, eq=False)
 class BagModel:
-    """The fitted vectors v and u, and the biases b."""
+    """A low-rank logistic regression from a bag of source keys to the presence of each target key."""
 
     inputs: Ints  # the sorted source keys that have a vector
-    outputs: Ints  # the same of the target; all others share one more
+    outputs: Ints  # the sorted target keys that have a vector; all others share one more
     input_vectors: Floats  # [inputs, rank]
     output_vectors: Floats  # [outputs + 1, rank]
     biases: Floats
@@ -52,7 +52,7 @@ class BagModel:
 
     @classmethod
     def fit(cls, source: Bags, target: Bags, seed: int) -> "BagModel":
-        """By Adam, with a learning rate that falls to 0."""
+        """Fit the model to pairs of bags by Adam, with a learning rate that falls linearly to 0."""
         import torch  # translating does without it
 
         from induce.scorers.rerank.adam import Adam
@@ -88,16 +88,16 @@ class BagModel:
             summed = sums(input_vectors, keys, offsets_of(sizes)[:-1])  # [batch, rank]
             logits = torch.nn.functional.linear(summed, output_vectors, biases)  # [batch, outputs + 1]
             # The gradient of the cross-entropy. The floor keeps it clear of denormal numbers, which are slow.
-            slopes = logits.clamp_(min=-30).sigmoid_()
+            errors = logits.clamp_(min=-30).sigmoid_()
             row, place = ranges(held_offsets[rows], held_offsets[rows + 1] - held_offsets[rows])
-            slopes.numpy()[row, held[place]] -= 1
+            errors.numpy()[row, held[place]] -= 1
             # torch's sort orders each key's bags as autograd does, so the sums round as autograd's would.
             keys, by_key = (each.numpy() for each in torch.tensor(keys).sort())
             first_of_key = np.flatnonzero(run_starts(keys))
             touched = torch.tensor(keys[first_of_key])
-            input_gradient[touched] = sums(slopes @ output_vectors, bag[by_key], first_of_key)
+            input_gradient[touched] = sums(errors @ output_vectors, bag[by_key], first_of_key)
 
-            optimiser.step([input_gradient, slopes.T @ summed, slopes.sum(dim=0)], _RATE * (1 - step / steps))
+            optimiser.step([input_gradient, errors.T @ summed, errors.sum(dim=0)], _RATE * (1 - step / steps))
             input_gradient[touched] = 0
         fitted = [table.half().numpy() for table in tables]
         return cls(inputs, outputs, fitted[0], fitted[1], fitted[2], priors)
@@ -110,11 +110,11 @@ class BagModel:
         return cls(*(arrays[name] for name in _STORED_NAMES))
 
     def output_of(self, keys: Ints) -> Ints:
-        """The output that stands for each target key."""
+        """Return the index of the output that stands for each target key."""
         return find_sorted(self.outputs, keys) % len(self.biases)
 
     def all_gains(self, source: Bags) -> Floats:
-        """For one source bag, the natural logarithm of each output's probability over its prior."""
+        """Return the natural logarithm of each output's probability over its prior, given one source bag."""
         given, _ = source.as_sets(find_sorted(self.inputs, source.keys), len(self.inputs))
         summed = self.input_vectors[given].sum(axis=0, dtype=np.float32)
         vectors, prior_costs = self._for_all_gains
@@ -126,7 +126,7 @@ class BagModel:
         return self.output_vectors.astype(np.float32), np.logaddexp(0, -self.priors)
 
     def scores(self, source: Bags, target: Bags, source_bag: Ints) -> Floats:
-        """Two figures for each target bag, given its `source_bag`.
+        """Return the gain and the odds of each target bag, given the source bag that `source_bag` names.
 
         The gain adds, for each key, log10 of its probability over its prior. The odds add the log10 odds of each
         distinct key, which gives the log-probability of the set, less a constant.

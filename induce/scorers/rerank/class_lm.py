@@ -1,4 +1,4 @@
-"""Language models over word classes. Few classes allow long n-grams, and several clusterings even out each other."""
+"""Language models over word classes. Few classes allow long n-grams, and averaging several clusterings cuts noise."""
 
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -37,7 +37,7 @@ class ClassModel:
         return cls(classes, np.log10(counts / counts.sum()), np.concatenate(known.keys[1:]), known.gains().astype("f4"))
 
     def scores(self, pairs: SentencePairs) -> Floats:
-        """log10 P(classes) of each translation, by this model and by unigrams."""
+        """Return [2, translations]: log10 P(classes) by this n-gram model and by unigrams."""
         text, symbols = pairs.target, len(self.unigrams) + len(SPECIAL)
         classes = self.classes[text.tokens]
         tokens = np.insert(classes + len(SPECIAL), text.offsets.repeat(2)[1:-1], np.tile([START, END], len(text)))
@@ -55,7 +55,7 @@ class ClassModel:
 
 @dataclass(frozen=True, eq=False)
 class ClassLanguageModels(SecondPassModel):
-    """The log-probability of a translation's classes, coarse and fine, by n-grams and by unigrams."""
+    """A reranking model of the log-probability of a translation's coarse and fine classes, by n-grams and unigrams."""
 
     kind = "class_lm"
     starting_weights: ClassVar = {"CoarseLM": 1.4, "CoarseUnigrams": -0.5, "FineLM": 1.5, "FineUnigrams": -0.8}

@@ -1,7 +1,7 @@
-"""How the classes around a source word change its translation.
+"""A reranking model of how the word classes around a source word change its translation.
 
-For each link from f to e, and each neighbour of f with its class c, a feature adds log10 P(e | f, c) / P(e | f).
-The first is smoothed towards the second by Witten and Bell's method.
+For each alignment link from f to e, and each neighbour of f with its class c, a feature adds log10 P(e | f, c) / P(e |
+f). The numerator is smoothed towards the denominator by Witten and Bell's method.
 """
 
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _SMOOTHING = 3  # counts, for each distinct translation in a context
 
 
 def _conditions(pairs: SentencePairs, classes: Ints, position: Ints) -> Iterator[Ints]:
-    """A number for the source word alone, and one for the word with each neighbour's class."""
+    """Yield a key for the source word at each position, and then one for the word with each neighbour's class."""
     word, own = pairs.source.tokens[position].astype(np.int64), classes[pairs.source.tokens]
     for number, step in enumerate((0, *_STEPS)):
         around = neighbours(pairs.source, own, step, _CLASSES)[position]
@@ -29,7 +29,7 @@ def _conditions(pairs: SentencePairs, classes: Ints, position: Ints) -> Iterator
 
 @dataclass(frozen=True, eq=False)
 class WordContext(SecondPassModel):
-    """Counts of each source word's translations, alone and beside each class."""
+    """A reranking model that counts each source word's translations, alone and beside each word class."""
 
     kind = "context"
     needs_links = True

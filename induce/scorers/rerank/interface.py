@@ -1,4 +1,4 @@
-"""What a second-pass model is: features of whole translations, by which a k-best list is ranked again."""
+"""The interface of a reranking model: features of whole translations, by which a k-best list is ranked again."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ from induce.scorers.rerank.pairs import SentencePairs
 
 @dataclass(frozen=True)
 class TrainingPairs:
-    """What a second-pass model is fitted on.
+    """The training data that a reranking model is fitted on.
 
     Attributes:
-        pairs: The training sentences with their translations and links; a sample, if the corpus is large.
+        pairs: The training sentences with their translations and word alignments; a sample, if the corpus is large.
         word_classes: Given a text and a number of classes, the class of each word of its vocabulary.
         seed: The run's seed.
         device: The run's torch device, such as "cpu" or "cuda:0".
@@ -28,14 +28,14 @@ class TrainingPairs:
 
 
 class SecondPassModel(Part):
-    """A fitted part that scores whole translations. `rescoring.models` lists the kinds that a run uses.
+    """A reranking model, which scores whole translations. `rescoring.models` lists the kinds that a run uses.
 
     Attributes:
         starting_weights: The name of each feature, with the weight that tuning starts from.
         needs_links: Whether `features` reads `pairs.link`, which takes the decoder time to find.
     """
 
-    role = "second-pass model"
+    role = "reranking model"
     starting_weights: ClassVar[Mapping[str, float]]
     needs_links: ClassVar[bool] = False
 
@@ -45,9 +45,9 @@ class SecondPassModel(Part):
         return cls()
 
     def features(self, pairs: SentencePairs) -> Floats:
-        """[features, translations], in the order of `starting_weights`."""
+        """Return feature values as [features, translations], in the order of `starting_weights`."""
         raise NotImplementedError
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker process is sent what a run stores, so a model may hold things that cannot be pickled."""
+        """Pickle a model as the arrays that a run stores, so that it may hold objects that cannot be pickled."""
         return type(self).from_arrays, ({name: array for name, array in self.save().items() if name != KIND},)

@@ -1,9 +1,9 @@
-"""A neural joint model of a translation and its links (Devlin and others, 2014; Alkhouli and others, 2016).
+"""A neural joint model of a translation and its word alignment (Devlin and others, 2014; Alkhouli and others, 2016).
 
     P(e, a | f) = prod_t P(a_t | e_<t, a_<t, f) * P(e_t | e_<t, a_<=t, f)
 
-a_t is the source word that target word t is affiliated with. Since the links are given, the network need not learn
-where to look, and so it learns from far fewer pairs, and far sooner, than an attentional one. joint_network.py has it.
+a_t is the source word that target word t is affiliated with. Given the alignment, the network need not learn where to
+look, so it learns from far fewer pairs, and far sooner, than an attentional one. The network is in joint_network.py.
 """
 
 from dataclasses import dataclass
@@ -20,12 +20,15 @@ from induce.scorers.rerank.pairs import SentencePairs
 if TYPE_CHECKING:
     from induce.scorers.rerank.joint_network import JointNetwork
 
-_MOST_WORDS = 6000  # of the target, that are told apart
+_MOST_WORDS = 6000  # the most target words that have an output of their own
 
 
 @dataclass(frozen=True, eq=False)
 class JointModel(SecondPassModel):
-    """log10 of the two products. Each rare word gets the probability of all of them, so they are counted too."""
+    """A reranking model whose features are log10 P(words), log10 P(affiliations) and the number of rare words.
+
+    Rare words are counted because each gets the probability of all rare words together.
+    """
 
     kind = "joint"
     needs_links = True

@@ -1,7 +1,7 @@
-"""The network of the joint model, in torch.
+"""The network of the neural joint model, in torch.
 
-A bidirectional LSTM reads the source. Another LSTM reads each target word with the state of its source word, and points
-at the next source word, by its state, by the jump to it, and by whether it has been used.
+A bidirectional LSTM encodes the source. Another LSTM reads each target word with the state of its source word, and
+predicts the next source position from that word's state, the jump to it, and whether it has been used.
 """
 
 import math
@@ -27,7 +27,7 @@ _RATE, _WARM_UP, _DROPOUT, _LINK_WEIGHT = 0.004, 50, 0.25, 0.5
 
 
 class Batch(NamedTuple):
-    """Some translations, padded. Each sentence has one more place, for its end."""
+    """A padded batch of translations with their sources. Each sentence has one more position, for its end."""
 
     source: Tensor  # [sentences, source places]: words from 1, with 0 for the end and after it
     backward: Tensor  # [sentences, source places]: the order that reverses each sentence
@@ -39,7 +39,7 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, pairs: SentencePairs, outputs: Ints, translations: Ints, device: torch.device) -> "Batch":
-        """A word with no link is affiliated as the next one that has a link is."""
+        """Build the batch of some translations. An unaligned word takes the affiliation of the next aligned one."""
         sentences, sentence = np.unique(pairs.sentence[translations], return_inverse=True)
         source, is_source = _padded(pairs.source, sentences, pairs.source.tokens + 1, 0)
         target, is_target = _padded(pairs.target, translations, outputs[pairs.target.tokens], 0)
@@ -55,7 +55,7 @@ class Batch(NamedTuple):
 
 
 def _padded(text: Text, rows: Ints, values: Ints, filler: int) -> tuple[Ints, Ints]:
-    """The values of some sentences' positions as a table, and which of its places are words or ends."""
+    """Return some sentences' `values` as a padded table, and a mask of its words and sentence ends."""
     starts, lengths = text.offsets[rows, None], text.offsets[rows + 1, None] - text.offsets[rows, None]
     places = np.arange(lengths.max() + 1)
     table = np.full((len(rows), len(places)), filler, np.int64)
@@ -64,7 +64,7 @@ def _padded(text: Text, rows: Ints, values: Ints, filler: int) -> tuple[Ints, In
 
 
 class JointNetwork(nn.Module):
-    """For so many source words and outputs. The outputs' embedding is also the last layer."""
+    """The joint model's network, given the sizes of its two vocabularies. The output layer is tied to the embedding."""
 
     def __init__(self, sources: int, outputs: int) -> None:
         super().__init__()
@@ -85,7 +85,7 @@ class JointNetwork(nn.Module):
         return network.eval()
 
     def forward(self, batch: Batch) -> Tensor:
-        """[2, translations]: the log-probability of the words, and of the affiliations."""
+        """Return [2, translations]: the log-probability of the words, and of the affiliations."""
         # Read the source.
         embedded = self._dropout(self.source(batch.source))
         leftward = _at(self.leftward(_at(embedded, batch.backward))[0], batch.backward)
@@ -97,20 +97,17 @@ class JointNetwork(nn.Module):
         read = torch.cat([self._dropout(self.target(batch.target)), attended], dim=2)
         history = self._dropout(self.decoder(functional.pad(read, (0, 0, 1, -1)))[0])
 
-        # Point at a source word. The last two tensors are [translations, target places, source places].
-        places, before = (
-            torch.arange(states.shape[1], device=states.device),
-            functional.pad(batch.affiliation, (1, -1), value=-1),
-        )
+        # Predict the source position. The last two tensors are [translations, target places, source places].
+        places = torch.arange(states.shape[1], device=states.device)
+        before = functional.pad(batch.affiliation, (1, -1), value=-1)
         is_used = (before[..., None] == places).cumsum(dim=1) > 0
         jump = (places - before[..., None]).clamp(-_LONGEST_JUMP, _LONGEST_JUMP) + _LONGEST_JUMP
-        scores = self.pointer(history) @ states.mT / math.sqrt(_HIDDEN) + self.jumps(history).gather(
-            2, 2 * jump + is_used
-        )
+        by_state = self.pointer(history) @ states.mT / math.sqrt(_HIDDEN)
+        scores = by_state + self.jumps(history).gather(2, 2 * jump + is_used)
         pointed = scores.masked_fill(~batch.is_source[batch.sentence, None], -math.inf).log_softmax(dim=2)
         of_links = pointed.gather(2, batch.affiliation[..., None])[..., 0]
 
-        # Say the word.
+        # Predict the target word.
         hidden = self.word(torch.cat([history, attended, pointed.exp() @ states], dim=2)[batch.is_target]).tanh()
         logits = functional.linear(self._dropout(hidden), self.target.weight, self.bias)
         costs = functional.cross_entropy(logits, batch.target[batch.is_target], reduction="none")
@@ -118,22 +115,20 @@ class JointNetwork(nn.Module):
         return (torch.stack([of_words, of_links]) * batch.is_target).sum(dim=2)
 
     def _dropout(self, values: Tensor) -> Tensor:
-        """torch's own is several times as slow on a CPU."""
+        """Apply dropout during training. torch's own is several times as slow on a CPU."""
         return values * ((torch.rand_like(values) > _DROPOUT) / (1 - _DROPOUT)) if self.training else values
 
     def log_probabilities(self, pairs: SentencePairs, outputs: Ints) -> Floats:
-        """`forward`, for one sentence's translations at a time, so that no sentence affects another."""
+        """Run `forward` on one sentence's translations at a time, so that no sentence affects another."""
         rows, device = np.arange(len(pairs.target)), self.bias.device
         groups = np.split(rows, np.flatnonzero(run_starts(pairs.sentence))[1:])
         parts = (group[part] for group in groups for part in pieces(pairs.target.lengths[group] + 1, 10 * _BATCH_WORDS))
         with torch.inference_mode(), _one_thread():
-            return np.hstack([self(Batch.of(pairs, outputs, part, device)).numpy() for part in parts]).astype(
-                np.float64
-            )
+            return np.hstack([self(Batch.of(pairs, outputs, part, device)).numpy() for part in parts], dtype=np.float64)
 
 
 def _at(states: Tensor, places: Tensor) -> Tensor:
-    """For each row, its states at some places."""
+    """Return each row's states at the given positions."""
     rows, length, width = states.shape
     flat = places + length * torch.arange(rows, device=places.device)[:, None]
     return states.reshape(-1, width).index_select(0, flat.ravel()).view(rows, -1, width)
@@ -141,7 +136,7 @@ def _at(states: Tensor, places: Tensor) -> Tensor:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """Sums would depend on the number of threads."""
+    """Run torch on one thread, since the rounding of its sums depends on the number of threads."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -151,7 +146,7 @@ def _one_thread() -> Iterator[None]:
 
 
 def fit_network(training: TrainingPairs, outputs: Ints) -> Arrays:
-    """By Adam, on the run's device. A batch has sentences of about one length."""
+    """Fit the network by Adam on the run's device, in batches of like length, and return its weights."""
     pairs, device, generator = training.pairs, torch.device(training.device), np.random.default_rng(training.seed)
     lengths, batches = pairs.target.lengths + 1, list[Ints]()
     for _ in range(min(_EPOCHS, max(1, round(_MOST_WORDS / lengths.sum())))):
@@ -161,12 +156,9 @@ def fit_network(training: TrainingPairs, outputs: Ints) -> Arrays:
     with torch.random.fork_rng([device] if device.type == "cuda" else []), _one_thread():
         torch.manual_seed(training.seed)
         network = JointNetwork(len(pairs.source.vocabulary) + 1, int(outputs.max()) + 1).to(device)
-        optimiser = Adam([table.data for table in network.parameters()])
+        optimiser = Adam(list(network.parameters()))
         for step, rows in enumerate(progress(batches, "Fitting the joint model", "steps")):
             of_words, of_links = network(Batch.of(pairs, outputs, rows, device)).sum(dim=1)
-            gradients = torch.autograd.grad(
-                -(of_words + _LINK_WEIGHT * of_links) / _BATCH_WORDS, list(network.parameters())
-            )
             rate = _RATE * min((step + 1) / _WARM_UP, 1) * (1 - step / len(batches))
-            optimiser.step([gradient.contiguous() for gradient in gradients], rate)
+            optimiser.minimise(-(of_words + _LINK_WEIGHT * of_links) / _BATCH_WORDS, rate)
     return {name: table.cpu().numpy() for name, table in network.state_dict().items()}

@@ -29,24 +29,20 @@ def bigram_keys(first: Ints, second: Ints) -> Ints:
 
 
 def _bigrams(text: Text) -> Bags:
-    """Each word with the one before it."""
+    """Return each sentence's bag of bigrams: each word with the one before it."""
     words = _words(text)
     before = neighbours(text, words.keys, -1, _BOUNDARY)
     return Bags(words.size, words.bag, bigram_keys(before, words.keys))
 
 
 def source_features(*texts: Text) -> Bags:
-    """The words, the bigrams and the last word of each sentence. Each text gives the sentences in other units."""
+    """Return each sentence's bag of unigrams, bigrams and last token, from texts of its words or word classes."""
     parts = []
     for text in texts:
         words, last = _words(text), text.room == 1
         parts += [words, _bigrams(text), Bags(len(text), words.bag[last], words.keys[last])]
     keys = np.concatenate([part.keys * len(parts) + number for number, part in enumerate(parts)])
     return Bags(parts[0].size, np.concatenate([part.bag for part in parts]), keys)
-
-
-def _classed(text: Text, classes: Ints) -> Text:
-    return replace(text, tokens=classes[text.tokens])
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,5 +107,5 @@ class ClassLexicon(SecondPassModel):
 
 
 def _class_bags(pairs: SentencePairs, source_classes: Ints, target_classes: Ints) -> tuple[Bags, Bags]:
-    source = source_features(pairs.source, _classed(pairs.source, source_classes))
-    return source, _bigrams(_classed(pairs.target, target_classes))
+    source = source_features(pairs.source, replace(pairs.source, tokens=source_classes[pairs.source.tokens]))
+    return source, _bigrams(replace(pairs.target, tokens=target_classes[pairs.target.tokens]))

@@ -1,6 +1,6 @@
-"""Which source words change places, by logistic regression on their classes and those of their neighbours.
+"""A reranking model of which source words swap, by logistic regression on their classes and their neighbours'.
 
-WordOrder is the sum, over the pairs of linked source words that a translation swaps, of log10 of the odds of a
+WordOrder is the sum, over the pairs of aligned source words that a translation swaps, of log10 of the odds of a
 swap over the odds of any pair that far apart. So it holds what the classes add, and no bias for or against swaps.
 """
 
@@ -22,7 +22,7 @@ _MOST_EXAMPLES, _SWEEPS, _RIDGE = 4_000_000, 4, 3.0
 
 
 def _templates(text: Text, classes: Ints, first: Ints, second: Ints) -> Iterator[Ints]:
-    """Each feature template's value for some pairs of positions. All are below 3 * _BASE ** 2."""
+    """Yield each feature template's value for some pairs of positions. All are below 3 * _BASE ** 2."""
     own = classes[text.tokens]
     left, right = (neighbours(text, own, step, _CLASSES) for step in (-1, 1))
     a, b, distance = own[first], own[second], (second - first).clip(max=6)
@@ -51,7 +51,7 @@ class WordOrder(SecondPassModel):
         pairs, seed = training.pairs, training.seed
         classes = training.word_classes(pairs.source, _CLASSES)
 
-        # An example is a pair of linked source words within reach of each other.
+        # An example is a pair of aligned source words within reach of each other.
         _, _, place = pairs.reordering()
         spans = all_spans(pairs.source, _REACH + 1)
         usable = np.flatnonzero((spans.lengths > 1) & (place[spans.start] >= 0) & (place[spans.end - 1] >= 0))
@@ -67,10 +67,10 @@ class WordOrder(SecondPassModel):
         weights = np.zeros((len(templates), 3 * _BASE**2))
         for _ in range(_SWEEPS):  # a Newton step for each template's table in turn
             for values, table in zip(templates, weights, strict=True):
-                chance = 1 / (1 + np.exp(-logits))
-                slope = np.bincount(values, swapped - chance, len(table)) - _RIDGE * table
-                curvature = np.bincount(values, chance * (1 - chance), len(table)) + _RIDGE
-                step = (slope / curvature).clip(-2, 2)
+                predicted = 1 / (1 + np.exp(-logits))
+                gradient = np.bincount(values, swapped - predicted, len(table)) - _RIDGE * table
+                curvature = np.bincount(values, predicted * (1 - predicted), len(table)) + _RIDGE
+                step = (gradient / curvature).clip(-2, 2)
                 table += step
                 logits += step[values]
         return cls(classes, (weights / np.log(10)).astype(np.float32))

@@ -1,4 +1,4 @@
-"""What the second pass sees: sentences, their translations, and the links between them."""
+"""The input of a reranking model: sentences, their translations, and the word alignments between them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,19 +20,19 @@ class SentencePairs:
     source: Text
     target: Text
     sentence: Ints  # for each translation, its sentence of `source`
-    link: Ints  # for each target token, the position of the last source word that it is linked to, or -1
+    link: Ints  # for each target token, the position of the last source word that it is aligned to, or -1
 
     @cached_property
     def translation(self) -> Ints:
-        """For each target token, the number of its translation."""
+        """The index of the translation that each target token belongs to."""
         return np.arange(len(self.target)).repeat(self.target.lengths)
 
     def total(self, translation: Ints, values: Floats) -> Floats:
-        """For each translation, the sum of the values that have its number."""
+        """Return the sum of `values` for each translation, given the translation that each value belongs to."""
         return np.bincount(translation, values, len(self.target))
 
     def reordering(self) -> tuple[Ints, Ints, Ints]:
-        """For each source word under each translation: the translation, its position, and its last link or -1."""
+        """Return each translation's source words: the translation, the position, and the last aligned token or -1."""
         starts, lengths = self.source.offsets[self.sentence], self.source.lengths[self.sentence]
         translation, position = ranges(starts, lengths)
         linked, place = np.flatnonzero(self.link >= 0), np.full(len(position), -1)
@@ -42,6 +42,6 @@ class SentencePairs:
 
 
 def neighbours(text: Text, values: Ints, step: int, outside: int) -> Ints:
-    """For each position, the value `step` places on in its sentence."""
+    """Return, for each position, the value `step` words further on in its sentence, or `outside` beyond its ends."""
     before = text.lengths.repeat(text.lengths) - text.room
     return np.where((before + step >= 0) & (step < text.room), np.roll(values, -step), outside)

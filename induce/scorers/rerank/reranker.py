@@ -1,4 +1,4 @@
-"""The models of the second pass, applied together to k-best lists."""
+"""The reranker, which adds the features of all the reranking models to k-best lists."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -6,9 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from induce.arrays import Arrays, Floats, Ints, offsets_of
-from induce.corpus.parallel import ParallelCorpus
-from induce.corpus.text.signatures import SignatureVocabulary
+from induce.arrays import Arrays, Floats, offsets_of
 from induce.corpus.text.text import Text
 from induce.decode.search import NBest, in_groups
 from induce.errors import InputError
@@ -21,32 +19,31 @@ from induce.scorers.rerank.joint import JointModel
 from induce.scorers.rerank.lexicon import ClassLexicon, Lexicon
 from induce.scorers.rerank.order import WordOrder
 from induce.scorers.rerank.pairs import SentencePairs
+from induce.scorers.sample import Vocabularies
 
 BUILT_IN = (Lexicon, ClassLexicon, ClassLanguageModels, WordOrder, WordContext, JointModel)
-MOST_WORDS = 2_000_000  # of a side; a larger corpus is sampled
 _SCORED_TOGETHER = 20_000  # source words, each counted once for each of its sentence's translations
 
 
 @dataclass(frozen=True, eq=False)
 class Reranker:
-    """Fitted second-pass models, and the vocabularies that they read each side in."""
+    """The fitted reranking models of a run, and the vocabularies in which they read each side."""
 
-    source: SignatureVocabulary
-    target: SignatureVocabulary
+    words: Vocabularies
     models: list[SecondPassModel]
 
     @property
     def starting_weights(self) -> dict[str, float]:
-        """In the order of the features."""
+        """The starting weight of each model's features, in the order of their columns."""
         return {name: weight for model in self.models for name, weight in model.starting_weights.items()}
 
     @property
     def needs_links(self) -> bool:
         return any(model.needs_links for model in self.models)
 
-    def check_names(self, first_pass: Sequence[str]) -> None:
-        """A weight is known by its feature's name, so no two features may share one."""
-        taken = set(first_pass)
+    def check_names(self, decoder_names: Sequence[str]) -> None:
+        """Raise `InputError` if two features share a name, since weights are stored by name."""
+        taken = set(decoder_names)
         for model in self.models:
             if shared := taken & model.starting_weights.keys():
                 raise InputError(f"the {model.role} {model.kind} has a feature {min(shared)}, and that name is taken")
@@ -65,8 +62,9 @@ class Reranker:
         link = np.zeros(0, np.int64)
         if self.needs_links:
             last = (places[-1] if places else -1 for found in lists for row in found.sources for places in row)
-            link = _moved(np.fromiter(last, np.int64), source.offsets[sentence].repeat(target.lengths))
-        pairs = SentencePairs(self.source.spell(source), self.target.spell(target), sentence, link)
+            link = np.fromiter(last, np.int64)
+            link = np.where(link >= 0, link + source.offsets[sentence].repeat(target.lengths), -1)
+        pairs = SentencePairs(self.words.source.spell(source), self.words.target.spell(target), sentence, link)
         features = np.zeros((0, len(self.starting_weights)))  # [translations, features]
         if len(target):
             features = np.vstack([_features(model, pairs) for model in self.models]).T
@@ -74,18 +72,16 @@ class Reranker:
         return [replace(found, features=np.hstack([found.features, features[i:j]])) for found, (i, j) in bounds]
 
     def to_arrays(self) -> Arrays:
-        kinds = [model.kind for model in self.models]
-        named = {"source": self.source.names, "target": self.target.names, "models": kinds}
-        arrays = {name: pack_strings(strings) for name, strings in named.items()}
+        arrays = self.words.to_arrays() | {"models": pack_strings([model.kind for model in self.models])}
         for model in self.models:
             arrays |= prefixed(model.kind, model.save())
         return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Reranker":
-        source, target, kinds = (unpack_strings(arrays[name]) for name in ("source", "target", "models"))
+        kinds = unpack_strings(arrays["models"])
         models = [SecondPassModel.load(under(kind, arrays) | {KIND: np.array(kind)}) for kind in kinds]
-        return cls(SignatureVocabulary(source), SignatureVocabulary(target), models)
+        return cls(Vocabularies.from_arrays(arrays), models)
 
 
 def _features(model: SecondPassModel, pairs: SentencePairs) -> Floats:
@@ -95,30 +91,3 @@ def _features(model: SecondPassModel, pairs: SentencePairs) -> Floats:
     if not np.isfinite(features).all():
         raise InputError(f"the {model.role} {model.kind} gave a feature that is NaN or infinite")
     return features
-
-
-def _moved(link: Ints, distance: Ints) -> Ints:
-    """Source positions in another text. A token without a link keeps its -1."""
-    return np.where(link >= 0, link + distance, -1)
-
-
-def sampled_pairs(corpus: ParallelCorpus, seed: int) -> Ints:
-    """The sorted numbers of pairs that have up to `MOST_WORDS` in all."""
-    rows = np.random.default_rng(seed).permutation(np.flatnonzero(corpus.source.lengths))
-    words = np.maximum(corpus.source.lengths, corpus.target.lengths)[rows].cumsum()
-    return np.sort(rows[words <= MOST_WORDS])
-
-
-def training_pairs(corpus: ParallelCorpus, seed: int) -> tuple[SignatureVocabulary, SignatureVocabulary, SentencePairs]:
-    """The `sampled_pairs` of a corpus, with the vocabulary of each side."""
-    rows = sampled_pairs(corpus, seed)
-    source, target = (text.slices(text.offsets[rows], text.lengths[rows]) for text in (corpus.source, corpus.target))
-
-    link = np.full(len(corpus.target.tokens), -1)
-    np.maximum.at(link, corpus.links[:, 1], corpus.links[:, 0])
-    link = replace(corpus.target, tokens=link).slices(corpus.target.offsets[rows], target.lengths).tokens
-    link = _moved(link, (source.offsets[:-1] - corpus.source.offsets[rows]).repeat(target.lengths))
-
-    source_words, target_words = SignatureVocabulary.of(source), SignatureVocabulary.of(target)
-    pairs = SentencePairs(source_words.spell(source), target_words.spell(target), np.arange(len(rows)), link)
-    return source_words, target_words, pairs

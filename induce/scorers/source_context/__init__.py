@@ -1,1 +1,1 @@
-"""Models of the whole input that steer the search: those of `decoder.models`."""
+"""The source-context models of `decoder.models`, which read the whole input sentence and give the decoder features."""

@@ -1,4 +1,4 @@
-"""What the span network learns to predict, read off the links."""
+"""The training targets of the span network, read off the word alignment."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, best_of, distinct, pieces
 from induce.corpus.occurrences import find_occurrences
-from induce.corpus.parallel import ParallelCorpus
-from induce.scorers.source_context.sample import Categories
+from induce.scorers.sample import Categories, Sample
 from induce.scorers.source_context.span_network import KEPT, NO_ORDER, REACH, SWAPPED, Choices
 
 NO_CATEGORY = -1
@@ -17,21 +16,22 @@ _SEARCHED_TOGETHER = 2**16  # words
 
 @dataclass(frozen=True, eq=False)
 class SpanExamples:
-    """Tables by source position. Each has one more row, for a position that is in no sentence."""
+    """The span network's training targets, by source position. One more row stands for padding."""
 
-    unit_bits: Ints  # bit d says that the span from here to d words on is that of a tight phrase pair
-    place: Floats  # the mean of the word's links, or -1
+    span_bits: Ints  # bit d says that the span from here to d words on is that of a tight phrase pair
+    place: Floats  # the mean target position that the word is aligned to, or -1
     categories: Ints  # [positions, distance to the last word], with a last column of NO_CATEGORY
-    chosen: Ints  # [positions, choices]: the word's links to each
+    chosen: Ints  # [positions, choices]: the word's alignment links to each choice
     choices: Choices
 
     @classmethod
-    def of(cls, corpus: ParallelCorpus, labelled: Categories | None) -> "SpanExamples":
+    def of(cls, sample: Sample, labelled: Categories | None) -> "SpanExamples":
+        corpus = sample.corpus
         size, (source, target) = len(corpus.source.tokens) + 1, corpus.links.T
-        unit_bits = np.zeros(size, np.int64)
+        span_bits = np.zeros(size, np.int64)
         for part, origin in corpus.stretches(pieces(corpus.source.lengths, _SEARCHED_TOGETHER)):
-            units = find_occurrences(part, REACH).source
-            np.add.at(unit_bits, origin[0] + units.start, np.int64(1) << (units.lengths - 1))
+            spans = find_occurrences(part, REACH).source
+            np.add.at(span_bits, origin[0] + spans.start, np.int64(1) << (spans.lengths - 1))
 
         links = np.bincount(source, minlength=size)
         place = np.where(links, np.bincount(source, target, size) / links.clip(min=1), -1)
@@ -41,18 +41,17 @@ class SpanExamples:
         if labelled:
             categories[labelled.source.start, labelled.source.lengths - 1] = labelled.category
 
-        # As in the decoder, a target word goes with the last source word that it is linked to.
-        last_link = np.full(len(corpus.target.tokens), -1)
-        np.maximum.at(last_link, target, source)
+        # As in the decoder, a target word goes with the last source word that it is aligned to.
+        last_link = sample.pairs().link
         position, translations = last_link[last_link >= 0], corpus.target.tokens[last_link >= 0]
         words = corpus.source.tokens[position]
         choices = _commonest(words, translations, len(corpus.source.vocabulary))
         chosen = np.zeros((size, _CHOICES), np.uint8)
         np.add.at(chosen, (position, choices.of(words, translations)), 1)
-        return cls(unit_bits, place, categories, chosen, choices)
+        return cls(span_bits, place, categories, chosen, choices)
 
-    def is_unit(self, start: Ints, distance: Ints) -> Ints:
-        found: Ints = self.unit_bits[start] >> distance & 1
+    def is_translation_span(self, start: Ints, distance: Ints) -> Ints:
+        found: Ints = self.span_bits[start] >> distance & 1
         return found
 
     def order(self, start: Ints, distance: Ints) -> Ints:
@@ -66,7 +65,7 @@ class SpanExamples:
 
 
 def _commonest(words: Ints, translations: Ints, vocabulary_size: int) -> Choices:
-    """From the two words of each link."""
+    """Find each source word's most frequent translations, given the two words of each alignment link."""
     pairs, counts = np.unique(words.astype(np.int64) << 32 | translations, return_counts=True)
     word, translation = pairs >> 32, pairs & (2**32 - 1)
     best, rank = best_of(word, counts, _CHOICES - 1)

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from induce.arrays import Floats, Ints, Mask
-from induce.decode.chart.translation_spans import SpanProbabilities
 from induce.decode.features.interface import Applications, BuiltInFeature, Rules
+from induce.decode.features.labels import by_slot, preferences_of, smoothed
 from induce.decode.features.swaps import WordSwaps
 from induce.decode.features.symbols import Boundaries, RuleItems, SourceSides
 from induce.scorers.source_context.span_network import KEPT, NO_ORDER, SWAPPED, SpanNetwork
@@ -17,16 +18,8 @@ _LN_10 = math.log(10)
 _NEAR, _FAR = 3, 10  # distances in words
 
 
-def span_table(network: SpanNetwork, sentence: Sequence[str], values: Floats) -> Floats:
-    """[start, end, ...], from a row for each span that the network reads. Wider spans have 0."""
-    spans = network.read(sentence).spans
-    table = np.zeros((len(sentence) + 1, len(sentence) + 1, *values.shape[1:]), np.float32)
-    table[spans.start, spans.end] = values
-    return table
-
-
-def under_rules(applications: Applications) -> Floats:
-    """[applications, columns]: the row of a `span_table` for each rule's span."""
+def _span_rows(applications: Applications) -> Floats:
+    """Return [applications, columns]: the row of a `SpanNetwork.span_table` for each rule's span."""
     tables, span = applications.sentence_data, applications.span
     _, starts, ends, columns = tables.shape
     cell = (applications.sentence * starts + span.start) * ends + span.end
@@ -34,48 +27,37 @@ def under_rules(applications: Applications) -> Floats:
     return rows
 
 
-def chances(network: SpanNetwork, sentence: Sequence[str]) -> SpanProbabilities:
-    """A rare word counts as linked, so that no name or number is deleted."""
-    reading = network.read(sentence)
-    unlinked = np.exp(reading.order[reading.spans.lengths == 1, NO_ORDER]) * ~reading.is_rare
-    return SpanProbabilities(span_table(network, sentence, np.exp(-np.logaddexp(0, -reading.unit_odds))), unlinked)
-
-
 @dataclass(frozen=True, eq=False)
-class UnitScores(BuiltInFeature):
-    """The log-probability and the log-odds that a rule's span is a unit. Glue and deletions have neither."""
+class SpanScores(BuiltInFeature):
+    """The log-probability and log-odds that a rule covers a translation span. Glue and deletion rules score 0."""
+
+    starting_weights: ClassVar = {"UnitChance": 1.8, "UnitOdds": 0.2}
 
     network: SpanNetwork
 
-    @property
-    def starting_weights(self) -> dict[str, float]:
-        return {"UnitChance": 1.8, "UnitOdds": 0.2}
-
     def prepare(self, sentence: Sequence[str]) -> Floats:
-        odds = self.network.read(sentence).unit_odds
-        return span_table(self.network, sentence, np.column_stack([-np.logaddexp(0, -odds), odds]) / _LN_10)
+        odds = self.network.predict(sentence).span_odds
+        return self.network.span_table(sentence, np.column_stack([-np.logaddexp(0, -odds), odds]) / _LN_10)
 
     def prepare_rules(self, rules: Rules) -> Mask:
         return ~(rules.is_glue | rules.added_with(1))
 
     def score(self, applications: Applications) -> Floats:
-        values: Floats = under_rules(applications).T * applications.rule_data.take(applications.rule)
+        values: Floats = _span_rows(applications).T * applications.rule_data.take(applications.rule)
         return values
 
 
 @dataclass(frozen=True, eq=False)
 class Deletions(BuiltInFeature):
-    """For a rule that only deletes a word, the log-probability that the word has no link."""
+    """A feature of the rules that delete a word: the log-probability that the word is unaligned."""
+
+    starting_weights: ClassVar = {"DeletionChance": 3.0}
 
     network: SpanNetwork
 
-    @property
-    def starting_weights(self) -> dict[str, float]:
-        return {"DeletionChance": 3.0}
-
     def prepare(self, sentence: Sequence[str]) -> Floats:
-        reading = self.network.read(sentence)
-        logs: Floats = reading.order[reading.spans.lengths == 1, NO_ORDER] / np.float32(_LN_10)
+        predictions = self.network.predict(sentence)
+        logs: Floats = predictions.order[predictions.spans.lengths == 1, NO_ORDER] / np.float32(_LN_10)
         return logs
 
     def prepare_rules(self, rules: Rules) -> Mask:
@@ -91,45 +73,42 @@ class Deletions(BuiltInFeature):
 
 @dataclass(frozen=True, eq=False)
 class PredictedSwaps(WordSwaps):
-    """For each swapped pair, SwapsNear and SwapsFar add P(swapped) - P(kept), up to 3 and from 4 to 10 words apart.
+    """Features that sum the span network's predictions over the pairs of source words that a translation swaps.
 
-    SwapOdds adds the log-odds of the swap, times the chance that the pair has any order, over its distance.
+    SwapsNear and SwapsFar add P(swapped) - P(kept), for words up to 3 and from 4 to 10 apart. SwapOdds adds the
+    log-odds of the swap, times the probability that the pair has any order, over its distance.
     """
+
+    starting_weights: ClassVar = {"SwapsNear": 1.0, "SwapsFar": 0.6, "SwapOdds": 2.4}
 
     network: SpanNetwork
 
-    @property
-    def starting_weights(self) -> dict[str, float]:
-        return {"SwapsNear": 1.0, "SwapsFar": 0.6, "SwapOdds": 2.4}
-
     def pair_scores(self, sentence: Sequence[str]) -> Floats:
-        reading = self.network.read(sentence)
-        logs, distance = reading.order.astype(np.float64), reading.spans.lengths - 1
-        chances = np.exp(logs)
-        margin = chances[:, SWAPPED] - chances[:, KEPT]
-        odds = (logs[:, SWAPPED] - logs[:, KEPT]) / _LN_10 * (1 - chances[:, NO_ORDER]) / distance.clip(min=1)
+        predictions = self.network.predict(sentence)
+        logs, distance = predictions.order.astype(np.float64), predictions.spans.lengths - 1
+        probabilities = np.exp(logs)
+        margin = probabilities[:, SWAPPED] - probabilities[:, KEPT]
+        odds = (logs[:, SWAPPED] - logs[:, KEPT]) / _LN_10 * (1 - probabilities[:, NO_ORDER]) / distance.clip(min=1)
         values = np.column_stack([margin * (distance <= _NEAR), margin * (distance > _NEAR) * (distance <= _FAR), odds])
         scores = np.zeros((len(sentence), len(sentence), values.shape[1]))
-        scores[reading.spans.start, reading.spans.end - 1] = values * (distance > 0)[:, None]
+        scores[predictions.spans.start, predictions.spans.end - 1] = values * (distance > 0)[:, None]
         return scores
 
 
 @dataclass(frozen=True, eq=False)
 class WordChoice(BuiltInFeature):
-    """For each linked target word, log P(word | source word, sentence) / P(word | source word)."""
+    """A feature that sums log P(e | f, sentence) / P(e | f) over target words e and their aligned source words f."""
+
+    starting_weights: ClassVar = {"WordChoice": 2.6}
 
     network: SpanNetwork
 
-    @property
-    def starting_weights(self) -> dict[str, float]:
-        return {"WordChoice": 2.6}
-
     def prepare(self, sentence: Sequence[str]) -> Floats:
-        """[words, choices]"""
-        return self.network.read(sentence).choice / np.float32(_LN_10)
+        """Return the log10 ratio of each translation of each source word, as [words, choices]."""
+        return self.network.predict(sentence).choice / np.float32(_LN_10)
 
     def prepare_rules(self, rules: Rules) -> tuple[RuleItems, Boundaries, Ints]:
-        """Each rule's links, with where their source words are, and which choice each link makes."""
+        """Return each rule's alignment links, where their source words start, and which choice each link makes."""
         sides, words = SourceSides.of(rules), self.network.vocabularies
         rule, place, symbol = sides.links()
         source = words.source.numbers(sides.patterns.vocabulary)[sides.words(rule, symbol)]
@@ -139,7 +118,33 @@ class WordChoice(BuiltInFeature):
     def score(self, applications: Applications) -> Floats:
         (links, starts, choice), tables = applications.rule_data, applications.sentence_data
         application, link = links.applied(applications)
-        word = applications.sentence.take(application) * tables.shape[1] + starts[link].positions(
-            applications, application
-        )
+        position = starts[link].positions(applications, application)
+        word = applications.sentence.take(application) * tables.shape[1] + position
         return np.bincount(application, tables.take(word * tables.shape[2] + choice.take(link)), len(applications))
+
+
+@dataclass(frozen=True, eq=False)
+class ExpectedCategory(BuiltInFeature):
+    """A feature for how well a rule's category matches the one predicted for its span of the input:
+
+    SpanCategory = log10 sum_z P(z | span, sentence) P(z | rule) / P(z)
+    """
+
+    starting_weights: ClassVar = {"SpanCategory": 0.6}
+
+    network: SpanNetwork
+
+    def prepare(self, sentence: Sequence[str]) -> Floats:
+        return self.network.span_table(sentence, np.exp(self.network.predict(sentence).category))
+
+    def prepare_rules(self, rules: Rules) -> tuple[Ints, Floats]:
+        """Return each rule's row, and P(z | rule) / P(z) as [rows, categories]. Row 0 is for rules with no category."""
+        preferences = preferences_of(rules)
+        return by_slot(preferences.rows, rules)[0], (smoothed(preferences) / preferences.prior).astype(np.float32)
+
+    def score(self, applications: Applications) -> Floats:
+        rows, ratios = applications.rule_data
+        row = rows.take(applications.rule)
+        fit = np.einsum("az,az->a", ratios.take(row, axis=0), _span_rows(applications))
+        logs: Floats = np.log10(fit, out=np.zeros(len(fit)), where=(row > 0) & (fit > 0))
+        return logs

@@ -11,9 +11,9 @@ from induce.arrays import Ints, Mask, ranges
 from induce.corpus.text.text import Text
 from induce.progress import progress
 from induce.scorers.rerank.adam import Adam
-from induce.scorers.source_context.sample import Categories, Sample
+from induce.scorers.sample import Categories, Sample
 from induce.scorers.source_context.span_examples import NO_CATEGORY, SpanExamples
-from induce.scorers.source_context.span_network import CATEGORY, INNER_SCALE, ORDER, REACH, UNIT, WINDOW, SpanNetwork
+from induce.scorers.source_context.span_network import CATEGORY, INNER_SCALE, ORDER, REACH, SPAN, WINDOW, SpanNetwork
 
 _EMBEDDING, _HIDDEN, _SPAN = 64, 128, 64  # the widths of the layers
 _LEAST_COUNT = 5  # of a word with an embedding of its own
@@ -27,13 +27,13 @@ Weights = dict[str, Tensor]
 
 
 def fit_span_network(sample: Sample, classes: Sequence[Ints], labelled: Categories | None, seed: int) -> SpanNetwork:
-    """`classes` has any clusterings of the source words, which the network then reads beside the words."""
+    """Fit the span network. `classes` has any clusterings of the source words, which become further inputs."""
     text, generator = sample.corpus.source, np.random.default_rng(seed)
     is_frequent = np.bincount(text.tokens, minlength=len(text.vocabulary)) >= _LEAST_COUNT
-    examples, inputs = SpanExamples.of(sample.corpus, labelled), _inputs(is_frequent, classes)
+    examples, inputs = SpanExamples.of(sample, labelled), _inputs(is_frequent, classes)
     sizes = int(inputs.max()) + 1, labelled.size if labelled else 1, int(examples.choices.outputs.max()) + 1
     weights = _first_weights(*sizes, generator)
-    optimiser, losses = Adam([table.data for table in weights.values()]), _Losses(text, inputs, examples, generator)
+    optimiser, losses = Adam(list(weights.values())), _Losses(text, inputs, examples, generator)
 
     batch_words = np.clip(len(text.tokens) * _EPOCHS / _MOST_STEPS, *_BATCH_WORDS)
     batch = min(max(int(batch_words / text.lengths.mean()), 1), len(text))
@@ -41,16 +41,14 @@ def fit_span_network(sample: Sample, classes: Sequence[Ints], labelled: Categori
     steps = min(-(-len(order) // batch), _MOST_STEPS)
     for step in progress(range(steps), "Fitting the span network", "steps"):
         loss = losses.of(order[step * batch : (step + 1) * batch], weights)
-        gradients = torch.autograd.grad(loss, list(weights.values()))
-        rate = _RATE * min((step + 1) / _WARM_UP, 1) * (1 - step / steps)
-        optimiser.step([gradient.contiguous() for gradient in gradients], rate)
+        optimiser.minimise(loss, _RATE * min((step + 1) / _WARM_UP, 1) * (1 - step / steps))
     fitted = {name: table.detach().numpy() for name, table in weights.items()}
     is_rare = ~is_frequent | sample.vocabularies.source.is_signature()
     return SpanNetwork(sample.vocabularies, inputs, is_rare, examples.choices, fitted)
 
 
 def _inputs(is_frequent: Mask, classes: Sequence[Ints]) -> Ints:
-    """`SpanNetwork.inputs`. Rare words share a row, and row 0 is for no word."""
+    """Return `SpanNetwork.inputs`, each word's rows of the embedding. Rare words share a row, and row 0 is padding."""
     columns = np.column_stack([*classes, is_frequent.cumsum() * is_frequent])
     sizes = columns.max(axis=0) + 1
     return np.pad(columns + sizes.cumsum() - sizes + 1, ((0, 1), (0, 0)))
@@ -77,14 +75,14 @@ def _first_weights(inputs: int, categories: int, outputs: int, generator: np.ran
 
 
 class _Losses:
-    """The loss of some sentences. They are laid end to end, each after WINDOW places that hold no word."""
+    """The span network's training loss. A batch's sentences lie end to end, each after WINDOW positions of padding."""
 
     def __init__(self, text: Text, inputs: Ints, examples: SpanExamples, generator: np.random.Generator) -> None:
         self._text, self._inputs, self._examples, self._generator = text, inputs, examples, generator
         self._tokens, self._room, self._lengths = np.append(text.tokens, -1), np.append(text.room, 0), text.lengths
 
     def of(self, sentences: Ints, weights: Weights) -> Tensor:
-        """The mean over the places."""
+        """Return the loss of some sentences, as a mean over their positions."""
         sentence, offset = ranges(-WINDOW, self._lengths[sentences] + WINDOW)
         position = np.where(offset >= 0, self._text.offsets[sentences][sentence] + offset, -1)
         states = self.word_states(position, sentence, weights)
@@ -92,7 +90,7 @@ class _Losses:
         return loss / len(position)
 
     def word_states(self, position: Ints, sentence: Ints, weights: Weights) -> Tensor:
-        """[places, hidden]"""
+        """Return the hidden state at each position, as [positions, hidden]."""
         words = np.pad(self._tokens[position], WINDOW, constant_values=-1)
         embedded = functional.embedding_bag(from_numpy(self._inputs[words]), weights["embedding"], mode="sum")
         is_kept = self._generator.random(embedded.shape, np.float32) >= _DROPOUT
@@ -117,15 +115,14 @@ class _Losses:
         of_spans = _rows(first - sums + INNER_SCALE * inner, start) + _rows(last + sums, start + distance)
         of_spans = (of_spans + _rows(weights["width"], distance)).relu()
 
-        examples, spans, output, bias = (
-            self._examples,
-            (position[start], distance),
-            weights["output"],
-            weights["output_bias"],
-        )
+        examples, spans = self._examples, (position[start], distance)
+        output, bias = weights["output"], weights["output_bias"]
         logits = output[: CATEGORY.start] @ of_spans.T + bias[: CATEGORY.start, None]  # [4, spans], which is faster
-        is_unit, order = from_numpy(examples.is_unit(*spans)).float(), from_numpy(examples.order(*spans))
-        loss = functional.binary_cross_entropy_with_logits(logits[UNIT], is_unit, reduction="sum")
+        is_translation_span, order = (
+            from_numpy(examples.is_translation_span(*spans)).float(),
+            from_numpy(examples.order(*spans)),
+        )
+        loss = functional.binary_cross_entropy_with_logits(logits[SPAN], is_translation_span, reduction="sum")
         loss += functional.cross_entropy(logits[None, ORDER], order[None], reduction="sum")
 
         category = examples.category(*spans)

@@ -1,7 +1,6 @@
-"""The models of one run: fitting them into arrays, and opening those for a decoder."""
+"""The source-context models of one run: fitting them into arrays, and opening those arrays for a decoder."""
 
 from collections.abc import Callable, Collection
-from functools import partial
 
 from induce.arrays import Arrays
 from induce.decode.features.interface import DecoderFeature
@@ -10,13 +9,10 @@ from induce.formats.storage.archive import under
 from induce.scorers.oov.candidates import OovTranslator
 from induce.scorers.rerank.interface import TrainingPairs
 from induce.scorers.rerank.lexicon import Lexicon
-from induce.scorers.source_context import orientations
-from induce.scorers.source_context.categories import ExpectedCategory
+from induce.scorers.sample import Categories, Sample, Vocabularies
+from induce.scorers.source_context import orientations, span_features
 from induce.scorers.source_context.lexicon import RuleLexicon
-from induce.scorers.source_context.sample import Categories, Sample
-from induce.scorers.source_context.span_features import Deletions, PredictedSwaps, UnitScores, WordChoice, chances
 from induce.scorers.source_context.span_network import SpanNetwork
-from induce.scorers.source_context.vocabularies import Vocabularies
 
 _SPAN_CLASSES = 50, 150
 
@@ -24,7 +20,7 @@ _SPAN_CLASSES = 50, 150
 def fitters(
     kinds: Collection[str], sample: Sample, training: TrainingPairs, labelled: Categories | None
 ) -> dict[str, Callable[[], Arrays]]:
-    """What fits each part that `kinds` ask for, by the name that it is stored under."""
+    """Return a function that fits each model that `kinds` asks for, by the name that the model is stored under."""
     source = training.pairs.source
 
     def network() -> Arrays:
@@ -47,19 +43,18 @@ def fitters(
 
 
 def open_source_context(arrays: Arrays, with_categories: bool = True) -> SourceContext:
-    """From the vocabularies and the parts. Categories need rules that have counts of them."""
+    """Open stored source-context models. Use `with_categories` only if the rules have counts of their labels."""
     words, features = Vocabularies.from_arrays(arrays), list[DecoderFeature]()
     of_sentence = deletions = None
     if own := under("lexicon", arrays):
         features.append(RuleLexicon(words, Lexicon.from_arrays(own)))
     if own := under("spans", arrays):
         network = SpanNetwork.from_arrays(own, words)
-        of_sentence, deletions = partial(chances, network), Deletions(network)
-        features += [UnitScores(network), PredictedSwaps(network), WordChoice(network)]
+        of_sentence, deletions = network.span_probabilities, span_features.Deletions(network)
+        features += [span_features.SpanScores(network), span_features.PredictedSwaps(network)]
+        features.append(span_features.WordChoice(network))
         if with_categories and network.knows_categories:
-            features.append(ExpectedCategory(network))
+            features.append(span_features.ExpectedCategory(network))
+    reordering = orientations.OrientationModel(words, own) if (own := under("reordering", arrays)) else None
     oov_translator = OovTranslator(own) if (own := under("unknown_words", arrays)) else None
-    own = under("reordering", arrays)
-    return SourceContext(
-        features, of_sentence, deletions, orientations.OrientationModel(words, own) if own else None, oov_translator
-    )
+    return SourceContext(features, of_sentence, deletions, reordering, oov_translator)

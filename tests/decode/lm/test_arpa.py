@@ -11,6 +11,7 @@ from induce.decode.lm.arpa import read_arpa, write_arpa
 from induce.decode.lm.kneser_ney import estimate
 from induce.decode.lm.scorer import NgramScorer
 from induce.errors import InputError
+from tests.decode.definitions import sentence_score
 
 ARPA = """made by some tool
 
@@ -44,9 +45,9 @@ def read(tmp_path, content):
 )
 def test_scores_by_backoff(tmp_path, saved):
     model = read(tmp_path, saved)
-    assert model.score(["café"]) == pytest.approx(-0.3)
-    assert model.score(["café", "tea"]) == pytest.approx(-0.1 - 0.25 - 2 - 1)
-    assert model.score(["never"]) == pytest.approx(-101.5)
+    assert sentence_score(model, ["café"]) == pytest.approx(-0.3)
+    assert sentence_score(model, ["café", "tea"]) == pytest.approx(-0.1 - 0.25 - 2 - 1)
+    assert sentence_score(model, ["never"]) == pytest.approx(-101.5)
 
 
 def test_words_that_look_like_markup_stay_words(tmp_path):
@@ -55,7 +56,7 @@ def test_words_that_look_like_markup_stay_words(tmp_path):
     write_arpa(tmp_path / "lm.gz", model)
     again = read_arpa(tmp_path / "lm.gz")
     assert again.vocabulary == sentence
-    assert again.score(sentence) == pytest.approx(model.score(sentence), abs=1e-5)
+    assert sentence_score(again, sentence) == pytest.approx(sentence_score(model, sentence), abs=1e-5)
 
 
 @pytest.mark.parametrize(("word", "lines"), [("<unk>", "ngram 1=4\nngram 2=2"), ("<s>", "ngram 1=4\nngram 2=1")])
@@ -63,7 +64,7 @@ def test_a_missing_special_word_is_a_warning(tmp_path, caplog, word, lines):
     kept = "\n".join(line for line in ARPA.split("\n") if word not in line)
     model = read(tmp_path, kept.replace("ngram 1=5\nngram 2=2", lines))
     assert f"has no {word}" in caplog.text
-    assert math.isfinite(model.score(["tea", "café"]))
+    assert math.isfinite(sentence_score(model, ["tea", "café"]))
 
 
 @pytest.mark.parametrize(
@@ -103,5 +104,5 @@ def test_a_damaged_file_gives_a_usable_model_or_our_error(tmp_path, edits):
         model = read(tmp_path, " ".join(fields))
     except InputError:
         return
-    assert math.isfinite(model.score(["café", "tea"]))
+    assert math.isfinite(sentence_score(model, ["café", "tea"]))
     assert np.isfinite(NgramScorer(model).words(np.arange(3))[0]).all()

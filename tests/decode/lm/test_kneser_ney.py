@@ -9,6 +9,7 @@ from induce.decode.lm.arpa import read_arpa
 from induce.decode.lm.kneser_ney import estimate
 from induce.decode.lm.model import SPECIAL, START
 from induce.formats.text import read_lines
+from tests.decode.definitions import log_probability
 
 
 def entries(model):
@@ -40,7 +41,7 @@ def test_every_context_sums_to_one(order, lines):
     for sentence in [*islice(text, 5), ["unseen"]]:
         context = [START, *(model.ids.get(word, 0) for word in sentence)]
         for end in range(1, len(context) + 1):
-            assert sum(10 ** model.log_probability(context[:end], word) for word in predicted) == pytest.approx(1)
+            assert sum(10 ** log_probability(model, context[:end], word) for word in predicted) == pytest.approx(1)
 
 
 def test_says_when_it_falls_back_to_fixed_discounts(caplog):

@@ -6,6 +6,7 @@ from induce.corpus.text.text import Text
 from induce.decode.lm.kneser_ney import estimate
 from induce.decode.lm.mixture import estimate_mixture
 from induce.decode.lm.model import END, START, UNKNOWN
+from tests.decode.definitions import log_probability
 
 
 def text(words, seed, size=60):
@@ -21,10 +22,10 @@ def test_each_ngram_has_the_mixed_probability_and_each_context_sums_to_one(order
     parts = [estimate(each.numbered_as(shared), order) for each in texts]
     for *context, word in (row for table in model.ngrams for row in table.words.tolist() if row[-1] != START):
         mixed = sum(
-            weight * 10 ** part.log_probability(context, word) for weight, part in zip(weights, parts, strict=True)
+            weight * 10 ** log_probability(part, context, word) for weight, part in zip(weights, parts, strict=True)
         )
-        assert 10 ** model.log_probability(context, word) == pytest.approx(mixed)
-        total = sum(10 ** model.log_probability(context, each) for each in (UNKNOWN, END, *model.ids.values()))
+        assert 10 ** log_probability(model, context, word) == pytest.approx(mixed)
+        total = sum(10 ** log_probability(model, context, each) for each in (UNKNOWN, END, *model.ids.values()))
         assert total == pytest.approx(1)
 
 

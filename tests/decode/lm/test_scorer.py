@@ -8,6 +8,7 @@ from induce.decode.lm.kneser_ney import estimate
 from induce.decode.lm.lookup import Lookup
 from induce.decode.lm.model import END, START, UNKNOWN, LanguageModel, Ngrams
 from induce.decode.lm.scorer import EMPTY, NgramScorer
+from tests.decode.definitions import sentence_score
 
 
 def pruned(model, generator):
@@ -37,7 +38,7 @@ def test_any_order_of_joining_gives_the_sentence_score(order, prune):
             gain, state = fragments.join(states[at], states[at + 1])
             states[at : at + 2] = [fragments.reduce(state)[1] if generator.random() < 0.5 else state]
             total += gain[0]
-        assert total == pytest.approx(model.score(sentence), abs=1e-9)
+        assert total == pytest.approx(sentence_score(model, sentence), abs=1e-9)
 
 
 def test_two_empty_fragments_stay_empty():

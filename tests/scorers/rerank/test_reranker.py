@@ -12,12 +12,13 @@ from induce.corpus.text.text import Text
 from induce.decode.lm.kneser_ney import estimate
 from induce.decode.search import NBest
 from induce.formats.alignments.pharaoh import parse_alignment
-from induce.scorers.rerank import reranker as reranker_module
 from induce.scorers.rerank.class_lm import ClassModel
 from induce.scorers.rerank.context import WordContext
 from induce.scorers.rerank.interface import SecondPassModel, TrainingPairs
 from induce.scorers.rerank.pairs import SentencePairs
-from induce.scorers.rerank.reranker import BUILT_IN, Reranker, training_pairs
+from induce.scorers.rerank.reranker import BUILT_IN, Reranker
+from induce.scorers.sample import Sample
+from tests.decode.definitions import sentence_score
 
 pytestmark = pytest.mark.slow
 
@@ -34,9 +35,9 @@ def nbest(*translations):
 
 
 def fit(rows, names):
-    source, target, pairs = training_pairs(ParallelCorpus.of(*zip(*rows, strict=True)), 1)
-    training = TrainingPairs(pairs, word_classes, 1)
-    return Reranker(source, target, [SecondPassModel.of_kind(name).fit(training) for name in names])
+    sample = Sample.of(ParallelCorpus.of(*zip(*rows, strict=True)), 1)
+    training = TrainingPairs(sample.pairs(), word_classes, 1)
+    return Reranker(sample.vocabularies, [SecondPassModel.of_kind(name).fit(training) for name in names])
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +77,7 @@ def test_a_class_model_scores_as_the_plain_language_model_does():
     for tokens in (new, text.tokens[:30]):
         asked = Text(text.vocabulary, tokens, np.array([0, 0, 12, 30]))
         scores = ClassModel.fit(text, classes, 6).scores(SentencePairs(asked, asked, np.arange(3), new))[0]
-        expected = [plain.score([str(classes[text.ids[word]]) for word in words]) for words in asked]
+        expected = [sentence_score(plain, [str(classes[text.ids[word]]) for word in words]) for words in asked]
         assert scores == pytest.approx(expected, abs=1e-4)
 
 
@@ -90,10 +91,13 @@ def test_context_is_the_smoothed_ratio_of_relative_frequencies():
 
 
 def test_a_large_corpus_is_sampled_with_its_links(monkeypatch):
-    monkeypatch.setattr(reranker_module, "MOST_WORDS", 3000)
+    monkeypatch.setattr("induce.scorers.sample.MOST_WORDS", 3000)
     fitted = fit(PAIRS, ["context"])
-    model, size = fitted.models[0], len(fitted.target.names)
+    model, size = fitted.models[0], len(fitted.words.target.names)
     true = Counter((source[i], words[j]) for source, words, links in PAIRS for i, j in links)
-    learned = {(fitted.source.names[key // size // (5 * 151)], fitted.target.names[key % size]) for key in model.events}
+    learned = {
+        (fitted.words.source.names[key // size // (5 * 151)], fitted.words.target.names[key % size])
+        for key in model.events
+    }
     assert len(learned) > 30 and all(true[pair] for pair in learned if " " not in pair[0] + pair[1])
     assert model.counts.sum() <= 5 * 3000 < 5 * true.total()

@@ -16,9 +16,9 @@ class Definitions:
         self.sentence, self.lexicon, self.network = (
             sentence,
             features["RuleLexicon"].lexicon,
-            features["UnitScores"].network,
+            features["SpanScores"].network,
         )
-        self.words, self.reading = self.network.vocabularies, self.network.read(sentence)
+        self.words, self.reading = self.network.vocabularies, self.network.predict(sentence)
         self.row = {span: row for row, span in enumerate(zip(*vars(self.reading.spans).values(), strict=True))}
         self._gains = {}
 
@@ -41,7 +41,7 @@ class Definitions:
 
     def of_rule(self, start, end, symbols, target):
         """`symbols` has the words under each source symbol. `target` has (a word, its links) or (None, a gap's bit)."""
-        odds = float(self.reading.unit_odds[self.row[start, end]])
+        odds = float(self.reading.span_odds[self.row[start, end]])
         values = Counter(UnitOdds=odds / math.log(10), UnitChance=-math.log10(1 + math.exp(-odds)))
         for word, links in target:
             if word:

@@ -1,4 +1,4 @@
-"""The SCFG decoder with every search model, against an enumeration of derivations that is scored from definitions."""
+"""The SCFG decoder with every source-context model, against all derivations, scored from definitions."""
 
 import math
 import random
@@ -15,7 +15,7 @@ from induce.corpus.text.text import Text
 from induce.decode.chart.decoder import ChartDecoder
 from induce.decode.extra_phrases import ExtraPhrases
 from induce.decode.search import OutputRequest, SearchSettings
-from induce.grammar.rules import GAP
+from induce.grammar.rules import NONTERMINAL
 from tests.decode.grammars import splits
 from tests.scorers.source_context.definitions import Definitions
 
@@ -31,7 +31,8 @@ def rules_of(grammar):
     """Each rule's source, its target as (a word, its links) or (None, the gap), and its counts of categories."""
     for rule in range(len(grammar)):
         source = [
-            None if each == GAP else grammar.source_words[each] for each in grammar.patterns[grammar.pattern[rule]]
+            None if each == NONTERMINAL else grammar.source_words[each]
+            for each in grammar.patterns[grammar.pattern[rule]]
         ]
         places = range(*grammar.target_offsets[rule : rule + 2])
         symbols = [(int(grammar.target_symbols[at]), int(grammar.target_links[at])) for at in places]
@@ -42,7 +43,7 @@ def rules_of(grammar):
 def best_scores(grammar, source_context, sentence, weights):
     """The best score of each translation."""
     defined, rules, prior = Definitions(source_context, sentence), list(rules_of(grammar)), grammar.preferences.prior
-    deletable = source_context.chances(sentence).unlinked >= 0.1
+    deletable = source_context.span_probabilities(sentence).unaligned >= 0.1
 
     def worth(values):
         return sum(weights.get(name, 0) * value for name, value in values.items())
@@ -98,7 +99,8 @@ def test_without_pruning_search_equals_brute_force(system, seed):
     draw, stored = random.Random(seed), system.source_context()
     # Every other word may be deleted, whatever the network says.
     source_context = replace(
-        stored, chances=lambda words: stored.chances(words)._replace(unlinked=np.arange(len(words)) % 2)
+        stored,
+        span_probabilities=lambda words: stored.span_probabilities(words)._replace(unaligned=np.arange(len(words)) % 2),
     )
     sentences = [words[start : start + draw.randint(3, 5)] for start, words in enumerate(draw.sample(SOURCES, 2))]
     grammar = system._extractor().extract(Text.of(sentences), 15)
@@ -132,5 +134,5 @@ def test_pruned_search_finishes_each_sentence_as_it_would_alone(system):
 
 @pytest.mark.slow
 def test_an_unknown_word_is_never_deleted(system):
-    known, unknown, _ = system.source_context().chances(["ka", "zebra", "ra"]).unlinked
+    known, unknown, _ = system.source_context().span_probabilities(["ka", "zebra", "ra"]).unaligned
     assert known > 0 == unknown

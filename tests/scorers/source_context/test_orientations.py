@@ -6,8 +6,8 @@ from induce.corpus.text.text import Text
 from induce.decode.stack.reordering import JUMP_BACK, JUMP_FORWARD, MONOTONE, SWAP
 from induce.grammar.phrase_pairs import consistent_pairs
 from induce.grammar.phrase_table import PhraseTable
+from induce.scorers.sample import Sample
 from induce.scorers.source_context.orientations import OrientationModel, fit_orientations, orientations_of
-from induce.scorers.source_context.sample import Sample
 
 
 def corpus_of(*pairs):

@@ -3,8 +3,7 @@ import pytest
 
 from induce.corpus.occurrences import Labelling, find_occurrences
 from induce.corpus.parallel import ParallelCorpus
-from induce.scorers.rerank import reranker as reranker
-from induce.scorers.source_context.sample import Sample
+from induce.scorers.sample import Sample
 from induce.scorers.source_context.span_network import KEPT, SWAPPED, SpanNetwork
 from induce.scorers.source_context.span_training import fit_span_network
 
@@ -32,9 +31,9 @@ def test_the_stored_network_predicts_units_swaps_categories_and_words():
     sample = Sample.of(corpus, 1)
     fitted = fit_span_network(sample, [], sample.categories(*labelled(corpus)), 1)
     network, words = SpanNetwork.from_arrays(fitted.to_arrays(), sample.vocabularies), sample.vocabularies
-    reading = network.read("bxcv")
+    reading = network.predict("bxcv")
     row = {span: row for row, span in enumerate(zip(reading.spans.start, reading.spans.end, strict=True))}
-    assert [span for span in row if reading.unit_odds[row[span]] < 0] == [(0, 3), (1, 3)]
+    assert [span for span in row if reading.span_odds[row[span]] < 0] == [(0, 3), (1, 3)]
     assert [span for span in row if reading.order[row[span], SWAPPED] > max(reading.order[row[span], KEPT], -1)] == [
         (2, 4)
     ]
@@ -44,7 +43,7 @@ def test_the_stored_network_predicts_units_swaps_categories_and_words():
 
 
 def test_a_sample_keeps_the_links_and_the_categories_of_its_pairs(monkeypatch):
-    monkeypatch.setattr(reranker, "MOST_WORDS", 100)
+    monkeypatch.setattr("induce.scorers.sample.MOST_WORDS", 100)
     corpus = corpus_of(60)
     sample = Sample.of(corpus, 1)
     assert list(sample.corpus.source) == [corpus.source[row] for row in sample.rows] and len(sample.rows) == 25

@@ -1,4 +1,4 @@
-"""The stack decoder with every search model, against an enumeration of derivations that is scored from definitions."""
+"""The stack decoder with every source-context model, against all derivations, scored from definitions."""
 
 import math
 import random
@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 from induce.corpus.sample import sample_corpus
-from induce.decode.extra_phrases import ExtraPhrases
+from induce.decode.extra_phrases import Candidate, ExtraPhrases
 from induce.decode.search import OutputRequest, SearchSettings
 from induce.decode.stack.decoder import StackDecoder
+from induce.decode.stack.options import with_candidates
 from tests.scorers.source_context.definitions import Definitions
 
 pytestmark = pytest.mark.slow
@@ -63,9 +64,8 @@ def values_of(path, table, orientations, defined, length):
 def test_without_pruning_search_equals_brute_force(system, seed):
     draw, source_context = random.Random(seed), system.source_context()
     sentences = [words[start : start + draw.randint(2, 4)] for start, words in enumerate(draw.sample(SOURCES, 2))]
-    copies = [[word] for word in dict.fromkeys(word for words in sentences for word in words)]
-    passes = {"PassThrough": np.ones(len(copies))}
-    table = system.model.table(sentences).with_entries(copies, copies, [1] * len(copies), passes, "copy")
+    copies = {(word,): [Candidate((word,), {"PassThrough": 1})] for words in sentences for word in words}
+    table = with_candidates(system.model.table(sentences), copies, ["PassThrough"], "copy")
     decoder = StackDecoder(table, None, SearchSettings(0, pass_through=False), [], source_context=source_context)
     names = [name for name in decoder.feature_names[decoder.feature_names.index("RuleWords") :] if name != "Distortion"]
     weights = {name: draw.uniform(-1, 1) for name in names}
