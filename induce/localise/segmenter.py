@@ -39,7 +39,7 @@ class Segmenter:
     def split(self, given: str | Message) -> Layout:
         """Split a line, whose outer spaces mean nothing, or a message, which keeps them and is cut into sentences."""
         is_message, is_stored = isinstance(given, Message), self.has_stored_translation
-        text, context = given if isinstance(given, Message) else Message(given)
+        text, context, _ = given if isinstance(given, Message) else Message(given)
         text = unicodedata.normalize("NFC", text) if is_message else text
         if match := self._exact_match(text, context):
             target = match.target if "\n" in text.strip() else " ".join(match.target.splitlines())

@@ -26,6 +26,8 @@ class Translation:
         confidence: That of the best translation, from 0 to 1, if it was asked for.
         match: How the best translation came about, as one of `MATCHES`.
         unknown: The source words that training lacks, if the confidence was asked for.
+        faults: Why the best translation fails the last check, such as "it lacks %s". Its confidence is then 0.
+        remarks: What else a reviewer should know, such as "the match is for another context".
         quality_features: What the confidence was estimated from, for a text of one segment.
     """
 
@@ -37,6 +39,8 @@ class Translation:
     confidence: float = 0.0
     match: str = "machine"
     unknown: tuple[str, ...] = ()
+    faults: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     quality_features: QualityFeatures | None = None
 
     @property

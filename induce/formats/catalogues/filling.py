@@ -13,6 +13,7 @@ class Message(NamedTuple):
 
     text: str
     context: str = ""
+    may_omit_count: bool = False  # as a plural form for a few numbers may: "one file" for "%d file"
 
 
 class Wanted(NamedTuple):
