@@ -18,10 +18,13 @@ from induce.arrays import Arrays
 from induce.errors import InputError
 from induce.formats.storage.archive import pack_strings, read_arrays, unpack_strings, write_arrays
 from induce.formats.storage.atomic import PARTIAL_SUFFIX
+from induce.formats.text import write_lines
 
 log = logging.getLogger(__name__)
 
 _SUFFIX = ".stage"  # nothing else in the folder is ever deleted
+# Not *, since the folder may hold a user's files or runs too.
+_GITIGNORE = ("# Made by induce, for its cache.", "/.gitignore", "/locks/", f"/*{_SUFFIX}", f"/.*{PARTIAL_SUFFIX}")
 
 
 def digest(arrays: Arrays) -> str:
@@ -70,6 +73,8 @@ class Cache:
         with ExitStack() as stack:
             try:
                 (self.folder / "locks").mkdir(parents=True, exist_ok=True)
+                if not (self.folder / ".gitignore").exists():
+                    write_lines(self.folder / ".gitignore", _GITIGNORE)
                 stack.enter_context(FileLock(self.folder / "locks" / f"{stage}-{key[:2]}"))
             except OSError as error:
                 log.warning("Going on without the cache: %s", error)

@@ -1,13 +1,16 @@
 """checksums.json, which lists the finished files of a run, with what tells each from a damaged copy.
 
-An entry has a file's size and CRC-32. That of an editable file has its number of lines, and that of run.json a copy.
+An entry has a file's size and CRC-32. That of a large gzip or zip file has the CRC-32 of its tail too. That of an
+editable file has its number of lines, and that of run.json a copy.
 """
 
 import gzip
 import json
+import time
 import zipfile
 import zlib
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +18,9 @@ from induce.formats.text import END_MARK, write_lines
 from induce.run import files
 
 Entry = dict[str, Any]
-QUICK_BYTES = 2**26  # of a file that is read through whenever a run is opened. Of a larger one, the size must do
+QUICK_BYTES = 2**26  # opening a run reads only the tail of a larger gzip or zip file, whose reader checks the rest
+_TAIL_BYTES = 2**20  # these hold a zip file's directory, and the checksums of a gzip or zip file's content
+_SETTLED_SECONDS = 2  # a file that changed longer ago cannot change again with the same time stamp
 
 
 def read_checksums(folder: Path) -> dict[str, Entry]:
@@ -35,20 +40,24 @@ def write_checksums(folder: Path, entries: Mapping[str, Entry]) -> None:
 def entry_of(path: Path) -> Entry:
     """Return the entry that describes a file as it is now."""
     if path.name in files.EDITABLE:
-        return {"lines": len(path.read_bytes().splitlines()) - _has_end_mark(path)}
+        return {"lines": len(path.read_bytes().splitlines()) - _has_end_mark(path), "crc32": crc(path)}
     if path.name == files.RECORD:
         return {"copy": path.read_text("utf-8")}
-    return {"bytes": path.stat().st_size, "crc32": _crc(path)}
+    entry = {"bytes": path.stat().st_size, "crc32": crc(path)}
+    is_large_archive = entry["bytes"] > QUICK_BYTES and path.suffix in (".npz", ".gz")
+    return entry | {"tail_crc32": tail_crc(path)} if is_large_archive else entry
 
 
 def is_intact(path: Path, entry: Entry, thorough: bool) -> bool:
-    """Return whether a file agrees with its entry. Unless `thorough`, a large file is judged by its size."""
+    """Return whether a file agrees with its entry. Unless `thorough`, a large archive is judged by its tail."""
     size = path.stat().st_size
     if path.name in files.EDITABLE:  # a program may have written it anew, in full and with no end mark
         return _has_end_mark(path) or (size > 0 and path.read_bytes().count(b"\n") >= entry.get("lines", size + 1))
     if "crc32" not in entry:
         return is_well_formed(path, thorough)
-    return size == entry["bytes"] and ((size > QUICK_BYTES and not thorough) or _crc(path) == entry["crc32"])
+    if "tail_crc32" in entry and not thorough:
+        return bool(size == entry["bytes"] and tail_crc(path) == entry["tail_crc32"])
+    return bool(size == entry["bytes"] and crc(path) == entry["crc32"])
 
 
 def is_well_formed(path: Path, thorough: bool) -> bool:
@@ -73,7 +82,23 @@ def _has_end_mark(path: Path) -> bool:
     return END_MARK.encode() in map(bytes.strip, path.read_bytes().splitlines())
 
 
-def _crc(path: Path) -> int:
+def tail_crc(path: Path) -> int:
+    """Return the CRC-32 of a file's last megabyte."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        return zlib.crc32(file.read())
+
+
+def crc(path: Path) -> int:
+    """Return the CRC-32 of a whole file. A process reads a file that does not change only once."""
+    status = path.stat()
+    if time.time() - status.st_ctime < _SETTLED_SECONDS:
+        return _crc.__wrapped__(path, ())
+    return _crc(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=4096)
+def _crc(path: Path, version: tuple[int, ...]) -> int:
     total = 0
     with path.open("rb") as file:
         while block := file.read(2**20):

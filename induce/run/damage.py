@@ -54,11 +54,11 @@ def clear_damage(run: RunFolder) -> None:
         if _is_replaced_model(run, name):
             continue
         log.warning("%s is damaged or cut short, and will be made again", run / name)
-        run.reopen(stage.name)
         if name in files.EDITABLE:
-            (run / name).replace(run / f"{name}.damaged")
+            log.warning("In case it was edited, it is kept as %s", run.set_aside(name, "damaged"))
         else:
             (run / name).unlink()
+        run.reopen(stage.name)
 
 
 def _damaged(run: RunFolder, thorough: bool) -> Iterator[tuple[Stage, str]]:

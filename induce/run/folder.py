@@ -1,11 +1,12 @@
 """A run folder: what identifies it, which stages are done, and who may write to it."""
 
 import json
+import logging
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,12 @@ from induce.formats.storage.archive import read_arrays
 from induce.formats.storage.atomic import PARTIAL_SUFFIX
 from induce.formats.text import write_lines
 from induce.run import files, upgrade
-from induce.run.checksums import Entry, entry_of, read_checksums, write_checksums
+from induce.run.checksums import Entry, crc, entry_of, read_checksums, write_checksums
 from induce.run.config.stored import Keys, from_stored
 from induce.run.config.train import TrainConfig
 from induce.run.stages import STAGE_NAMED, STAGES, with_dependents
+
+log = logging.getLogger(__name__)
 
 _RESULTS = (files.METRICS, *(name for stage in STAGES for name in stage.files), files.CHECKSUMS, files.REPORT)
 _RESULT_FOLDERS = (files.CHECKPOINTS, files.TENSORBOARD, files.INDEX)
@@ -129,8 +132,14 @@ class RunFolder:
         self.write_json(files.METRICS, self.metrics() | metrics)
 
     def reopen(self, name: str) -> None:
-        """Mark a stage as not done, with all the stages that depend on it."""
+        """Mark a stage as not done, with all the stages that depend on it. Its files that were edited are set aside."""
         stages, metrics, entries = with_dependents(name), self.metrics(), read_checksums(self.path)
+        for own in STAGE_NAMED[name].files:
+            written = entries.get(own, {}).get("crc32")
+            may_be_users = own in files.EDITABLE or (own == files.LANGUAGE_MODEL and written is not None)
+            if may_be_users and (self / own).exists() and crc(self / own) != written:
+                kept = self.set_aside(own, "edited")
+                log.warning("%s may have been edited, so it is kept as %s before it is made again", self / own, kept)
         if STAGE_NAMED["tune"] in stages[1:]:
             for path in (self / files.CHECKPOINTS).glob(f"{files.TUNING_ROUND}*"):
                 path.unlink()
@@ -139,6 +148,11 @@ class RunFolder:
             self.write_json(files.METRICS, {tag: value for tag, value in metrics.items() if tag not in stale})
         if stale := entries.keys() & STAGE_NAMED[name].files:
             write_checksums(self.path, {name: entry for name, entry in entries.items() if name not in stale})
+
+    def set_aside(self, name: str, reason: str) -> str:
+        """Rename a file to NAME.REASON, with a number if that is taken, and return its new name."""
+        names = (f"{name}.{reason}" + f".{number}" * (number > 1) for number in count(1))
+        return (self / name).rename(self / next(each for each in names if not (self / each).exists())).name
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -2,6 +2,7 @@ import errno
 import logging
 import os
 import re
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -128,3 +129,10 @@ def test_a_job_sees_the_warnings_of_the_one_that_built_its_entry(tmp_path, caplo
     for builder in (build, None):
         assert Cache(tmp_path).arrays("stage", 1, builder) == {}
     assert caplog.messages == ["Skipped 5% of\nthe pairs"] * 2
+
+
+def test_git_ignores_the_cache_but_not_a_run_beside_it(tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    Cache(tmp_path / "outputs").arrays("data", 1, lambda: {"a": np.ones(3)})
+    (tmp_path / "outputs/run.json").write_text("{}")
+    assert subprocess.check_output(["git", "status", "--porcelain", "-uall"], cwd=tmp_path) == b"?? outputs/run.json\n"

@@ -6,6 +6,7 @@ import pytest
 
 from induce.api import Run
 from induce.errors import InputError
+from induce.run.stages import STAGES
 
 pytestmark = pytest.mark.slow
 
@@ -66,3 +67,26 @@ def test_weights_stay_editable_and_a_misspelt_name_is_named(whole, tmp_path, cap
         assert Run(run).translate(LINES)[0]
     assert "a weight for Gleu, which is no feature here. Is Glue meant?" in caplog.text
     assert "test.hyp is not as training left it" in caplog.text
+
+
+def test_each_missing_model_file_is_named(whole, tmp_path):
+    run = shutil.copytree(whole, tmp_path / "run")
+    names = [name for stage in STAGES for name in stage.models if (run / name).exists()]
+    assert "habits.npz" in names
+    for name in names:
+        (run / name).rename(tmp_path / name)
+        with pytest.raises(InputError, match=f"{name}: it is missing, so the run is damaged"):
+            Run(run).translate(LINES)
+        (tmp_path / name).rename(run / name)
+
+
+def test_a_stage_that_runs_again_sets_edited_files_aside(whole, tmp_path, train_here, caplog):
+    run, edited = shutil.copytree(whole, tmp_path / "run"), {}
+    (run / "weights.txt.edited").write_text("earlier")
+    for name, kept in (("weights.txt", "edited.2"), ("markers.source.yaml", "edited")):
+        edited[f"{name}.{kept}"] = "# mine\n" + (run / name).read_text()
+        (run / name).write_text(edited[f"{name}.{kept}"])
+    (run / "habits.npz").unlink()
+    train_here(run, *KEYS, f"cache_dir={whole.parent / 'cache'}")
+    assert {path.name: path.read_text() for path in run.glob("*.edited*")} == edited | {"weights.txt.edited": "earlier"}
+    assert all(f"kept as {name}" in caplog.text for name in edited)

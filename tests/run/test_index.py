@@ -1,5 +1,7 @@
 """A run's `index/` makes it open quickly, and never changes a translation."""
 
+import errno
+import gzip
 import pickle
 import shutil
 
@@ -7,9 +9,12 @@ import numpy as np
 import pytest
 
 from induce.api import Run
-from induce.formats.storage.archive import read_arrays
+from induce.decode.lm.arpa import read_arpa
+from induce.errors import InputError
+from induce.formats.storage.archive import read_arrays, write_arrays
 from induce.formats.storage.mapped import MappedArrays, write_mapped
 from induce.formats.text import read_lines, write_lines
+from induce.run import checksums
 from induce.run.folder import RunFolder
 from induce.run.index import Index
 from induce.systems import sampling
@@ -19,6 +24,7 @@ DAMAGE = {
     "emptied": lambda path: path.write_bytes(b""),
     "cut short": lambda path: path.write_bytes(path.read_bytes()[:-3]),
     "bad header": lambda path: path.write_bytes(path.read_bytes().replace(b"{", b"(")),
+    "another type": lambda path: path.write_bytes(path.read_bytes().replace(b"<i8", b">i8").replace(b"u1", b"i1")),
     "pickled": lambda path: np.save(path, np.array([Index], object)),
 }
 
@@ -41,6 +47,49 @@ def test_a_damaged_index_is_done_without_and_then_restored(index, tmp_path, dama
     assert type(index.open()) is dict and len(index.open()["a.b"]) == 12
     index.write()
     assert isinstance(index.open(), MappedArrays) and index.open()["a.b"].tolist() == list(range(12))
+
+
+def test_zeros_in_the_middle_of_a_large_table_are_noticed(index, tmp_path, caplog):
+    write_lines(tmp_path / "text.gz", [str(2**20)])
+    index.write()
+    with (tmp_path / "index/n/a.b.npy").open("r+b") as file:
+        file.seek(2**22)
+        file.write(bytes(8))
+    assert (index.open()["a.b"] == np.arange(2**20)).all() and "damaged" in caplog.text
+    index.write()
+    assert isinstance(index.open(), MappedArrays) and (index.open()["a.b"] == np.arange(2**20)).all()
+
+
+def test_a_large_file_is_checked_whole_unless_its_reader_does_that(tmp_path, monkeypatch):
+    monkeypatch.setattr(checksums, "QUICK_BYTES", 0)
+    monkeypatch.setattr(checksums, "_TAIL_BYTES", 200)
+    write_lines(tmp_path / "a.json", ["1" + " " * 999])
+    write_arrays(tmp_path / "a.npz", {"hierarchy": np.arange(999)})
+    for name, place in (("a.json", 0), ("a.npz", -30)):  # the second is in a name of the zip file's directory
+        entry, content = checksums.entry_of(tmp_path / name), bytearray((tmp_path / name).read_bytes())
+        assert checksums.is_intact(tmp_path / name, entry, thorough=False)
+        content[place] ^= 2
+        (tmp_path / name).write_bytes(content)
+        assert not checksums.is_intact(tmp_path / name, entry, thorough=False)
+
+
+def test_a_language_model_is_read_up_to_its_checksum(tmp_path):
+    text = b"\\data\\\nngram 1=1\n\\1-grams:\n-1 a\n\\end\\\n"
+    (tmp_path / "lm.gz").write_bytes(gzip.compress(text, 0).replace(b"-1 a", b"-2 a"))
+    with pytest.raises(InputError, match="CRC"):
+        read_arpa(tmp_path / "lm.gz")
+
+
+def test_a_write_that_runs_out_of_room_names_the_cause(tmp_path):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2**16, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large") as failure:
+            write_mapped(tmp_path / "m", {"a": np.arange(2**16)})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert failure.value.errno == errno.EFBIG and not list(tmp_path.iterdir())
 
 
 def test_an_index_follows_its_source(index, tmp_path):

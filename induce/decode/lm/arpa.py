@@ -4,6 +4,7 @@ import logging
 import math
 import re
 from array import array
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -78,6 +79,7 @@ def read_arpa(path: Path) -> LanguageModel:
             raise InputError.at(path, number, error) from None
     else:
         raise InputError(f"{path} has no \\end\\ line, so it may be cut off. Copy it again")
+    deque(lines, maxlen=0)  # gzip checks its CRC only at the end of the file
 
     # Check the sections against the header, and complete the unigrams.
     found = [section.size for section in sections]

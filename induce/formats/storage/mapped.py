@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -55,12 +56,13 @@ def write_mapped(folder: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
         partial.mkdir(parents=True)
         for name, array in arrays.items():
             with (partial / f"{quote(name, safe='')}.npy").open("wb") as file:
-                np.save(file, array, allow_pickle=False)
+                # Given a real file, NumPy writes it in C, and reports a full disk with no cause.
+                np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
                 file.flush()
                 os.fsync(file.fileno())
         shutil.rmtree(folder, ignore_errors=True)
         partial.rename(folder)
     except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), str(folder)) from error
+        raise OSError(error.errno, error.strerror, str(folder)) from error
     finally:
         shutil.rmtree(partial, ignore_errors=True)
