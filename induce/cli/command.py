@@ -95,10 +95,13 @@ def _outcome(job: JobReturn) -> Any:
 
 
 def _expected_error_message(name: str, error: Exception) -> str:
-    """Return a message for running out of memory or for a search whose trials all failed, and otherwise ""."""
+    """Return a message for running out of memory or disk space, or for a search whose trials all failed, or else ""."""
     no_memory = isinstance(error, OSError) and error.errno == errno.ENOMEM
     if no_memory or isinstance(error, MemoryError) or "can't allocate memory" in str(error):  # the last is torch's
         return f"out of memory. {_LESS_MEMORY.get(name, 'Give it less input at a time')}"
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        place = f" ({error.filename})" if error.filename else ""
+        return f"the disk is full{place}: {error.strerror}. Make room, and run the same command again"
     if "No trials are completed" in str(error):  # Optuna's
         return "every trial of the search failed. The log above has the causes"
     return ""

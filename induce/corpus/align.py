@@ -12,11 +12,13 @@ since it affects the alignment.
 
 import importlib.util
 import math
+import signal
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, cycle, pairwise, starmap
+from threading import current_thread, main_thread
 from typing import Any
 
 import numpy as np
@@ -85,16 +87,29 @@ def _align_piece(sources: Text, targets: Text, aligner: str, seed: int, workers:
 
     with ProcessPoolExecutor(min(workers, len(jobs)), env=_ENVIRONMENT) as pool:
         try:
-            best = pool.map(_align_direction, *zip(*jobs, strict=True))
+            best = _results(pool, _align_direction, jobs)
             found = [
                 replace(text, vocabulary=[], tokens=indices) for text, indices in zip(cycle((targets, sources)), best)
             ]
             halves = slice(0, len(usable) // 2), slice(len(usable) // 2, len(usable))
-            links, sizes = zip(*pool.map(_symmetrised, *(map(each.stretch, halves) for each in found)), strict=True)
+            parts = [[each.stretch(half) for each in found] for half in halves]
+            links, sizes = zip(*_results(pool, _symmetrised, parts), strict=True)
         except BaseException:
             pool.shutdown(kill_workers=True)
             raise
     return {"links": np.concatenate(links), "offsets": offsets_of(np.concatenate(sizes))}
+
+
+def _results(pool: ProcessPoolExecutor, work: Callable[..., Any], jobs: Iterable[Sequence[Any]]) -> list[Any]:
+    """Return the result of each job. On Ctrl-C, `pool.map` would cancel jobs, and then loky could not shut down."""
+    # The workers start here, and inherit that Ctrl-C is ignored. It is for the parent, which stops them.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN) if current_thread() is main_thread() else None
+    try:
+        futures = [pool.submit(work, *job) for job in jobs]
+    finally:
+        if handler is not None:
+            signal.signal(signal.SIGINT, handler)
+    return [future.result() for future in futures]
 
 
 def _symmetrised(*found: Text) -> tuple[Ints, Ints]:

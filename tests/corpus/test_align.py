@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from induce.corpus import align as module
@@ -73,3 +76,25 @@ def test_stems_align_forms_that_each_occur_once():
 def test_an_entry_of_a_dictionary_has_every_word_aligned():
     assert align_every_word([], 1, 2) == [(0, 0), (0, 1)]
     assert align_every_word([(1, 0), (2, 2)], 4, 3) == [(0, 0), (1, 0), (1, 1), (2, 2), (3, 2)]
+
+
+INTERRUPTED = """
+import os, signal, sys, threading
+from induce.corpus.align import align
+from induce.corpus.text.text import Text
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit it as ignored
+text = Text.of([str(row * column % 997) for column in range(20)] for row in range(5000))
+timer = threading.Timer(1, os.killpg, (0, signal.SIGINT))
+timer.start()
+try:
+    list(align(text, text, "eflomal", 0, 2, stems=[1, 2, 3]))
+except KeyboardInterrupt:
+    sys.exit("interrupted")
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_ctrl_c_ends_aligning_with_no_traceback():
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, start_new_session=True, timeout=60)
+    assert done.stderr == b"interrupted\n"
