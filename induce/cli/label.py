@@ -12,9 +12,10 @@ from induce.systems.labeller import LabelledSpan, RunLabeller
 
 
 def label(config: LabelConfig) -> None:
+    """Write the labelled spans of each line of plain text, or of each sentence of a treebank."""
     check_output(config.output, config.input)
     load_plugins(config.plugins)
-    groups = input_groups(config.input)
+    groups = input_groups(config.input, reads_trees=True)
     labeller = RunLabeller.open(RunFolder(Path(config.run or "").expanduser()))
     found = (spans for lines in groups for spans in labeller.label(lines, config.max_length))
     write_output(config.output, _table(found) if config.format == "table" else _spans(found))

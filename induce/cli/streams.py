@@ -5,10 +5,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from gzip import GzipFile
+from io import BufferedReader
 from pathlib import Path
 from queue import Queue
 from threading import Thread
-from typing import IO
+from typing import IO, cast
 
 from induce.decode.search import in_groups
 from induce.errors import InputError
@@ -33,27 +34,27 @@ def check_output(output: str | None, *inputs: str | None) -> None:
         raise InputError(f"output={output} would overwrite an input. Name another file")
 
 
-def input_groups(name: str | None) -> Iterable[list[str]]:
-    """Return the lines of a file, or of standard input, in batches.
+def input_groups(name: str | None, reads_trees: bool = False) -> Iterable[list[str]]:
+    """Return the lines of a file, or of standard input, in batches. `reads_trees` is as for `plain_lines`.
 
     A file is read through first, so that a fault is found before any work. A pipe's lines are batched as they arrive.
     """
     if not name:
-        return _groups_as_they_arrive(_standard_input())
+        return _groups_as_they_arrive(_standard_input(reads_trees))
     if is_stream(path := Path(name).expanduser()):
-        return _groups_as_they_arrive(read_plain_lines(path))
-    deque(read_plain_lines(path), maxlen=0)
-    return _groups(read_plain_lines(path))
+        return _groups_as_they_arrive(read_plain_lines(path, reads_trees))
+    deque(read_plain_lines(path, reads_trees), maxlen=0)
+    return _groups(read_plain_lines(path, reads_trees))
 
 
 def _groups(lines: Iterable[str]) -> Iterator[list[str]]:
     return in_groups(lines, lambda line: len(line) + 10, _GROUP_CHARACTERS)
 
 
-def _standard_input() -> Iterator[str]:
+def _standard_input(reads_trees: bool) -> Iterator[str]:
     # Not sys.stdin's own buffer, whose lock the interpreter needs in order to exit.
-    with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
-        yield from plain_lines(stream, "standard input")
+    with open(sys.stdin.fileno(), "rb", 2**16, closefd=False) as stream:
+        yield from plain_lines(cast(BufferedReader, stream), "standard input", reads_trees)
 
 
 def _groups_as_they_arrive(lines: Iterator[str]) -> Iterator[list[str]]:

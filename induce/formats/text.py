@@ -70,7 +70,7 @@ def suffix_of(path: Path) -> str:
 def open_bytes(path: Path) -> Iterator[IO[bytes] | gzip.GzipFile]:
     """Open a plain or `.gz` file for reading. Any failure to read it raises `InputError`."""
     try:
-        with gzip.open(path) if is_gzipped(path) else path.open("rb") as stream:
+        with gzip.open(path) if is_gzipped(path) else path.open("rb", 2**16) as stream:
             yield stream
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path} is not a whole gzip file ({error}). Copy or compress it again") from None

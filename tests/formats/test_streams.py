@@ -1,6 +1,8 @@
 """Input that is not plain text, and output that is not a plain file."""
 
+import errno
 import os
+import shutil
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,6 +21,16 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, pipes 
         ("a.txt", '\ufeff<?xml version="1.0"?>\n<xliff/>', "is XML"),
         ("a", '{\n "title": "Open"\n}', "is JSON"),
         ("a", "1\r\n00:00:01,000 --> 00:00:02,000\r\n", "subtitles"),
+        ("a.md", "Text.\n" * 20_000 + "```python\nprint(table)\n```\n", "line 20001: .*fenced block.*Weblate"),
+        ("a", "- Run:\n  ~~~ {.sh}\n  open file\n  ~~~\n", "fenced block.*Weblate"),
+        ("a.md", "---\r\ntitle: Open\r\n---\r\nText.\r\n", "front matter.*Weblate"),
+        ("a.md", '+++\ntitle = "Open"\n+++\n', "front matter.*Weblate"),
+        ("a", "en:\n  open: Open the file\n", "YAML.*Weblate"),
+        ("a", '/* Menu */\n"open" = "Open the file";\n', "strings.*Weblate"),
+        ("a.ini", "text", "Weblate"),
+        ("a", "; Menus\n[Main menu]\nOpen = Open the file\n", "keys and values.*Weblate"),
+        ("a", "# Menus\nfile.open: Open the \\\n  red \\\n  file\n", "keys and values.*Weblate"),
+        ("a", "open=Open the file\nclose = Close it\n", "keys and values.*Weblate"),
         ("A.TMX", "text", "not plain text"),
         ("a.txt", "one\rtwo\r", "CR alone"),
         ("a.txt", "one\rtwo\r" * 200_000, "CR alone"),
@@ -66,3 +78,57 @@ def test_output_goes_through_a_pipe_and_a_descriptor(tmp_path):
         print("before", file=file, flush=True)
         write_output(f"/dev/fd/{file.fileno()}", ["after"])
     assert (tmp_path / "log").read_text() == "before\nafter\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "max_length=5 is the default.",
+        "x = 1 is one.\ny = 2 is two.\nTotal = price + tax",
+        "error: no such file\nwarning: the disk is full",
+        "[Music]\nJohn: Hello there.\nMary: Hello.",
+        "---\nNote that this is a rule.\n---",
+        "Type ``` to open a block.\n```code``` is inline.\n~~~ Welcome ~~~\n``` opens a block.",
+        "(a) Open the file (or not).\n(b) Close it.",
+    ],
+)
+def test_ordinary_sentences_are_never_refused(tmp_path, content):
+    (tmp_path / "a").write_text(content)
+    assert list(input_groups(str(tmp_path / "a"), reads_trees=True)) == [content.split("\n")]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "( (S (NP (-NONE- *))\n   (VP (VB Open) (NN it))))\n((NN Tea))\n",
+        "# sent_id = 1\n1\tOpen\t_\tVERB\t_\t_\t0\t_\t_\t_\n2\tit\t_\tPRON\t_\t_\t1\t_\t_\t_\n\n1\tTea" + "\t_" * 8,
+    ],
+    ids=["treebank", "conllu"],
+)
+def test_labelling_reads_the_sentences_of_trees_from_a_file_and_standard_input(tmp_path, monkeypatch, content):
+    (tmp_path / "a").write_text(content)
+    with (tmp_path / "a").open() as file:
+        monkeypatch.setattr("sys.stdin", file)
+        for name in (str(tmp_path / "a"), None):
+            assert [line for group in input_groups(name, reads_trees=True) for line in group] == ["Open it", "Tea"]
+
+
+@posix
+@pytest.mark.parametrize("fails_at", ["growing", "overwriting"])
+def test_a_full_disk_leaves_a_linked_file_intact_or_our_whole_copy(tmp_path, monkeypatch, fails_at):
+    def copy_until_full(source, target, copy=shutil.copyfileobj):
+        if bool(target.tell()) == (fails_at == "growing"):
+            target.write(source.read(2))
+            raise OSError(errno.ENOSPC, "No space left on device")
+        copy(source, target)
+
+    (tmp_path / "a").write_text("old\n")
+    (tmp_path / "b").hardlink_to(tmp_path / "a")
+    monkeypatch.setattr(shutil, "copyfileobj", copy_until_full)
+    with pytest.raises(OSError, match="No space left") as failure:
+        write_output(str(tmp_path / "a"), ["new and longer"])
+    others = [path for path in tmp_path.iterdir() if path.name not in ("a", "b")]
+    if fails_at == "growing":
+        assert (tmp_path / "a").read_text() == "old\n" and not others
+    else:
+        assert others[0].read_text() == "new and longer\n" and str(others[0]) in str(failure.value)

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from induce.errors import InputError
+from induce.formats.treebanks.penn import parse_treebank
 from induce.formats.treebanks.trees import check_leaves, parse_tree
 
 
@@ -35,3 +36,19 @@ def test_any_line_gives_a_tree_or_an_input_error(parts):
         assert "tree" in str(error)
     else:
         assert tree is None or all(0 <= start < end <= len(tree.leaves) for start, end in tree.categories)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (r"(S (NP*SUBJ (-LRB- \() (NFP :\))) (-RRB- \)))", ["(", ":)", ")"]),
+        (r"(S (NP*SUBJ (NN a) (NFP :\))) (NN b))", ["a", ":)", "b"]),
+        (r"(S (NP*SUBJ (NN a) (SYM \)) (NN b))", ["a", "\\", "b"]),
+    ],
+)
+def test_escaped_brackets_backslashes_and_starred_function_tags(tmp_path, line, words):
+    tree = parse_tree(line)
+    check_leaves(tree, words)
+    assert tree.categories[0, 2] == "NP"
+    trees = list(parse_treebank([*line.split(" "), line], tmp_path))
+    assert [(each.leaves, each.categories) for each in trees] == [(words, tree.categories)] * 2

@@ -44,7 +44,7 @@ def _via_temporary(path: Path, in_place: bool) -> Iterator[IO[bytes]]:
         with partial.open("ab") as file:  # the caller may have closed the first handle
             os.fsync(file.fileno())
         if before and in_place and before.st_nlink > 1:
-            shutil.copyfile(partial, path)
+            _overwrite(path, partial)
             return
         if before:
             with suppress(PermissionError, AttributeError):  # Windows has no owners
@@ -53,3 +53,29 @@ def _via_temporary(path: Path, in_place: bool) -> Iterator[IO[bytes]]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _overwrite(path: Path, partial: Path) -> None:
+    """Copy a file over another, in place. Whatever fails, the old content is intact or the new is kept beside it."""
+    size = path.stat().st_size
+    try:  # Growing first takes all the room that is needed, and can be undone.
+        _copy_from(size, partial, path)
+        whole = partial.rename(path.with_name(f"{path.name[:100]}.{os.getpid()}.whole"))
+    except BaseException:
+        os.truncate(path, size)
+        raise
+    try:
+        _copy_from(0, whole, path)
+        os.truncate(path, whole.stat().st_size)
+    except OSError as error:  # a file system that copies on write needs room even here
+        raise OSError(error.errno, f"{error.strerror}. Copy the whole result, {whole}, over this file") from error
+    whole.unlink()
+
+
+def _copy_from(offset: int, source: Path, target: Path) -> None:
+    with source.open("rb") as new, target.open("r+b") as old:
+        new.seek(offset)
+        old.seek(offset)
+        shutil.copyfileobj(new, old)
+        old.flush()
+        os.fsync(old.fileno())

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from induce.errors import InputError, excerpt
-from induce.formats.treebanks.trees import MAX_DEPTH, ROOTS, TREE_TOKEN, Tree, bare_category, unescape_word
+from induce.formats.treebanks.trees import MAX_DEPTH, ROOTS, Tree, bare_category, token_pattern, unescape_word
 
 _NO_TREE = re.compile(
     r"""(?: \s++
@@ -49,9 +49,9 @@ def looks_bracketed(lines: Sequence[str]) -> bool:
 def parse_treebank(lines: Iterable[str], path: Path) -> Iterator[Tree]:
     """Yield the trees in a treebank's lines, without empty elements and metadata. Trees with no words are skipped."""
     text = "\n".join("" if _COMMENT_LINE.match(line) else line for line in lines)
-    position = _next_tree(text, 0)
+    position, tokens = _next_tree(text, 0), token_pattern(text)
     while position < len(text):
-        tree, end = _parse_tree_at(text, position, path)
+        tree, end = _parse_tree_at(text, position, tokens, path)
         if tree.leaves:
             yield tree
         position = _next_tree(text, end)
@@ -63,11 +63,11 @@ def _next_tree(text: str, position: int) -> int:
     return skipped.end()
 
 
-def _parse_tree_at(text: str, begin: int, path: Path) -> tuple[Tree, int]:
+def _parse_tree_at(text: str, begin: int, tokens: re.Pattern[str], path: Path) -> tuple[Tree, int]:
     """Parse the tree that starts at offset `begin` of the text. Return the tree and the offset of its end."""
     tree = Tree([], [], {})
     opened: list[_Bracket] = []
-    for part in TREE_TOKEN.finditer(text, begin):
+    for part in tokens.finditer(text, begin):
         tag, word, opening, label, other = part.groups()
         words = len(tree.leaves)
         in_metadata = bool(opened) and opened[-1].in_metadata

@@ -11,11 +11,14 @@ MAX_DEPTH = 1000
 
 ROOTS = {"", "ROOT", "TOP", "S1"}
 _FAILED = re.compile(r"\s*+(\(\s*+(ROOT|TOP)?\s*+(\(\s*+\))?\s*+\))?\s*+", re.ASCII)
-TREE_TOKEN = re.compile(
-    r"""\(\s*+([^\s()]++)\s++([^\s()]++\s*+|[()])\)  # a tag and its word, which may be a bare bracket
-      | (\()\s*+([^\s()]*+)                         # a phrase opens
-      | (\S)                                        # it closes, or a word has no tag""",
-    re.ASCII | re.VERBOSE,
+_TOKEN, _ESCAPING_TOKEN = (
+    re.compile(
+        rf"""\(\s*+([^\s()]++)\s++({escaped}[^\s()]++\s*+|[()])\)  # a tag and its word, which may be a bare bracket
+          | (\()\s*+([^\s()]*+)                                    # a phrase opens
+          | (\S)                                                   # it closes, or a word has no tag""",
+        re.ASCII | re.VERBOSE,
+    )
+    for escaped in ("", r"(?:\\[\\()]|[^\s()])++\s*+|")  # a word with brackets after backslashes
 )
 _UNESCAPED = {
     "-LRB-": "(",
@@ -26,6 +29,8 @@ _UNESCAPED = {
     "-RCB-": "}",
     "\\/": "/",
     "\\*": "*",
+    "\\(": "(",
+    "\\)": ")",
     "``": '"',
     "''": '"',
 }
@@ -43,8 +48,20 @@ class Tree:
 
 @lru_cache(maxsize=4096)
 def bare_category(label: str) -> str:
-    """Drop function tags and indices: NP-SBJ=2 is NP, and -LRB- stays."""
-    return label if label[0] in "-=" else re.split("[-=]", label)[0]
+    """Drop function tags and indices: NP-SBJ=2 and NP*SUBJ are NP, and -LRB- stays."""
+    return label if label[0] in "-=" else re.split(r"[-=]|(?<=\w)\*(?=\w)", label)[0]
+
+
+def token_pattern(text: str) -> re.Pattern[str]:
+    r"""Return the pattern for the tokens of some trees.
+
+    In `(A :\))`, the word is either `:)` or `:\`. The reading that balances the text's brackets is taken.
+    """
+
+    def imbalance(pattern: re.Pattern[str]) -> int:
+        return abs(sum(bool(token[3]) - (token[5] == ")") for token in pattern.finditer(text)))
+
+    return min(_ESCAPING_TOKEN, _TOKEN, key=imbalance) if "\\(" in text or "\\)" in text else _TOKEN
 
 
 def parse_tree(line: str) -> Tree | None:
@@ -55,7 +72,7 @@ def parse_tree(line: str) -> Tree | None:
     leaves, categories = tree.leaves, tree.categories
     opened: list[tuple[str, int]] = []
     finished = False
-    for tag, word, opening, label, other in TREE_TOKEN.findall(line):
+    for tag, word, opening, label, other in token_pattern(line).findall(line):
         if finished:
             raise InputError("there is more after the tree's last bracket. Write one whole tree a line")
         if opening:
