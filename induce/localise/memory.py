@@ -89,7 +89,7 @@ class Memory:
             return ExactMatch(found[-1].target, 1.0)
         if found := _in_context(own, context):
             [(target, count)] = Counter(entry.target for entry in found).most_common(1)
-            return ExactMatch(target, count / len(found))
+            return ExactMatch(target if "\n" in text.strip() else " ".join(target.splitlines()), count / len(found))
         return None
 
     def fuzzy_phrases(self, tokens: Sequence[str]) -> tuple[FuzzyPhrases, float]:

@@ -41,10 +41,9 @@ class Segmenter:
         is_message, is_stored = isinstance(given, Message), self.has_stored_translation
         text, context, _ = given if isinstance(given, Message) else Message(given)
         text = unicodedata.normalize("NFC", text) if is_message else text
-        if match := self._exact_match(text, context):
-            target = match.target if "\n" in text.strip() else " ".join(match.target.splitlines())
+        if match := self._exact_match(text, context, keeps_breaks=is_message or "\n" in text.strip()):
             tokens = self.tokenizers.source_tokens(text)
-            segment = Segment(tokens, text=text, exact_match=match._replace(target=target))
+            segment = Segment(tokens, text=text, exact_match=match)
             return Layout(_with_outer_spaces(text, segment) if is_message else [segment])
 
         if not self.recaser or (is_stored and is_stored(self.tokenizers.source_tokens(text))):
@@ -135,12 +134,12 @@ class Segmenter:
         phrases, similarity = self.memory.fuzzy_phrases(tokens) if self.memory else ({}, 0.0)
         return replace(segment, tokens=tokens, terms=terms, fuzzy_phrases=phrases, similarity=similarity)
 
-    def _exact_match(self, text: str, context: str) -> ExactMatch | None:
+    def _exact_match(self, text: str, context: str, keeps_breaks: bool = False) -> ExactMatch | None:
         """Return the memory's exact match for a text, if it obeys the glossary."""
         match = self.memory.exact_match(text, context) if self.memory else None
         if match and self.glossary and not self.glossary.is_obeyed(self.tokenizers.source_tokens(text), match.target):
             return None
-        return match
+        return match._replace(target=" ".join(match.target.splitlines())) if match and not keeps_breaks else match
 
 
 def _with_outer_spaces(text: str, segment: Segment) -> list[str | Segment]:

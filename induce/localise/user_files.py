@@ -10,8 +10,11 @@ from induce.arrays import Arrays
 from induce.corpus.files import columns_of, direction
 from induce.corpus.text.tokenizers import Tokenizers
 from induce.corpus.translation_memory import Entry, TranslationMemory
-from induce.errors import InputError
+from induce.errors import InputError, excerpt
+from induce.formats.bilingual.bitext import Bitext
+from induce.formats.bilingual.columns import Columns
 from induce.formats.bilingual.reader import SUFFIXES, files_in, read_bilingual, read_several
+from induce.formats.placeholders import placeholder_error
 from induce.formats.storage.archive import prefixed, under
 from induce.formats.text import suffix_of
 from induce.localise.corpus_statistics import CorpusStatistics
@@ -68,11 +71,33 @@ def _entries(key: str, names: Sequence[str], system: System | None, chosen: Any)
             path = Path(name).expanduser()
             several = [] if path.is_file() else [each for each in files_in(name) if suffix_of(each) in SUFFIXES]
             for bitext in read_several(several, columns) if several else [read_bilingual(path, columns)]:
-                log.info("Read %s pairs for the %s from %s", f"{len(bitext.sources):,}", key, bitext.path)
-                for row, pair in enumerate(zip(bitext.sources, bitext.targets, strict=True)):
-                    yield Entry(pair[0], bitext.layouts.get(row, pair[1]), bitext.contexts.get(row, ""))
+                yield from _usable_entries(key, bitext, columns)
     except InputError as error:  # the readers name the keys of training
         problem = (
             str(error).replace("data.columns", "columns").replace(", or name its encoding with data.encoding=", "")
         )
         raise InputError(f"{key}: {problem}") from None
+
+
+def _usable_entries(key: str, bitext: Bitext, columns: Columns) -> list[Entry]:
+    """Return the entries of a file that have both sides and, in a memory, the right placeholders. Log the others."""
+    for language, side in ((columns.source, bitext.sources), (columns.target, bitext.targets)):
+        if side and not any(map(str.strip, side)):
+            raise InputError(
+                f"the {language} column of {bitext.path} is empty, so no entry could be used. "
+                "Fill it, or name two other columns, as in columns=[2,3]"
+            )
+    entries, left_out, layouts = [], bitext.left_out.copy(), bitext.layouts if key == "memory" else {}
+    for row, (source, target) in enumerate(zip(bitext.sources, bitext.targets, strict=True)):
+        entry = Entry(source, layouts.get(row, target), bitext.contexts.get(row, ""))
+        is_plural_form = "\x04" in entry.context
+        if not entry.has_both_sides:
+            left_out["entries with an empty source or target"] += 1
+        elif key == "memory" and (error := placeholder_error(source, target, may_omit_count=is_plural_form)):
+            log.warning("%s: the entry for %s is not used, since its target %s", bitext.path, excerpt(source), error)
+        else:
+            entries.append(entry)
+    skipped = "".join(f"; skipped {count:,} {kind}" for kind, count in left_out.items())
+    level = logging.WARNING if skipped and not entries else logging.INFO
+    log.log(level, "Read %s pairs for the %s from %s%s", f"{len(entries):,}", key, bitext.path, skipped)
+    return entries

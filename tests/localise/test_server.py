@@ -74,6 +74,26 @@ def test_libretranslates_client_and_weblates_batches_are_answered(port):
     assert found["translatedText"] == ["<p>Enregistrer le texte.</p>", ""] and len(found["alternatives"][0]) == 2
 
 
+def test_only_the_text_nodes_of_html_change(port):
+    page = '<script>open(file)</script><p>{} <b class=x>{}</b>.<p translate="no">Open<p><button disabled>{}</button>'
+    source = page.format("Op&#101;n\n  the", "file", "Close the text.")
+    _, found = ask(port, "/translate", {"q": source, "format": "html"} | PAIR)
+    assert found["translatedText"] == page.format("Ouvrir le", "fichier", "Fermer le texte.")
+
+
+def test_a_correction_counts_at_once_with_its_layout_unless_a_placeholder_differs(port):
+    status, answer = ask(port, "/suggest", {"q": "Hi %(name)s", "s": "Salut %(nom)s"} | PAIR)
+    assert status == 400 and "lacks %(name)s and adds %(nom)s" in answer["error"]
+    for source, target, kind in [
+        ("Hi\nall", "Salut\n\ttous", "text"),
+        ("Bye", "A\n+", "text"),
+        ("<b>Hi</b>", "<b>Yo</b>", "html"),
+    ]:
+        assert ask(port, "/suggest", {"q": source, "s": target} | PAIR)[0] == 200
+        _, found = ask(port, "/translate", {"q": source, "format": kind} | PAIR)
+        assert (found["translatedText"], found["faults"], found["remarks"]) == (target, [], [])
+
+
 @pytest.mark.parametrize(
     ("body", "headers", "status"),
     [
@@ -124,9 +144,9 @@ def test_a_correction_survives_a_kill_and_needs_the_key(trained, tmp_path, comma
                 {"success": True},
             )
     stored = read_bilingual(tmp_path / "m.tsv", Columns("en", "fr"))
-    assert (stored.sources, stored.targets) == (['"Hi"', "=1+1"], ['"Salut ""x"""', "a b"])
+    assert (stored.sources, stored.targets) == (['"Hi"', "=1+1"], ['"Salut ""x"""', "a\tb"])
     assert "\n =1+1" in (tmp_path / "m.tsv").read_text()
-    assert command("translate", *keys, stdin="=1+1") == "a b\n"
+    assert command("translate", *keys, stdin="=1+1") == "a\tb\n"
     assert "INDUCE_API_KEY" in command("serve", *keys, "host=0.0.0.0", fails=True, env={"INDUCE_API_KEY": ""})
 
 
@@ -147,6 +167,7 @@ def test_a_person_translates_and_corrects_on_the_page(port, browser, width):
     assert (
         translated(f"Open the file {width}.") == f"Ouvrir le fichier {width}." and page.locator("#how .label").count()
     )
+    assert translated("Open the zyx.") and "zyx" in page.inner_text("#notes")
     assert translated(source := f"Open {width} <img src=x onerror=throw`ran`>")
     page.fill("#translation", markup := f"Montrer {width} <img src=x onerror=throw`ran`>")
     page.click("#correct")

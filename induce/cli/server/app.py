@@ -1,4 +1,4 @@
-"""The routes."""
+"""The routes of the server."""
 
 import asyncio
 from collections.abc import Callable
@@ -79,12 +79,15 @@ def make_app(service: Service, key: str) -> FastAPI:
 
         def answers() -> list[dict[str, Any]]:
             results = []
-            for found in served.translate(texts, 1 + int(count), bool(given.get("explain"))):
+            is_html = given.get("format") == "html"
+            for found in served.translate(texts, 1 + int(count), bool(given.get("explain")), is_html):
                 own = {
                     "translatedText": found.best,
                     "confidence": round(found.confidence, 3),
                     "match": found.match,
                     "unknown": found.unknown,
+                    "faults": found.faults,
+                    "remarks": found.remarks,
                 }
                 own |= {"alternatives": list(dict.fromkeys(found.lines))[1:]} if int(count) else {}
                 own |= (
@@ -118,7 +121,7 @@ def _page(name: str, media: str) -> Callable[[], Response]:
 
 
 async def _refusal(_: Request, error: Exception) -> Response:
-    """As LibreTranslate words one."""
+    """Return an error as the JSON object that LibreTranslate would send."""
     if isinstance(error, AnyHTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     return JSONResponse({"error": str(error)}, 400 if isinstance(error, InputError) else 500)

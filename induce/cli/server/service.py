@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,9 @@ from induce.errors import InputError
 from induce.formats.bilingual.corrections import CorrectionsFile
 from induce.formats.catalogues.filling import Message
 from induce.formats.cdec.derivations import Node, parse_nodes
+from induce.formats.html import TaggedHtml
 from induce.formats.languages import english_name, fitting_languages
+from induce.formats.placeholders import placeholder_error
 from induce.localise.opening import open_translator
 from induce.localise.translation import Translation
 from induce.localise.translator import Translator
@@ -39,9 +41,20 @@ class Served:
     system: System
     translator: Translator
 
-    def translate(self, texts: Sequence[str], count: int, explained: bool) -> list[Translation]:
-        wanted = OutputRequest(count, trees=explained)
-        return list(self.translator.translate(list(map(Message, texts)), wanted, confidence=True))
+    def translate(self, texts: Sequence[str], count: int, explained: bool, is_html: bool = False) -> list[Translation]:
+        """Return the `count` best translations of each text. In HTML, only text nodes change."""
+        pages = [self._tagged(text) if is_html else None for text in texts]
+        messages = [Message(page.message if page else text) for page, text in zip(pages, texts, strict=True)]
+        found = self.translator.translate(messages, OutputRequest(count, trees=explained), confidence=True)
+        return [_as_html(each, page) if page else each for each, page in zip(found, pages, strict=True)]
+
+    def _tagged(self, html: str) -> TaggedHtml | None:
+        """Parse HTML, unless the memory has a translation of it as it stands, markup and all."""
+        page, segmenter = TaggedHtml(html), self.translator.segmenter
+        segments = (
+            segmenter.split(Message(html)).segments() if segmenter.memory and page.message != html.strip() else []
+        )
+        return None if any(each.exact_match and each.text == html for each in segments) else page
 
     def explanation(self, found: Translation) -> dict[str, Any]:
         """Return a translation's tree of categories, or the training examples that it was made of."""
@@ -107,18 +120,24 @@ class Service:
     def correct(self, served: Served, source: str, translation: str) -> None:
         """Store a correction, and then use it in the form in which it will be read from the disk."""
         assert self._corrections and served.translator.segmenter.memory
-        entry = Entry(
-            *(
-                unicodedata.normalize("NFC", text.translate(dict.fromkeys(b"\t\r\n", " "))).strip(" ")
-                for text in (source, translation)
-            )
-        )
+        entry = Entry(*(unicodedata.normalize("NFC", text).strip() for text in (source, translation)))
         if not entry.has_both_sides:
             raise InputError("a correction needs both q and s")
+        if error := placeholder_error(entry.source, entry.target):
+            raise InputError(f"the correction {error}. Give it the placeholders and tags of its source")
         self._corrections.add(served.languages, entry.source, entry.target)
         for run in self.runs:
             if set(run.languages) == set(served.languages) and run.translator.segmenter.memory:
                 run.translator.segmenter.memory.add(entry if run is served else Entry(entry.target, entry.source))
+
+
+def _as_html(found: Translation, page: TaggedHtml) -> Translation:
+    """Return a message's translations as HTML. If the best has lost some markup, the source takes their place."""
+    lines = [page.as_html(line) for line in found.lines]
+    if lines and lines[0] is not None:
+        return replace(found, lines=[line for line in lines if line is not None])
+    faults = (*found.faults, "no translation keeps the markup, so the text is unchanged")
+    return replace(found, lines=[page.html], confidence=0.0, faults=faults)
 
 
 def _code(language: str) -> str:

@@ -113,7 +113,8 @@ class Columns:
             elif header and cells == filled[header.row][1]:
                 bitext.left_out["repeated headers"] += 1
             elif order := self._order(cells, header):
-                bitext.add(line, *(_cell(cells, column) for column in columns[::order]))
+                source, target = (_cell(cells, column) for column in columns[::order])
+                bitext.add(line, source, target, context="")  # so that the target's line breaks are kept
             else:
                 bitext.left_out["rows in other languages"] += 1
 

@@ -1,11 +1,13 @@
 """The TSV file to which post-edited sentence pairs are appended. Training reads it like any other corpus."""
 
 import os
+from codecs import BOM_UTF8
 from pathlib import Path
 
 from induce.errors import InputError
-from induce.formats.bilingual.columns import Columns, width
-from induce.formats.bilingual.delimited import quoted_by_spreadsheet
+from induce.formats.bilingual.columns import HEADER_ROWS, Columns, Header, width
+from induce.formats.bilingual.delimited import CONTROLS, PICTURES, quoted_by_spreadsheet
+from induce.formats.storage.atomic import replacing
 from induce.formats.text import is_gzipped, read_lines, suffix_of
 
 _WITH_LANGUAGES = ["source_language", "target_language", "source", "target"]
@@ -15,6 +17,7 @@ class CorrectionsFile:
     """An append-only TSV file of corrected sentence pairs.
 
     An existing file keeps its columns. A new file for several language pairs names the languages in each row.
+    A tab or a line break in a text is written as its control picture, such as ␊.
     """
 
     def __init__(self, path: Path, directions: list[tuple[str, str]]) -> None:
@@ -25,22 +28,37 @@ class CorrectionsFile:
             self._append("\t".join(directions[0] if len(set(map(frozenset, directions))) == 1 else _WITH_LANGUAGES))
         rows = [(number, line.split("\t")) for number, line in enumerate(read_lines(path), 1)]
         rows = [row for row in rows if width(row[1])]
-        self._is_quoted = quoted_by_spreadsheet(rows)
+        self._first_rows, self._is_quoted = rows[:HEADER_ROWS], quoted_by_spreadsheet(rows)
         self._headers = {pair: Columns(*pair).header(rows) for pair in directions}
         if len(directions) > 1 and not all(self._headers.values()):
             raise InputError(f"{path} needs a header that suits every run, such as {' '.join(_WITH_LANGUAGES)}")
 
     def add(self, direction: tuple[str, str], source: str, target: str) -> None:
         """Append a pair for the given (source, target) languages, and flush the file to disk."""
+        if picture := next((each for each in PICTURES if each in source + target), ""):
+            raise InputError(f"a correction cannot hold {picture}, which stands for a control character in its file")
+        row = (0, [source, target])
+        if not self._headers[direction] and Columns(*direction).header([*self._first_rows, row]):
+            self._add_header(direction)  # or the pair would be read as one, and the rows above it as a title
         header = self._headers[direction]
         indices = [header.sources[0], header.targets[0], *header.languages] if header else [0, 1]
-        cells = dict(zip(indices, (self._cell(source), self._cell(target), *direction), strict=False))
+        headings = self._first_rows[header.row][1] if header else []
+        texts = (self._cell(text, headings) for text in (source, target))
+        cells = dict(zip(indices, (*texts, *direction), strict=False))
         self._append("\t".join(cells.get(index, "") for index in range(max(indices) + 1)))
 
-    def _cell(self, text: str) -> str:
-        """Format text as a cell. A leading space, dropped on reading, stops it from looking like a formula or quote."""
-        text = text.translate(dict.fromkeys(b"\t\r\n\0", " ")).strip(" ")
-        text = f" {text}" if text.startswith(("=", "+", "-", "@", '"')) else text
+    def _add_header(self, direction: tuple[str, str]) -> None:
+        headings = [self._cell(code, []) for code in direction]
+        content = "\t".join(headings).encode() + b"\n" + self.path.read_bytes().removeprefix(BOM_UTF8)
+        with replacing(self.path, in_place=True) as file:
+            file.write(content)
+        self._first_rows, self._headers[direction] = [(1, headings)], Header(0, [0], [1], [])
+
+    def _cell(self, text: str, headings: list[str]) -> str:
+        """Format text as a cell. A leading space, dropped on reading, tells it from a formula, a quote or a heading."""
+        text = text.strip().translate(str.maketrans(CONTROLS, PICTURES))
+        is_heading = text in (heading.strip('"') for heading in headings)
+        text = f" {text}" if is_heading or text.startswith(("=", "+", "-", "@", '"')) else text
         return '"' + text.replace('"', '""') + '"' if self._is_quoted else text
 
     def _append(self, line: str) -> None:

@@ -12,6 +12,8 @@ from induce.formats.bilingual.bitext import Bitext
 from induce.formats.bilingual.columns import Columns, Row, width
 from induce.formats.text import MEGABYTE, read_corpus_lines
 
+CONTROLS, PICTURES = "\t\n\r", "␉␊␍"  # a TSV cell holds Unicode's control pictures for tabs and line breaks
+
 _OPEN = re.compile(r'"(?:[^"]|"")*+')  # a quoted cell that is not closed
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
@@ -24,6 +26,9 @@ def read_tsv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
     if quoted_by_spreadsheet(rows):
         for _, cells in rows:
             cells[:] = [cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in cells]
+    if any(picture in line for line in lines for picture in PICTURES):
+        controls = str.maketrans(PICTURES, CONTROLS)
+        rows = [(number, [cell.translate(controls) for cell in cells]) for number, cells in rows]
     bitext = Bitext(path)
     columns.read(bitext, rows, further_columns=True)
     return bitext

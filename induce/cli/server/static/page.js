@@ -52,8 +52,11 @@ async function translate() {
   asked = question;
   Object.assign($("translation"), { value: answer.translatedText, lang: target });
   $("meter").value = answer.confidence;
-  const unknown = answer.unknown.length ? ` Unknown words: ${answer.unknown.join(", ")}.` : "";
-  $("confidence").textContent = `Confidence ${answer.confidence.toFixed(2)}: ${MATCHES[answer.match]}.${unknown}`;
+  $("confidence").textContent = `Confidence ${answer.confidence.toFixed(2)}: ${MATCHES[answer.match]}.`;
+  const notes = [...answer.faults.map((each) => `Fault: ${each}.`), ...answer.remarks.map((each) => `Note: ${each}.`)];
+  if (answer.unknown.length) notes.push(`Untranslated or unknown words: ${answer.unknown.join(", ")}.`);
+  $("notes").replaceChildren();
+  for (const note of notes) element("li", note, $("notes"));
   $("how").replaceChildren();
   if (answer.tree) showTree(answer.tree, $("how"));
   else showExamples(answer.examples, $("how"));
