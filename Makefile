@@ -3,7 +3,7 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 
-.PHONY: setup browser demo quick test lint pytest bench-gpu
+.PHONY: setup programs demo quick test lint pytest bench-gpu
 
 setup: $(VENV)/installed
 
@@ -17,10 +17,11 @@ $(VENV)/installed: pyproject.toml
 demo: setup
 	$(BIN)/python -m induce.train +experiment=demo
 
-# The report's tests need Chromium. Only root on Debian gets it installed; elsewhere they skip without it.
-browser:
-	@if ! command -v chromium >/dev/null && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; then \
-		apt-get update -qq && apt-get install -qq --no-install-recommends chromium >/dev/null; fi
+# The report's tests need Chromium, and the catalogues' need msgfmt. Only root on Debian gets them installed; elsewhere
+# those tests skip without them.
+programs:
+	@if ! { command -v chromium && command -v msgfmt; } >/dev/null && [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null; \
+		then apt-get update -qq && apt-get install -qq --no-install-recommends chromium gettext >/dev/null; fi
 
 quick: setup
 	$(BIN)/ruff check .
@@ -28,7 +29,7 @@ quick: setup
 	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
 
 test:
-	$(MAKE) -j2 setup browser
+	$(MAKE) -j2 setup programs
 	$(MAKE) -j2 lint pytest
 
 lint: setup

@@ -45,6 +45,19 @@ def browser():
 
 
 @pytest.fixture(scope="session")
+def msgfmt():
+    """Return the errors of `msgfmt -c --use-fuzzy` for the bytes of a PO file, or "" if it passes."""
+    if not shutil.which("msgfmt"):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("install gettext, which has msgfmt")
+
+    def errors(content):
+        done = subprocess.run(["msgfmt", "-c", "--use-fuzzy", "-o", "-", "-"], input=content, capture_output=True)
+        return done.stderr.decode(errors="replace") if done.returncode else ""
+
+    return errors
+
+
+@pytest.fixture(scope="session")
 def command(tmp_path_factory):
     """Run `python -m induce.NAME`. It must succeed, or with `fails` end in one message, which is returned."""
 

@@ -1,21 +1,25 @@
 """Reading the `input` and writing the `output` of the commands that work line by line."""
 
+import hashlib
+import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
-from gzip import GzipFile
+from contextlib import nullcontext
 from io import BufferedReader
+from itertools import count
 from pathlib import Path
 from queue import Queue
+from shutil import copyfileobj
+from tempfile import TemporaryFile
 from threading import Thread
-from typing import IO, cast
+from typing import cast
 
 from induce.decode.search import in_groups
 from induce.errors import InputError
 from induce.formats.plain import plain_lines, read_plain_lines
 from induce.formats.storage.atomic import is_stream
-from induce.formats.text import writing
+from induce.formats.text import is_gzipped, suffix_of, writing
 
 _GROUP_CHARACTERS = 500_000  # in one batch of lines
 _WAITING_LINES = 20_000
@@ -84,16 +88,54 @@ def _queued_groups(queue: Queue[str | Exception | None]) -> Iterator[list[str]]:
             return
 
 
-def output_bytes(name: str | None) -> AbstractContextManager[IO[bytes] | GzipFile]:
-    """Open the named file for writing bytes, or standard output if there is no name."""
-    return writing(Path(name).expanduser(), in_place=True) if name else nullcontext(sys.stdout.buffer)
+class Output:
+    """The named file, or else standard output. What someone saves there after this object is made is never replaced."""
+
+    def __init__(self, name: str | None) -> None:
+        self._path = Path(name).expanduser() if name else None
+        self._is_stream = not self._path or is_stream(self._path)
+        self._checksum = _checksum(self._path) if self._path and not self._is_stream else None
+
+    def write(self, chunks: Iterable[bytes]) -> None:
+        """Write the content, flushing each chunk to a pipe. If the file has changed, write beside it and raise."""
+        path = self._path
+        with writing(path, in_place=True) if path else nullcontext(sys.stdout.buffer) as stream:
+            if not path or self._is_stream:
+                for chunk in chunks:
+                    stream.write(chunk)
+                    stream.flush()
+                return
+            with TemporaryFile(dir=path.resolve().parent) as copy:
+                for chunk in chunks:
+                    stream.write(chunk)
+                    copy.write(chunk)
+                if _checksum(path) not in (self._checksum, None):
+                    copy.seek(0)
+                    with writing(beside := _free_name(path)) as other:
+                        copyfileobj(copy, other)
+                    raise InputError(
+                        f"{path} was saved by someone else while this command ran, so it was left as it is. "
+                        f"The result is in {beside}. Merge the two, or run the command again"
+                    )
+
+    def write_lines(self, lines: Iterable[str]) -> None:
+        self.write(f"{line}\n".encode() for line in lines)
+
+
+def _checksum(path: Path) -> bytes | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _free_name(path: Path) -> Path:
+    """Return an unused name in the same folder and format, such as fr.induce-1.po for fr.po."""
+    cut = len(path.name) - len(suffix_of(path)) - len(".gz") * is_gzipped(path)
+    names = (path.with_name(f"{path.name[:cut]}.induce-{number}{path.name[cut:]}") for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def write_output(name: str | None, lines: Iterable[str]) -> None:
     """Write lines to the named file or to standard output. A pipe or a terminal is flushed after each line."""
-    flushes = not name or is_stream(Path(name).expanduser())
-    with output_bytes(name) as file:
-        for line in lines:
-            file.write(f"{line}\n".encode())
-            if flushes:
-                file.flush()
+    Output(name).write_lines(lines)

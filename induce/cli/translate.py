@@ -2,23 +2,25 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from loky import cpu_count
 
-from induce.cli.streams import check_output, input_groups, output_bytes, write_output
+from induce.cli.streams import Output, check_output, input_groups
 from induce.corpus.files import direction
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
 from induce.formats.alignments.pharaoh import format_alignment
+from induce.formats.catalogues.direction import for_direction
 from induce.formats.catalogues.filling import Fillable
 from induce.formats.catalogues.po_filling import Catalogue
 from induce.formats.catalogues.xliff_filling import Xliff
 from induce.formats.cdec.nbest import format_nbest, join_fields
-from induce.formats.languages import find_language
+from induce.formats.storage.atomic import is_stream
 from induce.formats.text import suffix_of
 from induce.localise.filling import fill
 from induce.localise.opening import open_translator
@@ -26,7 +28,7 @@ from induce.localise.quality import QualityEstimator
 from induce.localise.translation import Translation
 from induce.localise.user_files import UserFiles
 from induce.run.config.checks import as_paths
-from induce.run.config.commands import TranslateConfig
+from induce.run.config.commands import TranslateConfig, is_catalogue_name
 from induce.run.config.plugins import load_plugins
 from induce.run.folder import RunFolder
 from induce.systems.by_name import system_of
@@ -36,6 +38,8 @@ from induce.systems.phrasal import PhrasalSystem
 
 log = logging.getLogger(__name__)
 
+_CATALOGUE = re.compile(rb'(?m)^msgid\s*"|<(?:\w+:)?xliff\s')
+
 
 def translate(config: TranslateConfig) -> None:
     names = config.grammar.file, config.weights.file, config.lm.file, config.table.file
@@ -43,9 +47,17 @@ def translate(config: TranslateConfig) -> None:
     inputs = None if config.fills_file() else config.input  # filling loses nothing
     check_output(config.output, inputs, *names, *user.glossary, *user.memory)
     path = Path(config.input or "").expanduser()
-    file = (Catalogue if suffix_of(path).startswith(".po") else Xliff).read(path) if config.fills_file() else None
+    written = Path(config.output).expanduser() if config.output else None
+    output = Output(config.output)  # before anything is read, so that no later change to the file goes unnoticed
+    if written and not config.overwrite:
+        _refuse_to_replace_catalogue(written, path)
+    file: Fillable[Any] | None = None
+    if config.fills_file():
+        file = Catalogue.read(path) if suffix_of(path).startswith(".po") else Xliff.read(path)
     groups = [] if file else input_groups(config.input)
     run = RunFolder(Path(config.run).expanduser()) if config.run else None
+    if file:
+        file = for_direction(file, path, written, *(direction(run.settings().data) if run else ("", "")))
     grammar, weights, lm, table = (Path(name).expanduser() if name else None for name in names)
     overrides = Overrides(grammar, weights, lm, table, config.decoder.given())
     load_plugins(config.plugins)
@@ -57,14 +69,12 @@ def translate(config: TranslateConfig) -> None:
     if (file or config.confidence) and translator.estimator == QualityEstimator():
         log.warning("Confidence is a rough estimate here, since no dev set has calibrated it. A new run has that")
     if file:
-        content = fill(_for_run(file, run) if run else file, path, translator, config.min_confidence, workers)
-        with output_bytes(config.output) as stream:
-            stream.write(content)
+        output.write([fill(file, path, translator, config.min_confidence, config.exact_only, workers)])
         return
     wanted = OutputRequest(config.nbest or 1, config.derivations, config.derivations or config.examples)
     with closing(translator.translate_stream(groups, wanted, workers, config.confidence)) as results:
         lines = _examples(results, explained) if explained else _lines(results, config)
-        write_output(config.output, lines)
+        output.write_lines(lines)
 
 
 def _system_with_examples(run: RunFolder | None, overrides: Overrides) -> PhrasalSystem:
@@ -74,14 +84,19 @@ def _system_with_examples(run: RunFolder | None, overrides: Overrides) -> Phrasa
     return system
 
 
-def _for_run(file: Fillable, run: RunFolder) -> Fillable:
-    source, target = direction(run.settings().data)
-    for verb, own, other, code in zip(
-        ("from", "into"), (source, target), (target, source), file.languages, strict=True
-    ):
-        if code and find_language(own, other, (code,)) is None:
-            log.warning("The file is for the language %s, and the run translates %s %s", code, verb, own)
-    return replace(file, target=target.replace("_", "-")) if isinstance(file, Xliff) else file
+def _refuse_to_replace_catalogue(output: Path, given: Path) -> None:
+    """Raise `InputError` if the output is an existing catalogue, by its name or its content, other than the input."""
+    if not output.is_file() or is_stream(output) or not output.stat().st_size:
+        return
+    if given.is_file() and output.samefile(given):
+        return
+    with output.open("rb") as file:
+        start = file.read(2**16)
+    if is_catalogue_name(output.name) or is_catalogue_name(output.resolve().name) or _CATALOGUE.search(start):
+        raise InputError(
+            f"output={output} is a catalogue, whose translations would be lost. To fill it, give it as the input too. "
+            "To replace it, add overwrite=true"
+        )
 
 
 def _examples(results: Iterable[Translation], system: PhrasalSystem) -> Iterator[str]:

@@ -56,7 +56,8 @@ TRANSLATIONS = {"one file": 'un "été"', "%d files": "%d fichiers", "done": "no
 
 def filled(path, translations):
     catalogue = Catalogue.read(path)
-    texts = {entry: tuple(translations.get(message.text) for message in entry.messages) for entry in catalogue.wanted()}
+    entries = catalogue.untranslated()
+    texts = {entry: tuple(translations.get(message.text) for message in entry.messages) for entry in entries}
     return catalogue.filled({entry: Filling(own, 0.5, "machine") for entry, own in texts.items() if all(own)})
 
 

@@ -3,7 +3,6 @@
 import gettext
 import gzip
 import random
-import shutil
 import subprocess
 
 import pytest
@@ -60,7 +59,7 @@ COMMENTS = (
 )
 
 
-@pytest.mark.skipif(not shutil.which("msgfmt"), reason="msgfmt is not installed")
+@pytest.mark.usefixtures("msgfmt")
 @pytest.mark.parametrize("seed", range(60))
 def test_po_is_read_as_msgfmt_reads_it(tmp_path, seed):
     draw, text = random.Random(seed).choice, header()
@@ -96,7 +95,7 @@ def test_plural_forms_follow_the_rule(tmp_path, language, singular, sources, pai
     start = f'{header(language)}msgid "{singular}"\nmsgid_plural "%d files"\n'
     (tmp_path / "a.po").write_text(start + 'msgstr[0] ""\nmsgstr[1] ""\n')
     catalogue = Catalogue.read(tmp_path / "a.po")
-    [wanted] = catalogue.wanted()
+    [wanted] = catalogue.untranslated()
     assert [message.text for message in wanted.messages] == sources
     content = catalogue.filled({wanted: Filling(tuple(f"form {n}" for n in range(len(sources))), 1, "exact")})
     (tmp_path / "a.po").write_bytes(content.replace(b"#, fuzzy\n", b""))

@@ -15,9 +15,18 @@ def code_as_text(native: str, stands_alone: bool) -> str:
 
     `native` is the original markup that the code stands for. A code that `stands_alone` is not half of a pair.
     """
-    if PLACEHOLDER.fullmatch(native.strip()) and not native.strip().startswith("<"):
+    if is_placeholder(native):
         return native
-    return BREAK if stands_alone or _BLOCK.search(native) else ""
+    return BREAK if stands_alone or is_block(native) else ""
+
+
+def is_placeholder(native: str) -> bool:
+    return bool(PLACEHOLDER.fullmatch(native.strip())) and not native.strip().startswith("<")
+
+
+def is_block(native: str) -> bool:
+    """Return whether the original markup of a code breaks the line, as <br/> and </li> do."""
+    return bool(_BLOCK.search(native))
 
 
 def join_parts(parts: list[str]) -> str:

@@ -11,9 +11,23 @@ from babel.messages.plurals import get_plural
 from induce.formats.languages import base_language
 from induce.formats.placeholders import PLACEHOLDER, same_placeholders
 
-_RULE = re.compile(r"nplurals\s*=\s*(\d{1,2})\s*;\s*plural\s*=([^;]+)")
+_RULE = re.compile(r"(?=.*nplurals\s*=\s*(\d{1,2})\b).*\bplural\s*=([^;]+)")
 _SAMPLE = (*range(1001), 1_000_000)
+_MILLIONS = "n % 1000000 == 0"
 _SEVERAL = 3  # numbers; a form for fewer may say "no files" or "two files"
+_OFTEN = 5  # numbers up to 1000; msgfmt checks a form for fewer leniently
+
+
+def usual_rule(language: str) -> str:
+    """Return the Plural-Forms header of a language, or that of English if Babel does not know the language."""
+    rule = get_plural("en")
+    for code in (base_language(language), language.replace("-", "_")):
+        with suppress(ValueError, TypeError, UnknownLocaleError):
+            rule = get_plural(code)
+    # CLDR gives French and its neighbours a form for millions, which gettext and most catalogues lack.
+    if rule.num_plurals == 3 and _MILLIONS in rule.plural_expr:
+        return f"nplurals=2; plural={'(n > 1)' if 'n == 0' in rule.plural_expr else '(n != 1)'};"
+    return rule.plural_forms
 
 
 @dataclass(frozen=True)
@@ -39,10 +53,8 @@ class PluralForms:
     @classmethod
     def usual(cls, language: str, count: int) -> "PluralForms":
         """Return a language's standard rule if it has `count` forms, or else a rule of one against more than one."""
-        with suppress(ValueError, UnknownLocaleError):
-            rule = cls.parse(get_plural(base_language(language)).plural_forms)
-            if rule and len(rule.numbers) == count:
-                return rule
+        if (rule := cls.parse(usual_rule(language))) and len(rule.numbers) == count:
+            return rule
         return cls((frozenset(_SAMPLE),) if count == 1 else (frozenset({1}), *[frozenset(_SAMPLE[2:])] * (count - 1)))
 
     def sources(self, singular: str, plural: str) -> list[str]:
@@ -52,6 +64,12 @@ class PluralForms:
         """
         counts = len(self.numbers) > 1 and bool(PLACEHOLDER.search(singular)) and same_placeholders(singular, plural)
         return [singular if 1 in own and (counts or own <= {0, 1}) else plural for own in self.numbers]
+
+    def is_lenient(self, form: int, bounds: range | None) -> bool:
+        """Return whether msgfmt lets a form lack an argument: it serves few numbers, or one within an entry's range."""
+        own = [number for number in self.numbers[form] if number <= 1000]
+        is_single = bounds is not None and bounds.stop <= 1001 and sum(number in bounds for number in own) <= 1
+        return len(self.numbers) > 1 and (len(own) < _OFTEN or is_single)
 
     def is_typical(self, form: int) -> bool:
         """Return whether a form translates its source literally, unlike a form for 0 or 2 alone ("no files")."""

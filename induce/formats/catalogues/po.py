@@ -60,6 +60,7 @@ class PoFile:
     text: str
     encoding: str
     header: dict[str, str]  # by field, in lower case
+    header_entry: Entry | None
     entries: list[Entry]  # without the header and the obsolete ones
 
     @classmethod
@@ -70,9 +71,10 @@ class PoFile:
         if "\n" not in text.rstrip() and "\r" in text.strip():
             raise InputError(f"{path} {CR_ALONE}")
         entries = list(_entries(path, text, encoding))
-        lines = next((each.targets[0] for each in entries if not each.source and not each.context), "").split("\n")
+        first = next((each for each in entries if not each.source and not each.context), None)
+        lines = first.targets[0].split("\n") if first else []
         header = {name.strip().lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
-        return cls(path, text, encoding, header, [entry for entry in entries if entry.source])
+        return cls(path, text, encoding, header, first, [entry for entry in entries if entry.source])
 
     @property
     def language(self) -> str:

@@ -1,73 +1,143 @@
 """Filling the empty segments of an XLIFF file. All else in it stays as it was.
 
-For translating, each inline element becomes a plain tag, such as `<xliff-1>`, and afterwards its own XML again.
+For translating, each inline code becomes a placeholder or a plain tag, such as `<xliff-1>`, and afterwards XML again.
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple, Self
+from xml.parsers import expat
 from xml.sax.saxutils import escape
 
-from induce.formats.catalogues.filling import NOTE_AUTHOR, Fillable, Filling, Message, Wanted, apply_edits
-from induce.formats.catalogues.xliff import WRAPPERS, Segment, read_segments
+from induce.errors import excerpt
+from induce.formats.catalogues.filling import (
+    MATCHES,
+    NOTE_AUTHOR,
+    Fillable,
+    Filling,
+    Languages,
+    Message,
+    UntranslatedEntry,
+    apply_edits,
+)
+from induce.formats.catalogues.xliff import NEEDS_REVIEW, Segment, read_segments
+from induce.formats.catalogues.xliff_codes import Code, partners, placeholders
 from induce.formats.xml_tree import Document, Element, format_attributes
 
 Edit = tuple[int, int, str]
 
-_TAG = re.compile(r"(</?xliff-\d+/?>|<br xliff=\"\d+\"/>)")
-_INDENTATION = re.compile(r"(?<=\S) *\n[ \t]+(?=\S)")  # the XML's indentation, which is not part of the text
-_OPENERS = {"ept": "bpt", "ex": "bx", "ec": "sc", "em": "sm"}
 _QUALIFIERS = {"exact": "exact-match", "near": "fuzzy-match", "machine": "mt-suggestion"}
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_SEGMENT_ID = re.compile(r"""\smid\s*=\s*(?:"[^"]*"|'[^']*')""")
 
 
-@dataclass
-class _TaggedSource:
-    """A segment's source with its inline elements replaced by plain tags, and the XML that each tag stands for."""
+class _Part(NamedTuple):
+    """A stretch of a source: its text in the message, and its XML if it is not plain text."""
+
+    text: str
+    xml: str | None = None
+    tag: str = ""  # an alternative to `text` that cannot be mistaken for anything else in the message
+
+
+@dataclass(frozen=True, eq=False)
+class XliffEntry(UntranslatedEntry):
+    """An untranslated segment. Its message lacks the codes that stay before and after it."""
 
     document: Document
     segment: Segment
-    text: str = ""
-    codes: dict[str, str] = field(default_factory=dict)
+    before: str
+    codes: list[_Part]
+    after: str
 
-    def __post_init__(self) -> None:
-        self.text = self._content(self.segment.element.child("seg-source") or self.segment.source)
-        if all(each.attributes.get("xml:space") != "preserve" for each in (self.segment.unit, self.segment.source)):
-            self.text = _INDENTATION.sub(" ", self.text)
+    @classmethod
+    def of(cls, document: Document, segment: Segment, as_in_memory: bool = False) -> Self:
+        parts = list(_parts(document, segment, as_in_memory))
+        inner = [place for place, part in enumerate(parts) if part.text.strip() and not part.text.startswith("<br xl")]
+        first, last = (inner[0], inner[-1] + 1) if inner else (0, len(parts))
+        before, after = (
+            "".join(part.xml or _escaped(part.text) for part in own) for own in (parts[:first], parts[last:])
+        )
+        parts = parts[first:last]
+        for is_retry in (False, True):
+            parts = [
+                part._replace(text=part.tag) if part.tag and (is_retry or not part.text) else part for part in parts
+            ]
+            text, codes = "".join(part.text for part in parts), [part for part in parts if part.xml is not None]
+            if _split(text, codes)[1::2] == [code.text for code in codes]:
+                break
+        return cls(segment.source.line, (Message(text, segment.context),), document, segment, before, codes, after)
 
-    def _content(self, element: Element) -> str:
-        parts, opened = list[str](), dict[tuple[str, str], int]()  # the index in `parts` of each unclosed code
-        for each in element.content:
-            if isinstance(each, str):
-                parts.append(each)
-                continue
-            number, attributes = len(self.codes), each.attributes
-            is_closed = attributes.get("translate") == "no" or attributes.get("mtype") == "protected"
-            if each.name in WRAPPERS and each.content and not is_closed:
-                first = self._tag(f"<xliff-{number}>", each.start, each.inner_start)
-                parts += [first, self._tag(f"</xliff-{number}>", each.inner_end, each.end)]
-                parts.insert(-1, self._content(each))
-                continue
-            key = attributes.get("startRef") or attributes.get("rid") or attributes.get("id", "")
-            if (index := opened.pop((_OPENERS.get(each.name, ""), key), None)) is not None:
-                alone, parts[index] = parts[index], parts[index].replace("/>", ">")
-                self.codes[parts[index]] = self.codes[alone]
-                parts.append(self._tag(parts[index].replace("<", "</"), each.start, each.end))
-                continue
-            opened[each.name, key] = len(parts)
-            is_break = attributes.get("ctype") == "lb" or attributes.get("subType") == "xlf:lb"
-            parts.append(
-                self._tag(f'<br xliff="{number}"/>' if is_break else f"<xliff-{number}/>", each.start, each.end)
-            )
-        return "".join(parts)
-
-    def _tag(self, tag: str, start: int, end: int) -> str:
-        self.codes[tag] = self.document.between(start, end)
-        return tag
+    def as_in_memory(self) -> Self:
+        return self.of(self.document, self.segment, as_in_memory=True)
 
     def as_xml(self, translation: str) -> str:
-        return "".join(self.codes.get(part) or _escaped(part) for part in _TAG.split(translation))
+        """Return the content of the target. Codes with the same text in the message keep their order."""
+        parts = _split(translation, self.codes)
+        unused = {text: [code.xml or "" for code in self.codes if code.text == text] for text in parts[1::2]}
+        xml = [
+            _escaped(part) if place % 2 == 0 else unused[part].pop(0) if unused[part][1:] else unused[part][0]
+            for place, part in enumerate(parts)
+        ]
+        return "".join([self.before, *xml, self.after])
+
+    def why_unwritable(self, texts: Sequence[str]) -> str:
+        found, wanted = _split(texts[0], self.codes)[1::2], [code.text for code in self.codes]
+        if sorted(found) != sorted(wanted):
+            return f"its translation, {excerpt(texts[0])}, does not have each inline code once"
+        is_ordered = all(found.index(tag.replace("/", "")) < found.index(tag) for tag in found if "</xliff-" in tag)
+        try:
+            expat.ParserCreate().Parse(f"<target>{self.as_xml(texts[0])}</target>", True)
+        except expat.ExpatError:
+            is_ordered = False
+        return "" if is_ordered else f"its translation, {excerpt(texts[0])}, nests its inline codes wrongly"
+
+
+def _split(text: str, codes: list[_Part]) -> list[str]:
+    """Split a message or its translation. The texts of the codes are at the odd places."""
+    texts = sorted({code.text for code in codes}, key=len, reverse=True)
+    return re.split(f"({'|'.join(map(re.escape, texts))})", text) if codes else [text]
+
+
+def _parts(document: Document, segment: Segment, as_in_memory: bool) -> Iterator[_Part]:
+    """Yield the parts of a source. A span that must not be translated is one part."""
+    pieces, opened, is_protected = segment.pieces(segment.source), set(segment.protected), []
+    for piece in pieces:
+        opened |= {piece.key} if isinstance(piece, Code) and piece.protects else set()
+        is_protected.append(bool(opened))
+        opened -= {piece.key} if isinstance(piece, Code) and piece.role == "closes" else set()
+    names = placeholders(pieces)
+    openers = partners([piece for piece, protected in zip(pieces, is_protected, strict=True) if not protected])
+    for protected, group in groupby(enumerate(pieces), lambda each: is_protected[each[0]]):
+        own = dict(group)
+        xml = {
+            at: _escaped(each) if isinstance(each, str) else _xml(document, segment, each) for at, each in own.items()
+        }
+        if protected:
+            tag = f"<xliff-{min(own)}/>"
+            text = "".join(each for each in own.values() if isinstance(each, str)) if as_in_memory else ""
+            yield _Part(text if text.strip() else tag, "".join(xml.values()), tag)
+            continue
+        for place, piece in own.items():
+            if isinstance(piece, str):
+                yield _Part(piece)
+            elif piece.is_break:
+                tag = f'<br xliff="{place}"/>'
+                yield _Part("\n" if as_in_memory else tag, xml[place], tag)
+            elif piece in openers and not openers[piece].is_break:
+                yield _Part(f"</xliff-{pieces.index(openers[piece])}>", xml[place])
+            elif any(first is piece and not last.is_break for last, first in openers.items()):
+                yield _Part(f"<xliff-{place}>", xml[place])
+            else:
+                yield _Part(names.get(piece.key, "") if piece.role == "alone" else "", xml[place], f"<xliff-{place}/>")
+
+
+def _xml(document: Document, segment: Segment, code: Code) -> str:
+    """Return a code's XML for the target. By the schema of 1.2, only a mark of `seg-source` may keep its `mid`."""
+    xml = document.between(code.start, code.end)
+    return _SEGMENT_ID.sub("", xml) if code.element.name == "mrk" and segment.source.name == "source" else xml
 
 
 def _escaped(text: str) -> str:
@@ -75,7 +145,7 @@ def _escaped(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Xliff(Fillable):
+class Xliff(Fillable[XliffEntry]):
     """An XLIFF file whose untranslated segments can be filled. `target` is written in if it has no target language."""
 
     document: Document
@@ -87,67 +157,91 @@ class Xliff(Fillable):
         return cls(*read_segments(path))
 
     @property
-    def languages(self) -> tuple[str, str]:
-        return self.segments[0].languages if self.segments else ("", "")
+    def languages(self) -> list[Languages]:
+        return list(dict.fromkeys(segment.languages for segment in self.segments))
 
-    def _empty(self) -> Iterator[tuple[_TaggedSource, Wanted]]:
-        for segment in self.segments:
-            if segment.is_empty and segment.plain(segment.source).strip():
-                tagged = _TaggedSource(self.document, segment)
-                yield tagged, Wanted(segment.element.line, (Message(tagged.text, segment.context),))
+    def restricted(self, languages: Collection[Languages], target: str) -> Self:
+        segments = [segment for segment in self.segments if segment.languages in languages]
+        return replace(self, segments=segments, target=re.sub("[_@]", "-", target))
 
-    def wanted(self) -> list[Wanted]:
-        return [wanted for _, wanted in self._empty()]
+    def untranslated(self) -> list[XliffEntry]:
+        empty = (segment for segment in self.segments if segment.is_empty and segment.has_text(segment.source))
+        return [XliffEntry.of(self.document, segment) for segment in empty]
 
-    def filled(self, fillings: Mapping[Wanted, Filling]) -> bytes:
-        edits, notes, unnamed = list[Edit](), dict[Element, list[str]](), dict[Element, str]()
-        for tagged, wanted in self._empty():
-            if not (filling := fillings.get(wanted)):
+    def filled(self, fillings: Mapping[XliffEntry, Filling]) -> bytes:
+        edits, unnamed, by_segment = list[Edit](), dict[Element, str](), {each.segment: each for each in fillings}
+        for unit, group in groupby(self.segments, lambda segment: segment.unit):
+            segments = list(group)
+            if not (own := {by_segment[each]: fillings[by_segment[each]] for each in segments if each in by_segment}):
                 continue
-            segment = tagged.segment
-            if is_version_1 := segment.element is segment.unit:
-                edits += self._in_version_1(tagged, filling)
-            else:
-                edits += self._in_version_2(tagged, filling)
-                notes.setdefault(segment.unit, []).append(filling.note)
-            if self.target and not segment.languages[1]:
-                unnamed |= {segment.file: "target-language"} if is_version_1 else {self.document.root: "trgLang"}
-        edits += [self._notes(unit, own) for unit, own in notes.items()]
-        edits += [self._set_attributes(element, {name: self.target}) for element, name in unnamed.items()]
+            is_version_1 = unit.name == "trans-unit"
+            edits += self._in_version_1(segments, own) if is_version_1 else self._in_version_2(unit, own)
+            unnamed |= {segments[0].file: "target-language"} if is_version_1 else {self.document.root: "trgLang"}
+        for element, name in unnamed.items():
+            if self.target and not element.attributes.get(name):
+                edits.append(self._set_attributes(element, {name: self.target}))
         content = apply_edits(self.document.content, ((start, end, new.encode()) for start, end, new in edits))
         return content.decode().encode(self.document.encoding, "xmlcharrefreplace")
 
     def _set_attributes(self, element: Element, attributes: dict[str, str]) -> Edit:
         return element.start, element.inner_start, self.document.start_tag(element, attributes)
 
-    def _target(self, tagged: _TaggedSource, filling: Filling, attributes: dict[str, str]) -> Edit:
-        segment, document = tagged.segment, self.document
-        old, prefix = segment.target, segment.source.prefix
-        rest = f"{tagged.as_xml(filling.texts[0])}</{old.prefix if old else prefix}target>"
-        if old:
-            return old.start, old.end, document.start_tag(old, attributes) + rest
-        space = {name: value for name, value in segment.source.attributes.items() if name == "xml:space"}
-        end = (segment.element.child("seg-source") or segment.source).end
-        start_tag = f"<{prefix}target{format_attributes(space | attributes)}>"
-        return end, end, document.space_before(segment.source) + start_tag + rest
+    def _rewritten(self, element: Element, content: str, attributes: dict[str, str]) -> Edit:
+        start_tag = self.document.start_tag(element, attributes)
+        return element.start, element.end, f"{start_tag}{content}</{element.prefix}{element.name}>"
 
-    def _in_version_1(self, tagged: _TaggedSource, filling: Filling) -> list[Edit]:
-        state = {"state": "needs-review-translation", "state-qualifier": _QUALIFIERS[filling.match]}
-        target, source = self._target(tagged, filling, state), tagged.segment.source
-        note = f'<{source.prefix}note from="{NOTE_AUTHOR}">{_escaped(filling.note)}</{source.prefix}note>'
-        unit = tagged.segment.unit
-        withdrawn = [self._set_attributes(unit, {"approved": "no"})] if unit.attributes.get("approved") == "yes" else []
-        return [*withdrawn, target, (target[1], target[1], self.document.space_before(source) + note)]
+    def _target(self, holder: Element, content: str, attributes: dict[str, str]) -> Edit:
+        """Return the edit that replaces the target of a `trans-unit` or a `segment`, or gives it one."""
+        if old := holder.child("target"):
+            return self._rewritten(old, content, attributes)
+        source, *_ = sources = list(holder.children("source", "seg-source"))
+        space = {name: value for name, value in source.attributes.items() if name == "xml:space"}
+        target = f"<{holder.prefix}target{format_attributes(space | attributes)}>{content}</{holder.prefix}target>"
+        return sources[-1].end, sources[-1].end, self.document.space_before(source) + target
 
-    def _in_version_2(self, tagged: _TaggedSource, filling: Filling) -> list[Edit]:
-        state = {"state": "translated", "subState": f"{NOTE_AUTHOR}:{_QUALIFIERS[filling.match]}"}
-        return [self._set_attributes(tagged.segment.element, state), self._target(tagged, filling, {})]
+    def _in_version_1(self, segments: list[Segment], fillings: dict[XliffEntry, Filling]) -> Iterator[Edit]:
+        unit, document = segments[0].unit, self.document
+        match = max((filling.match for filling in fillings.values()), key=MATCHES.index)
+        state = {"state": "needs-review-translation", "state-qualifier": _QUALIFIERS[match]}
+        contents = {entry.segment: entry.as_xml(filling.texts[0]) for entry, filling in fillings.items()}
+        old, segmented = unit.child("target"), unit.child("seg-source")
+        if not segmented or segments[0].source.name == "source":
+            yield self._target(unit, contents[segments[0]], state)
+        elif old and all(segment.target for segment in segments):
+            yield self._set_attributes(old, state)
+            for segment in segments:
+                if segment.target and (segment in contents or not segment.target.content):
+                    yield self._rewritten(segment.target, contents.get(segment) or self._unfilled(segment), {})
+        else:
+            marks = (self._rewritten(each.source, contents.get(each) or self._unfilled(each), {}) for each in segments)
+            offset = segmented.inner_start
+            edits = [(start - offset, end - offset, new.encode()) for start, end, new in marks]
+            yield self._target(unit, apply_edits(document.content[offset : segmented.inner_end], edits).decode(), state)
+        if unit.attributes.get("approved") == "yes":
+            yield self._set_attributes(unit, {"approved": "no"})
+        first, *_ = texts = list(unit.children("source", "seg-source", "target"))
+        for filling in fillings.values():
+            note = f'<{unit.prefix}note from="{NOTE_AUTHOR}">{_escaped(filling.note)}</{unit.prefix}note>'
+            yield texts[-1].end, texts[-1].end, document.space_before(first) + note
 
-    def _notes(self, unit: Element, notes: list[str]) -> Edit:
-        """Return the edit that adds notes to an XLIFF 2.0 unit. Notes must precede the unit's other core elements."""
-        prefix = unit.prefix
-        written = "".join(f'<{prefix}note category="{NOTE_AUTHOR}">{_escaped(note)}</{prefix}note>' for note in notes)
+    def _unfilled(self, segment: Segment) -> str:
+        """Return the content of a marked segment that stays empty: the codes whose other halves are elsewhere."""
+        if not segment.has_text(segment.source):
+            return self.document.between(segment.source.inner_start, segment.source.inner_end)
+        pieces = segment.pieces(segment.source)
+        pairs = partners(pieces)
+        halves = (each for each in pieces if isinstance(each, Code) and each.role != "alone")
+        return "".join(_xml(self.document, segment, each) for each in halves if each not in {*pairs, *pairs.values()})
+
+    def _in_version_2(self, unit: Element, fillings: dict[XliffEntry, Filling]) -> Iterator[Edit]:
+        # XLIFF 2.0 has no state for a draft but the first, which tools show as needing work.
+        for entry, filling in fillings.items():
+            yield self._set_attributes(entry.segment.element, {"state": "initial", "subState": NEEDS_REVIEW})
+            yield self._target(entry.segment.element, entry.as_xml(filling.texts[0]), {})
+        prefix, texts = unit.prefix, (_escaped(filling.note) for filling in fillings.values())
+        notes = "".join(f'<{prefix}note category="{NOTE_AUTHOR}">{text}</{prefix}note>' for text in texts)
         if (old := unit.child("notes")) and old.content:
-            return old.inner_end, old.inner_end, written
-        first = next(unit.children("originalData", "segment", "ignorable"))
-        return first.start, first.start, f"<{prefix}notes>{written}</{prefix}notes>{self.document.space_before(first)}"
+            yield old.inner_end, old.inner_end, notes
+        else:  # notes precede the unit's other core elements
+            first = next(unit.children("originalData", "segment", "ignorable"))
+            yield first.start, first.start, f"<{prefix}notes>{notes}</{prefix}notes>{self.document.space_before(first)}"

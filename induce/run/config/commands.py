@@ -8,6 +8,11 @@ from induce.run.config.checks import as_paths, require_choice, require_range
 from induce.run.config.train import SearchConfig
 
 
+def is_catalogue_name(name: str) -> bool:
+    """Return whether a file is named as a PO or XLIFF file."""
+    return name.lower().removesuffix(".gz").endswith((".po", ".pot", ".xlf", "xliff"))
+
+
 @dataclass
 class FileConfig:
     """A file that takes the place of the run's own."""
@@ -37,6 +42,8 @@ class TranslateConfig:
     columns: Any = None  # of those, as `data.columns`
     confidence: bool = False
     min_confidence: float = 0.0
+    exact_only: bool = False
+    overwrite: bool = False
 
     def check(self) -> None:
         self.decoder.check()
@@ -64,9 +71,11 @@ class TranslateConfig:
             raise InputError(
                 "min_confidence leaves entries of a PO or XLIFF input empty. For lines, use confidence=true"
             )
+        if self.exact_only and not self.fills_file():
+            raise InputError("exact_only=true leaves entries of a PO or XLIFF input empty. For lines, leave it unset")
 
     def fills_file(self) -> bool:
-        return (self.input or "").lower().removesuffix(".gz").endswith((".po", ".pot", ".xlf", "xliff"))
+        return is_catalogue_name(self.input or "")
 
 
 @dataclass
