@@ -111,9 +111,14 @@ def test_angulars_nested_codes_pair_by_name(tmp_path):
     assert entry.messages[0].text == "<xliff-0>a<xliff-2>a</xliff-2>a</xliff-0>"
 
 
-def test_a_code_is_not_mistaken_for_text_that_reads_the_same(tmp_path):
-    source = 'a %s b <ph id="1">%s</ph>'
-    assert targets(filled(tmp_path / "a.xlf", version_1(f"<source>{source}</source>"), str)) == [source]
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [("a {} b", "a %s b"), ("a %s b {}", "a %s b <xliff-1/>"), ("a {}open", "a <xliff-1/>open")],
+)
+def test_a_code_is_read_as_its_placeholder_unless_that_could_be_mistaken(tmp_path, source, message):
+    source = source.format('<ph id="1">%s</ph>')
+    after = filled(tmp_path / "a.xlf", version_1(f"<source>{source}</source>"), {message: message}.get)
+    assert targets(after) == [source]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Filling PO and XLIFF files, which other tools must then accept."""
 
 import gzip
+import random
 import re
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from induce.errors import InputError
 from induce.formats.catalogues.xliff import read_xliff
 from induce.localise.translator import Translator
 from induce.run.config.commands import TranslateConfig
+from tests.formats.test_filled_po import TEMPLATE, random_entry
 from tests.formats.xliff_documents import version_1
 from tests.localise.conftest import po_of
 
@@ -253,3 +255,10 @@ def test_angulars_codes_are_a_pair(fill):
     bold = '<x id="START_BOLD_TEXT" equiv-text="&lt;b>"/>{}<x id="CLOSE_BOLD_TEXT" equiv-text="&lt;/b>"/>'
     after = fill("fr.xlf", version_1(f"<source>Open the {bold.format('red')} file.</source>").encode()).read_text()
     assert f">Ouvrir le fichier {bold.format('rouge')}.</target>" in after
+
+
+def test_random_format_strings_pass_msgfmt_once_translated(fill, msgfmt):
+    rng = random.Random(0)
+    entries = (random_entry(rng, number).replace("word", "Open the red file") for number in range(60))
+    content = fill("app.pot", (TEMPLATE + "\n".join(entries)).encode()).read_bytes()
+    assert not msgfmt(content) and content.count(b"# induce") > 40

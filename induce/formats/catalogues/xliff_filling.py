@@ -6,7 +6,7 @@ For translating, each inline code becomes a placeholder or a plain tag, such as 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
 from xml.parsers import expat
@@ -60,14 +60,14 @@ class XliffEntry(UntranslatedEntry):
         before, after = (
             "".join(part.xml or _escaped(part.text) for part in own) for own in (parts[:first], parts[last:])
         )
-        parts = parts[first:last]
-        for is_retry in (False, True):
-            parts = [
-                part._replace(text=part.tag) if part.tag and (is_retry or not part.text) else part for part in parts
-            ]
-            text, codes = "".join(part.text for part in parts), [part for part in parts if part.xml is not None]
-            if _split(text, codes)[1::2] == [code.text for code in codes]:
-                break
+        parts = [part if part.text else part._replace(text=part.tag) for part in parts[first:last]]
+        # The decoder would read %s and the word that touches it as one placeholder.
+        is_glued = any(one.xml and one.text[-1].isalnum() and two.text[:1].isalnum() for one, two in pairwise(parts))
+        codes = [part for part in parts if part.xml is not None]
+        is_ambiguous = _split("".join(part.text for part in parts), codes)[1::2] != [code.text for code in codes]
+        if is_ambiguous or (is_glued and not as_in_memory):
+            parts = [part._replace(text=part.tag or part.text) for part in parts]
+        text, codes = "".join(part.text for part in parts), [part for part in parts if part.xml is not None]
         return cls(segment.source.line, (Message(text, segment.context),), document, segment, before, codes, after)
 
     def as_in_memory(self) -> Self:
