@@ -43,3 +43,11 @@ def test_an_entry_with_a_broken_placeholder_is_named_and_not_used(tmp_path, capl
     memory = memory_of(tmp_path / "m.tsv")
     assert not memory.exact_match("Hi %(name)s", "") and memory.exact_match("Bye %s", "").target == "Adieu\n%s"
     assert "m.tsv: the entry for 'Hi %(name)s' is not used, since its target lacks %(name)s" in caplog.text
+
+
+@pytest.mark.parametrize(("header", "chosen"), [("", [3, 2]), ("key\tafter\tbefore\n", ["before", "after"])])
+def test_a_correction_goes_into_the_columns_that_the_user_has_named(tmp_path, header, chosen):
+    (path := tmp_path / "m.tsv").write_text(f"{header}7\tThé\tTea\n", "utf-8")
+    CorrectionsFile(path, [("en", "fr")], chosen).add(("en", "fr"), "Milk", "Lait")
+    read = read_bilingual(path, Columns("en", "fr", chosen))
+    assert (read.sources, read.targets) == (["Tea", "Milk"], ["Thé", "Lait"])

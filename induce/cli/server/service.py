@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from induce.corpus.files import direction
+from induce.corpus.files import columns_of, direction
 from induce.corpus.text.tokens import LOWER, detokenize
 from induce.corpus.translation_memory import Entry
 from induce.decode.search import OutputRequest
@@ -80,7 +80,11 @@ class Service:
         if len(set(directions)) < len(directions):
             raise InputError("two of the runs translate the same languages. Serve one of them")
         self._corrections = (
-            CorrectionsFile(Path(config.memory).expanduser(), directions) if config.memory and directions else None
+            CorrectionsFile(
+                Path(config.memory).expanduser(), directions, columns_of(*directions[0], config.columns).chosen
+            )
+            if config.memory and directions
+            else None
         )
         memory = [config.memory] if config.memory else []
         user = UserFiles(as_paths("glossary", config.glossary), memory, config.columns, takes_corrections=bool(memory))

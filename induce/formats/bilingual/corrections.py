@@ -2,6 +2,7 @@
 
 import os
 from codecs import BOM_UTF8
+from collections.abc import Sequence
 from pathlib import Path
 
 from induce.errors import InputError
@@ -20,16 +21,19 @@ class CorrectionsFile:
     A tab or a line break in a text is written as its control picture, such as ␊.
     """
 
-    def __init__(self, path: Path, directions: list[tuple[str, str]]) -> None:
+    def __init__(
+        self, path: Path, directions: list[tuple[str, str]], chosen: Sequence[str | int] | None = None
+    ) -> None:
+        """Open the file, or make it. `chosen` has the two columns that the user has named, if any."""
         if suffix_of(path) not in (".tsv", ".tab", ".txt") or is_gzipped(path):
             raise InputError(f"corrections are added to memory={path}, so it must be a plain .tsv file")
-        self.path = path
+        self.path, self._numbers = path, [column - 1 for column in chosen or () if isinstance(column, int)]
         if not path.exists() or not path.read_bytes().strip():
             self._append("\t".join(directions[0] if len(set(map(frozenset, directions))) == 1 else _WITH_LANGUAGES))
         rows = [(number, line.split("\t")) for number, line in enumerate(read_lines(path), 1)]
         rows = [row for row in rows if width(row[1])]
         self._first_rows, self._is_quoted = rows[:HEADER_ROWS], quoted_by_spreadsheet(rows)
-        self._headers = {pair: Columns(*pair).header(rows) for pair in directions}
+        self._headers = {pair: Columns(*pair, chosen).header(rows) for pair in directions}
         if len(directions) > 1 and not all(self._headers.values()):
             raise InputError(f"{path} needs a header that suits every run, such as {' '.join(_WITH_LANGUAGES)}")
 
@@ -42,6 +46,7 @@ class CorrectionsFile:
             self._add_header(direction)  # or the pair would be read as one, and the rows above it as a title
         header = self._headers[direction]
         indices = [header.sources[0], header.targets[0], *header.languages] if header else [0, 1]
+        indices[:2] = self._numbers if len(self._numbers) == 2 else indices[:2]
         headings = self._first_rows[header.row][1] if header else []
         texts = (self._cell(text, headings) for text in (source, target))
         cells = dict(zip(indices, (*texts, *direction), strict=False))
