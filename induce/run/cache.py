@@ -73,8 +73,9 @@ class Cache:
         with ExitStack() as stack:
             try:
                 (self.folder / "locks").mkdir(parents=True, exist_ok=True)
-                if not (self.folder / ".gitignore").exists():
-                    write_lines(self.folder / ".gitignore", _GITIGNORE)
+                with FileLock(self.folder / "locks" / "gitignore"):
+                    if not (self.folder / ".gitignore").exists():
+                        write_lines(self.folder / ".gitignore", _GITIGNORE)
                 stack.enter_context(FileLock(self.folder / "locks" / f"{stage}-{key[:2]}"))
             except OSError as error:
                 log.warning("Going on without the cache: %s", error)

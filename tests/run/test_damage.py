@@ -52,6 +52,7 @@ def test_damage_is_noticed_and_mended(whole, tmp_path, train_here, name, damage,
         Run(run).translate(LINES)
     train_here(run, *KEYS, f"cache_dir={whole.parent / 'cache'}")
     assert Run(run).translate(LINES) == Run(whole).translate(LINES)
+    assert not list(run.glob("*.edited*"))
     assert name.endswith(".json") or (run / name).read_bytes() == (whole / name).read_bytes()
 
 
