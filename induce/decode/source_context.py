@@ -15,6 +15,10 @@ from induce.grammar.phrase_table import PhraseTable
 class Guard(Protocol):
     """A filter on rules and deletions, which keeps numbers, placeholders and other protected tokens in the output."""
 
+    @property
+    def features(self) -> Sequence[DecoderFeature]:
+        """Its features, for the faults that depend on the whole sentence."""
+
     def protected(self, words: Sequence[str]) -> list[bool]:
         """Return whether each word of a sentence is a protected token, which must not be deleted."""
 

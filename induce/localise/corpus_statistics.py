@@ -1,17 +1,23 @@
 """What the safeguards and the memory learn from a run's corpus, whatever its system."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 from induce.arrays import Arrays
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.negation import NegationSeeds, negation_seeds
 from induce.corpus.text.splitting import whole_words
-from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer
+from induce.corpus.text.tokenizers import Tokenizer, Tokenizers, WordTokenizer
 from induce.corpus.text.tokens import GLUE
 from induce.formats.storage.archive import prefixed, read_arrays, under
+from induce.localise.conventions import Conventions, fit_conventions
 from induce.localise.expected_translations import ExpectedTranslations, fit_expected_translations
+from induce.localise.guard import RuleGuard
 from induce.localise.number_conversions import NumberConversions, fit_conversions
-from induce.localise.pair_aligner import PairAligner, fit_lexicon
+from induce.localise.pair_aligner import PairAligner, fit_lexicon, plain_word
+from induce.localise.polarity import Polarity
+from induce.localise.polarity_training import fit_polarity
 from induce.localise.protected_tokens import keys_of
 from induce.localise.recasing import Recaser, fit_recaser
 from induce.run import files
@@ -19,21 +25,33 @@ from induce.run.folder import RunFolder
 from induce.scorers.sample import sampled_pairs
 
 
-def fit_statistics(corpus: ParallelCorpus, tokenizers: Tokenizers, has_safeguards: bool) -> Arrays:
-    """Return the arrays of `CorpusStatistics`, from a sample of a large corpus.
+def fit_statistics(corpus: ParallelCorpus, tokenizers: Tokenizers, has_safeguards: bool, known: Arrays) -> Arrays:
+    """Return the arrays of `CorpusStatistics`, from a sample of a large corpus. Those that are `known` stay.
 
     Expected translations take the longest, and are left out unless the run `has_safeguards`.
     """
     sample = corpus.select(sampled_pairs(corpus, 0))
     is_split = isinstance(tokenizers.source, WordTokenizer) and bool(tokenizers.source.splitter)
-    arrays = prefixed("lexicon", fit_lexicon(sample)) | prefixed("conversions", fit_conversions(sample))
-    arrays |= prefixed("recaser", fit_recaser(sample.source, is_split))
-    return arrays | (prefixed("witnesses", fit_expected_translations(sample)) if has_safeguards else {})
+    fitters: dict[str, Callable[[], Arrays]] = {
+        "lexicon": lambda: fit_lexicon(sample),
+        "conversions": lambda: fit_conversions(sample),
+        "recaser": lambda: fit_recaser(sample.source, is_split),
+        "witnesses": lambda: fit_expected_translations(sample) if has_safeguards else {},
+        "polarity": lambda: fit_polarity(sample, seeds_of(tokenizers.source), seeds_of(tokenizers.target)),
+        "conventions": lambda: fit_conventions(sample),
+    }
+    fitted = (prefixed(name, fit()) for name, fit in fitters.items() if not under(name, known))
+    return known | {name: array for arrays in fitted for name, array in arrays.items()}
+
+
+def seeds_of(tokenizer: Tokenizer | None) -> NegationSeeds:
+    """Return the negation seeds of a tokenizer's language. Tokenised text names no language, and has none."""
+    return negation_seeds().get(tokenizer.language if tokenizer else "", NegationSeeds())
 
 
 @dataclass(frozen=True, eq=False)
 class CorpusStatistics:
-    """The lexicon, casing and number statistics of a run's corpus, loaded on first use. Empty with no run."""
+    """The lexicon, casing, numbers and negations of a run's corpus, loaded on first use. Empty with no run."""
 
     run: RunFolder | None
     tokenizers: Tokenizers
@@ -43,19 +61,25 @@ class CorpusStatistics:
         if not (run := self.run):
             return {}
 
-        def derive() -> Arrays:
+        def completed(stored: Arrays) -> Arrays:
             corpus = ParallelCorpus.from_arrays(read_arrays(run / files.CORPUS))
-            return fit_statistics(corpus, self.tokenizers, has_safeguards=True)
+            return fit_statistics(corpus, self.tokenizers, not stored, stored)
 
-        return run.arrays(files.STATISTICS, derive)
+        return run.arrays(files.STATISTICS, completed)
 
     @cached_property
     def aligner(self) -> PairAligner:
         return PairAligner(under("lexicon", self.arrays))
 
     @cached_property
-    def conversions(self) -> NumberConversions:
-        return NumberConversions.from_arrays(under("conversions", self.arrays))
+    def conventions(self) -> Conventions:
+        return Conventions.from_arrays(under("conventions", self.arrays))
+
+    @cached_property
+    def guard(self) -> RuleGuard:
+        conversions = NumberConversions.from_arrays(under("conversions", self.arrays))
+        polarity = Polarity.from_arrays(under("polarity", self.arrays))
+        return RuleGuard(conversions, polarity, self.conventions, self.aligner)
 
     @cached_property
     def recaser(self) -> Recaser:
@@ -71,6 +95,15 @@ class CorpusStatistics:
         return [
             word.strip(GLUE)
             for word, start, end in zip(words, starts, starts[1:], strict=False)
-            if self.arrays and word.strip(GLUE)[:1].isalpha() and not keys_of(word)
-            if not all(self.aligner.knows(0, token) for token in tokens[start:end])
+            if _is_word(word) and any(map(self.aligner.lacks, tokens[start:end]))
         ]
+
+    def copied_words(self, tokens: list[str], translation: list[str]) -> list[str]:
+        """Return the source words that a translation has as they are, though the corpus translates them."""
+        kept = set(map(plain_word, whole_words(translation)[0]))
+        words = (word.strip(GLUE) for word in whole_words(tokens)[0] if _is_word(word) and plain_word(word) in kept)
+        return [word for word in words if self.aligner.is_translated(word)]
+
+
+def _is_word(token: str) -> bool:
+    return token.strip(GLUE)[:1].isalpha() and not keys_of(token)

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import regex
 
 from induce.arrays import Arrays, Floats, Mask
 from induce.corpus.parallel import ParallelCorpus
@@ -27,6 +28,7 @@ from induce.systems.search import Sentence
 _LEAST_SENTENCES, _MOST_SENTENCES = 20, 1000  # of a word; and those of them that are read
 _FREQUENT = 0.03  # of all sentences
 _VARIED, _SENTENCES_EACH = 6, 200  # expected translations; a word with few sentences cannot show so many
+_LETTER = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")  # whose tokens are letters, and so no words
 _CANDIDATES, _MOST_EXPECTED = 40, 20
 _LEAST_LIFT, _LEAST_GAIN, _MOST_TOGETHER = 4.0, 0.004, 0.25
 _MOST_MISSED, _LEAST_COMPANY = 0.35, 0.05
@@ -53,7 +55,7 @@ def fit_expected_translations(corpus: ParallelCorpus) -> Arrays:
 
     rows, company, costs, grave = [], [], [], set[str]()
     for word in np.flatnonzero(np.diff(sentences_of.indptr) >= _LEAST_SENTENCES).tolist():
-        if not any(map(str.isalpha, source.vocabulary[word])):
+        if not any(map(str.isalpha, source.vocabulary[word])) or _LETTER.match(source.vocabulary[word]):
             continue
         sentences = sentences_of.indices[sentences_of.indptr[word] : sentences_of.indptr[word + 1]]
         seen = has_target[sentences[:: len(sentences) // _MOST_SENTENCES + 1]]

@@ -1,4 +1,7 @@
-"""Terms that must be translated as given. The leftmost and then the longest match wins, whatever its case."""
+"""Terms that must be translated as given. The leftmost and then the longest match wins, in any case.
+
+A term in capitals, such as IT, matches capitals only.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -48,6 +51,12 @@ class Glossary:
             first = end
         return result, terms
 
+    def has(self, text: str) -> bool:
+        """Return whether a text is a term in capitals, as it is written."""
+        return text.isupper() and any(
+            self._entries[row][0] == text for row in self._rows.get(self._key("".join(text.split())), ())
+        )
+
     def is_obeyed(self, tokens: Sequence[str], translation: str) -> bool:
         """Return whether a translation has the target of each term among the source tokens."""
         targets = (detokenize(term.target) for term in self.with_placeholders(tokens)[1].values())
@@ -56,6 +65,7 @@ class Glossary:
     def _row(self, key: str, words: list[str]) -> int | None:
         """Return the entry for some words. Their letters alone do not match: "no table" is not "notable"."""
         rows = [row for row in self._rows[key] if len(self._words(self._entries[row][0])) == len(words)]
+        rows = [row for row in rows if "".join(words).isupper() or not self._entries[row][0].isupper()]
         same_case = (row for row in rows if "".join(self._entries[row][0].split()) == "".join(words))
         return next(same_case, rows[0] if rows else None)
 

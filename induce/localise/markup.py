@@ -1,54 +1,52 @@
-"""Reading a line as text to translate, and the markup in and around it: tags, Markdown, ICU messages and code."""
+"""Reading a text as prose to translate, and the markup in and around it: tags, Markdown, ICU messages and code.
+
+Libraries' parsers of ICU messages give no offsets for the text of branches, and so cannot keep the rest as it was.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import regex
 
-from induce.corpus.text.tokens import tokenize
 from induce.formats.placeholders import PLACEHOLDER
-from induce.localise.protected_tokens import keys_of
+from induce.localise.code_spans import BRACKETED, code_spans
+from induce.localise.recasing import Recaser
 
 _DEEPEST = 10  # levels of ICU messages and of Markdown
 _MOST_OPEN_TAGS = 50  # further ones are breaks
 _BLOCKS = regex.compile(r"p|br|hr|div|li|[uod]l|table|t[dhr]|d[td]|h[1-6]|blockquote|title|section")
-_PLACEHOLDER = PLACEHOLDER.pattern.replace("| %(?!\\{)", "").replace(r"| </?[A-Za-z][^<>]*+>", "")
-_NAME = r"[\w@+~-]++"
-_ATTRIBUTES = r'\s++[^<>=]{0,200}+=(?:"[^"]{0,2000}+"|[^<>])*+'
-_PLAIN = r"[A-Za-z0-9_-]"
-_CODE = rf"""(?<![\w/\\.:-])(?:
-      --[A-Za-z][\w-]*+(?:=[^\s,;)]*[^\s,;).])?  # an option
-    | (?<![^\s(\["'])-[A-Za-z](?![\w'’-])
-    | (?:~|\.\.?)?/\.?[A-Za-z]{_NAME}(?:[/.]++{_NAME})*+/?  # a path
-    | (?:[A-Za-z]:|\\)(?:\\{_NAME}(?:\.{_NAME})*+)++\\?
-    | (?:{_PLAIN}++/)*+(?:{_PLAIN}{{2,}}+|\*)(?:\.{_PLAIN}++(?=\.\w))*+\.[a-z][a-z0-9]{{0,4}}+(?!\w)(?:\(\))?  # a file
-    | [A-Za-z_][A-Za-z0-9_.:]*+\(\)  # a call
-    )"""
-# The first alternative that fits wins. `text` keeps the others from looking inside an address or a word.
+_ATTRIBUTES = r"""(?:\s(?:"[^"]{0,2000}+"|[^<>]){0,2000}+)?+"""
+# The first alternative that fits wins. `text` keeps the others from looking inside an address, a word or brackets.
 _MARKUP = regex.compile(
-    rf"""(?P<code>``[^`]{{1,500}}``|`[^`]{{1,500}}`|<(?P<element>code|kbd|tt|samp|pre)\b[^<>]*+>[^<>]*+</(?P=element)>)
-    | (?P<icu>\{{\s*+\w++\s*+,\s*+(?P<type>[a-z]++)\s*+(?=[,}}]))
-    | (?P<tag><(?P<closes>/?)(?P<name>[A-Za-z][\w:.-]*+|\d++)(?:{_ATTRIBUTES}|\s*+/)?>)
+    rf"""(?P<block>(?m:^)[ ]*+(?P<fence>```|~~~)[^\n`]*+\n(?s:.*?)(?:\n[ ]*+(?P=fence)|\Z))
+    | (?P<layout>[\a\b\t\n\v\f\r])
+    | (?P<code>``[^`]{{1,500}}``|`[^`]{{1,500}}`|<!--(?s:.{{0,2000}}?)-->|<(?P<mark>[?%])[=\w\s].{{0,500}}?(?P=mark)>
+      | <(?P<element>code|kbd|tt|samp|pre|script|style|\w++(?=[^<>]*\stranslate=["']?no\b))(?![\w-]){_ATTRIBUTES}>
+        (?s:.{{0,10000}}?)</(?P=element)>
+      | '[{{}}]++' | \{{%.{{0,500}}?%\}})
+    | (?P<icu>\{{\s*+[\w.-]++\s*+,\s*+(?P<type>plural|selectordinal|select|choice)\s*+,)
+    | (?P<tag><(?P<closes>/?)(?P<name>[A-Za-z][\w:.-]*+|\d++){_ATTRIBUTES}/?>)
     | (?P<open>!?\[)(?P<inner>[^\[\]\n]{{1,500}}+)(?P<close>\]\([^()\s]{{1,2000}}+(?:\ "[^"]{{0,200}}+")?\))
-    | (?<![\w*~\\])(?P<open>\*{{1,3}}+|_{{1,3}}+|~~)(?=[^\s.*_])
+    | (?<![\w*~\\])(?!__\w+__\b)(?P<open>\*{{1,3}}+|_{{1,3}}+|~~)(?=[^\s.*_])
       (?P<inner>[^\n]{{1,500}}?)(?<=[^\s\\])(?P<close>(?P=open))(?![\w*])
-    | (?P<text>(?:(?:https?|ftp|file)://|www\.)[^\s<>"`]++|[\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++)
-    | (?P<code>{_CODE})
-    | (?P<placeholder>(?a:{_PLACEHOLDER})(?:[-:/.]?(?=[%{{$])(?a:{_PLACEHOLDER}))*+)
-    | (?P<text>\w++)""",
+    | (?P<escape>(?:\\[nrt])++)(?P<word>\p{{Ll}}*+)
+    | (?P<text>(?:(?:https?|ftp|file)://|www\.)[^\s<>"`]++
+      | (?:[A-Za-z]:|[%$~.\\]\w*+%?)\\[^\s<>]++ | {BRACKETED} | \w++)""",
     regex.VERBOSE,
 )
-_PREFIX = regex.compile(r"\s*+(?:(?:#{1,6}|>+|[-*+•]|\[[ xX]\]|\d{1,3}[.)])[ \t]+(?=\S))++")
-_ROW = regex.compile(r"\s*+\|.*\|\s*+")
+_PREFIX = regex.compile(r"[ ]*+(?:(?:#{1,6}|>+|[-*+•]|\[[ xX]\]|\d{1,3}[.)])[ \t]+(?=\S))++")
+_ROW = regex.compile(r"[ ]*+\|[^\n]*\|[ ]*+(?=\r?\n|\Z)")
 _CELL_EDGE = regex.compile(r"((?<!\\)\|)")
-_LAYOUT = regex.compile(r"([\a\b\t\n\v\f\r])")
+_APOSTROPHE_ENTITY = regex.compile(r"(?<=\p{L})&(?:#0*39|#x27|apos|rsquo|#8217);(?=\p{L})")
 # After a word that is too long, or too plain, to be an abbreviation.
 _SENTENCE_END = regex.compile(
     r"(?<=(?:\p{Ll}{4}|\s\p{Ll}{2}|[)\]\"”»])\.|[!?])\s+(?=[\p{Lu}¿¡])|(?<=[。！？।۔])(?![」）])\s*(?=\S)"
 )
-_BRANCH = regex.compile(r"[^{}]*+([{}])")
-_BRACE = regex.compile(r"[{}]")
-OUR_PLACEHOLDER = regex.compile(r"\{_(\d+)_\}")
+_ICU_QUOTE = r"'[{}#|](?:[^']|'')*+'"
+_ICU_SYNTAX = regex.compile(rf"''|{_ICU_QUOTE}|[{{}}#|]")
+_SELECTOR = regex.compile(r"[^{}]*+\{")
+_LIMIT = regex.compile(r"\|?[^#<≤|{}]*+[#<≤]")
+OUR_PLACEHOLDER = regex.compile(r"\{_#?(\d+)_\}")
 # What is no prose, though the tokenizer keeps it whole without our help.
 VERBATIM = regex.compile(
     rf"(?a:{PLACEHOLDER.pattern})|(?<![\w.+-])[\w.+-]++(?:://|@)\S+|www\.\S+|\b[^\W_]++_\w+", regex.VERBOSE
@@ -81,96 +79,130 @@ class Break:
 Item = str | Protected | Tag | Break
 
 
-def placeholder(number: int) -> str:
+def placeholder(number: int, is_count: bool) -> str:
     """Return the placeholder of a segment's protected span. Training lacks it, and every tokenizer keeps it whole."""
-    return f"{{_{number}_}}"
-
-
-def read_markup(text: str, in_sentences: bool) -> list[Item]:
-    """Read a text as prose and markup. With `in_sentences`, break it at its lines, tabs and sentences too."""
-    items: list[Item] = []
-    for line in _LAYOUT.split(text) if in_sentences else [text]:
-        if in_sentences and _LAYOUT.fullmatch(line):
-            items.append(Break(line))
-        elif _ROW.fullmatch(line):
-            items += [
-                item for part in _CELL_EDGE.split(line) for item in ([Break(part)] if part == "|" else _inline(part))
-            ]
-        elif prefix := _PREFIX.match(line):
-            items += [Break(prefix[0]), *_inline(line[prefix.end() :])]
-        else:
-            items += _inline(line)
-    return [part for item in items for part in (_sentences(item) if in_sentences and isinstance(item, str) else [item])]
-
-
-def _sentences(text: str) -> Iterator[Item]:
-    start = 0
-    for end in _SENTENCE_END.finditer(text):
-        yield from (text[start : end.start()], Break(end[0]))
-        start = end.end()
-    yield text[start:]
-
-
-def _inline(text: str, depth: int = 0) -> Iterator[Item]:
-    start = place = 0  # of the text that is not yet given, and of the search
-    while found := _MARKUP.search(text, place):
-        items, place = _items_of(found, depth)
-        if items:
-            yield from (text[start : found.start()], *items)
-            start = place
-    yield text[start:]
-
-
-def _items_of(found: regex.Match[str], depth: int) -> tuple[list[Item], int]:
-    """Return the items of a match, which has none if it is prose after all, and the place to go on from."""
-    text, whole = found.string, found[0]
-    if found["icu"]:
-        return _icu(text, found, depth)
-    if found["tag"]:
-        name = found["name"].lower()
-        item = Break(whole) if _BLOCKS.fullmatch(name) else Tag(whole, name, bool(found["closes"]))
-        return [literal(whole) if whole.endswith("/>") and isinstance(item, Tag) else item], found.end()
-    if found["open"] and depth < _DEEPEST:
-        name, inner = f"{found['open']} {depth}", _inline(found["inner"], depth + 1)
-        return [Tag(found["open"], name, False), *inner, Tag(found["close"], name, True)], found.end()
-    if found["placeholder"]:
-        is_percent = text[found.start() - 1 : found.start()].isdigit() and whole[0] == "%" and whole[1] != "%"
-        around = text[max(0, found.start() - 1) : found.end() + 2]
-        is_token = any(keys_of(token) in ((whole,), keys_of(whole)) and whole in token for token in tokenize(around))
-        return ([] if (is_percent or is_token) and not OUR_PLACEHOLDER.search(whole) else [literal(whole)]), found.end()
-    return ([literal(whole)] if found["code"] else []), found.end()
+    return f"{{_{'#' * is_count}{number}_}}"
 
 
 def literal(text: str) -> Protected:
     return Protected([Break(text)])
 
 
-def _icu(text: str, head: regex.Match[str], depth: int) -> tuple[list[Item], int]:
-    """Read the ICU argument `{name, type, ...}`, and return it with its end. Only plurals and selections have text."""
-    end = _closing(text, head.start())
-    if not end:
-        return [], len(text)
-    if head["type"] not in ("plural", "select", "selectordinal") or depth >= _DEEPEST:
-        return [literal(text[head.start() : end])], end
-    items, place = list[Item]([Break(head[0])]), head.end()
-    while (branch := _BRANCH.match(text, place)) and branch[1] == "{":
-        place = _closing(text, branch.start(1))
-        items.append(Break(branch[0]))
-        for item in _inline(text[branch.end() : place - 1], depth + 1):
-            parts = regex.split("(#)", item) if isinstance(item, str) else [item]
-            items += [literal("#") if part == "#" else part for part in parts]
-        items.append(Break("}"))
-    return [Protected([*items, Break(text[place:end])])], end
+@dataclass(frozen=True)
+class MarkupReader:
+    """Reads the texts of one language.
+
+    Attributes:
+        vocabulary: The words of the training corpus, which tell some prose from code.
+        in_sentences: Whether to break a text at its lines, tabs and sentences too.
+    """
+
+    vocabulary: Recaser
+    in_sentences: bool
+
+    def read(self, text: str) -> list[Item]:
+        """Return the prose and the markup of a text, in order."""
+        return list(self._items(_APOSTROPHE_ENTITY.sub("'", text), 0))
+
+    def _items(self, text: str, depth: int) -> Iterator[Item]:
+        start = place = 0  # of the text that is not yet given, and of the search
+        while True:
+            if not depth and start == place and (not place or text[place - 1] == "\n"):
+                items, start = self._line_start(text, place)
+                place = start
+                yield from items
+            if not (found := _MARKUP.search(text, place)):
+                break
+            items, place = self._items_of(found, depth)
+            if items:
+                yield from (*self._prose_and_code(text[start : found.start()]), *items)
+                start = place
+        yield from self._prose_and_code(text[start:])
+
+    def _line_start(self, text: str, start: int) -> tuple[list[Item], int]:
+        """Read a row of a Markdown table, or the marks of a heading or a list. Return the items, and their end."""
+        if row := _ROW.match(text, start):
+            cells = _CELL_EDGE.split(row[0])
+            return [
+                item for cell in cells for item in ([Break(cell)] if cell == "|" else self._items(cell, 1))
+            ], row.end()
+        return ([Break(prefix[0])], prefix.end()) if (prefix := _PREFIX.match(text, start)) else ([], start)
+
+    def _items_of(self, found: regex.Match[str], depth: int) -> tuple[list[Item], int]:
+        """Return the items of a match, which has none if it is not markup after all, and the place to go on from."""
+        text, whole = found.string, found[0]
+        if found["block"] or (found["layout"] and self.in_sentences):
+            return [Break(whole)], found.end()
+        if found["escape"]:  # a line break, unless it starts a word, as in \name
+            is_break = not found["word"] or (len(found["word"]) > 1 and self.vocabulary.knows(found["word"]))
+            return ([Break(found["escape"])], found.end("escape")) if is_break else ([], found.end())
+        if found["icu"]:
+            return self._icu(found, depth)
+        if found["tag"]:
+            name = found["name"].lower()
+            if _BLOCKS.fullmatch(name):
+                return [Break(whole)], found.end()
+            if whole.endswith("/>") or not (found["closes"] or f"</{found['name']}" in text):
+                is_apart = whole.endswith("/>") or "=" in whole  # and is no part of code such as List<T>
+                return [literal(whole)] * is_apart, found.end()
+            return [Tag(whole, name, bool(found["closes"]))], found.end()
+        is_word = not whole.startswith("_") or all(
+            map(self.vocabulary.knows, regex.findall(r"^\w+$", found["inner"] or ""))
+        )
+        if found["open"] and is_word and depth < _DEEPEST:
+            name, inner = f"{found['open']} {depth}", self._items(found["inner"], depth + 1)
+            return [Tag(found["open"], name, False), *inner, Tag(found["close"], name, True)], found.end()
+        return ([literal(whole)] if found["code"] else []), found.end()
+
+    def _prose_and_code(self, text: str) -> Iterator[Item]:
+        place = 0
+        for start, end in code_spans(text, self.vocabulary):
+            yield from (*self._sentences(text[place:start]), literal(text[start:end]))
+            place = end
+        yield from self._sentences(text[place:])
+
+    def _sentences(self, text: str) -> Iterator[Item]:
+        start = 0
+        for end in _SENTENCE_END.finditer(text) if self.in_sentences else ():
+            yield from (text[start : end.start()], Break(end[0]))
+            start = end.end()
+        yield text[start:]
+
+    def _icu(self, head: regex.Match[str], depth: int) -> tuple[list[Item], int]:
+        """Read an ICU argument with branches, or one of Java's choices, and return it with its end."""
+        text, is_choice = head.string, head["type"] == "choice"
+        end = _next_outer(text, head.end(), "}") + 1
+        if not end or depth >= _DEEPEST:
+            return [literal(text[head.start() : end or None])], end or len(text)
+        items, place = list[Item]([Break(head[0])]), head.end()
+        while selector := (_LIMIT if is_choice else _SELECTOR).match(text, place, end - 1):
+            place = _next_outer(text, selector.end(), "|}" if is_choice else "}")
+            items += [Break(selector[0]), *self._branch(text[selector.end() : place], depth + 1)]
+            items, place = [*items, Break("" if is_choice else "}")], place + (not is_choice)
+        return [Protected([*items, Break(text[place:end])])], end
+
+    def _branch(self, text: str, depth: int) -> Iterator[Item]:
+        """Read the text of a branch, in which # is the number, and an apostrophe may start a quotation."""
+        start = nesting = 0
+        for found in _ICU_SYNTAX.finditer(text):
+            nesting += (found[0] == "{") - (found[0] == "}")
+            if not nesting and (found[0] == "#" or found[0].startswith(("'{", "'}", "'#", "'|"))):
+                yield from (*self._unescaped(text[start : found.start()], depth), literal(found[0]))
+                start = found.end()
+        yield from self._unescaped(text[start:], depth)
+
+    def _unescaped(self, text: str, depth: int) -> Iterator[Item]:
+        return (item.replace("''", "'") if isinstance(item, str) else item for item in self._items(text, depth))
 
 
-def _closing(text: str, start: int) -> int:
-    """Return the place after the brace that closes the one at `start`, or 0."""
-    depth = 0
-    for brace in _BRACE.finditer(text, start):
-        depth += 1 if brace[0] == "{" else -1
-        if not depth:
-            return brace.end()
-    return 0
+def _next_outer(text: str, start: int, marks: str) -> int:
+    """Return the place of the first of some marks that is neither in braces nor quoted, or -1."""
+    nesting = 0
+    for found in _ICU_SYNTAX.finditer(text, start):
+        if not nesting and found[0] in tuple(marks):
+            return found.start()
+        nesting += (found[0] == "{") - (found[0] == "}")
+    return -1
 
 
 def paired(items: list[Item]) -> list[Item]:

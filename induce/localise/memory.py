@@ -4,6 +4,7 @@ An exact match is given back as it is. A fuzzy match gives the decoder the phras
 so that only what differs is translated anew. The user's own entries also give their rare words to any sentence.
 """
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
@@ -15,9 +16,12 @@ from induce.corpus.text.tokenizers import Tokenizers
 from induce.corpus.text.tokens import LOWER
 from induce.corpus.translation_memory import Entry, TranslationMemory
 from induce.decode.extra_phrases import MEMORY, Candidate, FuzzyPhrases
-from induce.errors import InputError
-from induce.formats.placeholders import same_placeholders
+from induce.errors import InputError, excerpt
+from induce.formats.catalogues.filling import Message
+from induce.formats.placeholders import placeholder_error
 from induce.localise.corpus_statistics import CorpusStatistics
+
+log = logging.getLogger(__name__)
 
 _CLOSEST, _MOST_USES, _LONGEST_PHRASE, _LONGEST_ENTRY = 2, 3, 15, 100  # entries; entries with a word; words
 _PHRASE_COST, _NEW_WORD = 1.3, 5.0  # log10; the second is about what the language model holds against an unknown word
@@ -29,6 +33,8 @@ class ExactMatch(NamedTuple):
 
     target: str
     share: float  # of the equally good entries, those that have this target
+    is_correction: bool  # whether the user gave it, and not the run
+    other_context: str  # the context that it is for, if that is not the message's
 
 
 class _Bonus(NamedTuple):
@@ -66,6 +72,8 @@ class Memory:
         """Add a correction, which counts from the next translation."""
         if not entry.has_both_sides:
             raise InputError("a correction needs both a source and its translation")
+        if error := placeholder_error(entry.source, entry.target):
+            raise InputError(f"the correction {error}. Give it the placeholders and tags of its source")
         self._corrections.append(entry)
         self._correction_tokens.append(_caseless(self._tokenizers.source_tokens(entry.source)))
 
@@ -74,23 +82,32 @@ class Memory:
             self._indexed_corrections = TranslationMemory.of(self._corrections, self._correction_tokens)
         return [memory for memory in (self._given, self._indexed_corrections) if len(memory)]
 
-    def exact_match(self, text: str, context: str) -> ExactMatch | None:
-        """Return the best translation of a text that has its placeholders.
+    def exact_match(self, message: Message) -> ExactMatch | None:
+        """Return the best translation of a message that has its placeholders.
 
         A user's entry for another context does not outrank the run's for this one.
         """
-        users, own = (
-            [entry for each in tier for entry in each.exact_matches(text)] for tier in (self._users(), self._own)
-        )
-        users, own = ([entry for entry in tier if same_placeholders(text, entry.target)] for tier in (users, own))
+        users, own = (self._usable(tier, message) for tier in (self._users(), self._own))
+        context = message.context or ""
         if any(entry.context == context for entry in own):
             users = [entry for entry in users if entry.context in ("", context)]
-        if found := _in_context(users, context):
-            return ExactMatch(found[-1].target, 1.0)
-        if found := _in_context(own, context):
-            [(target, count)] = Counter(entry.target for entry in found).most_common(1)
-            return ExactMatch(target if "\n" in text.strip() else " ".join(target.splitlines()), count / len(found))
-        return None
+        corrections = _in_context(users, context)[-1:]
+        if not (found := corrections or _in_context(own, context)):
+            return None
+        [(target, count)] = Counter(entry.target for entry in found).most_common(1)
+        contexts = {entry.context.partition(_PLURAL_FORM)[0] for entry in found}
+        is_other = message.context is not None and contexts.isdisjoint(("", context.partition(_PLURAL_FORM)[0]))
+        return ExactMatch(target, count / len(found), bool(corrections), min(contexts) if is_other else "")
+
+    def _usable(self, memories: Sequence[TranslationMemory], message: Message) -> list[Entry]:
+        """Return the entries for a message's text, without those whose placeholders are wrong, which are logged."""
+        usable = []
+        for entry in (entry for memory in memories for entry in memory.exact_matches(message.text)):
+            if not (error := placeholder_error(message.text, entry.target, message.may_omit_count)):
+                usable.append(entry)
+            elif _PLURAL_FORM not in entry.context:
+                log.warning("The memory's translation of %s is not used: it %s", excerpt(entry.source), error)
+        return usable
 
     def fuzzy_phrases(self, tokens: Sequence[str]) -> tuple[FuzzyPhrases, float]:
         """Return the phrase pairs that a sentence shares with its fuzzy matches, and the similarity of the closest."""
@@ -142,7 +159,7 @@ class Memory:
                         continue
                     phrase = tuple(tokens[place + start - first : place + end - first])
                     words = tuple(target[inside[0] : inside[-1] + 1])
-                    if self._statistics.conversions.allows(phrase, words):
+                    if self._statistics.guard.allows(phrase, words):
                         new = sum(not self._statistics.aligner.knows(1, word) for word in words)
                         value = bonus * len(phrase) + _NEW_WORD * new - _PHRASE_COST
                         bits = tuple(sum(1 << (word - start) for word in each) for each in own)

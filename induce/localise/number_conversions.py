@@ -108,7 +108,7 @@ def _numerals(text: str) -> set[str]:
 
 @dataclass(frozen=True)
 class NumberConversions:
-    """The conversions of numbers that a corpus attests, as the decoders' `Guard`."""
+    """The conversions of numbers that a corpus attests."""
 
     of_source: Standing
     of_target: Standing
@@ -136,11 +136,11 @@ class NumberConversions:
         own, other = Counter(keys_in(source)), Counter(keys_in(target))
         lost, made = own - other, other - own
         changed = Counter(key for key, beside in _sites(source) if any(each in self.changing for each in beside))
-        spelled = Counter(number for word in target for number in self.of_target.get(word, ()))
+        in_words = Counter(number for word in target for number in self.of_target.get(word, ()))
         meant = Counter(number for word in source for number in self.of_source.get(word, ()))
         if made and (meant or changed):
             meant.update(_numerals("".join(word or " " for word in source)))
-        return not (lost - changed - spelled or made - meant)
+        return not (lost - changed - in_words or made - meant)
 
     def faithful(self, sources: Text, source_of: Ints, targets: Text) -> Mask:
         """Return which rules `allows` accepts. Hashes settle most, so only those that may convert a number are read."""
@@ -149,7 +149,7 @@ class NumberConversions:
         stands = np.array([word in self.of_source for word in sources.vocabulary] + [False])
         may_convert = np.diff(offsets_of(stands[sources.tokens.clip(min=-1)])[sources.offsets]) > 0
         doubtful = np.flatnonzero(~kept & ((own != 0) | may_convert[source_of]))
-        sides = _spelled(sources, source_of[doubtful]), _spelled(targets, doubtful)
+        sides = spelled(sources, source_of[doubtful]), spelled(targets, doubtful)
         kept[doubtful] = list(map(self.allows, *sides))
         return kept
 
@@ -165,6 +165,7 @@ def _sums(text: Text) -> Ints:
     return np.diff(running[text.offsets])
 
 
-def _spelled(text: Text, rows: Ints) -> Text:
+def spelled(text: Text, rows: Ints) -> Text:
+    """Return some sides of rules, with an empty word for each nonterminal."""
     part = text.slices(text.offsets[rows], text.lengths[rows])
     return Text([*text.vocabulary, _NO_WORD], part.tokens.clip(min=-1), part.offsets)

@@ -56,7 +56,9 @@ def open_translator(
 
     def check_names(names: Sequence[str]) -> None:
         while unchecked:
-            warn_of_unknown_names(*unchecked.popitem(), [*names, MEMORY, *SafeguardFeatures.weights])
+            warn_of_unknown_names(
+                *unchecked.popitem(), [*names, MEMORY, *SafeguardFeatures.weights, *SafeguardFeatures.guard_weights]
+            )
 
     return replace(translator, search=search, estimator=estimator, check_names=check_names)
 
@@ -73,8 +75,11 @@ def translator_of(
             raise InputError("this run gives back whole stored translations, so it cannot follow a glossary")
     glossary, memory = open_glossary(system, tokenizers, user), open_memory(system, statistics, user, with_held_out)
     has_stored = system.has_stored_translation if system else None
-    segmenter = Segmenter(tokenizers, statistics.recaser if safeguards else None, memory, glossary, has_stored)
-    search = open_search(system, overrides, statistics.conversions if safeguards else None)
+    segmenter = Segmenter(tokenizers, statistics if safeguards else None, memory, glossary, has_stored)
+    search = open_search(system, overrides, statistics.guard if safeguards else None)
     if safeguards:
-        search = replace(search, untuned=SafeguardFeatures(statistics.expected_translations, bool(tokenizers.source)))
+        search = replace(
+            search,
+            untuned=SafeguardFeatures(statistics.expected_translations, statistics.guard, bool(tokenizers.source)),
+        )
     return Translator(segmenter, search, statistics, QualityEstimator())

@@ -3,7 +3,9 @@
 Words that the corpus does not explain are aligned by position, which is how a correction teaches a new word.
 """
 
-from collections.abc import Sequence
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -19,18 +21,20 @@ from induce.corpus.text.tokens import GLUE
 from induce.formats.storage.archive import pack_strings, unpack_strings
 
 _LEAST_SCORE, _LEAST_BESIDE, _LEAST_ALIKE = 0.02, 0.005, 0.75
+_COPIED = 0.4  # the score of a word as its own translation, as a share of its best translation's
+_USUAL_SCRIPT = 0.2  # its share of the target's words
 _DIAGONAL = 0.3  # the share of a score that the farthest link loses
 
 
 def plain_word(word: str) -> str:
     """Return a token without its case, or its marks of touching its neighbours."""
-    return word.strip(GLUE).casefold()
+    return word.strip(GLUE).casefold().replace("’", "'")
 
 
-def without_case(text: Text) -> Text:
-    """Return a text with each token as its `plain_word`."""
+def without_case(text: Text, form: Callable[[str], str] = plain_word) -> Text:
+    """Return a text with each token in some `form`, by default as its `plain_word`."""
     ids: dict[str, int] = {}
-    numbers = np.array([ids.setdefault(plain_word(word), len(ids)) for word in text.vocabulary], np.int32)
+    numbers = np.array([ids.setdefault(form(word), len(ids)) for word in text.vocabulary], np.int32)
     return Text(list(ids), numbers[text.tokens], text.offsets)
 
 
@@ -58,6 +62,30 @@ class PairAligner:
     def knows(self, side: int, token: str) -> bool:
         """Return whether the corpus has a token on its source side (0) or its target side (1), in any case."""
         return plain_word(token) in self._ids[side]
+
+    def lacks(self, token: str) -> bool:
+        """Return whether there is a corpus, and its source side lacks a token."""
+        return bool(self.arrays) and not self.knows(0, token)
+
+    def can_copy(self, token: str) -> bool:
+        """Return whether a token is a word in a script of the target language, so that a copy can be read."""
+        return token[1:].isalpha() and _script(token) in self._target_scripts
+
+    @cached_property
+    def _target_scripts(self) -> set[str]:
+        counts = Counter(map(_script, self._ids[1]))
+        return {script for script, count in counts.items() if count > _USUAL_SCRIPT * counts.total()}
+
+    def is_translated(self, token: str) -> bool:
+        """Return whether the corpus has a source word, and seldom copies it. One in capitals may be a keyword."""
+        if not (len(token) > 1 and token.isalpha() and self.knows(0, token)) or token.isupper():
+            return False
+        if not self.knows(1, token):
+            return True
+        own, other = (ids[plain_word(token)] for ids in self._ids)
+        rows = slice(*self.arrays["keys"].searchsorted([own << 32, own + 1 << 32]))
+        scores = self.arrays["scores"][rows]
+        return bool(scores[self.arrays["keys"][rows] == own << 32 | other].sum() < _COPIED * scores.max(initial=0))
 
     def scores(self, source: Sequence[str], target: Sequence[str]) -> Floats:
         """Return how well each two words translate each other, as [source words, target words]."""
@@ -95,6 +123,10 @@ class PairAligner:
                 taken.add(word)
         _link_the_rest(links, taken, len(source))
         return links
+
+
+def _script(word: str) -> str:
+    return unicodedata.name(word[:1] or " ", "").partition(" ")[0]
 
 
 def _link_the_rest(links: list[set[int]], taken: set[int], size: int) -> None:

@@ -75,13 +75,29 @@ class Recaser:
     def knows(self, word: str) -> bool:
         return self._key(word) in self._forms
 
+    def attests(self, tokens: Sequence[str]) -> bool:
+        """Return whether the corpus has each bigram of some tokens, in any case."""
+        forms = [[number for _, number in self._forms.get(self._key(token), ())] for token in tokens]
+        keys = (np.array([one << 32 | two for one in first for two in second]) for first, second in pairwise(forms))
+        return all(forms) and all((find_sorted(self.arrays["bigrams"], own) >= 0).any() for own in keys)
+
+    def count(self, word: str) -> int:
+        """Return how often the corpus has a word, in any case."""
+        return sum(self.arrays["counts"].item(number) for _, number in self._forms.get(self._key(word), ()))
+
+    @cached_property
+    def has_usual_case(self) -> bool:
+        """Whether most words of the corpus are not in capitals. If they are, as in Cherokee, no line is recased."""
+        forms = [(word, number) for own in self._forms.values() for word, number in own if word.lower() != word.upper()]
+        return sum(self.arrays["counts"].item(number) * (-1 if word.isupper() else 1) for word, number in forms) > 0
+
     def unknown_in(self, tokens: Sequence[str]) -> int:
         return sum(not self.knows(token) for token in tokens)
 
     def recased(self, tokens: Sequence[str]) -> list[str]:
         """Return a line in capitals or Title Case in its likeliest case. Any other line is left as it is."""
         in_capitals = is_in_capitals(tokens)
-        if not (self.arrays and (in_capitals or is_title(tokens))):
+        if not ((in_capitals or is_title(tokens)) and self.has_usual_case):
             return list(tokens)
         # Where every one of many words has a capital, none tells anything. In a short label it may be a name.
         words = _title_words(tokens)

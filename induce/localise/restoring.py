@@ -1,23 +1,28 @@
 """Giving a segment's translation what was taken from the segment: tags, capitals, quotation marks, its accelerator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import regex
 
 from induce.corpus.text.casing import upper
-from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer
+from induce.corpus.text.tokenizers import WordTokenizer
 from induce.corpus.text.typography import Typography
 from induce.decode.search import Sources
 from induce.formats.placeholders import in_source_order
+from induce.localise.corpus_statistics import CorpusStatistics
 from induce.localise.markup import VERBATIM
+from induce.localise.number_formats import target_forms, with_target_numbers
 from induce.localise.segments import Segment
 from induce.localise.tags import TagPair, source_bounds, with_tags
 
 _HIDDEN_TAG = regex.compile(r"\{\0(\d+)\}")
 
 
-def restored(segment: Segment, tokens: Sequence[str], links: Sources, tokenizers: Tokenizers) -> str:
+def restored(segment: Segment, tokens: Sequence[str], links: Sources, statistics: CorpusStatistics) -> str:
     """Return the text of a segment's translation, in which only the protected spans are still placeholders."""
+    tokenizers, conventions = statistics.tokenizers, statistics.conventions
+    wrong = [at for at in conventions.wrong_elisions(tokens) if not tokens[at].isalpha()]  # in the whole k-best list
+    tokens = [conventions.other_forms[token] if place in wrong else token for place, token in enumerate(tokens)]
     text = tokenizers.detokenize(tokens, segment.text)
     if not any(map(str.isalnum, segment.text)):
         return text
@@ -28,8 +33,12 @@ def restored(segment: Segment, tokens: Sequence[str], links: Sources, tokenizers
         bounds = source_bounds(segment, is_raw=bool(tokenizers.source))
         text = with_tags(text, tokens, links, bounds, _hidden(segment.tags, tags), is_raw=bool(tokenizers.target))
     if isinstance(side := tokenizers.target, WordTokenizer):
+        forms = target_forms(segment.text, tokenizers.source.language if tokenizers.source else "", side.language)
+        forms = conventions.converted_decimals(segment.tokens) | forms
+        text = _in_prose(text, lambda part: with_target_numbers(part, forms, conventions.zero))
+        text = _in_prose(text, lambda part: upper(part, side.language)) if segment.in_capitals else text
         typography = side.typography or Typography()
-        text = typography.applied(_in_capitals(text, side.language) if segment.in_capitals else text, segment.text)
+        text = typography.applied(text, segment.text)
         text = typography.quoted(text, segment.quotes) if segment.quotes else text
     if segment.accelerator:
         kept = {place for found in VERBATIM.finditer(text) for place in range(*found.span())}
@@ -47,10 +56,10 @@ def _hidden(pairs: list[TagPair], tags: list[str]) -> list[TagPair]:
     return hidden
 
 
-def _in_capitals(text: str, language: str) -> str:
-    """Return a text in capitals, but for its placeholders and addresses."""
+def _in_prose(text: str, change: Callable[[str], str]) -> str:
+    """Return a text with a change made to all but its placeholders and addresses."""
     parts, place = [], 0
     for found in VERBATIM.finditer(text):
-        parts += [upper(text[place : found.start()], language), found[0]]
+        parts += [change(text[place : found.start()]), found[0]]
         place = found.end()
-    return "".join([*parts, upper(text[place:], language)])
+    return "".join([*parts, change(text[place:])])

@@ -1,6 +1,6 @@
 """A text as the segments that are translated, and the literal text around them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import regex
@@ -11,7 +11,9 @@ from induce.localise.memory import ExactMatch
 from induce.localise.tags import TagPair
 from induce.systems.search import Sentence
 
+_JOINER = regex.compile("[-/+:,]")
 _ICU_SYNTAX = regex.compile(r"(?<!')'(?=\{|#|$)")  # where an apostrophe would start a quotation
+_APOSTROPHE = regex.compile("'+")  # in Java's MessageFormat, each would
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -45,6 +47,15 @@ class Segment(Sentence):
         """Whether nothing was taken from the segment."""
         return not (self.protected or self.tags or self.accelerator or self.in_capitals or self.quotes)
 
+    def copied_prose(self, knows: Callable[[str], bool]) -> list[str]:
+        """Return the protected spans that may be prose after all, being known words joined as in "width/height"."""
+        spans = (span.pieces[0] for span in self.protected if len(span.pieces) == 1)
+        return [
+            span
+            for span in spans
+            if isinstance(span, str) and all(word.isalpha() and knows(word) for word in _JOINER.split(span))
+        ]
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -60,15 +71,26 @@ class Layout:
                 for span in piece.protected:
                     yield from span.segments()
 
-    def filled(self, translations: Mapping[Segment, str], in_icu: bool = False) -> str:
-        """Return the text with a translation in place of each segment, and the protected spans put back."""
+    def source(self) -> str:
+        """Return about the text that was split."""
+        return self.filled({segment: segment.text for segment in self.segments()})
+
+    def filled(self, translations: Mapping[Segment, str], escaped: regex.Pattern[str] | None = None) -> str:
+        """Return the text with a translation in place of each segment, and the protected spans put back.
+
+        Within an ICU message, the apostrophes that `escaped` finds are doubled.
+        """
         return "".join(
-            piece if isinstance(piece, str) else _with_protected(piece, translations, in_icu) for piece in self.pieces
+            piece if isinstance(piece, str) else _with_protected(piece, translations, escaped) for piece in self.pieces
         )
 
 
-def _with_protected(segment: Segment, translations: Mapping[Segment, str], in_icu: bool) -> str:
-    has_icu = in_icu or any(len(span.pieces) > 1 for span in segment.protected)
-    text = _ICU_SYNTAX.sub("''", translations[segment]) if has_icu else translations[segment]
-    spans = [span.filled(translations, in_icu=True) for span in segment.protected]
+def _with_protected(segment: Segment, translations: Mapping[Segment, str], escaped: regex.Pattern[str] | None) -> str:
+    heads = [
+        str(span.pieces[0]) for span in segment.protected if len(span.pieces) > 1 or span.pieces[0] in ("'{'", "'}'")
+    ]
+    if heads and not escaped:
+        escaped = _APOSTROPHE if any(head.rstrip(", ").endswith("choice") for head in heads) else _ICU_SYNTAX
+    text = escaped.sub("''", translations[segment]) if escaped else translations[segment]
+    spans = [span.filled(translations, escaped) for span in segment.protected]
     return OUR_PLACEHOLDER.sub(lambda found: spans[int(found[1])], text) if spans else text

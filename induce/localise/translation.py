@@ -25,7 +25,7 @@ class Translation:
         decoder_best: The best translation before reranking.
         confidence: That of the best translation, from 0 to 1, if it was asked for.
         match: How the best translation came about, as one of `MATCHES`.
-        unknown: The source words that training lacks, if the confidence was asked for.
+        unknown: The source words that training lacks, or that were left untranslated.
         faults: Why the best translation fails the last check, such as "it lacks %s". Its confidence is then 0.
         remarks: What else a reviewer should know, such as "the match is for another context".
         quality_features: What the confidence was estimated from, for a text of one segment.
@@ -95,6 +95,8 @@ def joined(layout: Layout, found: Mapping[Segment, Translation], count: int) -> 
         min(part.confidence for part in parts),
         max((part.match for part in parts), key=MATCHES.index),
         tuple(dict.fromkeys(word for part in parts for word in part.unknown)),
+        tuple(dict.fromkeys(fault for part in parts for fault in part.faults)),
+        tuple(dict.fromkeys(remark for part in parts for remark in part.remarks)),
     )
 
 

@@ -7,15 +7,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from induce.decode.search import NBest, OutputRequest
+from induce.decode.search import NBest, OutputRequest, Sources
+from induce.errors import excerpt
 from induce.formats.catalogues.filling import Message
 from induce.formats.cdec.derivations import escape_brackets, format_node
+from induce.formats.placeholders import placeholder_error
+from induce.localise.checks import dropped_words, segment_faults
 from induce.localise.corpus_statistics import CorpusStatistics
 from induce.localise.memory import ExactMatch
 from induce.localise.quality import COMPARED, QualityEstimator, quality_features
 from induce.localise.restoring import restored
 from induce.localise.segmenter import Segmenter
 from induce.localise.segments import Segment
+from induce.localise.tags import source_bounds, with_tags
 from induce.localise.translation import Translation, joined
 from induce.systems.search import Ranked, Search, lm_weight
 
@@ -24,6 +28,7 @@ log = logging.getLogger(__name__)
 _NEAR = 0.7  # the similarity from which a translation counts as a repaired fuzzy match
 _REPAIRED = 0.5  # times its similarity above that, is the share of the doubt that the match takes away
 _AMBIGUOUS = 0.5  # the confidence in an exact match that no other entry for its source agrees with
+_OTHER_CONTEXT = 0.8  # times the confidence in an exact match, if it is for another context
 _MOST_LOST = 0.4  # of the confidence, for dropping a word that matters. chrF, which it is fitted to, hardly minds that
 
 
@@ -52,18 +57,19 @@ class Translator:
         # 2. Decode the segments that have no exact match, and rerank each k-best list once.
         request = replace(wanted, count=max(wanted.count, COMPARED), links=True) if confidence else wanted
         with closing(self.search.run(searched, request, workers)) as lists:
-            for layout in layouts:
+            for text, layout in zip(texts, layouts, strict=True):
+                # 3. Write each segment's translations as text with its markup, and check the best.
                 parts = {}
                 for segment in layout.segments():
                     if segment.exact_match:
                         parts[segment] = self._of_exact_match(segment, segment.exact_match)
                         continue
-                    # 3. Write the translations as text, with the segment's markup, and check the best.
-                    written = self._written(segment, ranked := next(lists), wanted.count)
-                    parts[segment] = self._estimated(segment, ranked, written) if confidence else written
+                    ranked = next(lists)
+                    found = self._checked(segment, self._written(segment, ranked, wanted.count))
+                    parts[segment] = self._estimated(segment, ranked, found) if confidence else found
 
-                # 4. Join the segments.
-                yield joined(layout, parts, wanted.count)
+                # 4. Join the segments, and check the placeholders and tags of the whole.
+                yield self._checked_whole(text, joined(layout, parts, wanted.count))
             next(lists, None)  # so that the search ends by itself, and keeps its workers
 
     def translate_stream(
@@ -77,27 +83,39 @@ class Translator:
                     number += 1
                     if not found.lines:
                         log.warning("Line %d has no derivation; decoder.pass_through=true gives one", number)
+                    elif found.faults:
+                        log.warning("Line %d fails the last check: %s", number, "; ".join(found.faults))
+                    if found.unknown and self.statistics.tokenizers.source:
+                        log.warning("Line %d has unknown or untranslated words: %s", number, ", ".join(found.unknown))
                     yield found
 
     def _of_exact_match(self, segment: Segment, match: ExactMatch) -> Translation:
         """Return an exact match as a k-best list of one translation, with no features."""
         source, target = list(segment.tokens), self.statistics.tokenizers.target_tokens(match.target)
         tree = format_node("memory", 0, len(source), map(escape_brackets, target))
-        nbest = NBest([target], np.zeros((1, 0)), np.zeros(1), [((),) * len(target)], [tree])
-        confidence = _AMBIGUOUS + (1 - _AMBIGUOUS) * match.share
-        return Translation(source, [match.target], nbest, [], match.target, confidence, "exact")
+        nbest, line = NBest([target], np.zeros((1, 0)), np.zeros(1), [((),) * len(target)], [tree]), match.target
+        if segment.tags:
+            links, is_raw = self._aligned(segment, target), bool(self.statistics.tokenizers.source)
+            line = with_tags(line, target, links, source_bounds(segment, is_raw), segment.tags, is_raw)
+        confidence = (_AMBIGUOUS + (1 - _AMBIGUOUS) * match.share) * (_OTHER_CONTEXT if match.other_context else 1)
+        remarks = (f"the match is for another context, {excerpt(match.other_context)}",) * bool(match.other_context)
+        return Translation(source, [line], nbest, [], line, confidence, "exact", remarks=remarks)
+
+    def _aligned(self, segment: Segment, target: list[str]) -> Sources:
+        """Return the word alignment of a stored translation, which no search has given one."""
+        return tuple(map(tuple, self.statistics.aligner.links(segment.tokens, target)))
 
     def _written(self, segment: Segment, ranked: Ranked, count: int) -> Translation:
         """Return the `count` best translations of a segment as text."""
         if self.check_names:
             self.check_names(ranked.feature_names)
         tokenizers, nbest = self.statistics.tokenizers, ranked.nbest.first(count)
-        if segment.tags and nbest.translations and not any(nbest.sources[0]):  # a stored sentence has no alignment
-            links = self.statistics.aligner.links(segment.tokens, nbest.translations[0])
-            nbest = replace(nbest, sources=[tuple(map(tuple, links)), *nbest.sources[1:]])
-        if self.segmenter.recaser:
+        if segment.tags and nbest.translations and not any(nbest.sources[0]):
+            nbest = replace(nbest, sources=[self._aligned(segment, nbest.translations[0]), *nbest.sources[1:]])
+        if self.segmenter.statistics:
             lines = [
-                restored(segment, *each, tokenizers) for each in zip(nbest.translations, nbest.sources, strict=True)
+                restored(segment, *each, self.statistics)
+                for each in zip(nbest.translations, nbest.sources, strict=True)
             ]
         else:
             lines = [tokenizers.detokenize(tokens, segment.text) for tokens in nbest.translations]
@@ -112,15 +130,38 @@ class Translator:
         )
         return Translation(source, lines, nbest, ranked.feature_names, decoder_best, match=match)
 
-    def _estimated(self, segment: Segment, ranked: Ranked, found: Translation) -> Translation:
-        """Return a segment's translations with the confidence in the best, and the unknown words."""
+    def _checked(self, segment: Segment, found: Translation) -> Translation:
+        """Return a segment's translations with the faults of the best, and its unknown and untranslated words."""
         if not found.lines:
             return found
-        unknown = self.statistics.unknown_words(segment.tokens_outside_fuzzy_phrases())
+        statistics, tokens, best = self.statistics, segment.tokens_outside_fuzzy_phrases(), found.nbest.translations[0]
+        unknown = statistics.unknown_words(tokens)
+        has_stored = self.segmenter.has_stored_translation
+        if not self.segmenter.statistics or (has_stored and has_stored(segment.tokens)):  # a person wrote that one
+            return replace(found, unknown=tuple(dict.fromkeys(unknown)))
+        unknown += statistics.copied_words(tokens, best) + segment.copied_prose(statistics.recaser.knows)
+        unknown += dropped_words(segment, found.nbest.sources[0], statistics.guard)
+        faults = segment_faults(segment, best, statistics.guard)
+        return replace(found, unknown=tuple(dict.fromkeys(unknown)), faults=tuple(faults))
+
+    def _checked_whole(self, text: str | Message, found: Translation) -> Translation:
+        """Return a text's translations with any fault in the best one's placeholders. A fault means confidence 0."""
+        source, _, may_omit_count = Message(text) if isinstance(text, str) else text
+        is_checked = found.lines and (self.segmenter.statistics or self.statistics.tokenizers.source)
+        if is_checked and not found.faults and (error := placeholder_error(source, found.best, may_omit_count)):
+            found = replace(found, faults=(f"it {error}",))
+        return replace(found, confidence=0.0) if found.faults else found
+
+    def _estimated(self, segment: Segment, ranked: Ranked, found: Translation) -> Translation:
+        """Return a segment's translations with the confidence in the best."""
+        if not found.lines:
+            return found
         unit = lm_weight(self.search.final_weights)
-        features = quality_features(segment.tokens, ranked.nbest, ranked.feature_names, len(unknown), unit)
+        features = quality_features(segment.tokens, ranked.nbest, ranked.feature_names, len(found.unknown), unit)
         dropped = float(self.statistics.expected_translations.costs(segment, ranked.nbest.first(1)).max(initial=0))
         # A dev set has no line of unknown words alone, so the fit cannot know how bad one is.
-        confidence = self.estimator(features) * (1 - _MOST_LOST * min(dropped, 1) ** 2) * (1 - features["unknown"] ** 2)
+        confidence = (
+            self.estimator(features) * (1 - _MOST_LOST * min(dropped, 1) ** 2) * (1 - min(features["unknown"], 1) ** 2)
+        )
         confidence += (1 - confidence) * _REPAIRED * max(segment.similarity - _NEAR, 0)
-        return replace(found, confidence=confidence, unknown=tuple(unknown), quality_features=features)
+        return replace(found, confidence=confidence, quality_features=features)

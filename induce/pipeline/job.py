@@ -19,6 +19,7 @@ from induce.decode.search import NBest
 from induce.graph.class_mapping import ClassMapping
 from induce.graph.graph import Graph, build_graph
 from induce.localise.corpus_statistics import CorpusStatistics
+from induce.localise.guard import RuleGuard
 from induce.pipeline.data import cached_dataset
 from induce.pipeline.inputs import JobInputs
 from induce.pipeline.processes import sharing_cores
@@ -108,10 +109,13 @@ class Job:
         return ScorerFitting(self.system, self.backend, self.cache, self.dataset, self.inputs.lm_texts)
 
     @cached_property
+    def guard(self) -> RuleGuard | None:
+        return CorpusStatistics(self.run, self.system.tokenizers).guard if self.system.has_safeguards else None
+
+    @cached_property
     def held_out_decoder(self) -> SharedDecoder:
         """The decoder with the rules of dev and test, which torchrun's processes share."""
         system, backend = self.system, self.backend
         if most := system.most_held_out_decoders(self.training):  # torchrun's others would need the whole index
             backend = replace(backend, workers=min(backend.workers, most), shard=Shard())
-        guard = CorpusStatistics(self.run, system.tokenizers).conversions if system.has_safeguards else None
-        return SharedDecoder(system.held_out_decoder(self.training, guard), sharing_cores(backend))
+        return SharedDecoder(system.held_out_decoder(self.training, self.guard), sharing_cores(backend))

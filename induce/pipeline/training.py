@@ -111,7 +111,7 @@ def _data_stage(job: Job, metrics: dict[str, Any]) -> None:
 def _grammar_stage(job: Job, metrics: dict[str, Any]) -> None:
     """Write the corpus statistics, the translation memory, the source-context models and the system's own files."""
     run, system, dataset = job.run, job.system, job.dataset
-    write_arrays(run / files.STATISTICS, fit_statistics(dataset.train, dataset.tokenizers, system.has_safeguards))
+    write_arrays(run / files.STATISTICS, fit_statistics(dataset.train, dataset.tokenizers, system.has_safeguards, {}))
     if job.inputs.memory:
         write_arrays(run / files.TRANSLATION_MEMORY, memory_arrays(*job.inputs.memory, dataset.tokenizers))
     if system.source_context_models:

@@ -45,7 +45,7 @@ def tune_stage(job: Job, metrics: dict[str, Any]) -> None:
 
     with job.held_out_decoder.batch(job.training.sentences[: len(dev.sources)]) as batch:
         scorer.warn_if_too_short("The dev set")
-        first = job.system.first_weights()
+        first = job.system.first_weights(job.guard)
         start = {name: first.get(name, 0.0) for name in batch.feature_names}
         resumable = checkpointed(translate, job.run / files.CHECKPOINTS, files.TUNING_ROUND)
         best = tune(resumable, metric, start, rounds, job.config.seed, watch, settings.method)

@@ -53,16 +53,17 @@ class RunFolder:
     def write_json(self, name: str, content: Mapping[str, Any], indent: int | None = 2) -> None:
         write_lines(self / name, [json.dumps(content, indent=indent, ensure_ascii=False, allow_nan=False)])
 
-    def arrays(self, name: str, derive: Callable[[], Arrays]) -> Arrays:
-        """Return the arrays of a file, or what `derive` makes in their place if the run was stored without it."""
-        return derive() if self._was_stored_without(name) else read_arrays(self / name)
+    def arrays(self, name: str, completed: Callable[[Arrays], Arrays]) -> Arrays:
+        """Return the arrays of a file. If the run was stored without some or all, `completed` derives the rest."""
+        stored = read_arrays(self / name) if (self / name).exists() or not self._may_lack(name) else {}
+        return completed(stored) if self._may_lack(name) and upgrade.is_incomplete(name, stored) else stored
 
     def json_object(self, name: str, derive: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         """Return the content of a JSON file, or what `derive` makes in its place if the run was stored without it."""
-        return derive() if self._was_stored_without(name) else self.read_json(name)
+        return derive() if self._may_lack(name) and not (self / name).exists() else self.read_json(name)
 
-    def _was_stored_without(self, name: str) -> bool:
-        return not (self / name).exists() and upgrade.may_lack(self.stored_record(), name)
+    def _may_lack(self, name: str) -> bool:
+        return upgrade.may_lack(self.stored_record(), name)
 
     def stored_record(self) -> Keys:
         """Return the content of run.json as it is on disk."""

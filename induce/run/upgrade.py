@@ -112,6 +112,11 @@ def may_lack(stored: Keys, name: str) -> bool:
     return stored["format"] != FORMAT and name in _LATER_FILES
 
 
+def is_incomplete(name: str, arrays: Arrays) -> bool:
+    """Return whether a file that a run `may_lack` has no arrays, or is without those that format 2 added."""
+    return not arrays or (name == files.STATISTICS and "polarity.tables" not in arrays)
+
+
 def upgraded_json(name: str, content: dict[str, Any]) -> dict[str, Any]:
     """Return the content of a run's JSON file in the present format."""
     if name == files.TOKENIZERS:  # a tokenizer named no kind

@@ -159,11 +159,11 @@ class System(ABC):
             if self.source_context_models
             else SourceContext()
         )
-        return replace(own, guard=guard)
+        return replace(own, guard=guard, features=[*own.features, *guard.features]) if guard else own
 
-    def first_weights(self) -> Mapping[str, float]:
+    def first_weights(self, guard: Guard | None = None) -> Mapping[str, float]:
         """Return the starting weights of the system, of its source-context models and of its decoder features."""
-        weights, source_context = dict(self.starting_weights), self.source_context()
+        weights, source_context = dict(self.starting_weights), self.source_context(guard)
         for feature in filter(None, (*source_context.features, source_context.deletions, *self.decoder_features())):
             weights |= feature.starting_weights
         weights |= OOV_WEIGHTS if source_context.oov_candidates else {}

@@ -209,7 +209,7 @@ class Scfg(System):
         """Return the table of occurrences, whose rows the labels are for."""
         longest = self.config.graph.max_phrase_length
         return Occurrences.from_arrays(
-            self.run.arrays(files.OCCURRENCES, lambda: find_occurrences(corpus, longest).to_arrays())
+            self.run.arrays(files.OCCURRENCES, lambda _: find_occurrences(corpus, longest).to_arrays())
         )
 
     def index_builders(self) -> IndexBuilders:

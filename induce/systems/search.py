@@ -81,10 +81,12 @@ class UntunedFeatures(Protocol):
 
     Attributes:
         weights: The weight of each, as a multiple of the language model's.
+        guard_weights: Those of the guard's own features in the decoder, where a weights file lacks them.
         depth: How many translations they choose among, at least.
     """
 
     weights: ClassVar[Weights]
+    guard_weights: ClassVar[Weights]
     depth: ClassVar[int]
 
     def values(self, sentence: Any, nbest: NBest, /) -> Floats:
@@ -120,7 +122,7 @@ class Search:
         return self._with_untuned(self.reranking.weights if self.reranking else self.weights)
 
     def _with_untuned(self, weights: Weights) -> Weights:
-        multiples = {MEMORY: 1.0, **(self.untuned.weights if self.untuned else {})}
+        multiples = {MEMORY: 1.0, **({**self.untuned.weights, **self.untuned.guard_weights} if self.untuned else {})}
         return {name: multiple * lm_weight(weights) for name, multiple in multiples.items()} | dict(weights)
 
     def deepened(self, wanted: OutputRequest) -> OutputRequest:

@@ -9,7 +9,6 @@ from induce.corpus.text.tokenizers import WordTokenizer
 from induce.corpus.text.typography import Typography
 from induce.decode.search import NBest
 from induce.localise.expected_translations import ExpectedTranslations, fit_expected_translations
-from induce.localise.markup import Break, read_markup
 from induce.localise.number_conversions import NumberConversions, fit_conversions
 from induce.localise.protected_tokens import keys_in
 from induce.systems.search import Sentence
@@ -101,8 +100,3 @@ def test_accelerators_are_told_from_names():
     assert pair_without_accelerators("E_xit", "_Quitter") == ("Exit", "Quitter")
     assert pair_without_accelerators("&Open", "開く(&O)") == ("Open", "開く")
     assert pair_without_accelerators("a my_name", "un my_name") == ("a my_name", "un my_name")
-
-
-def test_a_paragraph_is_broken_at_its_sentences_alone():
-    items = read_markup("Ask Dr. Who, e.g. Tom. Then save the file.  Is it 3.5? Yes", in_sentences=True)
-    assert [item.text for item in items if isinstance(item, Break)] == ["  ", " "]

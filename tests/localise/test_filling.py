@@ -88,7 +88,8 @@ def test_the_charset_is_named_as_the_reason(fill, caplog):
 def test_every_kind_of_format_string_passes_msgfmt(fill, shared, msgfmt):
     path = fill("fr.po", (shared / "data/formats/placeholders.po").read_bytes())
     assert not msgfmt(path.read_bytes())
-    assert b'msgstr ""\n\n' not in path.read_bytes()
+    [empty] = polib.pofile(str(path)).untranslated_entries()
+    assert "no files" in empty.msgid  # this run has never seen "no", and would lose the negation
 
 
 @pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16", "ISO-8859-1"])

@@ -7,6 +7,7 @@ from induce.errors import InputError
 from induce.formats.bilingual.columns import Columns
 from induce.formats.bilingual.corrections import CorrectionsFile
 from induce.formats.bilingual.reader import read_bilingual
+from induce.formats.catalogues.filling import Message
 from induce.localise.corpus_statistics import CorpusStatistics
 from induce.localise.user_files import UserFiles, open_glossary, open_memory
 
@@ -41,7 +42,9 @@ def test_an_empty_target_column_is_named(tmp_path):
 def test_an_entry_with_a_broken_placeholder_is_named_and_not_used(tmp_path, caplog):
     (tmp_path / "m.tsv").write_text("source\ttarget\nHi %(name)s\tSalut %(nom)s\nBye %s\tAdieu␊%s\n", "utf-8")
     memory = memory_of(tmp_path / "m.tsv")
-    assert not memory.exact_match("Hi %(name)s", "") and memory.exact_match("Bye %s", "").target == "Adieu\n%s"
+    assert (
+        not memory.exact_match(Message("Hi %(name)s")) and memory.exact_match(Message("Bye %s")).target == "Adieu\n%s"
+    )
     assert "m.tsv: the entry for 'Hi %(name)s' is not used, since its target lacks %(name)s" in caplog.text
 
 

@@ -4,12 +4,16 @@ import csv
 import json
 import shutil
 import tarfile
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 from sacrebleu import sentence_chrf
 
 from induce.api import PhraseClusterer, Run
+from induce.formats.cdec.weights import read_weights
+from induce.localise.opening import open_translator
+from induce.run.folder import RunFolder
 
 pytestmark = pytest.mark.slow
 
@@ -35,6 +39,8 @@ REFERENCES = {
     "Delete The Selected Page": "Supprimer la page sélectionnée",
     "&Close the document": "&Fermer le document",
 }
+# Both commits left the English mark in this number, which a French reader takes for a decimal comma.
+MENDED = {"The folder has 2,750 lines.": "Le dossier has 2\u00a0750 lignes."}
 
 
 def finished_with(result):
@@ -94,7 +100,9 @@ def train_again(command, runs, tmp_path):
 def test_a_run_translates_its_test_set_and_harder_lines(runs, name):
     expected = FINISHED[name]["test"] | FINISHED[name]["translate"]
     for (line, before), now in zip(expected.items(), Run(runs / name).translate(list(expected)), strict=True):
-        if name.startswith("d5f31fd") and line in REFERENCES:
+        if line in MENDED:
+            assert now == MENDED[line]
+        elif name.startswith("d5f31fd") and line in REFERENCES:
             assert sentence_chrf(now, [REFERENCES[line]]).score >= sentence_chrf(before, [REFERENCES[line]]).score
         else:
             assert now == before
@@ -102,9 +110,12 @@ def test_a_run_translates_its_test_set_and_harder_lines(runs, name):
 
 @pytest.mark.parametrize("name", finished_with("confidence"))
 def test_a_run_gives_the_same_confidences(runs, name):
-    expected = FINISHED[name]["confidence"]
-    translated = Run(runs / name).translate_with_confidence(list(expected))
-    assert {line: confidence for line, (_, confidence) in zip(expected, translated, strict=True)} == close_to(expected)
+    """The safeguards now leave other k-best lists, which moves an estimate a little."""
+    stored = json.loads((runs / name / "confidence.json").read_bytes())
+    assert stored["terms"] and asdict(open_translator(RunFolder(runs / name)).estimator) == stored
+    expected = {line: confidence for line, confidence in FINISHED[name]["confidence"].items() if line not in MENDED}
+    found = [confidence for _, confidence in Run(runs / name).translate_with_confidence(list(expected))]
+    assert found == pytest.approx(list(expected.values()), abs=0.1)
 
 
 @pytest.mark.parametrize("name", finished_with("glossary"))
@@ -117,7 +128,13 @@ def test_a_run_obeys_a_glossary_as_it_did(runs, name):
 def test_a_run_gives_the_same_features(command, runs, name):
     """A stored model may be lost without changing the best translation, but not without changing its features."""
     expected = FINISHED[name]["nbest"]
-    output = command("translate", f"run={runs / name}", "nbest=2", stdin=expected["line"])
+    output = command(
+        "translate",
+        f"run={runs / name}",
+        "nbest=2",
+        f"decoder.safeguards={name.startswith('d434f01')}",
+        stdin=expected["line"],
+    )
     for line, released in zip(output.splitlines(), expected["output"], strict=True):
         fields, released_fields = line.split(" ||| "), released.split(" ||| ")
         assert fields[:2] == released_fields[:2]
@@ -170,15 +187,17 @@ def test_the_command_that_made_a_run_finds_it_finished(train_again, name):
 
 
 @pytest.mark.parametrize("name", UNFINISHED)
-def test_an_unfinished_run_goes_on_to_the_same_end(train_again, name):
+def test_an_unfinished_run_goes_on_to_the_end_of_a_new_one(train_again, command, tmp_path, name):
+    """The safeguards now bar other rules while it is tuned, so its end is no longer the one that d434f01 reached."""
     expected = UNFINISHED[name]
     run, before, after = train_again(f"d434f01/unfinished/{name}", expected["keys"])
     assert f"time/{expected['stop_after']}" in before
     assert {key: after[key] for key in before} == before  # the times too, so no finished stage ran again
-    assert {key: after[key] for key in expected["metrics"]} == close_to(expected["metrics"])
-    assert lines_of(run / "test.hyp") == expected["translations"]
-    weights = numbers_of((line for line in lines_of(run / "weights.txt") if not line.startswith("#")), " ")
-    assert weights == pytest.approx(expected["weights"], abs=1e-3)  # they follow from networks fitted in float32
+    command("train", *expected["keys"].split(), "hydra.run.dir=new", cwd=tmp_path)
+    assert lines_of(run / "test.hyp") == lines_of(tmp_path / "new/test.hyp")
+    weights, new = (read_weights(folder / "weights.txt") for folder in (run, tmp_path / "new"))
+    assert weights == pytest.approx(new, abs=1e-3)  # they follow from networks fitted in float32
+    assert weights.keys() >= expected["weights"].keys()
 
 
 @pytest.mark.parametrize("name", CLUSTERERS)

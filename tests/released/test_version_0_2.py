@@ -117,7 +117,9 @@ def test_an_unfinished_run_goes_on_to_the_same_end(train_here, copy_of, name):
         assert gzip.decompress((run / "spans.txt.gz").read_bytes()).decode().splitlines()[:3] == expected["first_spans"]
     if "translations" in expected:
         assert lines_of(run / "test.hyp") == expected["translations"]
-        assert read_weights(run / "weights.txt") == close_to(expected["weights"])
+        weights = read_weights(run / "weights.txt")
+        weights.pop("PartedNumber", None)  # a safeguard of raw text, which that version lacked
+        assert weights == close_to(expected["weights"])
     assert not (run / "checkpoints").exists()
 
 

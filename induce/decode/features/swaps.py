@@ -29,7 +29,7 @@ class WordSwaps(BuiltInFeature):
     def prepare_rules(self, rules: Rules) -> tuple[RuleItems, Boundaries]:
         """Return each rule's swapped pairs of symbols, and as [4, pairs] the start and end of both symbols of each."""
         sides = SourceSides.of(rules)
-        places = _target_places(rules, sides)
+        places = target_places(rules, sides)
         # Rules whose nonterminals and links lie alike share their pairs.
         shape, first_rule = group_rows([*sides.nonterminals[:, sides.pattern], *places])
         own = places[:, first_rule].T  # [shapes, symbols]
@@ -56,7 +56,7 @@ def block_sums(tables: Floats, sentence: Ints, *bounds: Ints) -> Floats:
     return sums
 
 
-def _target_places(rules: Rules, sides: SourceSides) -> Ints:
+def target_places(rules: Rules, sides: SourceSides) -> Ints:
     """Return [source symbols, rules]: each symbol's target position from 1; for a word, its last aligned one or 0."""
     rule, lengths = sides.rule_of_target, sides.patterns.lengths[sides.pattern]
     place = (np.arange(len(rule)) - rules.target_offsets[rule] + 1).astype(np.int16)

@@ -13,7 +13,7 @@ class Message(NamedTuple):
     """A text to translate, with the context (such as msgctxt) that distinguishes it from identical texts."""
 
     text: str
-    context: str = ""
+    context: str | None = None  # a line, or a request, cannot give one
     may_omit_count: bool = False  # as a plural form for a few numbers may: "one file" for "%d file"
 
 

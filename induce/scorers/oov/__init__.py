@@ -1,1 +1,1 @@
-"""Translations for words that training lacks, learnt from the words that it has."""
+"""Candidate translations of out-of-vocabulary words, learnt from the words that it has."""

@@ -11,18 +11,18 @@ from induce.decode.lm.tables import scorer_tables
 
 
 def character_model(words: list[str], order: int) -> Arrays:
-    """The tables of an `NgramScorer` whose sentences are the words."""
+    """Return the tables of an `NgramScorer` whose sentences are the words."""
     return scorer_tables(estimate(Text.of(words), order, quiet=True))
 
 
 def numbered(model: NgramScorer, strings: list[str]) -> tuple[Ints, Ints]:
-    """The characters of some strings as the model's words, and the offset of each string."""
+    """Return the characters of some strings as the model's words, and the offset of each string."""
     text = Text.of(strings)
     return np.array([model.ids.get(each, UNKNOWN) for each in text.vocabulary], np.int64)[text.tokens], text.offsets
 
 
-def spelling_chances(model: NgramScorer, words: list[str]) -> Floats:
-    """log10 P(word)."""
+def spelling_log_probabilities(model: NgramScorer, words: list[str]) -> Floats:
+    """Return the log10 probability of each word's spelling."""
     characters, offsets = numbered(model, words)
     delimited = np.insert(characters, offsets.repeat(2)[1:-1], np.tile([START, END], len(words)))
     return model.phrases(delimited, offsets + 2 * np.arange(len(offsets)))[0]

@@ -1,4 +1,4 @@
-"""The corpus as a dictionary: each source word with the translations that its links give it."""
+"""The corpus as a dictionary: each source word with the translations that its word alignments give it."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _LETTERS = regex.compile(rf"\p{{L}}[\p{{L}}\p{{M}}'’\u200c\u200d]{{1,{_LONGEST
 
 
 def is_spelled(token: str) -> bool:
-    """Whether a token is a word of letters, and so no number, mark, placeholder or identifier."""
+    """Return whether a token is a word of letters, and so no number, mark, placeholder or identifier."""
     return bool(_LETTERS.fullmatch(token))
 
 
@@ -33,7 +33,7 @@ class Glosses:
 
     @classmethod
     def of(cls, corpus: ParallelCorpus) -> "Glosses":
-        """An occurrence counts if it is a phrase pair by itself."""
+        """Count the glosses of a corpus. An occurrence of a word counts if it is a phrase pair by itself."""
         source, target = corpus.source, corpus.target
         position, start, end = _one_word_pairs(corpus)
         names = [
@@ -53,7 +53,7 @@ class Glosses:
         )
 
     def of_word(self, word: int) -> list[tuple[tuple[str, ...], int]]:
-        """Its glosses, with their counts."""
+        """Return the glosses of a word, with their counts."""
         rows = range(self.offsets.item(word), self.offsets.item(word + 1))
         return [(tuple(self.glosses[row]), self.counts.item(row)) for row in rows]
 
@@ -68,7 +68,7 @@ class Glosses:
 
 
 def _one_word_pairs(corpus: ParallelCorpus) -> tuple[Ints, Ints, Ints]:
-    """The source position of each, and the start and end of its target words."""
+    """Return the source position of each one-word phrase pair, and the start and end of its target words."""
     source, target = corpus.links.T
     size, places = len(corpus.source.tokens), len(corpus.target.tokens)
     start, end = np.full(size, places), np.zeros(size, np.int64)

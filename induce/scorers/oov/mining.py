@@ -24,44 +24,47 @@ _TINY = 1e-300
 
 
 def mine(pairs: Sequence[tuple[str, str]]) -> list[tuple[str, list[str]]]:
-    """The pairs that are transliterations: each source word, with the chunk of the target that each character gives."""
+    """Return the pairs that are transliterations: each source word, with the target chunk of each character."""
     if not pairs:
         return []
     sides = source, target = Text.of(word for word, _ in pairs), Text.of(word for _, word in pairs)
-    unrelated, ends = _unigram_chances(source) * _unigram_chances(target), (source.lengths, target.lengths)
+    unrelated, ends = _unigram_probabilities(source) * _unigram_probabilities(target), (source.lengths, target.lengths)
 
     # edits[kind, i, j, pair] leaves the place after i source and j target characters. Edit 0 does not exist.
     first, second = np.broadcast_arrays(_padded(source)[:, None], _padded(target)[None])
     size = len(target.vocabulary) + 1
     edits = np.stack([(first * size + second) * (first > 0) * (second > 0), first * size, second])
-    chances, share = np.full(edits.max() + 1, 1 / np.prod([len(side.vocabulary) for side in sides])), 0.5
+    probabilities, share = np.full(edits.max() + 1, 1 / np.prod([len(side.vocabulary) for side in sides])), 0.5
     for _ in range(_ITERATIONS):
-        chances[0] = 0
-        arcs = chances[edits]
+        probabilities[0] = 0
+        arcs = probabilities[edits]
         related, counts = _expected(arcs, ends)
         posterior = share * related / (share * related + (1 - share) * unrelated).clip(min=_TINY)
-        chances = np.bincount(edits.ravel(), (counts * posterior).ravel())
-        chances, share = chances / (chances.sum() + posterior.sum() + 1), posterior.sum() / (len(pairs) + 1)
+        probabilities = np.bincount(edits.ravel(), (counts * posterior).ravel())
+        probabilities, share = (
+            probabilities / (probabilities.sum() + posterior.sum() + 1),
+            posterior.sum() / (len(pairs) + 1),
+        )
     best = _forward(arcs, np.maximum)
     kept = np.flatnonzero(posterior > _SURE).tolist()
     return [(pairs[pair][0], _chunks(*pairs[pair], best[..., pair], arcs[..., pair])) for pair in kept]
 
 
-def _unigram_chances(words: Text) -> Floats:
+def _unigram_probabilities(words: Text) -> Floats:
     logs = np.log(np.bincount(words.tokens) / (len(words.tokens) + len(words)))
-    chances: Floats = np.exp(np.add.reduceat(logs[words.tokens], words.offsets[:-1]))
-    return chances
+    probabilities: Floats = np.exp(np.add.reduceat(logs[words.tokens], words.offsets[:-1]))
+    return probabilities
 
 
 def _padded(words: Text) -> Ints:
-    """[longest + 1, words]: the characters, counted from 1, and 0 after the end."""
+    """Return the characters as [longest + 1, words], counted from 1, and 0 after the end."""
     table = np.zeros((len(words), words.lengths.max() + 1), np.int64)
     table[np.arange(table.shape[1]) < words.lengths[:, None]] = words.tokens + 1
     return table.T
 
 
 def _forward(arcs: Floats, combine: np.ufunc = np.add) -> Floats:
-    """[i, j, pair]: the probability of getting there."""
+    """Return the forward probabilities, as [i, j, pair]."""
     _, rows, columns, pairs = arcs.shape
     table = np.zeros((rows + 1, columns + 1, pairs))
     table[0, 0] = 1
@@ -71,7 +74,7 @@ def _forward(arcs: Floats, combine: np.ufunc = np.add) -> Floats:
 
 
 def _expected(arcs: Floats, ends: tuple[Ints, Ints]) -> tuple[Floats, Floats]:
-    """The probability of each pair, and the posterior of each arc, by the forward-backward algorithm."""
+    """Return the probability of each pair, and the posterior of each arc, by the forward-backward algorithm."""
     _, rows, columns, pairs = arcs.shape
     backward, counts = np.zeros((rows + 1, columns + 1, pairs)), np.empty_like(arcs)
     backward[*ends, np.arange(pairs)] = 1

@@ -29,7 +29,7 @@ _BEAM, _MOST_CHUNKS = 60, 10
 
 
 def fit_transliterator(glosses: Glosses, target_counts: dict[str, int]) -> Arrays:
-    """Nothing, if the corpus has too few pairs that are spelled alike."""
+    """Return the arrays of `Transliterator`, or none if the corpus has too few pairs that are spelled alike."""
     mined = mine(_candidates(glosses))
     if len(mined) < _LEAST_MINED:
         return {}
@@ -46,7 +46,7 @@ def fit_transliterator(glosses: Glosses, target_counts: dict[str, int]) -> Array
 
 
 def _candidates(glosses: Glosses) -> list[tuple[str, str]]:
-    """Words whose commonest gloss is one word, and no copy. The best attested come first."""
+    """Return the words whose commonest gloss is one word, and no copy. The best attested come first."""
     pairs = []
     for number in (-glosses.totals).argsort(kind="stable").tolist():
         word, gloss = glosses.words[number], " ".join(glosses.of_word(number)[0][0]).lower()
@@ -56,13 +56,13 @@ def _candidates(glosses: Glosses) -> list[tuple[str, str]]:
 
 
 def _contexts(word: str, place: int) -> list[str]:
-    """A character alone, with the next, and with both its neighbours. A space stands for an end of the word."""
+    """Return a character alone, with the next, and with both its neighbours. A space is an end of the word."""
     around = f" {word} "[place : place + 3]
     return [around[1], around[1:], around]
 
 
 class Transliterator:
-    """From the arrays of `fit_transliterator`."""
+    """Spells source words in the target language, from the arrays of `fit_transliterator`."""
 
     def __init__(self, arrays: Arrays) -> None:
         self._arrays, self._letters = arrays, NgramScorer(under("letters", arrays))
@@ -76,16 +76,16 @@ class Transliterator:
         return {word.lower(): word for word in unpack_strings(self._arrays["spellings"])}
 
     def spellings(self, word: str, count: int) -> list[tuple[str, float]]:
-        """The best, with their scores. There is none if the mined pairs lack one of the word's characters."""
+        """Return a word's best spellings with their scores, or none if the mined pairs lack one of its characters."""
         lower = word.lower()
         if len(lower) > LONGEST_WORD or not self._counts.keys() >= set(lower):
             return []
         strings, scores = [""], np.zeros(1)
         _, states = self._letters.words(np.array([START]))
         for place in range(len(lower)):
-            chunks, chances = zip(*self._chunks(lower, place), strict=True)
+            chunks, probabilities = zip(*self._chunks(lower, place), strict=True)
             own, added = self._letters.phrases(*numbered(self._letters, list(chunks)))
-            own = np.array(chances) + _LM_WEIGHT * own + _LETTER * np.array(list(map(len, chunks)))
+            own = np.array(probabilities) + _LM_WEIGHT * own + _LETTER * np.array(list(map(len, chunks)))
             gains, states = self._letters.join(states.repeat(len(chunks)), np.tile(added, len(strings)))
             scores = (scores[:, None] + own).ravel() + _LM_WEIGHT * gains
             beam: dict[str, int] = {}
@@ -100,13 +100,18 @@ class Transliterator:
         return [(self._cased(strings[row], word), scores.item(row)) for row in best]
 
     def _chunks(self, word: str, place: int) -> list[tuple[str, float]]:
-        """The likeliest for one character, with their log10 probabilities."""
-        chances: dict[str, float] = {}
+        """Return the likeliest target chunks for one character, with their log10 probabilities."""
+        probabilities: dict[str, float] = {}
         for counts in filter(None, map(self._counts.get, _contexts(word, place))):
-            spare = 2 * len(counts) if chances else 0
+            spare = 2 * len(counts) if probabilities else 0
             total = sum(counts.values()) + spare
-            chances = {each: (counts.get(each, 0) + spare * chances.get(each, 0)) / total for each in chances or counts}
-        return [(chunk, math.log10(chance)) for chunk, chance in Counter(chances).most_common(_MOST_CHUNKS)]
+            probabilities = {
+                each: (counts.get(each, 0) + spare * probabilities.get(each, 0)) / total
+                for each in probabilities or counts
+            }
+        return [
+            (chunk, math.log10(probability)) for chunk, probability in Counter(probabilities).most_common(_MOST_CHUNKS)
+        ]
 
     def _cased(self, string: str, source: str) -> str:
         return self._spellings.get(string) or (string.capitalize() if source[0].isupper() else string)

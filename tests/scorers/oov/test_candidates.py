@@ -36,6 +36,9 @@ def corpus_of(pairs):
 @pytest.fixture(scope="module")
 def finnish():
     known = {"tiedosto": "file", "tiedostoa": "file", "kuva": "image", "työkalurivi": "tool bar", "valikko": "menu"}
+    for stem, gloss in (("ikkuna", "window"), ("kansio", "folder"), ("solu", "cell")):  # which attest the endings
+        known |= {stem + ending: gloss for ending in ("", "ssa", "ja", "llä", "a", "ton")}
+    known |= {"epäkelpo": "invalid"}
     others = zip(words(40, 1), words(40, 2), strict=True)
     names = [(word.title() + "X",) * 2 for word in words(40, 3)]
     return OovTranslator(fit_oov_translator(corpus_of([*known.items()] * 3 + [*others, *names])))
@@ -56,7 +59,12 @@ def test_a_form_or_a_compound_is_translated_by_its_known_pieces(finnish, word, e
 
 
 @pytest.mark.parametrize("word", ["tiedosto2", "%TIEDOSTO", "kuva_tiedosto", "<kuva>", "qwyxhj", "ä", "kuva" * 100])
-def test_there_is_no_guess_at_a_number_a_placeholder_or_an_unrelated_word(finnish, word):
+def test_there_is_no_candidate_for_a_number_a_placeholder_or_an_unrelated_word(finnish, word):
+    assert finnish(word) == []
+
+
+@pytest.mark.parametrize("word", ["epätiedosto", "kelpo", "tiedostoton", "tiedostoxyz", "kuvaqwyxhj"])
+def test_no_prefix_and_no_ending_that_is_not_inflectional_is_left_out(finnish, word):
     assert finnish(word) == []
 
 
@@ -92,12 +100,12 @@ def test_a_new_name_is_spelled_in_the_other_script():
 
 
 @pytest.mark.parametrize("pairs", [[("1", "2")], [("word", "mot")]])
-def test_the_least_corpus_gives_a_guesser(pairs):
+def test_the_least_corpus_gives_a_translator(pairs):
     assert OovTranslator(fit_oov_translator(corpus_of(pairs)))("zebra") == []
 
 
 @pytest.mark.parametrize("kind", ["chart", "stack"])
-def test_guesses_compete_with_copies_but_never_with_a_known_words_rules(tmp_path, kind):
+def test_candidates_compete_with_copies_but_never_with_a_known_words_rules(tmp_path, kind):
     def oov_candidates(word):
         return [
             Candidate((f"{word}1", f"{word}2"), {"Assembly": 1, "AssemblyChance": -0.5}),

@@ -1,0 +1,55 @@
+"""The last check of what the search has composed. `formats.placeholders` has that of every output's placeholders."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from induce.decode.search import Sources
+from induce.localise.guard import RuleGuard
+from induce.localise.markup import OUR_PLACEHOLDER
+from induce.localise.polarity import polarity_form
+from induce.localise.protected_tokens import keys_in
+from induce.localise.segments import Segment
+
+
+def polarity_errors(segment: Segment, translations: Sequence[Sequence[str]], guard: RuleGuard) -> list[str]:
+    """Return how each translation of a segment loses or adds a negation, or "" for one that does not."""
+    source = list(map(polarity_form, segment.tokens))
+    plain = {token: polarity_form(token) for token in set().union(*translations)}
+    own = (_without_terms(segment, tokens) for tokens in translations)
+    return [guard.polarity.sentence_error(source, [plain[token] for token in tokens]) for tokens in own]
+
+
+def segment_faults(segment: Segment, tokens: Sequence[str], guard: RuleGuard) -> list[str]:
+    """Return why a translation of a segment must not pass: it changes the polarity, a number or some code."""
+    faults = [f"it {error}" for error in polarity_errors(segment, [tokens], guard) if error]
+    source, target = (
+        [each for at, each in enumerate(segment.tokens) if at not in segment.terms],
+        _without_terms(segment, tokens),
+    )
+    if not guard.keeps_tokens(source, target):
+        own, other = Counter(keys_in(source)), Counter(keys_in(target))
+        for verb, keys in (("lacks", own - other), ("adds", other - own)):
+            named = [
+                OUR_PLACEHOLDER.sub(lambda found: segment.protected[int(found[1])].source(), key)
+                if segment.protected
+                else key
+                for key in keys
+            ]
+            faults += [f"it {verb} {named[0]}"] if named else []
+    return faults
+
+
+def dropped_words(segment: Segment, links: Sources, guard: RuleGuard) -> list[str]:
+    """Return the words with a negative sense, such as "unused", that a translation aligns to nothing."""
+    aligned, negative = set().union(*links), guard.polarity.source.opposites
+    return [token for at, token in enumerate(segment.tokens) if at not in aligned and polarity_form(token) in negative]
+
+
+def _without_terms(segment: Segment, tokens: Sequence[str]) -> Sequence[str]:
+    """Return a translation without the words of its glossary terms, which are the user's own."""
+    if not segment.terms:
+        return tokens
+    rest = list(tokens)
+    for word in (word for term in segment.terms.values() for word in term.target if word in rest):
+        rest.remove(word)
+    return rest

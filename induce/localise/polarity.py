@@ -1,0 +1,114 @@
+"""Whether a translation, or a rule, loses a negation of its source or adds one.
+
+A *negator* is a word such as "not". It is *rendered* by a negator of the other language, or by a word that the corpus
+aligns with negators, such as "impossible" for "cannot". A word's *opposite* is the translation that is right only
+together with a negation, as "valide" is for "invalid". Adding a negation is losing one in the other direction, so one
+table for each direction serves for both. polarity_training.py learns them.
+"""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any
+
+from induce.arrays import Arrays
+from induce.corpus.text.tokens import GLUE
+from induce.formats.storage.archive import unpack_strings
+from induce.localise.pair_aligner import plain_word
+
+_CLAUSE_ENDS = frozenset(",;:.")
+
+
+def polarity_form(token: str) -> str:
+    """Return a token as its `plain_word`. A piece of a split word keeps its mark, so an ending is no negator."""
+    return token.casefold() if token.strip(GLUE).isalpha() else plain_word(token)
+
+
+@dataclass(frozen=True)
+class Negations:
+    """How the negations of one language show in the other. Words are as `polarity_form` gives them.
+
+    Attributes:
+        negators: The words that must be rendered.
+        idioms: Pairs of words, joined by a space, in which a negator need not be: "no doubt".
+        renderings: The words of the other language that render a negator.
+        opposites: For a word with a negative sense, its opposites if any, and its translations that have that sense.
+        particles: Words such as French "ne", which come with a negator, or make one with any of the `partners`.
+        licences: The words of the other language that a particle may go with, such as "only" for "ne ... que".
+    """
+
+    negators: Collection[str] = ()
+    idioms: Collection[str] = ()
+    renderings: frozenset[str] = frozenset()
+    opposites: Mapping[str, tuple[frozenset[str], frozenset[str]]] = field(default_factory=dict)
+    particles: frozenset[str] = frozenset()
+    partners: frozenset[str] = frozenset()
+    licences: frozenset[str] = frozenset()
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Negations":
+        opposites = {word: (frozenset(own), frozenset(rest)) for word, (own, rest) in stored.pop("opposites").items()}
+        return cls(opposites=opposites, **{name: frozenset(words) for name, words in stored.items()})
+
+    def negating(self, words: Sequence[str]) -> list[bool]:
+        """Return which words of a sentence are negators outside an idiom."""
+        return [
+            word in self.negators and f"{before} {word}" not in self.idioms and f"{word} {after}" not in self.idioms
+            for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)
+        ]
+
+    def has_compound_negator(self, words: Sequence[str]) -> bool:
+        """Return whether some words have a particle with a partner, as in "ne ... plus"."""
+        return not (self.particles.isdisjoint(words) or self.partners.isdisjoint(words))
+
+
+@dataclass(frozen=True)
+class Polarity:
+    """The negations of a corpus's source language and of its target language."""
+
+    source: Negations
+    target: Negations
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Polarity":
+        if not arrays:
+            return cls(Negations(), Negations())
+        return cls(*(Negations.from_json(json.loads(side)) for side in unpack_strings(arrays["tables"])))
+
+    def error(self, source: Sequence[str], target: Sequence[str]) -> str:
+        """Return how the polarity of a rule's or a sentence's words changes, or "" if it does not."""
+        if word := _unrendered(source, target, self.source, self.target):
+            return f'loses the negation of "{word}"'
+        if word := _unrendered(target, source, self.target, self.source):
+            return f'adds a negation with "{word}"'
+        return ""
+
+    def sentence_error(self, source: Sequence[str], target: Sequence[str]) -> str:
+        """Return the `error` of a whole sentence, in which each particle too needs a negator in its clause."""
+        own, error = self.target, self.error(source, target)
+        if error or own.particles.isdisjoint(target) or not (own.licences - own.renderings).isdisjoint(source):
+            return error
+        for _, clause in groupby(target, _CLAUSE_ENDS.__contains__):
+            words = list(clause)
+            particles = [word for word in words if word in own.particles]
+            negators = sum(word in own.negators or word in own.partners for word in words)
+            if len(particles) > negators * self.licenses_particles(source):
+                return f'adds a negation with "{particles[0]}"'
+        return ""
+
+    def licenses_particles(self, source: Sequence[str]) -> bool:
+        """Return whether a source has a negation, or another word that a particle may go with."""
+        return not self.target.licences.isdisjoint(source) or self.source.has_compound_negator(source)
+
+
+def _unrendered(words: Sequence[str], others: Sequence[str], own: Negations, other: Negations) -> str:
+    """Return a word whose negation the other side lacks, or "" if there is none."""
+    suspects = [word for word in words if word in own.negators or word in own.opposites]
+    if not suspects or not own.renderings.isdisjoint(others) or other.has_compound_negator(others):
+        return ""
+    for word, negates in zip(words, own.negating(words), strict=True):
+        opposites, translations = own.opposites.get(word, (frozenset(), frozenset()))
+        if negates or (not opposites.isdisjoint(others) and translations.isdisjoint(others)):
+            return word
+    return ""
