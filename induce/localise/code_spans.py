@@ -4,7 +4,7 @@ A *chunk* is a run of characters with no space, except within brackets. Without 
 only if it has one of the few forms that prose has.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import regex
 
@@ -12,18 +12,46 @@ from induce.corpus.text.tokens import tokenize
 from induce.localise.protected_tokens import is_number, keys_of
 from induce.localise.recasing import Recaser
 
+_DEEPEST = 6  # levels of brackets. With no bound, a text of unclosed ones takes quadratic time
+
+
+def _nested(opening: str, closing: str, depth: int = _DEEPEST) -> str:
+    """Return the pattern of a pair of brackets and what is in them, which may be further pairs."""
+    inner = f"|{_nested(opening, closing, depth - 1)}" if depth > 1 else ""
+    return rf"\{opening}(?:[^{opening}{closing}]{{1,500}}+{inner}){{0,100}}+\{closing}"
+
+
 _SPACELESS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\u3000-\u303f\uff00-\uffefー"
-BRACKETED = r"""(?P<braces>\{(?:[^{}]{1,500}+|(?&braces)){0,100}+\}) | %<[^<>\n]{1,100}+> | \[\[[^\[\]\n]{1,200}+\]\]
-    | (?<=[%$])\([^()\n]{1,200}+\)"""
+BRACKETED = rf"""{_nested("{", "}")}                                 # {{size: >10}}
+    | %<[^<>\n]{{1,100}}+>                                           # %<file name>
+    | \[\[[^\[\]\n]{{1,200}}+\]\]                                    # [[file name]]
+    | (?=\()(?<=[%$\\]|\$t)\([^()\n]{{1,200}}+\)                     # %(file name), \(file name), $t(the file)
+"""
+_UNIT = rf"""(?: {BRACKETED}
+    | <\p{{L}}[^<>\s]*+(?:\ [^<>\s]++){{0,7}}+>                      # <your user name>
+    | \[\p{{Ll}}++(?:\ \p{{Ll}}++){{1,2}}+\]                         # [user name]
+    | (?<![\w%]|\d\s)%\ [sd](?![\w'’])                               # % d, but not 50 % d
+    | (?<=[A-Za-z0-9_])                                              # the arguments of a call:
+      (?=\([^\s()]*+\s[^()]*[="] | \([^\s()]*[,;="] | \(\w++\()      # f(a = 1), f(a, b), f(g(a b))
+      {_nested("(", ")")}
+    | [^\s—–{_SPACELESS}] )"""
 _CHUNK = regex.compile(
-    rf"""(?: {BRACKETED} | <\p{{L}}[^<>\s]*+(?:\ [^<>\s]++){{0,3}}+>
-    | (?<=[A-Za-z0-9_])(?=\([^\s()]*+\s[^()]*[="]|\([^\s()]*[,;="]|\(\w++\()
-      (?P<call>\((?:[^()\n]{{1,500}}+|(?&call)){{0,100}}+\))
-    | [^\s—–{_SPACELESS}] )++""",
+    rf"""["'(\p{{Pi}}]*+=(?=[\w$(-]){_UNIT}++                        # a formula: =A1 + 2.5
+      (?:\ (?:[-+*/^&=]|<>|[<>]=?)\ (?=[\d$("]|-\d|[A-Z]++[\d$(]){_UNIT}++)*+
+    | {_UNIT}++""",
     regex.VERBOSE,
 )
 _BEFORE = regex.compile(r"""(?:["'(\[\p{Pi}„‚¿¡…]|\.{3})*+""")
-_AFTER = regex.compile(r"""(?r)(?!(?<=(?<!\w)\$)[?!]|(?<=:):)(?:["')\].,;!?\p{Pf}“…،؛؟۔।]|:(?!:))*""")
+# The punctuation that ends a chunk, matched from right to left.
+_AFTER = regex.compile(
+    r"""(?! (?<=(?<!\w)\$)[?!]                                       # not that of $?
+        | (?<=:):                                                    # nor of std::
+        | (?<=\\)["'] )                                              # nor an escaped quotation mark
+    (?: ["')\].,;!?\p{Pf}“…،؛؟۔।]                                    # (name),
+      | :(?!:) )*                                                    # name:
+    """,
+    regex.VERBOSE | regex.REVERSE,
+)
 _BEFORE_SEMICOLON = regex.compile(r"(?:\)|&#?\w++)$")  # a statement, or an entity
 _WORD = r"(?:[\p{L}\p{M}\p{N}]++|%[A-Z]{3}[A-Z0-9]*+)"
 _PLAIN = regex.compile(r"(?!--?[A-Za-z])[^!-&(-,./:-@\[-`{-~]*+")  # no ASCII punctuation but hyphens and apostrophes
@@ -35,7 +63,17 @@ _JOINED = regex.compile(rf"{_WORD}(?:[-/+:,]{_WORD})++")
 _ACCELERATED = regex.compile(r"(\p{L}*+)[&_~](\p{L}++)")
 _CAMEL_CASE = regex.compile(r"\p{Ll}\p{Lu}")
 _BESIDE_WORDS = regex.compile(
-    r"(?P<before>\p{L}{2,}+[-:])?(?P<code>%[A-Z]{3,}+|%\d|%[sd]|\$\d|\$\(\w++\)|\{\w++\}|\p{L}++_\w++)(?P<after>-\p{L}{2,}+|['’]s)?"
+    r"(?P<before>\p{L}{2,}+[-:])?(?P<code>%[A-Z]{3,}+|%\d|%[sd]|\$\d|\$\(\w++\)|\{\w++\}|\p{L}++_\w++)(?P<after>-\p{L}{2,}+|(?:''?|’)s)?"
+)
+_LETTERS = regex.compile(r"[\p{L}\p{M}]++")
+_ENDING_IN_BRACKETS = regex.compile(r"(?<=\p{L})\(\p{Ll}{1,3}\)")  # entry(ies)
+_CODE_SYNTAX = regex.compile(
+    r"""[{}<>%$`\\_=@\#|^\d] | &\w++;                                # placeholders, tags, identifiers, entities
+    | ^[-/:~] | :: | \[\[                                            # --all, /usr, :name, std::list, [[name]]
+    | ^\.\w | ^\.++/ | (?<!\.)\.\p{Ll}                               # .NET, ../file, file.txt
+    | \w\((?:\)|[^()]*[,;"])                                         # open(), open(file, mode)
+    """,
+    regex.VERBOSE,
 )
 
 
@@ -58,6 +96,12 @@ def code_spans(text: str, vocabulary: Recaser) -> Iterator[tuple[int, int]]:
             is_code = not _is_prose(core, vocabulary) and not _is_guarded_token(core, chunk[0])
         if is_code:
             yield chunk.start() + start, chunk.start() + end
+
+
+def may_be_prose(code: str, knows: Callable[[str], bool]) -> bool:
+    """Return whether a copied span is known words and has no syntax that only code has, as "Drag&drop"."""
+    words = _LETTERS.findall(_ENDING_IN_BRACKETS.sub("", code))
+    return any(len(word) > 1 for word in words) and not _CODE_SYNTAX.search(code) and all(map(knows, words))
 
 
 def _core(chunk: str) -> tuple[int, int]:

@@ -11,10 +11,21 @@ from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer
 from induce.corpus.text.tokens import detokenize, tokenize
 from induce.corpus.text.typography import PAIRS, QUOTES
 from induce.formats.catalogues.filling import Message
+from induce.localise.code_spans import may_be_prose
 from induce.localise.conventions import is_count
 from induce.localise.corpus_statistics import CorpusStatistics, seeds_of
 from induce.localise.glossary import Glossary
-from induce.localise.markup import VERBATIM, Break, Item, MarkupReader, Protected, Tag, paired, placeholder
+from induce.localise.markup import (
+    VERBATIM,
+    Break,
+    Item,
+    MarkupReader,
+    Protected,
+    Tag,
+    apostrophe_of,
+    paired,
+    placeholder,
+)
 from induce.localise.memory import ExactMatch, Memory
 from induce.localise.recasing import is_in_capitals
 from induce.localise.segments import Layout, Segment
@@ -62,11 +73,11 @@ class Segmenter:
         items = reader.read(self.statistics.conventions.masked(text if is_message else text.rstrip()))
         pieces = list(self._pieces(items, text))
         if is_message:
-            return Layout(pieces)
+            return Layout(pieces, apostrophe_of(text))
         if all(isinstance(each, str) for each in (*items, *pieces)):  # punctuation alone may have a translation
             return Layout([self._as_it_stands(text, text)])
         is_indented = isinstance(items[0], str) and isinstance(pieces[0], str) and pieces[0].isspace()
-        return Layout(pieces[is_indented:])
+        return Layout(pieces[is_indented:], apostrophe_of(text))
 
     def _lines(self, text: str) -> Layout:
         """Split a message at its line breaks and tabs alone."""
@@ -83,12 +94,19 @@ class Segmenter:
             if not isinstance(item, Break):
                 stretch.append(item)
                 continue
-            if any(isinstance(each, str) and any(map(str.isalpha, VERBATIM.sub("", each))) for each in stretch):
+            if any(map(self._has_words, stretch)):
                 yield from filter(None, self._segment(stretch, whole, is_inner))
             else:
                 yield from filter(None, (piece for each in stretch for piece in self._verbatim(each, whole)))
             yield from filter(None, self._verbatim(item, whole))
             stretch = []
+
+    def _has_words(self, item: Item) -> bool:
+        """Return whether an item needs a segment: it is prose, or a copied span that is flagged as it may be."""
+        assert self.statistics
+        if isinstance(item, Protected) and isinstance(span := item.items[0], Break):
+            return may_be_prose(span.text, self.statistics.recaser.knows)
+        return isinstance(item, str) and any(map(str.isalpha, VERBATIM.sub("", item)))
 
     def _verbatim(self, item: Item, whole: str) -> list[str | Segment]:
         if isinstance(item, Protected):

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 import regex
 
 from induce.corpus.text.accelerators import Accelerator
+from induce.localise.code_spans import may_be_prose
 from induce.localise.markup import OUR_PLACEHOLDER
 from induce.localise.memory import ExactMatch
 from induce.localise.tags import TagPair
 from induce.systems.search import Sentence
 
-_JOINER = regex.compile("[-/+:,]")
-_ICU_SYNTAX = regex.compile(r"(?<!')'(?=\{|#|$)")  # where an apostrophe would start a quotation
-_APOSTROPHE = regex.compile("'+")  # in Java's MessageFormat, each would
+_STARTS_QUOTATION = regex.compile(r"(?<!')'(?=\{|#|$)")  # the apostrophes that would, in an ICU message
+_APOSTROPHE = regex.compile(r"<[^<>]*+>(*SKIP)(*FAIL)|(?<!\\)'+")  # all that are not in a tag or after a backslash
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,18 +50,19 @@ class Segment(Sentence):
     def copied_prose(self, knows: Callable[[str], bool]) -> list[str]:
         """Return the protected spans that may be prose after all, being known words joined as in "width/height"."""
         spans = (span.pieces[0] for span in self.protected if len(span.pieces) == 1)
-        return [
-            span
-            for span in spans
-            if isinstance(span, str) and all(word.isalpha() and knows(word) for word in _JOINER.split(span))
-        ]
+        return [span for span in spans if isinstance(span, str) and may_be_prose(span, knows)]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A text, or a protected span of one, as literal strings and segments."""
+    """A text, or a protected span of one, as literal strings and segments.
+
+    Attributes:
+        apostrophe: How the text writes an apostrophe, and so how its translation must.
+    """
 
     pieces: list[str | Segment]
+    apostrophe: str = "'"
 
     def segments(self) -> Iterator[Segment]:
         """Yield all the segments. Those within a protected span follow the segment that has it."""
@@ -72,7 +73,7 @@ class Layout:
                     yield from span.segments()
 
     def source(self) -> str:
-        """Return about the text that was split."""
+        """Return the source text, less what its segments have lost: paired tags, accelerators, quotes and capitals."""
         return self.filled({segment: segment.text for segment in self.segments()})
 
     def filled(self, translations: Mapping[Segment, str], escaped: regex.Pattern[str] | None = None) -> str:
@@ -80,6 +81,10 @@ class Layout:
 
         Within an ICU message, the apostrophes that `escaped` finds are doubled.
         """
+        if self.apostrophe != "'":
+            translations = {
+                segment: _APOSTROPHE.sub(lambda _: self.apostrophe, text) for segment, text in translations.items()
+            }
         return "".join(
             piece if isinstance(piece, str) else _with_protected(piece, translations, escaped) for piece in self.pieces
         )
@@ -90,7 +95,7 @@ def _with_protected(segment: Segment, translations: Mapping[Segment, str], escap
         str(span.pieces[0]) for span in segment.protected if len(span.pieces) > 1 or span.pieces[0] in ("'{'", "'}'")
     ]
     if heads and not escaped:
-        escaped = _APOSTROPHE if any(head.rstrip(", ").endswith("choice") for head in heads) else _ICU_SYNTAX
+        escaped = _APOSTROPHE if any(head.rstrip(", ").endswith("choice") for head in heads) else _STARTS_QUOTATION
     text = escaped.sub("''", translations[segment]) if escaped else translations[segment]
     spans = [span.filled(translations, escaped) for span in segment.protected]
     return OUR_PLACEHOLDER.sub(lambda found: spans[int(found[1])], text) if spans else text

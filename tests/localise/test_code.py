@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import time
 
 import pytest
 
@@ -10,9 +11,11 @@ from induce.corpus.text.text import Text
 from induce.corpus.text.tokens import tokenize
 from induce.decode.search import OutputRequest
 from induce.formats.catalogues.filling import Message
-from induce.localise.markup import Break, MarkupReader, Protected
+from induce.localise.code_spans import may_be_prose
+from induce.localise.markup import VERBATIM, Break, MarkupReader, Protected, Tag, apostrophe_of
 from induce.localise.opening import open_translator
 from induce.localise.recasing import Recaser, fit_recaser
+from induce.localise.segments import Layout, Segment
 from induce.run.folder import RunFolder
 
 WORDS = "open save the file table text name filename size page and/or more line Ctrl Shift"
@@ -31,6 +34,8 @@ def protected_in(text):
     "text",
     [
         "50% off",
+        "50% d, 50 % s",
+        "Use '{name}' here",
         "a < b, and c > d",
         "Note: this costs $5 (or 10-15%), i.e. more!",
         "Save the file(s) and/or the text... Ctrl+Shift",
@@ -54,6 +59,16 @@ def test_prose_has_no_protected_span(text):
         ("打开%name%文件", "%name%"),
         ("Open the _name file.", "_name"),
         ("Open file_name", "file_name"),
+        *(
+            (f"Open {code} now.", code)
+            for code in (
+                *(r"%APPDATA%\new", r"..\new", r"file\name", r"file\temp.txt", "[user name]", r"\(file name)"),
+                *("$t(common.the file)", "<your full user name here>", "% s", "% d", r"key=\"value\"", "''{0}''"),
+                *("=A1 + 2.5", "=SUM(A1 * 2.5) / B2", "f(g(a, b), c)", "{a {b {c d}}}"),
+            )
+        ),
+        ("=A1 - the first cell", "=A1"),
+        ("It isn''t '{name}'", "'{name}'"),
         (r"Open C:\new\table and more", r"C:\new\table"),
         ('Open <span translate="no">the file</span>.', '<span translate="no">the file</span>'),
     ],
@@ -65,6 +80,87 @@ def test_code_ends_where_the_punctuation_of_its_sentence_starts(text, code):
 def test_sentences_and_written_line_breaks_part_segments():
     items = READER.read(r"Ask Dr. Who, e.g. Tom. Then save the file.  Is it 3.5? Yes\nline\n\nMore")
     assert [item.text for item in items if isinstance(item, Break)] == ["  ", " ", r"\n", r"\n\n"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"Cannot open the file.\nCheck the name.",
+        r"Saved to %s.\nDo not close.",
+        r"Name:\n%s\nSize:\n%d",
+        r"Open file.txt\nClose the table",
+        r"line\nfrobnicate",
+    ],
+)
+def test_a_written_line_break_is_no_path(text):
+    assert [item.text for item in READER.read(text) if isinstance(item, Break)] == [r"\n"] * text.count(r"\n")
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"), [(r"\"", r"\""), (r"\'", r"\'"), ("[b]", "[/b]"), ("[url=a]", "[/url]")]
+)
+def test_escaped_quotes_and_bbcode_are_tags_around_prose(opening, closing):
+    items = [item for item in READER.read(f"Open {opening}the table{closing}.") if item]
+    assert [(item.text,) if isinstance(item, Tag) else item for item in items] == [
+        "Open ",
+        (opening,),
+        "the table",
+        (closing,),
+        ".",
+    ]
+
+
+@pytest.mark.parametrize("apostrophe", ["'", r"\'", "''"])
+def test_a_translation_escapes_apostrophes_as_its_source_does(apostrophe):
+    text = "The user's file isn't empty.".replace("'", apostrophe)
+    assert READER.read(text) == ["The user's file isn't empty."]
+    segment = Segment((), text=text)
+    filled = Layout([segment], apostrophe_of(text)).filled({segment: "<a b='c'>Il</a> n'est pas vide."})
+    assert filled == f"<a b='c'>Il</a> n{apostrophe}est pas vide."
+
+
+@pytest.mark.parametrize(
+    ("spans", "is_flagged"),
+    [
+        ("Open&save *Open file(ies) file.Open Open...the [open] file/table", True),
+        ("{file} %file% $file `file` file.text file_name /file ./file --file :file open() &file; zebra/file", False),
+    ],
+)
+def test_copied_words_are_flagged_unless_they_have_the_syntax_of_code(spans, is_flagged):
+    assert [span for span in spans.split() if may_be_prose(span, READER.vocabulary.knows) != is_flagged] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "prose"),
+    [
+        ("The {name} {n, plural, one {is} other {are}} open.", ["The {name} is open.", "The {name} are open."]),
+        ("Open the file{n, plural, one {} other {s}}\n", ["Open the file", "Open the files"]),
+        ("Open {n, plural, one {a file} other {# files}}", ["a file", " files"]),
+        ("Open %s {n, plural, one {file} other {files}}", ["file", "files"]),
+    ],
+)
+def test_branches_of_bare_words_take_in_their_sentence(text, prose):
+    [argument] = [item for item in READER.read(text) if isinstance(item, Protected)]
+    assert [item for item in argument.items if item and isinstance(item, str)] == prose
+
+
+def test_an_amount_is_no_placeholder():
+    assert [found[0] for found in VERBATIM.finditer("$1,500 or $2.50 for $1, $2.")] == ["$1", "$2"]
+
+
+@pytest.mark.parametrize("unit", ["{", "a(", "{a", "'{", "a(b,"])
+def test_unclosed_brackets_are_read_quickly(unit):
+    start = time.process_time()
+    READER.read(unit * 5000)
+    assert time.process_time() - start < 3
+
+
+@pytest.mark.slow
+def test_a_line_that_is_all_copied_words_is_flagged(trained):
+    [found] = open_translator(RunFolder(trained("system=scfg"))).translate(
+        ["file.Open"], OutputRequest(), confidence=True
+    )
+    assert (found.best, found.unknown) == ("file.Open", ("file.Open",))
 
 
 @pytest.mark.slow
