@@ -5,7 +5,7 @@
 # suffixes:  those that do, as the end of an unknown word that must not be left out.
 # contractions: what each word, or each ending after a -, stands for.
 en:
-  negators: not no never without cannot none nothing nobody neither nor non nowhere -n't 't
+  negators: not no never without cannot none nothing nobody neither nor non nowhere unless -n't 't
   prefixes: un dis de non in im ir il
   suffixes: less
   contractions: {can't: cannot, won't: will not, shan't: shall not, ain't: is not, -n't: " not", -'re: " are", -'ll: " will",

@@ -27,10 +27,10 @@ def segment_faults(segment: Segment, tokens: Sequence[str], guard: RuleGuard) ->
         _without_terms(segment, tokens),
     )
     if not guard.keeps_tokens(source, target):
-        own, other = Counter(keys_in(source)), Counter(keys_in(target))
-        for verb, keys in (("lacks", own - other), ("adds", other - own)):
+        wanted, found = Counter(keys_in(source)), Counter(keys_in(target))
+        for verb, keys in (("lacks", wanted - found), ("adds", found - wanted)):
             named = [
-                OUR_PLACEHOLDER.sub(lambda found: segment.protected[int(found[1])].source(), key)
+                OUR_PLACEHOLDER.sub(lambda match: segment.protected[int(match[1])].source(), key)
                 if segment.protected
                 else key
                 for key in keys
@@ -39,10 +39,12 @@ def segment_faults(segment: Segment, tokens: Sequence[str], guard: RuleGuard) ->
     return faults
 
 
-def dropped_words(segment: Segment, links: Sources, guard: RuleGuard) -> list[str]:
-    """Return the words with a negative sense, such as "unused", that a translation aligns to nothing."""
-    aligned, negative = set().union(*links), guard.polarity.source.opposites
-    return [token for at, token in enumerate(segment.tokens) if at not in aligned and polarity_form(token) in negative]
+def dropped_words(segment: Segment, tokens: Sequence[str], links: Sources, guard: RuleGuard) -> list[str]:
+    """Return the words with a negative sense, such as "unused", that a translation leaves out."""
+    source, negations = list(map(polarity_form, segment.tokens)), guard.polarity.source
+    unaligned = {at for at, word in enumerate(source) if word in negations.negative_words}.difference(*links)
+    dropped = unaligned.union(negations.dropped(source, list(map(polarity_form, tokens))))
+    return [segment.tokens[at] for at in sorted(dropped)]
 
 
 def _without_terms(segment: Segment, tokens: Sequence[str]) -> Sequence[str]:

@@ -29,7 +29,14 @@ _MASKS = 0x16800  # the first of some letters that no corpus is likely to have
 _MARKED_WORD = regex.compile(r"[!-~\p{Latin}]*?\p{Latin}[!-~\p{Latin}]*+")
 _MARK = regex.compile(r"[#$&*+<=>@\\^_`{|}~\d]", regex.ASCII)
 _DECIMAL, _OTHER_MARK = regex.compile(r"\d+[.,](?!\d{3}$)\d+|0[.,]\d+"), str.maketrans(".,", ",.")
-_COUNT = regex.compile(r"#|\d[\d.,]*|%(?:\d+\$|\(.+\))?l*[diu]|[%$]\d|\{(?:\d|n|_#\d+_|\w*(?i:count|num|total)\w*)\}")
+_THREE_DECIMALS, _OFTEN = regex.compile(r"[1-9]\d*[.,]\d{3}"), 3  # and the cases that show one word's habit
+_COUNT = regex.compile(
+    r"""\# | \d[\d.,]* | %(?:\d+\$|\(.+\))?l*[diu] | [%$]\d                 # 1,500  %d  %1
+    | \{(?:\d|n|_\#\d+_)\} | \{\w+,\s*number\b.*                         # {0}  {n, number}
+    | [%$\#]?[{(]+\s*\w*(?i:count|num|total)\w*\s*[})]+s?                # {count}  %(count)s  {{ total }}
+    """,
+    regex.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -37,17 +44,17 @@ class Conventions:
     """The spelling conventions of a corpus. The default assumes the commonest ones.
 
     Attributes:
-        letters: The symbols and digits that are letters of a language, as in a transliteration, and so are no code.
+        letters: The symbols and digits that a language uses as letters, such as $ in Buckwalter's Arabic.
         keeps_capitals: Whether a source in capitals has its translation in capitals.
         zero: The digit zero of the target, if it has one set of digits.
         elided_before: The letters that may follow an elided word of the target, such as "l'".
         full_before: The letters that may follow the full form of such a word.
         other_forms: A full form of each elided word, and the elided form of each full one.
         barred_pairs: The pairs of frequent target words that the corpus all but never has, such as "de le".
-        swaps: For a source word, and for its last letter after a "-": how often its translation came before that of
-            the number that it followed, and how often it followed one.
-        decimals: For a source word, and for its case, each with a mark: how often a decimal fraction after it took the
-            other decimal mark, and how often one came after it. "returns 0.5" may, and "version 1.2" not.
+        swaps: [swapped, seen] for a source word after a number: how often the translation put it before the number.
+            The key is the word, "rows", or its last letter, "-s", which serves for rare words.
+        decimals: [changed, seen] for a decimal fraction: how often the translation gave it the other decimal mark.
+            The key is the word before it with its mark, "version .", or that word's case, "a." or "A.".
     """
 
     letters: str = ""
@@ -69,7 +76,7 @@ class Conventions:
         return {ord(mark): _MASKS + ord(mark) for mark in self.letters}
 
     def masked(self, text: str) -> str:
-        """Return a text with a true letter in place of each of the `letters` that stands in a word."""
+        """Return a text whose `letters` are replaced by real ones within words, so that they are not read as code."""
         return _MARKED_WORD.sub(lambda word: word[0].translate(self._masks), text) if self.letters else text
 
     def unmasked(self, text: str) -> str:
@@ -98,11 +105,14 @@ class Conventions:
         pairs = sum(second in self.barred_pairs.get(first, ()) for first, second in pairwise(tokens))
         return pairs + len(self.wrong_elisions(tokens))
 
-    def converted_decimals(self, tokens: Sequence[str]) -> dict[str, str]:
-        """Return the decimal fractions that the corpus would give the other decimal mark, each in that form."""
-        found = {}
+    def decimal_forms(self, tokens: Sequence[str]) -> dict[str, str]:
+        """Return how the corpus would write each decimal fraction: "returns 0,5", but "version 1.250" as it is."""
+        found: dict[str, str] = {}
         for before, token in pairwise(["", *tokens]):
-            if _DECIMAL.fullmatch(token):
+            if _THREE_DECIMALS.fullmatch(token):
+                changed, seen = self.decimals.get(_contexts(before, token)[0], (0, 0))
+                found |= {token: token} if seen >= _OFTEN and changed < _SELDOM * seen else {}
+            elif _DECIMAL.fullmatch(token):
                 (own_changed, own_seen), (changed, seen) = (
                     self.decimals.get(key, (0, 0)) for key in _contexts(before, token)
                 )
@@ -120,11 +130,11 @@ class Conventions:
     def _is_counted(self, number: str, word: str) -> bool:
         """A numeral may be a name, as in "2007 format". A placeholder such as %d is a count, whatever word follows."""
         endings = (own for key, own in self.swaps.items() if key.startswith("-"))
-        if number.endswith(("d", "_}")):
+        if (is_sure := number.endswith(("d", "_}", "#"))) or number == "1":
             swapped, seen = max(endings, key=lambda own: own[1], default=(0, 0))
         else:
             swapped, seen = self.swaps.get(f"-{plain_word(word)[-1:]}", (0, 0))
-        own_swapped, own_seen = self.swaps.get(plain_word(word), (0, 0))
+        own_swapped, own_seen = (0, 0) if is_sure else self.swaps.get(plain_word(word), (0, 0))
         return seen >= _EVIDENCE and own_swapped + 3 * swapped / seen < _SELDOM * (own_seen + 3)
 
 

@@ -102,7 +102,9 @@ class CorpusStatistics:
         """Return the source words that a translation has as they are, though the corpus translates them."""
         kept = set(map(plain_word, whole_words(translation)[0]))
         words = (word.strip(GLUE) for word in whole_words(tokens)[0] if _is_word(word) and plain_word(word) in kept)
-        return [word for word in words if self.aligner.is_translated(word)]
+        own, other = seeds_of(self.tokenizers.source), seeds_of(self.tokenizers.target)
+        negators = set(own.negators) - set(other.negators)  # a corpus may copy one as a keyword, such as Nothing
+        return [word for word in words if self.aligner.is_translated(word) or plain_word(word) in negators]
 
 
 def _is_word(token: str) -> bool:

@@ -18,6 +18,7 @@ from induce.formats.placeholders import ORDERED
 from induce.localise.checks import polarity_errors
 from induce.localise.expected_translations import ExpectedTranslations
 from induce.localise.guard import PARTED_NUMBER, STRAY_NEGATION, RuleGuard
+from induce.localise.polarity import polarity_form
 from induce.localise.protected_tokens import keys_in, keys_of
 from induce.localise.segments import Segment
 from induce.localise.tags import intruders, source_bounds
@@ -49,8 +50,17 @@ class SafeguardFeatures:
         bounds = source_bounds(segment, self.is_raw) if segment.tags else []
         split = [intruders(links, bounds, segment.tags) for links in nbest.sources]
         faults = np.add(self._faults(segment.tokens, nbest.translations), self._parted_numbers(segment, nbest))
+        faults += self._dropped_negatives(segment, nbest)
         wrong = list(map(bool, polarity_errors(segment, nbest.translations, self.guard)))
         return np.column_stack([dropped, faults, split, wrong])
+
+    def _dropped_negatives(self, segment: Segment, nbest: NBest) -> list[int]:
+        """Count the words with a negative sense that each translation leaves out."""
+        source, negations = list(map(polarity_form, segment.tokens)), self.guard.polarity.source
+        if negations.negative_words.keys().isdisjoint(source):
+            return [0] * len(nbest.scores)
+        plain = {token: polarity_form(token) for token in set().union(*nbest.translations)}
+        return [len(negations.dropped(source, [plain[token] for token in tokens])) for tokens in nbest.translations]
 
     def _parted_numbers(self, segment: Segment, nbest: NBest) -> list[int]:
         """Count the numbers that come after the noun that they count, where the corpus keeps them before it."""

@@ -35,7 +35,7 @@ class Glossary:
     def with_placeholders(self, tokens: Sequence[str]) -> tuple[list[str], dict[int, Term]]:
         """Return the tokens with a placeholder for each term, and the term at the position of each placeholder."""
         words, starts = whole_words(tokens) if self._tokenizers.source else (list(tokens), list(range(len(tokens) + 1)))
-        spelled = [word.strip(GLUE).replace(SPACE, "") for word in words]
+        spelled = [self._without_possessive(word.strip(GLUE).replace(SPACE, "")) for word in words]
         keys, result, terms, first = list(map(self._key, spelled)), list[str](), dict[int, Term](), 0
         while first < len(words):
             key, end, row = "", first + 1, None
@@ -50,6 +50,11 @@ class Glossary:
             result += own if row is None else [f"<term {row}>"]  # no token of a text has a space
             first = end
         return result, terms
+
+    def _without_possessive(self, word: str) -> str:
+        """Return "table" for "table's" if only that is a term, and any other word as it is."""
+        key = self._key(word)
+        return word[:-2] if key.endswith("'S") and key[:-2] in self._rows and key not in self._rows else word
 
     def has(self, text: str) -> bool:
         """Return whether a text is a term in capitals, as it is written."""

@@ -39,7 +39,7 @@ class RuleGuard:
         return [
             is_kept
             or negates
-            or word in negations.opposites
+            or word in negations.negative_words
             or (self.lexicon.lacks(word) and self.lexicon.can_copy(word))
             for word, is_kept, negates in zip(plain, has_keys, negations.negating(plain), strict=True)
         ]
@@ -63,13 +63,13 @@ class RuleGuard:
         sources, targets = (
             Text(list(map(polarity_form, text.vocabulary)), text.tokens, text.offsets) for text in (sources, targets)
         )
-        own, other = self.polarity.source, self.polarity.target
-        own_opposites, other_opposites = (
-            {each for words, _ in side.opposites.values() for each in words} for side in (own, other)
+        source, target = self.polarity.source, self.polarity.target
+        source_opposites, target_opposites = (
+            {each for word in side.negative_words.values() for each in word.opposites} for side in (source, target)
         )
-        doubtful = _have(sources, own.negators)[source_of] != _have(targets, other.negators)
-        doubtful |= _have(sources, own.opposites)[source_of] & _have(targets, own_opposites)
-        doubtful |= _have(targets, other.opposites) & _have(sources, other_opposites)[source_of]
+        doubtful = _have(sources, source.negators)[source_of] != _have(targets, target.negators)
+        doubtful |= _have(sources, source.negative_words)[source_of] & _have(targets, source_opposites)
+        doubtful |= _have(targets, target.negative_words) & _have(sources, target_opposites)[source_of]
         rows = np.flatnonzero(doubtful & kept)
         kept[rows] = [
             not error for error in map(self.polarity.error, spelled(sources, source_of[rows]), spelled(targets, rows))

@@ -20,7 +20,7 @@ def _marks(language: str) -> tuple[str, str] | None:
 
 
 def target_forms(source: str, source_language: str, target_language: str) -> dict[str, str]:
-    """Return how to write those numbers of a text whose marks could be misread, by their spellings.
+    """Map each number of a text whose marks could be misread to its form in the target language.
 
     Such a number is grouped, as 1,500 is, or has three decimals, or is long enough for a rule to have grouped it.
     """

@@ -9,8 +9,8 @@ table for each direction serves for both. polarity_training.py learns them.
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
-from typing import Any
+from itertools import chain, groupby
+from typing import Any, NamedTuple
 
 from induce.arrays import Arrays
 from induce.corpus.text.tokens import GLUE
@@ -18,6 +18,19 @@ from induce.formats.storage.archive import unpack_strings
 from induce.localise.pair_aligner import plain_word
 
 _CLAUSE_ENDS = frozenset(",;:.")
+STEM = 5  # letters that the forms of a word share
+
+
+class Translations(NamedTuple):
+    """What a word with a negative sense, such as "invalid", is aligned to.
+
+    Attributes:
+        opposites: The words that are right only with a negation: "valide".
+        negative: The words that have the sense by themselves: "incorrect".
+    """
+
+    opposites: frozenset[str] = frozenset()
+    negative: frozenset[str] = frozenset()
 
 
 def polarity_form(token: str) -> str:
@@ -32,8 +45,8 @@ class Negations:
     Attributes:
         negators: The words that must be rendered.
         idioms: Pairs of words, joined by a space, in which a negator need not be: "no doubt".
-        renderings: The words of the other language that render a negator.
-        opposites: For a word with a negative sense, its opposites if any, and its translations that have that sense.
+        renderings: The words of the other language that render a negator: "pas", "sans", "impossible".
+        negative_words: The translations of each word with a negative sense, such as "invalid" or "fail".
         particles: Words such as French "ne", which come with a negator, or make one with any of the `partners`.
         licences: The words of the other language that a particle may go with, such as "only" for "ne ... que".
     """
@@ -41,15 +54,15 @@ class Negations:
     negators: Collection[str] = ()
     idioms: Collection[str] = ()
     renderings: frozenset[str] = frozenset()
-    opposites: Mapping[str, tuple[frozenset[str], frozenset[str]]] = field(default_factory=dict)
+    negative_words: Mapping[str, Translations] = field(default_factory=dict)
     particles: frozenset[str] = frozenset()
     partners: frozenset[str] = frozenset()
     licences: frozenset[str] = frozenset()
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Negations":
-        opposites = {word: (frozenset(own), frozenset(rest)) for word, (own, rest) in stored.pop("opposites").items()}
-        return cls(opposites=opposites, **{name: frozenset(words) for name, words in stored.items()})
+        negative = {word: Translations(*map(frozenset, own)) for word, own in stored.pop("opposites").items()}
+        return cls(negative_words=negative, **{name: frozenset(words) for name, words in stored.items()})
 
     def negating(self, words: Sequence[str]) -> list[bool]:
         """Return which words of a sentence are negators outside an idiom."""
@@ -57,6 +70,15 @@ class Negations:
             word in self.negators and f"{before} {word}" not in self.idioms and f"{word} {after}" not in self.idioms
             for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)
         ]
+
+    def dropped(self, words: Sequence[str], others: Sequence[str]) -> list[int]:
+        """Return the positions of the words with a negative sense that leave no trace among the other side's."""
+        places = [at for at, word in enumerate(words) if self.negative_words.get(word, Translations()).negative]
+        if not places or not self.renderings.isdisjoint(others):
+            return []
+        stems = {word[:STEM] for word in others}
+        traces = ((at, chain([words[at]], *self.negative_words[words[at]])) for at in places)
+        return [at for at, own in traces if stems.isdisjoint(word[:STEM] for word in own)]
 
     def has_compound_negator(self, words: Sequence[str]) -> bool:
         """Return whether some words have a particle with a partner, as in "ne ... plus"."""
@@ -85,8 +107,11 @@ class Polarity:
         return ""
 
     def sentence_error(self, source: Sequence[str], target: Sequence[str]) -> str:
-        """Return the `error` of a whole sentence, in which each particle too needs a negator in its clause."""
+        """Return the `error` of a whole sentence. Each negation needs a rendering, and each particle a negator."""
         own, error = self.target, self.error(source, target)
+        if not error and len(negations := _negations(source, target, self.source)) > 1:
+            kept = sum(word in self.source.renderings or word in own.partners for word in target)
+            error = f'loses the negation of "{negations[-1]}"' if kept < len(negations) else ""
         if error or own.particles.isdisjoint(target) or not (own.licences - own.renderings).isdisjoint(source):
             return error
         for _, clause in groupby(target, _CLAUSE_ENDS.__contains__):
@@ -104,11 +129,17 @@ class Polarity:
 
 def _unrendered(words: Sequence[str], others: Sequence[str], own: Negations, other: Negations) -> str:
     """Return a word whose negation the other side lacks, or "" if there is none."""
-    suspects = [word for word in words if word in own.negators or word in own.opposites]
-    if not suspects or not own.renderings.isdisjoint(others) or other.has_compound_negator(others):
+    is_suspect = any(word in own.negators or word in own.negative_words for word in words)
+    if not is_suspect or not own.renderings.isdisjoint(others) or other.has_compound_negator(others):
         return ""
+    return next(iter(_negations(words, others, own)), "")
+
+
+def _negations(words: Sequence[str], others: Sequence[str], own: Negations) -> list[str]:
+    """Return the words that need a negation on the other side: negators, and words that it has the opposite of."""
+    found = []
     for word, negates in zip(words, own.negating(words), strict=True):
-        opposites, translations = own.opposites.get(word, (frozenset(), frozenset()))
-        if negates or (not opposites.isdisjoint(others) and translations.isdisjoint(others)):
-            return word
-    return ""
+        opposites, negative = own.negative_words.get(word, Translations())
+        if negates or (not opposites.isdisjoint(others) and negative.isdisjoint(others)):
+            found.append(word)
+    return found

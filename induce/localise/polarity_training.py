@@ -21,7 +21,7 @@ from induce.corpus.text.text import Text
 from induce.corpus.text.tokens import GLUE
 from induce.formats.storage.archive import pack_strings
 from induce.localise.pair_aligner import without_case
-from induce.localise.polarity import polarity_form
+from induce.localise.polarity import STEM, polarity_form
 
 _OFTEN = 3  # sentences
 _NEAR = (-1, 0, 1, 2)  # the words around a negator whose translations may render it
@@ -30,7 +30,7 @@ _RENDERS, _RENDERS_IF_RARE, _RENDERS_IF_PREFIXED = 0.15, 0.5, 0.03
 _RELIABLE, _EVIDENCE = 0.75, 10  # the share of its sentences in which a negator is rendered; and how many show that
 _NEARLY_ALL = 0.9
 _MOSTLY, _USUAL = 0.6, 0.1  # shares of a word's alignment links
-_STEM, _FUNCTION_WORDS = 5, 30  # letters that the forms of a word share; the most frequent words
+_FUNCTION_WORDS = 30  # the most frequent words
 
 
 def fit_polarity(corpus: ParallelCorpus, source_seeds: NegationSeeds, target_seeds: NegationSeeds) -> Arrays:
@@ -181,7 +181,7 @@ class _Direction:
         found, of_family = {}, defaultdict[str, set[str]](set)  # the forms of a word share their opposites
         for word, own in sorted(uses.items()):
             of_stem = self._translations[stems[word]] if word in stems else Counter[str]()
-            bare = {each[:_STEM] for each, count in of_stem.items() if count >= _USUAL * of_stem.total()}
+            bare = {each[:STEM] for each, count in of_stem.items() if count >= _USUAL * of_stem.total()}
             seen = Counter(each for aligned, _ in own for each in aligned if each.strip(GLUE)[:1].isalpha())
             seen = Counter(
                 {each: count for each, count in seen.items() if each not in frequent and each not in renderings}
@@ -192,11 +192,11 @@ class _Direction:
             suspects = {
                 each
                 for each in seen
-                if each[:_STEM] in bare
+                if each[:STEM] in bare
                 or (word in lexical and negated[each] > max(_MOSTLY * seen[each], word not in stems))
             }
             suspects = {
-                each for each in suspects if each[:_STEM] != word[:_STEM] and not _stem(each, prefixes[1], self.other)
+                each for each in suspects if each[:STEM] != word[:STEM] and not _stem(each, prefixes[1], self.other)
             }
             true = seen.keys() - suspects
             # What often stands for the word with nothing to negate it is no opposite, as "moins" for "unless".
@@ -205,9 +205,9 @@ class _Direction:
             )
             opposites = {each for each in suspects if alone[each] < max(_OFTEN, seen[each] / 2)}
             found[word] = opposites, seen.keys() - opposites
-            of_family[word[: _STEM + 2]] |= opposites
+            of_family[word[: STEM + 2]] |= opposites
         return {
-            word: (sorted(own | of_family[word[: _STEM + 2]] - true), sorted(true))
+            word: (sorted(own | of_family[word[: STEM + 2]] - true), sorted(true))
             for word, (own, true) in found.items()
         }
 

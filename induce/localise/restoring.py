@@ -21,7 +21,9 @@ _HIDDEN_TAG = regex.compile(r"\{\0(\d+)\}")
 def restored(segment: Segment, tokens: Sequence[str], links: Sources, statistics: CorpusStatistics) -> str:
     """Return the text of a segment's translation, in which only the protected spans are still placeholders."""
     tokenizers, conventions = statistics.tokenizers, statistics.conventions
-    wrong = [at for at in conventions.wrong_elisions(tokens) if not tokens[at].isalpha()]  # in the whole k-best list
+    # The whole k-best list may have a wrong elision. A full form is right before some names, but not before a term.
+    terms = {term.target[0] for term in segment.terms.values() if term.target}
+    wrong = [at for at in conventions.wrong_elisions(tokens) if not tokens[at].isalpha() or tokens[at + 1] in terms]
     tokens = [conventions.other_forms[token] if place in wrong else token for place, token in enumerate(tokens)]
     text = tokenizers.detokenize(tokens, segment.text)
     if not any(map(str.isalnum, segment.text)):
@@ -34,7 +36,7 @@ def restored(segment: Segment, tokens: Sequence[str], links: Sources, statistics
         text = with_tags(text, tokens, links, bounds, _hidden(segment.tags, tags), is_raw=bool(tokenizers.target))
     if isinstance(side := tokenizers.target, WordTokenizer):
         forms = target_forms(segment.text, tokenizers.source.language if tokenizers.source else "", side.language)
-        forms = conventions.converted_decimals(segment.tokens) | forms
+        forms = forms | conventions.decimal_forms(segment.tokens)
         text = _in_prose(text, lambda part: with_target_numbers(part, forms, conventions.zero))
         text = _in_prose(text, lambda part: upper(part, side.language)) if segment.in_capitals else text
         typography = side.typography or Typography()

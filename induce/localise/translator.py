@@ -140,7 +140,7 @@ class Translator:
         if not self.segmenter.statistics or (has_stored and has_stored(segment.tokens)):  # a person wrote that one
             return replace(found, unknown=tuple(dict.fromkeys(unknown)))
         unknown += statistics.copied_words(tokens, best) + segment.copied_prose(statistics.recaser.knows)
-        unknown += dropped_words(segment, found.nbest.sources[0], statistics.guard)
+        unknown += dropped_words(segment, best, found.nbest.sources[0], statistics.guard)
         faults = segment_faults(segment, best, statistics.guard)
         return replace(found, unknown=tuple(dict.fromkeys(unknown)), faults=tuple(faults))
 

@@ -8,7 +8,9 @@ from induce.api import Run
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
 from induce.formats.catalogues.filling import Message
+from induce.localise.conventions import Conventions
 from induce.localise.opening import open_translator
+from induce.localise.polarity import Negations, Polarity, Translations
 from induce.localise.user_files import UserFiles
 from induce.run.folder import RunFolder
 
@@ -77,6 +79,9 @@ def test_negation_and_numbers_are_kept_both_ways(path):
         "You cannot delete the note.": "Impossible de supprimer la remarque.",
         "Invalid key": "Clé non valide",
         "%d pages": "%d pages",
+        "%d page": "%d page",
+        "Insert 1 row.": "Insérer 1 ligne.",
+        "%(count)s pages": "%(count)s pages",
         "Insert 1,500 rows.": "Insérer 1\u00a0500 lignes.",
         "{n, plural, other {Add # cells.}}": "{n, plural, other {Ajouter # cellules.}}",
     }
@@ -105,6 +110,31 @@ def test_a_lost_negation_fails_closed_and_the_log_says_why(path, caplog):
     [(text, confidence)] = Run(path).translate_with_confidence(["Never delete the row."])
     assert (text, confidence) == ("Never supprimer la ligne.", 0)
     assert 'Line 1 fails the last check: it loses the negation of "never"' in caplog.text
+
+
+def test_each_negation_needs_a_rendering_of_its_own_and_a_negative_word_needs_a_trace():
+    negative = {"unused": Translations(negative=frozenset({"inutilisé"}))}
+    english = Negations({"not"}, renderings=frozenset({"pas", "ni", "non"}), negative_words=negative)
+    polarity, source = Polarity(english, Negations()), ["do", "not", "save", "and", "do", "not", "close"]
+    assert (
+        polarity.sentence_error(source, ["ne", "pas", "enregistrer", "et", "fermer"]) == 'loses the negation of "not"'
+    )
+    assert polarity.sentence_error(source, ["ne", "pas", "enregistrer", "ni", "fermer"]) == ""
+    dropped = {"les styles": [1], "les styles inutilisés": [], "les styles non utilisés": []}
+    assert {text: english.dropped(["the", "unused", "styles"], text.split()) for text in dropped} == dropped
+
+
+def test_a_version_keeps_its_point_where_a_fraction_takes_a_comma():
+    conventions = Conventions(decimals={"version .": [0, 9], "returns .": [30, 30], "a.": [30, 39]})
+    tokens = ["version", "1.250", "returns", "0.5", "in", "version", "1.2"]
+    assert conventions.decimal_forms(tokens) == {"1.250": "1.250", "0.5": "0,5"}
+
+
+def test_a_term_is_found_in_a_possessive_and_its_article_is_elided(path, tmp_path):
+    (tmp_path / "terms.tsv").write_text("en\tfr\nrow\tardoise\n")
+    run = Run(path, glossary=tmp_path / "terms.tsv")
+    elided, possessive = run.translate(["Delete the row.", "Delete the row's note."])
+    assert elided == "Supprimer l'ardoise." and "ardoise" in possessive
 
 
 def test_a_word_is_elided_only_before_the_letters_that_training_shows(path, tmp_path):
