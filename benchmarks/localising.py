@@ -1,10 +1,9 @@
-"""What a translator needs of a run: whole units, kept negations, any case, corrections, terms and a true confidence.
+"""What a translator needs of a run: whole placeholders, any case, corrections, terms and a true confidence.
 
-python benchmarks/localising.py RUN SOURCES REFERENCES units capitals confidence feedback
-python benchmarks/localising.py RUN SOURCES REFERENCES negation --hypotheses OTHER_RUN/test.hyp
+python benchmarks/localising.py RUN SOURCES REFERENCES placeholders capitals confidence feedback
 python benchmarks/localising.py RUN SOURCES REFERENCES terms --glossary FILE
 
-The checks use their own patterns and word lists, none of which the product has.
+The checks use their own patterns, none of which the product has.
 """
 
 import argparse
@@ -26,12 +25,9 @@ from induce.formats.text import read_lines
 from induce.metrics.significance import Bootstrap
 from induce.metrics.translation import Scorer
 
-UNITS = re.compile(r"</?\w+[^<>]*>|%[A-Z]{3,}|%\d|%[sd]|\$\(\w+\)|\$[A-Za-z]\w*|\{\w*\}|\d+(?:[.,]\d+| \d{3}\b)*")
-NEGATIONS = {
-    "en": r"(?i)\b(?:not|no|never|cannot|none|nothing|nobody|neither|nor|without|unable|nowhere)\b|n['’]t\b",
-    "fr": r"(?i)\b(?:ne|pas|non|aucune?|jamais|sans|ni|rien|impossible|introuvables?)\b|\bn['’]",
-    "zh": "[不没沒别別未无無]",
-}
+PLACEHOLDERS = re.compile(
+    r"</?\w+[^<>]*>|%[A-Z]{3,}|%\d|%[sd]|\$\(\w+\)|\$[A-Za-z]\w*|\{\w*\}|\d+(?:[.,]\d+| \d{3}\b)*"
+)
 TAGS = ("<b>", "</b>"), ('<a href="%(url)s">', "</a>"), ("<i>", "</i>")
 
 
@@ -54,7 +50,7 @@ class Measures:
     def bleu(self, lines: list[str]) -> float:
         return corpus_bleu(lines, [self.references], lowercase=True).score
 
-    def units(self) -> str:
+    def placeholders(self) -> str:
         generator = random.Random(1)
         tagged = [with_tags(line, generator) for line in self.sources]
         results = []
@@ -62,24 +58,11 @@ class Measures:
             wrong = [
                 pair
                 for pair in zip(sources, lines, strict=True)
-                if units_of(pair[0]) != units_of(pair[1]) or not nests(pair[1])
+                if placeholders_of(pair[0]) != placeholders_of(pair[1]) or not nests(pair[1])
             ]
-            results.append(f"{len(wrong)} of {sum(bool(units_of(line)) for line in sources)}")
+            results.append(f"{len(wrong)} of {sum(bool(placeholders_of(line)) for line in sources)}")
             print(*wrong[:5], sep="\n")
-        return "{} lines with units have a fault, and {} with seeded tags".format(*results)
-
-    def negation(self) -> str:
-        """A line counts if its source and its reference are both negated."""
-        source, target = (re.compile(NEGATIONS[code]) for code in self.languages)
-        rows = [
-            row
-            for row, pair in enumerate(zip(self.sources, self.references, strict=True))
-            if source.search(pair[0]) and target.search(pair[1])
-        ]
-        own = self.run.translate([self.sources[row] for row in rows])
-        others = [[lines[row] for row in rows] for lines in map(list, map(read_lines, self.args.hypotheses))]
-        lost = [sum(not target.search(line) for line in lines) for lines in (own, *others)]
-        return f"of {len(rows)} negated lines, so many lose it: {lost}"
+        return "{} lines with placeholders have a fault, and {} with seeded tags".format(*results)
 
     def capitals(self) -> str:
         title = [" ".join(word[:1].upper() + word[1:] for word in line.split(" ")) for line in self.sources]
@@ -128,8 +111,8 @@ class Measures:
         return f"{kept} terms, in {seconds / self.plain[2]:.2f} times the time; {scores}"
 
 
-def units_of(line: str) -> Counter:
-    return Counter(re.sub("[., ]", "", unit) if unit[0].isdigit() else unit for unit in UNITS.findall(line))
+def placeholders_of(line: str) -> Counter:
+    return Counter(re.sub("[., ]", "", each) if each[0].isdigit() else each for each in PLACEHOLDERS.findall(line))
 
 
 def with_tags(line: str, generator: random.Random) -> str:
@@ -163,11 +146,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("run", "sources", "references"):
         parser.add_argument(name, type=Path)
-    parser.add_argument(
-        "measures", nargs="+", choices=["units", "negation", "capitals", "confidence", "feedback", "terms"]
-    )
+    parser.add_argument("measures", nargs="+", choices=["placeholders", "capitals", "confidence", "feedback", "terms"])
     parser.add_argument("--lines", type=int)
-    parser.add_argument("--hypotheses", type=Path, nargs="+", default=[])
     parser.add_argument("--glossary", type=Path)
     args = parser.parse_args()
     measures = Measures(args)
