@@ -126,30 +126,30 @@ class RunFolder:
     @contextmanager
     def stage(self, name: str) -> Iterator[dict[str, Any]]:
         """Run a stage within this block, which times it. The metrics put into the dictionary are stored at its end."""
-        kept = self.reopen(name)
+        self.reopen(name)
         began, metrics = time.perf_counter(), dict[str, Any]()
         yield metrics
-        for own, copy in kept.items():  # a stage that was cut short leaves files with no checksum to clear them
-            if (self / own).exists() and filecmp.cmp(self / own, self / copy, shallow=False):
-                log.info("%s came out the same, so %s is deleted", own, copy)
-                (self / copy).unlink()
+        for own in STAGE_NAMED[name].files:  # one with no checksum is set aside even if no one edited it
+            for copy in self.path.glob(f"{own}.edited*"):
+                if (self / own).exists() and filecmp.cmp(self / own, copy, shallow=False):
+                    log.info("%s came out the same, so %s is deleted", own, copy.name)
+                    copy.unlink()
         self.add_checksums(STAGE_NAMED[name].files)
         metrics[f"time/{name}"] = round(time.perf_counter() - began, 3)
         self.write_json(files.METRICS, self.metrics() | metrics)
 
-    def reopen(self, name: str) -> dict[str, str]:
+    def reopen(self, name: str) -> None:
         """Mark a stage as not done, with all the stages that depend on it.
 
-        The stage's files that may have been edited are set aside. Return their new names, by their old ones.
+        The stage's files that may have been edited are set aside.
         """
         stages, metrics, entries = with_dependents(name), self.metrics(), read_checksums(self.path)
-        kept = {}
         for own in STAGE_NAMED[name].files:
             written = entries.get(own, {}).get("crc32")
             may_be_users = own in files.EDITABLE or (own == files.LANGUAGE_MODEL and written is not None)
             if may_be_users and (self / own).exists() and crc(self / own) != written:
-                kept[own] = self.set_aside(own, "edited")
-                log.warning("%s may have been edited, so it is kept as %s and made again", self / own, kept[own])
+                kept = self.set_aside(own, "edited")
+                log.warning("%s may have been edited, so it is kept as %s and made again", self / own, kept)
         if STAGE_NAMED["tune"] in stages[1:]:
             for path in (self / files.CHECKPOINTS).glob(f"{files.TUNING_ROUND}*"):
                 path.unlink()
@@ -158,7 +158,6 @@ class RunFolder:
             self.write_json(files.METRICS, {tag: value for tag, value in metrics.items() if tag not in stale})
         if stale := entries.keys() & STAGE_NAMED[name].files:
             write_checksums(self.path, {name: entry for name, entry in entries.items() if name not in stale})
-        return kept
 
     def set_aside(self, name: str, reason: str) -> str:
         """Rename a file to NAME.REASON, with a number if that is taken, and return its new name."""

@@ -42,7 +42,7 @@ def trained(tmp_path_factory, command, write_corpus):
 
 def test_the_run_folder(trained, shuffled_control):
     record, metrics = (json.loads((trained / name).read_text()) for name in ("run.json", "metrics.json"))
-    assert (record["format"], record["device"], record["kernel"], record["seed"]) == (1, "cpu", "fused", 1)
+    assert (record["format"], record["device"], record["kernel"], record["seed"]) == (2, "cpu", "fused", 1)
     assert record["config"]["model"]["name"] == "em"
     assert "induce." not in json.dumps(record["config"])
     assert {"torch", "induce"} <= record["versions"].keys()

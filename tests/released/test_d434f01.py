@@ -110,12 +110,16 @@ def test_a_run_translates_its_test_set_and_harder_lines(runs, name):
 
 @pytest.mark.parametrize("name", finished_with("confidence"))
 def test_a_run_gives_the_same_confidences(runs, name):
-    """The safeguards now leave other k-best lists, which moves an estimate a little."""
+    """The safeguards leave other k-best lists, which moves an estimate a little.
+
+    A negated line has lost the rivals that dropped its negation, so it may be much surer.
+    """
     stored = json.loads((runs / name / "confidence.json").read_bytes())
     assert stored["terms"] and asdict(open_translator(RunFolder(runs / name)).estimator) == stored
     expected = {line: confidence for line, confidence in FINISHED[name]["confidence"].items() if line not in MENDED}
-    found = [confidence for _, confidence in Run(runs / name).translate_with_confidence(list(expected))]
-    assert found == pytest.approx(list(expected.values()), abs=0.1)
+    found = Run(runs / name).translate_with_confidence(list(expected))
+    for (line, before), (_, now) in zip(expected.items(), found, strict=True):
+        assert before - 0.1 <= now <= (1 if "cannot" in line else before + 0.1), line
 
 
 @pytest.mark.parametrize("name", finished_with("glossary"))
