@@ -13,6 +13,7 @@ from induce.arrays import Floats
 
 MAX_PIECE = 100  # words; a longer line is translated in pieces, so time stays linear in its length
 UNLIMITED = 2**62
+_CACHED_ROWS = 2**13  # rows of features that fit in a processor's cache
 _BREAKS = (frozenset(".!?。！？۔؟।"), frozenset(",;:、，；：،"))
 
 Item = TypeVar("Item")
@@ -155,8 +156,10 @@ class PiecewiseDecoder(ABC):
 def weighted(features: Floats, names: Sequence[str], weights: Mapping[str, float]) -> Floats:
     """Return each row's weighted sum. Columns are added in turn, so rounding does not depend on the other rows."""
     scores = np.zeros(len(features))
-    for name, values in zip(names, features.T, strict=False):
-        scores += values * np.float64(weights.get(name, 0))
+    for start in range(0, len(features), _CACHED_ROWS):
+        rows = slice(start, start + _CACHED_ROWS)
+        for name, values in zip(names, features[rows].T, strict=False):
+            scores[rows] += values * np.float64(weights.get(name, 0))
     return scores
 
 

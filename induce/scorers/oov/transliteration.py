@@ -75,6 +75,14 @@ class Transliterator:
     def _spellings(self) -> dict[str, str]:
         return {word.lower(): word for word in unpack_strings(self._arrays["spellings"])}
 
+    @cached_property
+    def _scored_chunks(self) -> dict[str, tuple[float, int]]:
+        """The letter model's score and state for each target chunk."""
+        chunks = sorted({chunk for counts in self._counts.values() for chunk in counts})
+        return dict(
+            zip(chunks, zip(*self._letters.phrases(*numbered(self._letters, chunks)), strict=True), strict=True)
+        )
+
     def spellings(self, word: str, count: int) -> list[tuple[str, float]]:
         """Return a word's best spellings with their scores, or none if the mined pairs lack one of its characters."""
         lower = word.lower()
@@ -84,7 +92,7 @@ class Transliterator:
         _, states = self._letters.words(np.array([START]))
         for place in range(len(lower)):
             chunks, probabilities = zip(*self._chunks(lower, place), strict=True)
-            own, added = self._letters.phrases(*numbered(self._letters, list(chunks)))
+            own, added = map(np.array, zip(*map(self._scored_chunks.__getitem__, chunks), strict=True))
             own = np.array(probabilities) + _LM_WEIGHT * own + _LETTER * np.array(list(map(len, chunks)))
             gains, states = self._letters.join(states.repeat(len(chunks)), np.tile(added, len(strings)))
             scores = (scores[:, None] + own).ravel() + _LM_WEIGHT * gains
