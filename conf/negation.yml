@@ -38,6 +38,7 @@ sv:
   suffixes: lös
 fi:
   negators: ei en et emme ette eivät eikä etkä eivätkä eikö älä älkää äläkä ettei etteivät ellei ellet elleivät jollei jollet ilman
+    -matta -mättä
   prefixes: epä
   suffixes: ton tön toma tömä tont tönt matta mättä maton mätön
 ru:

@@ -15,8 +15,8 @@ def polarity_errors(segment: Segment, translations: Sequence[Sequence[str]], gua
     """Return how each translation of a segment loses or adds a negation, or "" for one that does not."""
     source = list(map(polarity_form, segment.tokens))
     plain = {token: polarity_form(token) for token in set().union(*translations)}
-    own = (_without_terms(segment, tokens) for tokens in translations)
-    return [guard.polarity.sentence_error(source, [plain[token] for token in tokens]) for tokens in own]
+    targets = ([plain[token] for token in _without_terms(segment, tokens)] for tokens in translations)
+    return [guard.polarity.sentence_error(source, guard.polarity.target.as_read(words)) for words in targets]
 
 
 def segment_faults(segment: Segment, tokens: Sequence[str], guard: RuleGuard) -> list[str]:

@@ -9,10 +9,11 @@ table for each direction serves for both. polarity_training.py learns them.
 import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
 
 from induce.arrays import Arrays
+from induce.corpus.text.splitting import whole_words
 from induce.corpus.text.tokens import GLUE
 from induce.formats.storage.archive import unpack_strings
 from induce.localise.pair_aligner import plain_word
@@ -51,7 +52,7 @@ class Negations:
         licences: The words of the other language that a particle may go with, such as "only" for "ne ... que".
     """
 
-    negators: Collection[str] = ()
+    negators: frozenset[str] = frozenset()
     idioms: Collection[str] = ()
     renderings: frozenset[str] = frozenset()
     negative_words: Mapping[str, Translations] = field(default_factory=dict)
@@ -70,6 +71,16 @@ class Negations:
             word in self.negators and f"{before} {word}" not in self.idioms and f"{word} {after}" not in self.idioms
             for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)
         ]
+
+    def as_read(self, words: list[str]) -> list[str]:
+        """Return the words, with the whole word in place of a negator that a piece is glued to: "eille" is no "ei"."""
+        if self.negators.isdisjoint(words):
+            return words
+        whole, starts = whole_words(words)
+        read = list(words)
+        for word, (start, end) in zip(whole, pairwise(starts), strict=True):
+            read[start:end] = [word if each in self.negators and each.isalpha() else each for each in words[start:end]]
+        return read
 
     def dropped(self, words: Sequence[str], others: Sequence[str]) -> list[int]:
         """Return the positions of the words with a negative sense that leave no trace among the other side's."""

@@ -114,7 +114,7 @@ def test_a_lost_negation_fails_closed_and_the_log_says_why(path, caplog):
 
 def test_each_negation_needs_a_rendering_of_its_own_and_a_negative_word_needs_a_trace():
     negative = {"unused": Translations(negative=frozenset({"inutilisé"}))}
-    english = Negations({"not"}, renderings=frozenset({"pas", "ni", "non"}), negative_words=negative)
+    english = Negations(frozenset({"not"}), renderings=frozenset({"pas", "ni", "non"}), negative_words=negative)
     polarity, source = Polarity(english, Negations()), ["do", "not", "save", "and", "do", "not", "close"]
     assert (
         polarity.sentence_error(source, ["ne", "pas", "enregistrer", "et", "fermer"]) == 'loses the negation of "not"'
@@ -122,6 +122,12 @@ def test_each_negation_needs_a_rendering_of_its_own_and_a_negative_word_needs_a_
     assert polarity.sentence_error(source, ["ne", "pas", "enregistrer", "ni", "fermer"]) == ""
     dropped = {"les styles": [1], "les styles inutilisés": [], "les styles non utilisés": []}
     assert {text: english.dropped(["the", "unused", "styles"], text.split()) for text in dropped} == dropped
+
+
+def test_a_negator_that_is_glued_into_another_word_is_none():
+    finnish = Negations(frozenset({"ei", "eivät", "￭matta"}))
+    read = {"ei ole": "ei ole", "ei ￭vät": "eivät ￭vät", "ei ￭lle": "eille ￭lle", "tuo ￭matta": "tuo ￭matta"}
+    assert {text: " ".join(finnish.as_read(text.split())) for text in read} == read
 
 
 def test_a_version_keeps_its_point_where_a_fraction_takes_a_comma():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 
 import regex
 import yaml
@@ -24,8 +24,12 @@ class NegationSeeds:
     suffixes: tuple[str, ...] = ()
     contractions: Mapping[str, str] = field(default_factory=dict)
 
+    @cached_property
+    def _endings(self) -> tuple[str, ...]:
+        return tuple(word[1:] for word in self.negators if word.startswith("-"))
+
     def is_negator(self, word: str) -> bool:
-        return word in self.negators or f"-{word[-3:]}" in self.negators
+        return word in self.negators or word.endswith(self._endings)
 
     def expanded(self, text: str, is_usual: Callable[[str], bool]) -> str:
         """Return a text with contractions written out and prefixes joined, but for those that are usual words."""
