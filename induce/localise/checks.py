@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from induce.decode.search import Sources
 from induce.localise.guard import RuleGuard
 from induce.localise.markup import OUR_PLACEHOLDER
-from induce.localise.polarity import polarity_form
+from induce.localise.polarity import polarity_form, polarity_forms
 from induce.localise.protected_tokens import keys_in
 from induce.localise.segments import Segment
 
@@ -14,8 +14,7 @@ from induce.localise.segments import Segment
 def polarity_errors(segment: Segment, translations: Sequence[Sequence[str]], guard: RuleGuard) -> list[str]:
     """Return how each translation of a segment loses or adds a negation, or "" for one that does not."""
     source = list(map(polarity_form, segment.tokens))
-    plain = {token: polarity_form(token) for token in set().union(*translations)}
-    targets = ([plain[token] for token in _without_terms(segment, tokens)] for tokens in translations)
+    targets = polarity_forms([_without_terms(segment, tokens) for tokens in translations])
     return [guard.polarity.sentence_error(source, guard.polarity.target.as_read(words)) for words in targets]
 
 

@@ -18,7 +18,7 @@ from induce.formats.placeholders import ORDERED
 from induce.localise.checks import polarity_errors
 from induce.localise.expected_translations import ExpectedTranslations
 from induce.localise.guard import PARTED_NUMBER, STRAY_NEGATION, RuleGuard
-from induce.localise.polarity import polarity_form
+from induce.localise.polarity import polarity_form, polarity_forms
 from induce.localise.protected_tokens import keys_in, keys_of
 from induce.localise.segments import Segment
 from induce.localise.tags import intruders, source_bounds
@@ -59,8 +59,7 @@ class SafeguardFeatures:
         source, negations = list(map(polarity_form, segment.tokens)), self.guard.polarity.source
         if negations.negative_words.keys().isdisjoint(source):
             return [0] * len(nbest.scores)
-        plain = {token: polarity_form(token) for token in set().union(*nbest.translations)}
-        return [len(negations.dropped(source, [plain[token] for token in tokens])) for tokens in nbest.translations]
+        return [len(negations.dropped(source, words)) for words in polarity_forms(nbest.translations)]
 
     def _parted_numbers(self, segment: Segment, nbest: NBest) -> list[int]:
         """Count the numbers that come after the noun that they count, where the corpus keeps them before it."""

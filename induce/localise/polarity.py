@@ -39,6 +39,12 @@ def polarity_form(token: str) -> str:
     return token.casefold() if token.strip(GLUE).isalpha() else plain_word(token)
 
 
+def polarity_forms(sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Return the `polarity_form` of each token of some sentences, computing it once for each distinct token."""
+    forms = {token: polarity_form(token) for token in set().union(*sentences)}
+    return [[forms[token] for token in tokens] for tokens in sentences]
+
+
 @dataclass(frozen=True)
 class Negations:
     """How the negations of one language show in the other. Words are as `polarity_form` gives them.

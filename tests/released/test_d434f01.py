@@ -14,6 +14,7 @@ from induce.api import PhraseClusterer, Run
 from induce.formats.cdec.weights import read_weights
 from induce.localise.opening import open_translator
 from induce.run.folder import RunFolder
+from tests.released.comparing import close_to, lines_of, numbers_of
 
 pytestmark = pytest.mark.slow
 
@@ -45,18 +46,6 @@ MENDED = {"The folder has 2,750 lines.": "Le dossier has 2\u00a0750 lignes."}
 
 def finished_with(result):
     return [name for name, expected in FINISHED.items() if result in expected]
-
-
-def close_to(expected):
-    return pytest.approx(expected, rel=1e-4, abs=1e-5)
-
-
-def lines_of(path):
-    return path.read_text(encoding="utf-8").splitlines()
-
-
-def numbers_of(pairs, separator):
-    return {name: float(value) for name, value in (pair.split(separator) for pair in pairs)}
 
 
 def snapshot(folder):

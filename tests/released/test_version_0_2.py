@@ -12,6 +12,7 @@ import pytest
 from induce.api import PhraseClusterer, Run
 from induce.formats.cdec.weights import read_weights
 from induce.formats.placeholders import PLACEHOLDER
+from tests.released.comparing import close_to, lines_of, numbers_of
 
 pytestmark = pytest.mark.slow
 
@@ -23,18 +24,6 @@ FINISHED, UNFINISHED, CLUSTERERS = (
 
 def finished_with(result):
     return [name for name, expected in FINISHED.items() if result in expected]
-
-
-def close_to(expected):
-    return pytest.approx(expected, rel=1e-4, abs=1e-5)
-
-
-def lines_of(path):
-    return path.read_text(encoding="utf-8").splitlines()
-
-
-def numbers_of(pairs, separator):
-    return {name: float(value) for name, value in (pair.split(separator) for pair in pairs)}
 
 
 @pytest.fixture(scope="module")
