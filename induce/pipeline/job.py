@@ -20,6 +20,7 @@ from induce.graph.class_mapping import ClassMapping
 from induce.graph.graph import Graph, build_graph
 from induce.localise.corpus_statistics import CorpusStatistics
 from induce.localise.guard import RuleGuard
+from induce.localise.segmenter import Segmenter
 from induce.pipeline.data import cached_dataset
 from induce.pipeline.inputs import JobInputs
 from induce.pipeline.processes import sharing_cores
@@ -31,7 +32,7 @@ from induce.run.cache import Cache, digest
 from induce.run.config.stored import Keys
 from induce.run.config.train import TrainConfig
 from induce.run.folder import RunFolder
-from induce.systems.interface import System, Training
+from induce.systems.interface import Sentences, System, Training
 
 log = logging.getLogger(__name__)
 
@@ -101,16 +102,28 @@ class Job:
         """What the system is built from."""
         dataset = self.dataset
         assert dataset.dev and dataset.test
-        sentences = list(map(dataset.tokenizers.source_tokens, dataset.dev.sources + dataset.test.sources))
+        sentences = list(map(dataset.tokenizers.source_tokens, dataset.dev.sources))  # tuning decodes whole lines
+        sentences += self.segments(dataset.dev.sources + dataset.test.sources, but=sentences)
         return Training(dataset, sentences, self.cache, str(self.backend.device), self.backend.workers)
+
+    def segments(self, lines: list[str], but: Sentences) -> list[list[str]]:
+        """Return the tokens of each distinct segment that the lines are translated in, leaving out those in `but`."""
+        segmenter, known = Segmenter(self.system.tokenizers, self.statistics), set(map(tuple, but))
+        found = dict.fromkeys(tuple(each.tokens) for line in lines for each in segmenter.split(line).segments())
+        return [list(tokens) for tokens in found if tokens not in known]
 
     @cached_property
     def scorers(self) -> ScorerFitting:
         return ScorerFitting(self.system, self.backend, self.cache, self.dataset, self.inputs.lm_texts)
 
     @cached_property
+    def statistics(self) -> CorpusStatistics | None:
+        """The corpus statistics that the safeguards read, if the system has safeguards."""
+        return CorpusStatistics(self.run, self.system.tokenizers) if self.system.has_safeguards else None
+
+    @property
     def guard(self) -> RuleGuard | None:
-        return CorpusStatistics(self.run, self.system.tokenizers).guard if self.system.has_safeguards else None
+        return self.statistics.guard if self.statistics else None
 
     @cached_property
     def held_out_decoder(self) -> SharedDecoder:

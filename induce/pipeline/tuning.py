@@ -58,11 +58,12 @@ def rescoring_stage(job: Job, metrics: dict[str, Any]) -> None:
     sentences, names = job.training.sentences[: len(dev.sources)], job.held_out_decoder.decoder.feature_names
     scorer, job.dev_lists = Scorer(dev.references, job.system.tokenizers.bleu_tokenizer), None
     depth = max(job.config.rescoring.depth if job.system.reranks else 1, COMPARED)
-    if lists is None or job.config.tune.nbest < depth:
+    lists = lists if lists and job.config.tune.nbest >= depth else []
+    sentences = [*sentences, *job.segments(dev.sources, but=sentences)]
+    with job.held_out_decoder.batch(sentences[len(lists) :]) as batch:
         # Ask for as many translations as tuning did, so that a resumed run has the same lists.
-        with job.held_out_decoder.batch(sentences) as batch:
-            request = replace(_dev_request(job), count=max(job.config.tune.nbest, depth))
-            lists = list(batch.translate(translator.search.weights, request))
+        request = replace(_dev_request(job), count=max(job.config.tune.nbest, depth))
+        lists += batch.translate(translator.search.weights, request)
     lists, reranking = [nbest.first(depth) for nbest in lists], None
 
     if job.system.reranks:
@@ -72,7 +73,7 @@ def rescoring_stage(job: Job, metrics: dict[str, Any]) -> None:
         lists, tuned = list(reranker.extended(sentences, lists)), read_weights(job.run / files.WEIGHTS)
         start = {name: tuned.get(name, 0.0) for name in names} | reranker.starting_weights
         texts, metric = (
-            _as_text(job, dev, [nbest.first(depth) for nbest in lists]),
+            _as_text(job, dev, [nbest.first(depth) for nbest in lists[: len(dev.sources)]]),
             scorer.metric(job.config.tune.metric),
         )
         weights = tune_lists(texts, metric, start, job.config.seed, job.config.tune.method)

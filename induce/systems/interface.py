@@ -43,7 +43,7 @@ class Training:
     """What a system is built from."""
 
     dataset: Dataset
-    sentences: Sentences  # the source tokens of dev and test
+    sentences: Sentences  # the source tokens of each dev line, and then of the other segments of dev and test
     cache: Cache
     device: str
     workers: int
