@@ -29,6 +29,7 @@ from induce.progress import showing_progress
 from induce.run.config.checks import require_range
 from induce.run.config.clustering import AUTO, MAX_PHRASE_LENGTH, GraphConfig
 from induce.run.config.model_files import read_model
+from induce.run.upgrade import upgraded_clusterer
 
 _FORMAT = 1
 
@@ -186,11 +187,11 @@ class PhraseClusterer:
         record = json.loads(unpack_strings(arrays["record"])[0])
         if record["format"] != _FORMAT:
             raise InputError(f"{path} has format {record['format']}, and this version reads {_FORMAT}. Upgrade induce")
-        loaded = cls(**record["params"])
+        loaded, record = cls(**record["params"]), upgraded_clusterer(record)
         loaded._labeller, loaded.labels_ = load_labeller(under("model", arrays)), arrays["labels"]
         loaded.log_likelihood_, loaded.objective_ = record["figures"]
-        loaded.n_clusters_ = record.get("clusters", loaded.n_clusters)
-        loaded.held_out_likelihood_, loaded._vocabulary = record.get("held_out"), record.get("words", {})
+        loaded.n_clusters_ = record["clusters"]
+        loaded.held_out_likelihood_, loaded._vocabulary = record["held_out"], record["words"]
         return loaded
 
     def _fitted(self) -> Labeller:

@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,10 +10,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from induce.arrays import Arrays
+from induce.arrays import Arrays, Ints
 from induce.cluster.shard import Shard
 from induce.errors import InputError
 from induce.formats.storage.archive import read_arrays, write_arrays
+from induce.run.upgrade import upgraded_checkpoint
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class State:
     whole: dict[str, Tensor]  # the same in every process
     shares: dict[str, Tensor] = field(default_factory=dict)  # this process's part of each, along dimension 1
     shard: Shard = field(default_factory=Shard)
-    updated: Callable[[Arrays], Arrays] = dict  # converts a checkpoint's arrays to the shapes of these tensors
+    phrase_rows: Ints | None = None  # [phrases]: each one's row of `phrase_sums`, which equivalent phrases share
 
     def to_arrays(self) -> Arrays:
         """Return every tensor as a NumPy array, with the shares of all processes concatenated."""
@@ -37,7 +37,7 @@ class State:
 
     def restore(self, arrays: Arrays) -> None:
         """Overwrite the tensors with the arrays that `to_arrays` returned."""
-        arrays = self.updated(arrays)
+        arrays = upgraded_checkpoint(arrays, self.phrase_rows)
         for name, tensor in self.whole.items():
             tensor.copy_(torch.from_numpy(arrays[name]))
         for name, share in self.shares.items():

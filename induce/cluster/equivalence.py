@@ -11,7 +11,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, Mask, index_type
+from induce.arrays import Ints, Mask, index_type
 from induce.cluster.kernels.interface import Edges
 from induce.piecewise import (
     Rows,
@@ -87,10 +87,3 @@ class MergedEdges:
     def members(self) -> Ints:
         """Return the number of original phrases in each merged phrase."""
         return bincount(self.phrase, self.edges.phrases)
-
-    def summed(self, counts: Floats) -> Floats:
-        """Sum counts of shape [restarts, original phrases, clusters] into [restarts, merged phrases, clusters]."""
-        sums = np.zeros((len(counts), self.edges.phrases, counts.shape[2]))
-        for own, table in zip(sums, counts, strict=True):
-            np.add.at(own, self.phrase, table)
-        return sums

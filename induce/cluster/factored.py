@@ -17,7 +17,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from induce.arrays import Arrays, Ints, Mask
+from induce.arrays import Ints, Mask
 from induce.cluster.backend import Backend
 from induce.cluster.checkpoint import State
 from induce.cluster.equivalence import Equivalence, MergedEdges
@@ -180,14 +180,7 @@ class Factored:
 
     def state(self) -> State:
         """Return the expected counts, for a checkpoint to save or to overwrite."""
-        return State({"row_sums": self.row_sums}, {"phrase_sums": self.phrase_sums}, self.shard, self._merge_stored)
-
-    def _merge_stored(self, arrays: Arrays) -> Arrays:
-        """Return a checkpoint's arrays, with equivalent phrases merged if it has a row for each phrase of the graph."""
-        stored = arrays["phrase_sums"]
-        if stored.shape[1] == self.all_edges.phrases:
-            return arrays
-        return arrays | {"phrase_sums": self.merged.summed(stored)}
+        return State({"row_sums": self.row_sums}, {"phrase_sums": self.phrase_sums}, self.shard, self.merged.phrase)
 
     def factors(self) -> tuple[Tensor, Tensor]:
         """Return the phrase factors F and slot factors G that score the model and label new text. No count changes.

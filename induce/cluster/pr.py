@@ -121,7 +121,7 @@ class PR(EM):
     def state(self) -> State:
         """Return the counts of the last q, and what the solver needs to start from that q."""
         shares = {"phrase_sums": self._next_phrase_sums} | (self._tied.state() if self._tied else {})
-        return State({"row_sums": self._next_row_sums}, shares, self.shard, self._merge_stored)
+        return State({"row_sums": self._next_row_sums}, shares, self.shard, self.merged.phrase)
 
     def _duality_gap(self, primal: Tensor, dual: Tensor) -> Tensor:
         """Return a bound on the E-step's distance from its optimum, as a fraction of its value."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from induce.arrays import Arrays
+from induce.arrays import Arrays, Ints
 from induce.parts import KIND
 from induce.run import files
 from induce.run.checksums import Entry
@@ -130,6 +130,20 @@ def upgraded_json(name: str, content: dict[str, Any]) -> dict[str, Any]:
         )
         return content | {"heat_map": heat | {"samt": [[] for _ in heat["labels"]], "warning": warning}}
     return content
+
+
+def upgraded_checkpoint(arrays: Arrays, phrase_rows: Ints | None) -> Arrays:
+    """Return a checkpoint's arrays with equivalent phrases merged. Format 1 may have a row for every phrase."""
+    if phrase_rows is None or (stored := arrays["phrase_sums"]).shape[1] == (rows := phrase_rows.max() + 1):
+        return arrays
+    sums = np.zeros((len(stored), rows, stored.shape[2]))  # [restarts, merged phrases, clusters]
+    np.add.at(sums.swapaxes(0, 1), phrase_rows, stored.swapaxes(0, 1))
+    return arrays | {"phrase_sums": sums}
+
+
+def upgraded_clusterer(record: Keys) -> Keys:
+    """Return the record of a saved `PhraseClusterer`, with the entries that the first ones lack."""
+    return {"clusters": record["params"]["n_clusters"], "held_out": None, "words": {}} | record
 
 
 def upgraded_labeller(arrays: Arrays) -> Arrays:
