@@ -15,7 +15,7 @@ from induce.metrics.translation import Scorer, tokenizer_in
 from induce.report.comparison import P_HEADINGS, Comparison, grouped
 from induce.report.results import Result, run_folders
 from induce.run.config.checks import as_paths
-from induce.run.config.commands import CompareConfig
+from induce.run.config.scoring import CompareConfig
 from induce.run.files import HYPOTHESES, METRICS
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from induce.formats.plain import read_plain_lines
 from induce.formats.text import require_same_length
 from induce.metrics.translation import Scorer
 from induce.run.config.checks import as_paths
-from induce.run.config.commands import EvaluateConfig
+from induce.run.config.scoring import EvaluateConfig
 
 
 def evaluate(config: EvaluateConfig) -> None:

@@ -3,7 +3,8 @@
 from hydra.core.config_store import ConfigStore
 
 from induce.run.config.clustering import MODEL_SCHEMAS
-from induce.run.config.commands import CompareConfig, EvaluateConfig, LabelConfig, ServeConfig, TranslateConfig
+from induce.run.config.commands import LabelConfig, ServeConfig, TranslateConfig
+from induce.run.config.scoring import CompareConfig, EvaluateConfig
 from induce.run.config.train import TrainConfig
 
 COMMAND_SCHEMAS = {

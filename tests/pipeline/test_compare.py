@@ -12,7 +12,7 @@ from induce.report.comparison import grouped
 from induce.report.comparison_plots import trends
 from induce.report.plots import Plot, Point
 from induce.report.results import Result
-from induce.run.config.commands import CompareConfig
+from induce.run.config.scoring import CompareConfig
 
 pytestmark = pytest.mark.slow
 
