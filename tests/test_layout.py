@@ -8,7 +8,7 @@ from induce.systems.by_name import SYSTEMS
 
 ROOT = Path(__file__).resolve().parents[1]
 MODULES = {path.relative_to(ROOT / "induce"): ast.parse(path.read_bytes()) for path in ROOT.glob("induce/**/*.py")}
-ENTRY_POINTS = {"train", "translate", "label", "evaluate", "compare", "serve"}
+ENTRY_POINTS = {"train", "translate", "label", "evaluate", "compare", "serve", "__main__"}
 
 # A package imports only from those on earlier lines.
 LAYERS = [
@@ -35,7 +35,8 @@ LEVEL = {package: level for level, packages in enumerate(LAYERS) for package in 
 
 
 def package_of(path):
-    return path.parts[0].removesuffix(".py")
+    """A package's `__main__` is an entry point, and no part of the package."""
+    return "__main__" if path.stem == "__main__" else path.parts[0].removesuffix(".py")
 
 
 def imports(tree):

@@ -28,6 +28,7 @@ _LESS_MEMORY = {
     "train": "Lower memory_gigabytes, workers or data.limit. Unless the last changes, the run resumes",
     "translate": "Lower workers, nbest or decoder.pop_limit",
     "label": "Lower max_length",
+    "grammar": "Lower memory_gigabytes",
 }
 # Overrides whose commas can only mean a sweep. They stay unquoted without -m, since an experiment file may start one.
 _SWEPT = re.compile(r"(?:\+?experiment|model|data|system)=.*|(?!.*(?:dir|put|run)=).*=[\d.,]+")

@@ -1,6 +1,6 @@
 """Hierarchical rules (Chiang, 2007) with labelled nonterminals, extracted on demand from a stored corpus.
 
-As in Lopez (2007), the whole grammar is never built. The source patterns of the input are looked up in the corpus,
+As in Lopez (2007), translating needs no whole grammar. The source patterns of the input are looked up in the corpus,
 their matches are sampled, and rules are counted from the sample.
 
 Below, f is a source pattern, e a target side, and a count c is taken over the sampled matches of f. A feature that is
@@ -19,7 +19,7 @@ from induce.grammar.instances import Instances
 from induce.grammar.matches import Matcher, Matches
 from induce.grammar.rules import MAX_ARITY, NO_LABEL, NONTERMINAL, Grammar, Pattern, concatenate
 from induce.grammar.sampled import SampledInstances
-from induce.grammar.skeletons import skeletons_of
+from induce.grammar.skeletons import Skeletons, skeletons_of
 from induce.grammar.totals import SINGLETON, Totals
 from induce.progress import progress
 
@@ -72,6 +72,7 @@ class Extractor:
     matcher: Matcher
     labelled: bool = True  # whether the nonterminals are the index's labels, or X alone
     counts_labels: bool = False  # whether rules keep counts of the index's labels, as their `preferences`
+    min_count: int = 1  # the least number of matches in the corpus that give a rule. It changes no feature
 
     def extract(self, sentences: Text, span_limit: int) -> Grammar:
         """Return the rules whose terminals occur in `sentences` within `span_limit` words."""
@@ -81,10 +82,12 @@ class Extractor:
         """Sample the matches of the sentences' patterns, and yield their rule instances. Labels play no part."""
         query = sentences.numbered_as(self.index.phrases.source)
         by_shape = skeletons_of(query, self.index.suffixes, span_limit)
-        for skeletons in progress(by_shape, "Extracting rules", "shapes", _SHAPES):
-            drawn, in_corpus = self.matcher.sample(skeletons)
-            instances = list(self.index.phrases.instances(skeletons.shape, drawn.positions))
-            yield SampledInstances(drawn, in_corpus, instances)
+        yield from map(self.instances_of, progress(by_shape, "Extracting rules", "shapes", _SHAPES))
+
+    def instances_of(self, skeletons: Skeletons) -> SampledInstances:
+        """Sample the matches of some skeletons, and return their rule instances."""
+        drawn, in_corpus = self.matcher.sample(skeletons)
+        return SampledInstances(drawn, in_corpus, list(self.index.phrases.instances(skeletons.shape, drawn.positions)))
 
     def rules(self, found: Iterable[SampledInstances]) -> Grammar:
         """Label the instances from `sample_instances`, and count them into a grammar."""
@@ -122,7 +125,7 @@ class Extractor:
         }
         phrases = self.index.phrases
         symbols, offsets, links = phrases.target_sides(instances.parent[first], instances.gaps[:, first], terminals)
-        return Grammar(
+        grammar = Grammar(
             source_words=phrases.source.vocabulary,
             target_words=phrases.target.vocabulary,
             label_names=self.index.labelling.names if self.labelled else ["X"],
@@ -136,6 +139,9 @@ class Extractor:
             features=features,
             preferences=preferences,
         )
+        if self.min_count > 1:
+            return grammar.select(np.flatnonzero(_corpus_counts(instances, sampled, groups) >= self.min_count))
+        return grammar
 
     def _patterns(self, instances: Instances, drawn: Matches, groups: _Groups) -> list[Pattern]:
         """Return the distinct source patterns of the instances."""
@@ -188,3 +194,12 @@ class Extractor:
             "IsSingletonF": count_f < SINGLETON,
             "RuleCount": np.ones(len(first)),
         }
+
+
+def _corpus_counts(instances: Instances, sampled: SampledInstances, groups: _Groups) -> Floats:
+    """Return the number of matches that give each rule, scaled up from the sample to the corpus."""
+    _, first_of_match = group_rows([groups.rule, instances.match])
+    in_sample = np.bincount(groups.rule[first_of_match])
+    skeleton = sampled.drawn.skeleton[instances.match[groups.first_of_rule]]
+    counts: Floats = in_sample * sampled.in_corpus[skeleton] / np.bincount(sampled.drawn.skeleton)[skeleton]
+    return counts

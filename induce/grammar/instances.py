@@ -16,7 +16,7 @@ from induce.corpus.text.span_keys import prefix_keys
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
 from induce.grammar.rules import MAX_ARITY, NONTERMINAL
-from induce.grammar.skeletons import MAX_SOURCE_SYMBOLS, Shape, stretch_starts, symbols_in
+from induce.grammar.skeletons import MAX_SOURCE_SYMBOLS, Shape, longer_shapes, next_words, stretch_starts, symbols_in
 from induce.piecewise import bincount, blocks, in_blocks, narrowed, prefix_sums, ragged_blocks
 from induce.spill import joined, joined_each, zeros
 
@@ -114,6 +114,26 @@ class PhraseIndex:
         bit = np.int64(1) << np.minimum(end - start, _LAST_BIT)
         shorter = np.bitwise_count(lengths & (bit - 1))
         return np.where(lengths & bit, self.starting[start] + shorter, -1)
+
+    def longer_matches(self, shape: Shape, positions: Ints, max_span: int) -> Iterator[tuple[Shape, Ints]]:
+        """Yield, by shape, the matches that add one terminal to some others. Only a phrase can be a nonterminal."""
+        for longer, gapped in longer_shapes(shape):
+            parts = []
+            for rows, at in next_words(self.source.room, positions, gapped, max_span):
+                kept = self.row_of(positions[-1, rows] + 1, at) >= 0 if gapped else slice(None)
+                parts.append(np.vstack([positions[:, rows[kept]], at[kept]]))
+            yield longer, np.hstack(parts)
+
+    def instances_in(self, sentences: Ints, max_span: int) -> Iterator[tuple[Instances, Ints]]:
+        """Yield every rule instance of some sentences, by layout, with the positions of the matches."""
+
+        def grow(shape: Shape, positions: Ints) -> Iterator[tuple[Instances, Ints]]:
+            yield from ((instances, positions) for instances in self.instances(shape, positions))
+            for longer, extended in self.longer_matches(shape, positions, max_span):
+                yield from grow(longer, extended)
+
+        starts = self.source.offsets[sentences]
+        return grow((1,), ranges(starts, self.source.offsets[sentences + 1] - starts)[1][None])
 
     def instances(self, shape: Shape, positions: Ints) -> Iterator[Instances]:
         """Yield the rule instances at some matches, for each way of adding nonterminals at the skeleton's ends.

@@ -29,6 +29,20 @@ class Skeletons:
     words: Ints  # [terminals, skeletons]
     ranges: Spans  # of [stretches, skeletons]: where the corpus's suffix array has each stretch
 
+    @classmethod
+    def of_words(cls, shape: Shape, words: Ints, corpus: SuffixArray) -> "Skeletons":
+        """Look up skeletons of one shape in a corpus, given their words as [terminals, skeletons]."""
+        ranges = []
+        for stretch in np.split(words, stretch_starts(shape)[1:]):
+            length, size = stretch.shape
+            room = np.tile([length] + [1] * (length - 1), size)  # only the phrase from the first word is wanted
+            ranges.append(corpus.ranges(stretch.T.ravel(), room, length)[-1][np.arange(size) * length])
+        return cls(shape, words, _stacked(ranges))
+
+
+def _stacked(ranges: list[Spans]) -> Spans:
+    return Spans(np.stack([each.start for each in ranges]), np.stack([each.end for each in ranges]))
+
 
 def symbols_in(shape: Shape) -> int:
     """Return the number of terminals and inner nonterminals in a skeleton of this shape."""
@@ -90,8 +104,7 @@ def skeletons_of(query: Text, corpus: SuffixArray, max_span: int) -> Iterator[Sk
         _, first, skeleton = np.unique(keys[occurs], return_index=True, return_inverse=True)
         stretches = zip(shape, positions[:, first][stretch_starts(shape)], strict=True)
         ranges = [by_length[length - 1][starts] for length, starts in stretches]
-        stacked = Spans(np.stack([each.start for each in ranges]), np.stack([each.end for each in ranges]))
-        yield Skeletons(shape, words[positions[:, first]], stacked)
+        yield Skeletons(shape, words[positions[:, first]], _stacked(ranges))
         for longer, gapped in longer_shapes(shape):
             rows, at = map(np.concatenate, zip(*next_words(query.room, positions, gapped, max_span), strict=True))
             yield from grow(longer, skeleton[rows] * size + words[at], np.vstack([positions[:, rows], at]))

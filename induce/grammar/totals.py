@@ -1,16 +1,15 @@
 """The denominators of P(f | e) and P(rule | left-hand side).
 
-They are sums over the whole grammar, which is never built, so they are estimated from a sample of sentences.
+They are sums over the whole grammar, which training never builds, so they are estimated from a sample of sentences.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Arrays, Floats, Ints, find_sorted, ranges, run_starts, scramble
-from induce.grammar.instances import Instances, PhraseIndex
-from induce.grammar.skeletons import Shape, longer_shapes, next_words
+from induce.arrays import Arrays, Floats, Ints, find_sorted, run_starts, scramble
+from induce.corpus.text.text import Text
+from induce.grammar.instances import PhraseIndex
 from induce.piecewise import bincount
 from induce.progress import progress
 from induce.spill import zeros
@@ -60,22 +59,19 @@ class UnlabelledTotals:
 def tally_instances(index: PhraseIndex, max_span: int, seed: int) -> UnlabelledTotals:
     """Count every rule instance of sentences drawn at random, until there are MAX_INSTANCES."""
     source = index.source
-    non_empty = np.flatnonzero(source.lengths)
-    draw = scramble(scramble(np.full(1, seed)) + source.offsets[non_empty].astype(np.uint64))
-    sentences = non_empty[draw.argsort()]
+    sentences = shuffled_sentences(source, seed)
 
     # List the instances, a block of sentences at a time.
     keys, counts = [], []
     row_counts, words_seen = zeros(len(index.source_spans.start)), 0
     for start in progress(range(0, len(sentences), _BLOCK_SENTENCES), "Counting rules", "blocks"):
         block = np.sort(sentences[start : start + _BLOCK_SENTENCES])
-        _, positions = ranges(source.offsets[block], source.lengths[block])
-        for instances in _all_instances(index, (1,), positions[None], max_span):
+        for instances, _ in index.instances_in(block, max_span):
             fractional = instances.fractional_counts()
             keys.append(index.target_keys(instances)[1])
             counts.append(fractional.astype(np.float32))
             np.add.at(row_counts, instances.parent, fractional)
-        words_seen += len(positions)
+        words_seen += int(source.lengths[block].sum())
         if sum(map(len, keys)) >= MAX_INSTANCES:
             break
 
@@ -90,13 +86,8 @@ def tally_instances(index: PhraseIndex, max_span: int, seed: int) -> UnlabelledT
     return UnlabelledTotals(all_keys[order[starts[repeated]]], target_counts, row_counts, np.array(scale))
 
 
-def _all_instances(index: PhraseIndex, shape: Shape, positions: Ints, max_span: int) -> Iterator[Instances]:
-    """Yield the instances at some matches, and at all the longer matches that begin with them."""
-    yield from index.instances(shape, positions)
-    for longer, gapped in longer_shapes(shape):
-        parts = []
-        for rows, at in next_words(index.source.room, positions, gapped, max_span):
-            # Only a phrase can be a nonterminal.
-            kept = index.row_of(positions[-1, rows] + 1, at) >= 0 if gapped else slice(None)
-            parts.append(np.vstack([positions[:, rows[kept]], at[kept]]))
-        yield from _all_instances(index, longer, np.hstack(parts), max_span)
+def shuffled_sentences(text: Text, seed: int) -> Ints:
+    """Return the numbers of a text's non-empty sentences, in a random order."""
+    non_empty = np.flatnonzero(text.lengths)
+    draw = scramble(scramble(np.full(1, seed)) + text.offsets[non_empty].astype(np.uint64))
+    return non_empty[draw.argsort()]

@@ -32,8 +32,10 @@ from induce.grammar.index import CorpusIndex
 from induce.grammar.matches import Matcher
 from induce.grammar.rules import Grammar
 from induce.grammar.sampled import SampledInstances
+from induce.grammar.summary import GrammarSummary, summarize
 from induce.grammar.text_format import format_rules, write_grammar
 from induce.grammar.totals import Totals, UnlabelledTotals, tally_instances
+from induce.grammar.whole import whole_grammar
 from induce.memory import budget_bytes
 from induce.run import files
 from induce.run.cache import digest
@@ -169,6 +171,19 @@ class Scfg(System):
             return OnDemandDecoder(partial(decoder_for, extra=extra))
 
         return within_memory if extractor.matcher.anchors else decoder_for
+
+    def whole_grammar(self, min_count: int) -> Iterator[Grammar]:
+        """Yield in parts all the rules that `min_count` matches give, with the labels and features of hard labels."""
+        extractor = self._extractor()
+        index, matcher, totals = extractor.index, extractor.matcher, extractor.totals
+        if not self._labelled:  # the stored totals know only X
+            totals = tally_instances(index.phrases, matcher.max_span, matcher.seed).totals(index.labelling.labels)
+        return whole_grammar(Extractor(index, totals, matcher, min_count=min_count))
+
+    def grammar_summary(self) -> GrammarSummary:
+        """Return each category's commonest rules, as the report shows them."""
+        extractor = self._extractor()
+        return summarize(extractor.index, extractor.matcher.max_span, extractor.matcher.seed)
 
     def most_held_out_decoders(self, training: Training) -> int | None:
         budget = budget_bytes(self.config.memory_gigabytes)

@@ -31,6 +31,7 @@ class TranslateConfig:
     lm: FileConfig = field(default_factory=FileConfig)
     input: str | None = None
     output: str | None = None
+    references: str | None = None
     nbest: int | None = None
     derivations: bool = False
     examples: bool = False
@@ -57,6 +58,8 @@ class TranslateConfig:
             )
         if self.grammar.file and self.table.file:
             raise InputError("grammar.file and table.file are for two different decoders. Give only one")
+        if self.references:
+            self._check_forced_decoding()
         if self.examples and (self.nbest or self.derivations):
             raise InputError("examples=true explains the best translation alone. Leave nbest and derivations unset")
         if self.fills_file() and (self.nbest or self.derivations or self.examples):
@@ -73,6 +76,16 @@ class TranslateConfig:
             )
         if self.exact_only and not self.fills_file():
             raise InputError("exact_only=true leaves entries of a PO or XLIFF input empty. For lines, leave it unset")
+
+    def _check_forced_decoding(self) -> None:
+        if self.table.file:
+            raise InputError("references= is forced decoding, which needs a synchronous grammar, and no table.file")
+        if self.fills_file():
+            raise InputError("references= needs plain lines as the input, and no PO or XLIFF file")
+        keys = {name: getattr(self, name) for name in ("nbest", "examples", "confidence", "glossary", "memory")}
+        for key, value in (keys | {"decoder.safeguards": self.decoder.safeguards}).items():
+            if value:
+                raise InputError(f"references= gives the decoder's own best derivation of each. Leave {key} unset")
 
     def fills_file(self) -> bool:
         return is_catalogue_name(self.input or "")
@@ -110,5 +123,21 @@ class LabelConfig:
     def check(self) -> None:
         require_choice("format", self.format, ("spans", "table"))
         require_range("max_length", self.max_length, 1, 100)
+        if not self.run:
+            raise InputError("name a run folder with run=FOLDER")
+
+
+@dataclass
+class WholeGrammarConfig:
+    """The keys of `induce.grammar`."""
+
+    run: str | None = None
+    output: str | None = None
+    min_count: int = 1
+    memory_gigabytes: float | None = None
+
+    def check(self) -> None:
+        require_range("min_count", self.min_count, 1, 10**12)
+        require_range("memory_gigabytes", self.memory_gigabytes, 0.001, 10**6)
         if not self.run:
             raise InputError("name a run folder with run=FOLDER")
