@@ -10,11 +10,12 @@ from typing import Any
 
 from loky import cpu_count
 
+from induce.cli.derivations import derivation_fields
+from induce.cli.forcing import forced_lines
 from induce.cli.streams import Output, check_output, input_groups
 from induce.corpus.files import direction
 from induce.decode.search import OutputRequest
 from induce.errors import InputError
-from induce.formats.alignments.pharaoh import format_alignment
 from induce.formats.catalogues.direction import for_direction
 from induce.formats.catalogues.filling import Fillable
 from induce.formats.catalogues.po_filling import Catalogue
@@ -45,7 +46,7 @@ def translate(config: TranslateConfig) -> None:
     names = config.grammar.file, config.weights.file, config.lm.file, config.table.file
     user = UserFiles(as_paths("glossary", config.glossary), as_paths("memory", config.memory), config.columns)
     inputs = None if config.fills_file() else config.input  # filling loses nothing
-    check_output(config.output, inputs, *names, *user.glossary, *user.memory)
+    check_output(config.output, inputs, config.references, *names, *user.glossary, *user.memory)
     path = Path(config.input or "").expanduser()
     written = Path(config.output).expanduser() if config.output else None
     output = Output(config.output)  # before anything is read, so that no later change to the file goes unnoticed
@@ -54,18 +55,20 @@ def translate(config: TranslateConfig) -> None:
     file: Fillable[Any] | None = None
     if config.fills_file():
         file = Catalogue.read(path) if suffix_of(path).startswith(".po") else Xliff.read(path)
-    groups = [] if file else input_groups(config.input)
+    groups = [] if file or config.references else input_groups(config.input)
     run = RunFolder(Path(config.run).expanduser()) if config.run else None
     if file:
         file = for_direction(file, path, written, *(direction(run.settings().data) if run else ("", "")))
     grammar, weights, lm, table = (Path(name).expanduser() if name else None for name in names)
     overrides = Overrides(grammar, weights, lm, table, config.decoder.given())
     load_plugins(config.plugins)
+    workers = config.workers or cpu_count()
+    if config.references:
+        with closing(forced_lines(run, overrides, config.input, config.references, workers)) as forced:
+            output.write_lines(forced)
+        return
     translator = open_translator(run, overrides, user, config.decoder.safeguards, for_messages=bool(file))
-    explained, workers = (
-        _system_with_examples(run, overrides) if config.examples else None,
-        config.workers or cpu_count(),
-    )
+    explained = _system_with_examples(run, overrides) if config.examples else None
     if (file or config.confidence) and translator.estimator == QualityEstimator():
         log.warning("Confidence is a rough estimate here, since no dev set has calibrated it. A new run has that")
     if file:
@@ -125,9 +128,4 @@ def _lines(results: Iterable[Translation], config: TranslateConfig) -> Iterator[
 
 
 def _derivation(found: Translation, row: int) -> list[str]:
-    links = sorted((source, target) for target, sources in enumerate(found.nbest.sources[row]) for source in sources)
-    return [
-        " ".join(token.replace(" ", "␣") for token in found.source),
-        f"(S {found.nbest.trees[row]})",
-        format_alignment(links),
-    ]
+    return derivation_fields(found.source, found.nbest.trees[row], found.nbest.sources[row])

@@ -14,7 +14,7 @@ class OnDemandDecoder:
     """
 
     def __init__(self, decoder_for: Callable[[Sequence[Sequence[str]]], Decoder]) -> None:
-        self._decoder_for = decoder_for
+        self.decoder_for = decoder_for
         self.feature_names, self.searched_together = decoder_for([[]]).feature_names, WORDS_AT_ONCE
 
     def match(self, sentence: Sequence[str]) -> Sequence[str]:
@@ -23,5 +23,5 @@ class OnDemandDecoder:
     def search(
         self, sentences: Sequence[Sequence[str]], weights: Mapping[str, float], wanted: OutputRequest
     ) -> list[NBest]:
-        decoder = self._decoder_for(sentences)
+        decoder = self.decoder_for(sentences)
         return decoder.search(list(map(decoder.match, sentences)), weights, wanted)

@@ -1,18 +1,22 @@
 """The SCFG decoder, after Chiang (2007), "Hierarchical phrase-based translation".
 
 Its passes are separate: match the rules, parse into a hypergraph, rescore that by cube pruning, and list the best
-derivations.
+derivations. Forced decoding intersects the hypergraph with the reference before it is rescored.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from induce.arrays import distinct
 from induce.corpus.text.text import Text
 from induce.decode.chart.cube_pruning import CubePruning, Forest
 from induce.decode.chart.derivations import Steps
+from induce.decode.chart.intersection import TooAmbiguousError, intersect
 from induce.decode.chart.kbest import best_derivations
 from induce.decode.chart.matching import PatternTrie, SentenceMatches
 from induce.decode.chart.parser import Hypergraph, LabelConstraint, parse, side_by_side
@@ -29,6 +33,7 @@ from induce.decode.source_context import SourceContext
 from induce.grammar.rules import Grammar
 
 _TOGETHER, _TOGETHER_IN_A_BEAM = 80, 400  # source words searched at once; a beam leaves far fewer candidates
+_LONGEST_REFERENCE = 4 * MAX_PIECE  # tokens
 
 
 class MatchedInput(NamedTuple):
@@ -36,6 +41,23 @@ class MatchedInput(NamedTuple):
 
     matches: SentenceMatches
     for_features: PreparedInput
+
+
+@dataclass(frozen=True, eq=False)
+class Forced:
+    """The result of forced decoding.
+
+    Attributes:
+        best: The best derivation of the reference, with its alignment and its tree. It is empty if there is none.
+        feature_names: The names of its features.
+        missing: The words of the reference that no rule gives, of those that match the sentence.
+        is_skipped: Whether the pair was too long or too ambiguous to search.
+    """
+
+    best: NBest
+    feature_names: list[str]
+    missing: tuple[str, ...] = ()
+    is_skipped: bool = False
 
 
 class ChartDecoder(PiecewiseDecoder):
@@ -77,7 +99,7 @@ class ChartDecoder(PiecewiseDecoder):
         passed = words if settings.pass_through else ()
         self.rules = RuleTable(grammar, lm, passed, use.mode, wordless, context.oov_candidates, extra)
         self._trie = PatternTrie(grammar, self.rules)
-        self._ranked: tuple[dict[str, float], RankedRules] | None = None  # under the last weights
+        self._ranked: tuple[dict[str, float], RuleTable, RankedRules] | None = None  # under the last weights
 
         built_in = _label_features(use, MAX_PIECE if context.span_probabilities else self._span_limit)
         rules = self.rules.for_features(grammar)
@@ -107,20 +129,64 @@ class ChartDecoder(PiecewiseDecoder):
         return parse(matched.matches, self.rules, LabelConstraint(self._labels_seen, labels))
 
     def search_pieces(self, pieces: list[Piece], weights: Mapping[str, float], wanted: OutputRequest) -> list[NBest]:
-        if self._ranked is None or self._ranked[0] != weights:
-            self._ranked = dict(weights), self.rules.ranked(weights)
         graphs = {number: graph for number, piece in enumerate(pieces) if (graph := self.parse(piece.prepared))}
         lists = {}
         if graphs:
-            parsed = [pieces[number] for number in graphs]
-            features = self._features.scorer([piece.prepared.for_features for piece in parsed])
-            graph, weighted = side_by_side(list(graphs.values())), features.only(self._features.weighted(weights))
-            search = CubePruning(
-                graph, self.rules, self._ranked[1], self._lm, weighted, weights, self._settings, self._looks_ahead
-            )
-            lists = dict(zip(graphs, self._best(search.search(), parsed, features, wanted), strict=True))
+            graph, parsed = side_by_side(list(graphs.values())), [pieces[number] for number in graphs]
+            lists = dict(zip(graphs, self._searched(graph, self.rules, parsed, weights, wanted), strict=True))
         no_derivation = NBest.empty(len(self.feature_names))
         return [lists.get(number, no_derivation) for number in range(len(pieces))]
+
+    def force(self, sentence: Sequence[str], reference: Sequence[str], weights: Mapping[str, float]) -> Forced:
+        """Return the best of a sentence's derivations that spell the reference."""
+        names = self.feature_names
+        failed = Forced(NBest.empty(len(names)), names)
+        if not sentence and not reference:
+            return Forced(NBest.of_nothing(len(names)), names)
+        if len(sentence) > MAX_PIECE or len(reference) > _LONGEST_REFERENCE:
+            return replace(failed, is_skipped=True)
+        if not sentence:
+            return replace(failed, missing=tuple(dict.fromkeys(reference)))
+
+        # 1. Look for each word of the reference in the rules that match the sentence.
+        [piece], rules = self.match(sentence), self.rules
+        matched = rules.rules_of(piece.prepared.matches.pattern)
+        given = {rules.target_words[word]: word for word in distinct(rules.symbols[rules.words_of(matched)[1]])}
+        if missing := tuple(dict.fromkeys(word for word in reference if word not in given)):
+            return replace(failed, missing=missing)
+
+        # 2. Parse the sentence and then the reference, and search the derivations that remain.
+        graph, words = self.parse(piece.prepared), np.array([given[word] for word in reference], np.int64)
+        try:
+            graph = graph and intersect(graph, rules, matched, words)
+        except TooAmbiguousError:
+            return replace(failed, is_skipped=True)
+        if not graph:
+            return failed
+        [best] = self._searched(graph, self._ungrouped, [piece], weights, OutputRequest(links=True, trees=True))
+        return Forced(best, names)
+
+    @cached_property
+    def _ungrouped(self) -> RuleTable:
+        return self.rules.ungrouped()
+
+    def _searched(
+        self,
+        graph: Hypergraph,
+        rules: RuleTable,
+        pieces: list[Piece],
+        weights: Mapping[str, float],
+        wanted: OutputRequest,
+    ) -> list[NBest]:
+        """Rescore the hypergraph of some pieces, whose groups are those of `rules`, and return their k-best lists."""
+        if self._ranked is None or self._ranked[:2] != (weights, rules):
+            self._ranked = dict(weights), rules, rules.ranked(weights)
+        features = self._features.scorer([piece.prepared.for_features for piece in pieces])
+        weighted = features.only(self._features.weighted(weights))
+        search = CubePruning(
+            graph, rules, self._ranked[2], self._lm, weighted, weights, self._settings, self._looks_ahead
+        )
+        return self._best(search.search(), pieces, features, wanted)
 
     def _best(self, forest: Forest, pieces: list[Piece], features: FeatureScorer, wanted: OutputRequest) -> list[NBest]:
         """Return the k-best list of each sentence of a forest."""

@@ -1,12 +1,13 @@
 """A grammar made ready for search: with the glue and pass-through rules, and scored by the language model."""
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, offsets_of, ranges, ranks_in_runs, run_starts, scramble
+from induce.arrays import Floats, Ints, distinct, offsets_of, ranges, ranks_in_runs, run_starts, scramble
 from induce.corpus.text.span_keys import powers
 from induce.decode.chart.ngrams import rule_ngrams
 from induce.decode.extra_phrases import MEMORY, OOV_WEIGHTS, Candidate, ExtraPhrases, FuzzyPhrases, OovCandidates
@@ -174,6 +175,18 @@ class RuleTable:
         rules = np.lexsort((-estimates, group))
         estimates = estimates[rules]
         return RankedRules(rules, estimates, estimates[self.group_offsets[:-1]], scores, lm_weight)
+
+    def ungrouped(self) -> "RuleTable":
+        """Return the same rules for a search in which each is a group of its own. They cannot be parsed with."""
+        table = copy(self)
+        table.group_offsets = np.arange(len(self) + 1)
+        return table
+
+    def rules_of(self, patterns: Ints) -> Ints:
+        """Return, sorted, the rules that have one of some patterns, and the glue rules."""
+        patterns = distinct(patterns)
+        first, end = (self.group_offsets[self.pattern_offsets[patterns + step]] for step in (0, 1))
+        return distinct(ranges(first, end - first)[1], self.group_offsets[self.first_glue : self.last_glue + 1])
 
     def in_source_order(self, rule: Ints, children: Ints) -> Ints:
         """Reorder the two rows of a rule's children from target order into source order, or back."""

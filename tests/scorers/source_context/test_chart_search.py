@@ -118,6 +118,8 @@ def test_without_pruning_search_equals_brute_force(system, seed):
         assert found.scores == pytest.approx(
             found.features @ [weights.get(n, 0) for n in decoder.feature_names], abs=1e-4
         )
+        for words in draw.sample(sorted(best), 3):  # forced decoding reaches far down the list
+            assert decoder.force(sentence, words, weights).best.scores == pytest.approx([best[words]], abs=1e-4)
 
 
 @pytest.mark.slow
