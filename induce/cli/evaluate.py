@@ -1,19 +1,34 @@
-"""The `induce.evaluate` command, which scores a file of translations against references."""
+"""The `induce.evaluate` command, which scores translations against references, or labels against a treebank."""
 
 import json
+import logging
+from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
+from induce.corpus.files import find_file
+from induce.corpus.labelled_spans import read_labelled_spans
 from induce.corpus.text.languages import bleu_tokenizer_for
+from induce.corpus.text.spans import all_spans
+from induce.corpus.treebank import read_treebank
 from induce.errors import InputError
 from induce.formats.plain import read_plain_lines
 from induce.formats.text import require_same_length
+from induce.metrics.gold import GoldCategories
 from induce.metrics.translation import Scorer
 from induce.run.config.checks import as_paths
 from induce.run.config.scoring import EvaluateConfig
 
+log = logging.getLogger(__name__)
+
 
 def evaluate(config: EvaluateConfig) -> None:
-    """Print the scores of the hypotheses against the references, as JSON."""
+    """Print the scores of the hypotheses or of the labels, as JSON."""
+    print(json.dumps(_label_scores(config) if config.labels else _translation_scores(config), indent=2))
+
+
+def _translation_scores(config: EvaluateConfig) -> Mapping[str, float | str]:
     names = [config.hypotheses or "", *as_paths("references", config.references)]
     paths = [Path(name).expanduser() for name in names]
     hypotheses, *references = (list(read_plain_lines(path)) for path in paths)
@@ -24,4 +39,19 @@ def evaluate(config: EvaluateConfig) -> None:
     tokenizer = config.tokenize or bleu_tokenizer_for(config.language or "en")
     scorer = Scorer(list(zip(*references, strict=True)), tokenizer)
     scorer.warn_if_too_short("The test set")
-    print(json.dumps(scorer.scores(hypotheses).named(), indent=2))
+    return scorer.scores(hypotheses).named()
+
+
+def _label_scores(config: EvaluateConfig) -> Mapping[str, float]:
+    """Return the scores that training stores under `gold/`, with the number of labels and the longest span."""
+    assert config.labels and config.gold
+    treebank = read_treebank(find_file(config.gold) or Path(config.gold).expanduser())
+    spans, labelling = read_labelled_spans(Path(config.labels).expanduser(), treebank.text)
+    kept = spans.lengths <= (config.max_length or spans.lengths.max())
+    spans, labels = spans[kept], labelling.labels[kept]
+    if not (scores := GoldCategories.of(treebank.text, spans, treebank.syntax).scores(labels)):
+        raise InputError(f"no span of {config.labels} can be scored against {config.gold}. Label its constituents")
+    longest = int(spans.lengths.max())
+    if missing := len(all_spans(treebank.text, longest).start) - len(labels):
+        log.warning("%s spans of up to %d words have no label. A run's gold/ scores count all", f"{missing:,}", longest)
+    return scores | {"labels": len(np.unique(labels)), "max_length": longest}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from induce.errors import InputError
-from induce.run.config.checks import as_paths, require_choice
+from induce.run.config.checks import as_paths, require_choice, require_range
 
 
 @dataclass
@@ -15,10 +15,18 @@ class EvaluateConfig:
     references: Any = None  # a file or a list of files
     language: str | None = None
     tokenize: str | None = None
+    labels: str | None = None
+    gold: str | None = None
+    max_length: int | None = None  # of the spans of `labels` that are scored
 
     def check(self) -> None:
-        if not (self.hypotheses and as_paths("references", self.references)):
-            raise InputError("give hypotheses=FILE and references=FILE, or references=[A,B]")
+        given = {key for key in ("hypotheses", "references", "labels", "gold") if getattr(self, key)}
+        if given not in ({"hypotheses", "references"}, {"labels", "gold"}):
+            raise InputError(
+                "give hypotheses=FILE and references=FILE, or references=[A,B]; or else labels=FILE and gold=TREEBANK"
+            )
+        as_paths("references", self.references)
+        require_range("max_length", self.max_length, 1)
 
 
 _COMPARED = (
