@@ -56,14 +56,14 @@ class PhraseClusterer:
     Attributes:
         labels_: The cluster of each edge of the graph.
         n_clusters_: The number of clusters, as given or as chosen.
-        log_likelihood_: The training log-likelihood, in nats for each occurrence.
+        log_likelihood_: The training log-likelihood, in nats for each occurrence, or None if the model has none.
         objective_: The objective that the model maximises, in nats for each occurrence.
         held_out_likelihood_: The mean of log P(context | phrase) on held-out sentences, or None if not computed.
     """
 
     labels_: NDArray[np.int64]
     n_clusters_: int
-    log_likelihood_: float
+    log_likelihood_: float | None
     objective_: float
     held_out_likelihood_: float | None
     _vocabulary: dict[str, int]
@@ -114,15 +114,23 @@ class PhraseClusterer:
         if recipe.reads_text and not sample.whole_sentences:
             raise InputError(f"model={self.model} needs sentences. Make the graph with from_text or from_parallel")
         backend = Backend.choose(self.device, "auto", self.n_jobs, recipe.config.nominal_clusters)
-        clusterer, clusters = Clusterer(recipe, settings, self.random_state, backend), recipe.config.clusters
+        clusterer = Clusterer(
+            recipe,
+            settings,
+            self.random_state,
+            backend,
+            run=lambda fitting, backend, watch: fitting(backend=backend, watch=watch, name=recipe.title),
+        )
+        clusters = recipe.config.clusters
         with showing_progress(self.verbose):
             prepared = clusterer.prepare(sample, (graph._graph, edge), graph._text)
             likelihoods = clusterer.likelihoods(prepared, None) if self.held_out or clusters == AUTO else {}
             clusters = choose_clusters(likelihoods) if clusters == AUTO else clusters
             result = clusterer.fit(prepared, clusters)
+        recipe.check_labeller(result.labeller, prepared.sample.phrases)
         figures, self._labeller = result.last.figures(result.best), result.labeller
         self.labels_ = graph._edge_labels(result.labels[prepared.rows[: len(sample)]]).astype(np.int64)
-        self.log_likelihood_, self.objective_ = figures["log_likelihood"], figures["objective"]
+        self.log_likelihood_, self.objective_ = figures.get("log_likelihood"), figures["objective"]
         self.n_clusters_, self.held_out_likelihood_ = clusters, likelihoods.get(clusters)
         self._vocabulary = prepared.sample.phrases.text.counts()
         return self

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,11 +34,7 @@ def job(config: DictConfig) -> float | None:
         if not (metrics := train(checked, run.path, job_name())):
             return None  # this process only helped another
         print(json.dumps(metrics, indent=2))
-        if checked.objective and not isinstance(metrics.get(checked.objective), int | float):
-            raise InputError(
-                f"objective={checked.objective} is not among the run's figures. Name a key of metrics.json"
-            )
-        return float(metrics[checked.objective]) if checked.objective else None
+        return objective_value(metrics, checked.objective, checked.model.name) if checked.objective else None
     except Exception as error:
         if hydra.mode == RunMode.MULTIRUN:
             log.error("Job %s failed: %s", hydra.job.num, error)
@@ -48,6 +45,16 @@ def job(config: DictConfig) -> float | None:
             with suppress(OSError):
                 run.path.rmdir()  # Hydra made it; this succeeds only if the job left nothing in it
         raise
+
+
+def objective_value(metrics: Mapping[str, object], key: str, model: str) -> float:
+    """Return the figure that a search ranks its jobs by. A job that lacks it fails, so it cannot be the best."""
+    value = metrics.get(key)
+    if not isinstance(value, int | float) or (key == "cluster/objective" and value == 0):  # 0 stands for none there
+        raise InputError(
+            f"objective={key} is not among the run's figures, with model={model}. Name a key of metrics.json"
+        )
+    return float(value)
 
 
 def main() -> None:

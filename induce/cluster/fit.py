@@ -5,8 +5,11 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from math import isfinite
 from typing import Protocol, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -15,6 +18,7 @@ from induce.cluster.backend import Backend
 from induce.cluster.checkpoint import Checkpoint, State
 from induce.cluster.gpus import is_out_of_memory
 from induce.cluster.labeller import Labeller
+from induce.errors import InputError
 from induce.progress import progress
 
 log = logging.getLogger(__name__)
@@ -25,11 +29,15 @@ Seeds = list[tuple[int, int]]  # one for each restart
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """The scores and labels of each restart after an iteration. Scores are in nats for each occurrence."""
+    """The scores and labels of each restart after an iteration. Scores are in nats for each occurrence.
 
-    objective: Floats  # [restarts]: what the model maximises
-    log_likelihood: Floats
-    posterior_entropy: Floats
+    A model gives None for a score that it does not have. A log-likelihood of exactly 0 counts as none too, since it
+    would beat every real one.
+    """
+
+    objective: Floats | None  # [restarts]: what the model maximises
+    log_likelihood: Floats | None
+    posterior_entropy: Floats | None
     labels: Tensor  # [restarts, edges], still on the device
     duality_gap: Floats | None = None  # of an approximate E-step, as a fraction of that step's objective
 
@@ -48,9 +56,17 @@ class Snapshot:
         return cls(means[0], means[1], means[2], labels, None if gap is None else gap.cpu().numpy())
 
     def figures(self, restart: int) -> dict[str, float]:
-        """Return one restart's scores by name."""
+        """Return one restart's scores by name. The objective is always among them, and is 0 if there is none."""
         named = vars(self).items()
-        return {name: float(values[restart]) for name, values in named if name != "labels" and values is not None}
+        scores = {name: float(values[restart]) for name, values in named if name != "labels" and values is not None}
+        if scores.get("log_likelihood") == 0:
+            del scores["log_likelihood"]
+        return {"objective": 0.0} | scores
+
+    @property
+    def best(self) -> int:
+        """The restart with the highest objective, or the first if there is no objective."""
+        return 0 if self.objective is None else int(self.objective.argmax())
 
 
 Watch = Callable[[int, Snapshot], None]
@@ -89,6 +105,10 @@ class Fit:
 Fitting = Callable[..., Fit]  # `fit`, lacking only `backend` and `watch`. It can be pickled for other processes
 
 
+class NotFiniteError(InputError):
+    """A model gave a score that is NaN or infinite."""
+
+
 def timed_step(model: Model, backend: Backend) -> float:
     """Run one iteration, and return its wall time in seconds, including the wait for the GPU."""
     began = time.perf_counter()
@@ -108,19 +128,25 @@ def fit(
     seed: int = 1,
     watch: Watch | None = None,
     checkpoint: Checkpoint | None = None,
+    name: str = "the model",
 ) -> Fit:
     """Fit the model that `start` constructs. `watch` is called with each iteration's number and snapshot.
 
+    A score that is not finite, or a label that is no cluster, raises an `InputError` with the model's `name`.
     If the GPU runs out of memory, the fit resumes from its checkpoint, or starts again, with the graph streamed.
     """
 
-    def fit_on(backend: Backend) -> Fit:
+    def fit_on(backend: Backend, watch: Watch | None = watch) -> Fit:
         model = start(data, clusters, [(seed, restart) for restart in range(restarts)], backend)
-        return _iterate(model, backend, iterations, watch, checkpoint)
+        return _iterate(model, backend, iterations, watch, checkpoint, partial(_check, name, restarts, clusters))
 
     with backend.in_use("Lower model.restarts, model.clusters or block_edges"), backend.repeatable():
         try:
             return fit_on(backend)
+        except NotFiniteError:
+            if not watch:  # only the last iteration was scored, so fit again to raise the error of the first bad one
+                fit_on(backend, lambda iteration, snapshot: None)
+            raise
         except RuntimeError as error:
             # One process of several cannot restart without the others.
             if not is_out_of_memory(error) or backend.block_edges or backend.shard.size > 1:
@@ -134,7 +160,7 @@ def fit(
 
 
 def _iterate(
-    model: Model, backend: Backend, iterations: int, watch: Watch | None, checkpoint: Checkpoint | None
+    model: Model, backend: Backend, iterations: int, watch: Watch | None, checkpoint: Checkpoint | None, check: Watch
 ) -> Fit:
     """Run the iterations that the checkpoint has not done. The result holds no tensor on the GPU."""
     seconds = []
@@ -143,9 +169,32 @@ def _iterate(
         seconds.append(timed_step(model, backend))
         if watch or iteration == iterations:
             last = model.snapshot()
+            check(iteration, last)
         if watch:
             watch(iteration, last)
         if checkpoint and iteration < iterations and checkpoint.is_due(backend.shard):
             checkpoint.save(iteration, model.state(), backend.shard)
-    best = int(last.objective.argmax())
-    return Fit(replace(last, labels=last.labels.cpu()), best, model.labeller(best), statistics.median(seconds))
+    labeller = model.labeller(last.best)
+    return Fit(replace(last, labels=last.labels.cpu()), last.best, labeller, statistics.median(seconds))
+
+
+def _check(name: str, restarts: int, clusters: int, iteration: int, snapshot: Snapshot) -> None:
+    """Raise `InputError` unless each restart of a snapshot has finite scores, and labels that number clusters."""
+    labels = snapshot.labels
+    for score, values in vars(snapshot).items():
+        if values is not None and np.shape(values)[:1] != (restarts,):
+            raise InputError(
+                f"{name} gave its {score} the shape {tuple(np.shape(values))} at iteration {iteration}. "
+                f"The first axis must be that of the restarts, of size {restarts}"
+            )
+    for restart in range(restarts):
+        if faulty := [f"{key} = {value}" for key, value in snapshot.figures(restart).items() if not isfinite(value)]:
+            raise NotFiniteError(
+                f"{name} gave {', '.join(faulty)} at iteration {iteration}{f' of restart {restart}' * (restarts > 1)}. "
+                "Scores must be finite, and not NaN. Look for 0 / 0 or the logarithm of 0 in its step and its snapshot"
+            )
+    if not isinstance(labels, Tensor) or labels.is_floating_point() or ((labels < 0) | (labels >= clusters)).any():
+        raise InputError(
+            f"{name} gave labels that are no clusters at iteration {iteration}. "
+            f"They must be a tensor of integers from 0 to {clusters - 1}"
+        )

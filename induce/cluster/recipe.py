@@ -4,9 +4,15 @@ import pkgutil
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from induce.cluster.labeller import Labeller
+from induce.corpus.text.spans import Phrases, all_spans
 from induce.errors import InputError
 from induce.parts import check_options
 from induce.run.config.clustering import ModelConfig
+
+_TRIED_SENTENCES, _TRIED_LENGTH = 200, 3  # a plug-in's labeller is tried on their spans of up to so many words
 
 
 @dataclass(frozen=True)
@@ -38,3 +44,19 @@ class Recipe:
     def reads_text(self) -> bool:
         """Whether the model is fitted on `Phrases` and labels occurrences, instead of the edges of a `Graph`."""
         return bool(getattr(self.target, "reads_text", False))
+
+    @property
+    def title(self) -> str:
+        """The model's name in a message."""
+        return f"model={self.config.name}"
+
+    def check_labeller(self, labeller: object, phrases: Phrases) -> None:
+        """Try a plug-in's labeller on the first training sentences, and raise `InputError` if it gives NaN."""
+        if not isinstance(labeller, Labeller) or type(labeller).__module__.startswith("induce."):
+            return
+        text = phrases.text.stretch(slice(0, min(len(phrases.text), _TRIED_SENTENCES)))
+        if not np.isfinite(labeller.label(text, all_spans(text, _TRIED_LENGTH))[1]).all():
+            raise InputError(
+                f"the labeller {labeller.kind} of {self.title} gave posteriors that are NaN or infinite. "
+                "Smooth its counts, so that every span has a distribution"
+            )

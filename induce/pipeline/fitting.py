@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -55,7 +55,7 @@ class ModelFitting:
             config.seed,
             job.backend,
             cached=lambda stage, text, key, build: job.cache.arrays(stage, [digest(text.to_arrays("")), key], build),
-            run=fit_together,
+            run=lambda fitting, backend, watch: fit_together(partial(fitting, name=job.recipe.title), backend, watch),
         )
         more = job.inputs.more_text.text(self._tokens) if job.inputs.more_text else None
         prepared = clusterer.prepare(sample, words, more)
@@ -72,7 +72,10 @@ class ModelFitting:
         checkpoint = Checkpoint(job.run / files.CHECKPOINTS / "fit.npz")
         result = clusterer.fit(prepared, clusters, self._watch(rows, gold, clusters), checkpoint)
         self.metrics["cluster/seconds_per_iteration"] = result.seconds_per_iteration
-        log.info("Log-likelihood: %.4f for each occurrence", self.metrics["cluster/log_likelihood"])
+        self.metrics.update({f"cluster/{name}": value for name, value in result.last.figures(result.best).items()})
+        if "cluster/log_likelihood" in self.metrics:
+            log.info("Log-likelihood: %.4f for each occurrence", self.metrics["cluster/log_likelihood"])
+        job.recipe.check_labeller(result.labeller, prepared.sample.phrases)
         stored = save_labeller(result.labeller)
         write_arrays(job.run / files.MODEL, stored, sum(each.nbytes for each in stored.values()) <= _MOST_COMPRESSED)
         labels = take(result.labels, prepared.rows)
@@ -128,14 +131,12 @@ class ModelFitting:
             return found
 
         def watch(iteration: int, snapshot: Snapshot) -> None:
-            best = int(snapshot.objective.argmax())
             for restart, labels in enumerate(snapshot.labels):
                 figures = snapshot.figures(restart) | (scores_of(*tables(labels)) if gold else {})
                 values = {f"cluster/{name}": value for name, value in figures.items()}
                 if len(snapshot.labels) > 1:
                     self.job.board.scalars(values, iteration, f"restart_{restart}")
-                if restart == best:
+                if restart == snapshot.best:
                     self.job.board.scalars(values, iteration)
-                    self.metrics.update(values)
 
         return watch

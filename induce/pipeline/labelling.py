@@ -9,6 +9,7 @@ from induce.arrays import Ints
 from induce.cluster.baselines import Target
 from induce.corpus.occurrences import Labelling, format_spans
 from induce.corpus.text.tokenizers import Tokenizers
+from induce.errors import InputError
 from induce.formats.storage.archive import write_arrays
 from induce.formats.text import write_lines
 from induce.graph.concordance import format_graph
@@ -59,6 +60,7 @@ def _label_corpus(job: Job, metrics: dict[str, Any]) -> None:
     if recipe.is_baseline:
         target, clusters = Target(corpus.target, occurrences.target, syntax), recipe.config.nominal_clusters
         labelling = recipe.target(target, clusters, job.config.seed, **recipe.config.keywords())
+        _check_baseline(recipe.title, labelling, len(occurrences))
     else:
         sample = Sample.of_corpus(corpus, occurrences, settings.side, settings.window)
         labelling = ModelFitting(job, dataset.tokenizers, metrics).labelling(sample, (graph, edge), gold, dataset.dev)
@@ -73,6 +75,14 @@ def _label_corpus(job: Job, metrics: dict[str, Any]) -> None:
     write_lines(job.run / files.SPANS, format_spans(corpus, occurrences, labelling))
     labelled = LabelledGraph(graph, labelling.names, edge, labelling.labels, np.broadcast_to(1.0, len(edge)))
     _report_labels(job, labelled, heat, _random_scores(job, labelling, gold))
+
+
+def _check_baseline(name: str, labelling: Labelling, occurrences: int) -> None:
+    """Raise `InputError` unless a baseline, which may be a plug-in, gave each occurrence one of its labels."""
+    labels, size = labelling.labels, len(labelling.names)
+    is_whole = labels.shape == (occurrences,) and labels.dtype.kind in "iu"
+    if not is_whole or labels.min(initial=0) < 0 or labels.max(initial=0) >= max(size, 1):
+        raise InputError(f"{name} must give each of the {occurrences:,} occurrences an integer from 0 to {size - 1}")
 
 
 def _random_scores(job: Job, labelling: Labelling, gold: GoldCategories | None) -> dict[str, float]:

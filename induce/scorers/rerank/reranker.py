@@ -1,8 +1,10 @@
 """The reranker, which adds the features of all the reranking models to k-best lists."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from numbers import Real
 
 import numpy as np
 
@@ -42,9 +44,12 @@ class Reranker:
         return any(model.needs_links for model in self.models)
 
     def check_names(self, decoder_names: Sequence[str]) -> None:
-        """Raise `InputError` if two features share a name, since weights are stored by name."""
+        """Raise `InputError` if a starting weight is not finite, or if two features share a name."""
         taken = set(decoder_names)
         for model in self.models:
+            for name, weight in model.starting_weights.items():
+                if not isinstance(weight, Real) or not math.isfinite(weight):
+                    raise InputError(f"the {model.role} {model.kind} starts {name} at {weight!r}. Give a finite number")
             if shared := taken & model.starting_weights.keys():
                 raise InputError(f"the {model.role} {model.kind} has a feature {min(shared)}, and that name is taken")
             taken.update(model.starting_weights)

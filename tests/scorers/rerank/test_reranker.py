@@ -1,6 +1,7 @@
 import math
 from collections import Counter
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from induce.corpus.text.exchange import word_classes
 from induce.corpus.text.text import Text
 from induce.decode.lm.kneser_ney import estimate
 from induce.decode.search import NBest
+from induce.errors import InputError
 from induce.formats.alignments.pharaoh import parse_alignment
 from induce.scorers.rerank.class_lm import ClassModel
 from induce.scorers.rerank.context import WordContext
@@ -101,3 +103,11 @@ def test_a_large_corpus_is_sampled_with_its_links(monkeypatch):
     }
     assert len(learned) > 30 and all(true[pair] for pair in learned if " " not in pair[0] + pair[1])
     assert model.counts.sum() <= 5 * 3000 < 5 * true.total()
+
+
+def test_a_starting_weight_that_is_nan_is_refused():
+    class Unweighted(SecondPassModel):
+        starting_weights: ClassVar = {"Own": float("nan")}
+
+    with pytest.raises(InputError, match="reranking model Unweighted starts Own at nan"):
+        Reranker(None, [Unweighted()]).check_names([])
