@@ -1,4 +1,3 @@
-# As `random`, but any word classes are induced, and not drawn.
-defaults: [base_model, _self_]
-_target_: induce.cluster.baselines.random
+# The control for phrase_labels. That model is fitted, and each phrase type then draws a label with its frequencies.
+defaults: [phrase_labels, _self_]
 name: random_phrases

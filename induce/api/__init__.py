@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from induce.api.clusterer import PhraseClusterer
     from induce.api.graph import PhraseGraph
+    from induce.api.hypothesis import Hypothesis
     from induce.api.run import Run
     from induce.errors import InputError
     from induce.systems.labeller import LabelledSpan
 
-__all__ = ["InputError", "LabelledSpan", "PhraseClusterer", "PhraseGraph", "Run"]
+__all__ = ["Hypothesis", "InputError", "LabelledSpan", "PhraseClusterer", "PhraseGraph", "Run"]
 
 # A name is imported when it is first used, so that translating does not wait for torch.
 _MODULES = {
+    "Hypothesis": "induce.api.hypothesis",
     "InputError": "induce.errors",
     "LabelledSpan": "induce.systems.labeller",
     "PhraseClusterer": "induce.api.clusterer",

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike, fspath
@@ -13,11 +14,13 @@ from numpy.typing import NDArray
 
 from induce.api.arguments import Plugins, import_plugins, tokens_of
 from induce.api.graph import PhraseGraph
+from induce.arrays import Arrays
 from induce.cluster.backend import Backend
 from induce.cluster.clusterer import Clusterer, choose_clusters
 from induce.cluster.gold import gold_scores
 from induce.cluster.labeller import Labeller
-from induce.cluster.recipe import Recipe
+from induce.cluster.parameters import parameters, row_arrays, stored_rows
+from induce.cluster.recipe import Recipe, is_model_class
 from induce.cluster.stored import load_labeller, save_labeller
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
@@ -28,7 +31,7 @@ from induce.graph.view import PADDING
 from induce.progress import showing_progress
 from induce.run.config.checks import require_range
 from induce.run.config.clustering import AUTO, MAX_PHRASE_LENGTH, GraphConfig
-from induce.run.config.model_files import read_model
+from induce.run.config.model_files import model_of_class, read_model
 from induce.run.upgrade import upgraded_clusterer
 
 _FORMAT = 1
@@ -40,14 +43,15 @@ class PhraseClusterer:
     As in scikit-learn, the arguments are not checked until `fit`.
 
     Args:
-        model: A model of `induce.train`, such as "em" or "phrase_labels", or the path of a model's YAML file.
+        model: A model of `induce.train`, such as "em" or "phrase_labels"; the path of a model's YAML file; or a
+            model's class, such as a subclass of `induce.api.models.EM`.
         n_clusters: The number of clusters, or "auto" to choose it by held-out likelihood.
         max_iter: The number of iterations. The default is the model's own.
         n_init: The number of restarts, which run as one batch. The one with the best objective is kept.
         random_state: The seed.
         device: "auto", "cpu", "cuda" or "cuda:N".
         n_jobs: The number of threads of a fit on the CPU. It changes no result.
-        model_params: The model's own keys, such as {"sigma": 10} for "pr".
+        model_params: The model's own keys, such as {"sigma": 10} for "pr", or the keywords of its class.
         slots: The context features, as in `graph.slots`, such as ["class24@left", "suffix2@last"].
         encoder: A pretrained encoder's Hugging Face name or folder, as in `graph.encoder`.
         held_out: Whether to compute `held_out_likelihood_`, which takes a second fit.
@@ -68,10 +72,11 @@ class PhraseClusterer:
     held_out_likelihood_: float | None
     _vocabulary: dict[str, int]
     _labeller: Labeller
+    _rows: Arrays
 
     def __init__(
         self,
-        model: str = "em",
+        model: str | PathLike[str] | type = "em",
         *,
         n_clusters: int | str = 25,
         max_iter: int | None = None,
@@ -112,7 +117,7 @@ class PhraseClusterer:
         settings = GraphConfig(side, sample.phrases.window, slots=self.slots, encoder=encoder)
         recipe = self._recipe(settings)
         if recipe.reads_text and not sample.whole_sentences:
-            raise InputError(f"model={self.model} needs sentences. Make the graph with from_text or from_parallel")
+            raise InputError(f"{recipe.title} needs sentences. Make the graph with from_text or from_parallel")
         backend = Backend.choose(self.device, "auto", self.n_jobs, recipe.config.nominal_clusters)
         clusterer = Clusterer(
             recipe,
@@ -133,6 +138,7 @@ class PhraseClusterer:
         self.log_likelihood_, self.objective_ = figures.get("log_likelihood"), figures["objective"]
         self.n_clusters_, self.held_out_likelihood_ = clusters, likelihoods.get(clusters)
         self._vocabulary = prepared.sample.phrases.text.counts()
+        self._rows = row_arrays(result.labeller, prepared.data, list(self._vocabulary))
         return self
 
     def fit_predict(self, graph: PhraseGraph, y: None = None) -> NDArray[np.int64]:
@@ -159,6 +165,14 @@ class PhraseClusterer:
         with showing_progress(self.verbose):
             return labeller.posteriors(*found).astype(np.float64) if found else np.zeros((0, self.n_clusters_))
 
+    def parameters(self) -> dict[str, NDArray[Any]]:
+        """Return the tables of the fitted model by name. docs/reference.md lists those of each model.
+
+        For "em", `phrase.weights` is P(z | phrase) as [phrases, clusters], and `phrase.values` has each row's text.
+        `word@left.probabilities` is P(left word | z), with the words in `word@left.values`; likewise on the right.
+        """
+        return parameters(self._fitted(), self._rows)
+
     def evaluate(
         self, treebank: str | PathLike[str], *, max_phrase_length: int = 3, encoding: str = "utf-8"
     ) -> dict[str, float]:
@@ -179,7 +193,7 @@ class PhraseClusterer:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model as one file of plain arrays."""
-        arrays = prefixed("model", save_labeller(self._fitted())) | {"labels": self.labels_}
+        arrays = prefixed("model", save_labeller(self._fitted())) | {"labels": self.labels_} | self._rows
         record = {"format": _FORMAT, "params": self.get_params(), "figures": [self.log_likelihood_, self.objective_]}
         record |= {"clusters": self.n_clusters_, "held_out": self.held_out_likelihood_, "words": self._vocabulary}
         text = json.dumps(record, default=_for_json)
@@ -196,6 +210,7 @@ class PhraseClusterer:
         if record["format"] != _FORMAT:
             raise InputError(f"{path} has format {record['format']}, and this version reads {_FORMAT}. Upgrade induce")
         loaded, record = cls(**record["params"]), upgraded_clusterer(record)
+        loaded.model, loaded._rows = _imported_class(loaded.model), stored_rows(Path(path).expanduser())
         loaded._labeller, loaded.labels_ = load_labeller(under("model", arrays)), arrays["labels"]
         loaded.log_likelihood_, loaded.objective_ = record["figures"]
         loaded.n_clusters_ = record["clusters"]
@@ -210,19 +225,25 @@ class PhraseClusterer:
     def _recipe(self, graph: GraphConfig) -> Recipe:
         require_range("random_state", self.random_state, 0, 2**31 - 1)
         require_range("n_jobs", self.n_jobs, 1)
-        config, params = read_model(str(self.model)), dict(self.model_params or {})
+        params, given = dict(self.model_params or {}), self.model if isinstance(self.model, type) else None
+        if not (isinstance(self.model, str | PathLike) or is_model_class(self.model)):
+            raise InputError(
+                f"model={self.model!r} is no model. Give a name, a YAML file, or a class (and not an instance of it) "
+                "with the methods step, snapshot, state and labeller"
+            )
+        config = model_of_class(given, params) if given else read_model(str(self.model))
         if unknown := params.keys() - config.keywords().keys():
             known = list(config.keywords())
-            raise InputError(f"model={self.model} has no {min(unknown)}. Its model_params are {known}")
+            raise InputError(f"model={config.name} has no {min(unknown)}. Its model_params are {known}")
         options = {key: params.pop(key, value) for key, value in config.options.items()}
         iterations = config.iterations if self.max_iter is None else self.max_iter
         params |= {"clusters": self.n_clusters, "iterations": iterations, "restarts": self.n_init}
         config = replace(config, options=options, **params)
         graph.check()
         config.check(graph)
-        recipe = Recipe.of(config)
+        recipe = Recipe.of(config, given)
         if recipe.is_baseline:
-            raise InputError(f"model={self.model} is a baseline, which fits nothing. Choose from the other models")
+            raise InputError(f"{recipe.title} is a baseline, which cannot label new text. Choose from the other models")
         return recipe
 
 
@@ -244,8 +265,19 @@ def _in_context(phrases: Iterable[tuple[str, str, str]]) -> tuple[Text, Spans] |
     return text, Spans(starts, starts + list(map(len, middles)))
 
 
+def _imported_class(model: Any) -> Any:
+    """Return the class that a saved model names if its module is imported already, and else the name itself."""
+    module, _, name = model.partition(":")
+    found = vars(sys.modules[module]).get(name) if module in sys.modules else None
+    return found if is_model_class(found) else model
+
+
 def _for_json(value: Any) -> Any:
-    """Convert a path, a mapping or a NumPy scalar to a value that JSON can hold."""
+    """Convert a class, a path, a mapping or an array to a value that JSON can hold."""
+    if isinstance(value, type):
+        return f"{value.__module__}:{value.__qualname__}"
     if isinstance(value, PathLike):
         return fspath(value)
-    return dict(value) if isinstance(value, Mapping) else value.item()
+    if not (isinstance(value, Mapping) or hasattr(value, "tolist")):
+        raise InputError(f"cannot save the parameter {value!r}. Give numbers, strings, lists or arrays in model_params")
+    return dict(value) if isinstance(value, Mapping) else value.tolist()

@@ -7,12 +7,17 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from numpy.typing import NDArray
+
 from induce.api.arguments import Plugins, import_plugins, lines_of
+from induce.api.hypothesis import Hypothesis, hypotheses_of
+from induce.cluster.parameters import parameters, stored_rows
 from induce.corpus.translation_memory import Entry
 from induce.decode.search import OutputRequest
 from induce.localise.opening import open_translator
 from induce.localise.translator import Translator
 from induce.localise.user_files import UserFiles
+from induce.run import files
 from induce.run.config.checks import require_range
 from induce.run.folder import RunFolder
 from induce.systems.labeller import LabelledSpan, RunLabeller
@@ -81,6 +86,22 @@ class Run:
         )
         return [(found.best, found.confidence) for found in results]
 
+    def nbest(self, lines: Iterable[str], k: int = 10, *, n_jobs: int = 1) -> list[list[Hypothesis]]:
+        """Return k-best lists with features and derivations, as `induce.translate nbest=K derivations=true` does.
+
+        Args:
+            lines: Source sentences, as for `translate`.
+            k: The most translations of a line. Above `rescoring.depth`, reranking chooses among them all.
+            n_jobs: The number of processes. It changes no result.
+
+        Returns:
+            For each line, its distinct translations, best first. There are none if the grammar has no derivation.
+        """
+        require_range("k", k, 1, 10**6)
+        require_range("n_jobs", n_jobs, 1)
+        wanted = OutputRequest(k, links=True, trees=True)
+        return list(map(hypotheses_of, self._translator.translate_stream([lines_of("lines", lines)], wanted, n_jobs)))
+
     def correct(self, source: str, translation: str) -> None:
         """Add a pair to this object's memory, so that it is given back and its phrases are reused. No file changes."""
         assert self._translator.segmenter.memory
@@ -98,6 +119,19 @@ class Run:
         """
         require_range("max_length", max_length, 1, 100)
         return list(self._labeller.label(lines_of("lines", lines), max_length))
+
+    def parameters(self) -> dict[str, NDArray[Any]]:
+        """Return the tables of the fitted clustering model by name, as `PhraseClusterer.parameters` does."""
+        return parameters(self._labeller.model, stored_rows(self._folder / files.MODEL))
+
+    def write_splits(self, folder: str | PathLike[str]) -> list[Path]:
+        """Write the run's train, dev and test sets as plain text, as `write_splits=true` does. Return the files.
+
+        The corpus is read again from the files that the run's `data` keys name, and must not have changed.
+        """
+        from induce.pipeline.splits import corpus_of, write_splits  # translating does without the corpus's readers
+
+        return write_splits(corpus_of(self._folder), self._folder.settings().data, Path(folder).expanduser())
 
     @cached_property
     def _translator(self) -> Translator:

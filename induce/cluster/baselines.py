@@ -1,13 +1,16 @@
-"""Baseline labellings of phrase occurrences, which need no fitting."""
+"""Baseline and control labellings of phrase occurrences."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from induce.arrays import Ints
 from induce.corpus.occurrences import Labelling
 from induce.corpus.syntax import NO_CATEGORY, Syntax, pos_categories, samt_categories
-from induce.corpus.text.spans import Spans
+from induce.corpus.text.spans import Phrases, Spans
 from induce.corpus.text.text import Text
+from induce.graph.view import View
+from induce.piecewise import bincount, take
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,19 @@ def hiero(target: Target, clusters: int, seed: int) -> Labelling:
 def random(target: Target, clusters: int, seed: int) -> Labelling:
     """Give each occurrence one of `clusters` labels, uniformly at random."""
     return Labelling.numbered(np.random.default_rng(seed).integers(clusters, size=len(target.spans.start)), clusters)
+
+
+def random_phrases(phrases: Phrases, real: Ints, clusters: int, seed: int) -> Labelling:
+    """Give each phrase type one random label, so that each label is about as frequent as among the `real` labels.
+
+    The types are laid end to end in random order, each as long as its count, and that line is cut into the labels'
+    shares. Independent draws would miss those shares by far, since a few types have many of the occurrences.
+    """
+    view = View.of(phrases.text, phrases.spans, 0)
+    order = np.random.default_rng(seed).permutation(len(view.phrases))
+    counts, labels = bincount(view.phrase, len(order))[order], np.empty(len(order), np.int32)
+    labels[order] = bincount(real, clusters).cumsum().searchsorted(counts.cumsum() - counts / 2)
+    return Labelling.numbered(take(labels, view.phrase), clusters)
 
 
 def pos(target: Target, clusters: int, seed: int) -> Labelling:

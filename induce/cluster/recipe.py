@@ -15,6 +15,11 @@ from induce.run.config.clustering import ModelConfig
 _TRIED_SENTENCES, _TRIED_LENGTH = 200, 3  # a plug-in's labeller is tried on their spans of up to so many words
 
 
+def is_model_class(model: object) -> bool:
+    """Return whether something is a class with the methods of a clustering model."""
+    return isinstance(model, type) and all(hasattr(model, name) for name in ("step", "snapshot", "state", "labeller"))
+
+
 @dataclass(frozen=True)
 class Recipe:
     """A model's settings, with the model class or baseline function that their `_target_` names."""
@@ -23,22 +28,27 @@ class Recipe:
     target: Any
 
     @classmethod
-    def of(cls, config: ModelConfig) -> "Recipe":
-        """Import the settings' `_target_`, and check that it accepts the model's options."""
+    def of(cls, config: ModelConfig, target: type | None = None) -> "Recipe":
+        """Import the settings' `_target_` unless its class is given, and check that it accepts the model's options."""
         try:
-            recipe = cls(config, pkgutil.resolve_name(config._target_))
+            recipe = cls(config, target or pkgutil.resolve_name(config._target_))
         except (ImportError, AttributeError, ValueError) as error:
             raise InputError(
                 f"model={config.name} has _target_={config._target_}, which cannot be imported: {error}. "
                 "If it is in a file of your own, name that with plugins=FILE"
             ) from None
-        check_options("model.options", recipe.target, 3 if recipe.is_baseline else 4, config.keywords())
+        check_options("model.options", recipe.target, 4 if recipe.fits else 3, config.keywords())
         return recipe
 
     @property
+    def fits(self) -> bool:
+        """Whether a model is fitted. If not, a function labels the training phrases by a rule."""
+        return isinstance(self.target, type)
+
+    @property
     def is_baseline(self) -> bool:
-        """Whether the model labels the training phrases by a rule, and fits nothing."""
-        return not isinstance(self.target, type)
+        """Whether the run keeps no model that could label new text. `random_phrases` fits one only for its counts."""
+        return not self.fits or self.config.name == "random_phrases"
 
     @property
     def reads_text(self) -> bool:

@@ -15,6 +15,7 @@ from induce.corpus import tanaka
 from induce.corpus.align import ALIGNERS, align, check_aligner
 from induce.corpus.dataset import Dataset, HeldOut, Lines, TrainingFiles
 from induce.corpus.files import CorpusFiles, direction
+from induce.corpus.monolingual import TextCorpus
 from induce.corpus.sample import sample_corpus
 from induce.corpus.sanity_checks import warn_of_mistakes
 from induce.corpus.split import draw_repeats, split_off
@@ -125,6 +126,11 @@ def _mean_bytes(lines: Sequence[str]) -> float:
 
 def checksums_of(texts: Mapping[str, Sequence[str]]) -> dict[str, str]:
     return {role: _checksum(lines) for role, lines in texts.items()}
+
+
+def text_checksums(corpus: TextCorpus) -> dict[str, str]:
+    """Return the checksums of a corpus of one language, by their roles."""
+    return checksums_of({"train.target": corpus.train.lines} | ({"dev.source": corpus.dev.lines} if corpus.dev else {}))
 
 
 def _checksum(lines: Sequence[str]) -> str:

@@ -10,11 +10,13 @@ import torch
 
 from induce.arrays import Ints
 from induce.cluster import held_out
+from induce.cluster.baselines import random_phrases
 from induce.cluster.checkpoint import Checkpoint
-from induce.cluster.clusterer import Clusterer, choose_clusters
+from induce.cluster.clusterer import Clusterer, Prepared, choose_clusters
 from induce.cluster.fit import Snapshot, Watch
 from induce.cluster.gold import gold_scores
 from induce.cluster.held_out import HeldOutLikelihood
+from induce.cluster.parameters import row_arrays
 from induce.cluster.stored import save_labeller
 from induce.corpus.dataset import HeldOut
 from induce.corpus.occurrences import Labelling
@@ -49,16 +51,7 @@ class ModelFitting:
     ) -> Labelling:
         """Fit and store the model, and return the labels of the sample's occurrences."""
         job, config = self.job, self.job.config
-        clusterer = Clusterer(
-            job.recipe,
-            config.graph,
-            config.seed,
-            job.backend,
-            cached=lambda stage, text, key, build: job.cache.arrays(stage, [digest(text.to_arrays("")), key], build),
-            run=lambda fitting, backend, watch: fit_together(partial(fitting, name=job.recipe.title), backend, watch),
-        )
-        more = job.inputs.more_text.text(self._tokens) if job.inputs.more_text else None
-        prepared = clusterer.prepare(sample, words, more)
+        clusterer, prepared = self._prepared(sample, words)
         rows, held = prepared.rows[: len(sample)], self._held_out(sample, dev)
 
         clusters, likelihoods = config.model.clusters, {}
@@ -69,14 +62,14 @@ class ModelFitting:
                 job.board.scalars({"cluster/held_out_by_clusters": likelihood}, tried)
 
         log.info("Fitting %s with the %s kernel on %s", config.model.name, job.backend.kernel_name, job.backend.device)
-        checkpoint = Checkpoint(job.run / files.CHECKPOINTS / "fit.npz")
-        result = clusterer.fit(prepared, clusters, self._watch(rows, gold, clusters), checkpoint)
+        result = clusterer.fit(prepared, clusters, self._watch(rows, gold, clusters), self._checkpoint())
         self.metrics["cluster/seconds_per_iteration"] = result.seconds_per_iteration
         self.metrics.update({f"cluster/{name}": value for name, value in result.last.figures(result.best).items()})
         if "cluster/log_likelihood" in self.metrics:
             log.info("Log-likelihood: %.4f for each occurrence", self.metrics["cluster/log_likelihood"])
         job.recipe.check_labeller(result.labeller, prepared.sample.phrases)
-        stored = save_labeller(result.labeller)
+        vocabulary = prepared.sample.phrases.text.vocabulary
+        stored = save_labeller(result.labeller) | row_arrays(result.labeller, prepared.data, vocabulary)
         write_arrays(job.run / files.MODEL, stored, sum(each.nbytes for each in stored.values()) <= _MOST_COMPRESSED)
         labels = take(result.labels, prepared.rows)
 
@@ -96,6 +89,31 @@ class ModelFitting:
             )
             self.metrics.update({f"gold/{name}": score for name, score in scores.items()})
         return Labelling.numbered(labels[: len(sample)], clusters)
+
+    def control(self, sample: Sample, words: tuple[Graph, Ints]) -> Labelling:
+        """Fit the model, and return random labels of phrase types that are as frequent as its own. It is not kept."""
+        (clusterer, prepared), config = self._prepared(sample, words), self.job.config
+        log.info("Fitting the real labels, for their frequencies")
+        result = clusterer.fit(prepared, config.model.nominal_clusters, None, self._checkpoint())
+        real = take(result.labels, prepared.rows[: len(sample)])
+        return random_phrases(sample.phrases, real, config.model.nominal_clusters, config.seed)
+
+    def _prepared(self, sample: Sample, words: tuple[Graph, Ints]) -> tuple[Clusterer, Prepared]:
+        """Return the job's clusterer, and the model's input."""
+        job, config = self.job, self.job.config
+        clusterer = Clusterer(
+            job.recipe,
+            config.graph,
+            config.seed,
+            job.backend,
+            cached=lambda stage, text, key, build: job.cache.arrays(stage, [digest(text.to_arrays("")), key], build),
+            run=lambda fitting, backend, watch: fit_together(partial(fitting, name=job.recipe.title), backend, watch),
+        )
+        more = job.inputs.more_text.text(self._tokens) if job.inputs.more_text else None
+        return clusterer, clusterer.prepare(sample, words, more)
+
+    def _checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.job.run / files.CHECKPOINTS / "fit.npz")
 
     def _tokens(self, line: str) -> list[str]:
         return (

@@ -18,7 +18,7 @@ from induce.formats.text import read_corpus_lines
 from induce.graph.concordance import read_graph
 from induce.graph.encoder.files import folder_of
 from induce.graph.graph import Graph
-from induce.pipeline.data import Inputs, checksums_of, read_inputs
+from induce.pipeline.data import Inputs, checksums_of, read_inputs, text_checksums
 from induce.pipeline.room import require_room
 from induce.run.cache import digest
 from induce.run.config.checks import as_paths
@@ -80,9 +80,7 @@ class JobInputs:
             raise InputError(f"system={system.name} needs translations, and data=text has none. Leave it unset")
         self.corpus = corpus = TextCorpus.read(system.config.data)
         _check_baseline(recipe, any(corpus.train.trees))
-        self.checksums = checksums_of(
-            {"train.target": corpus.train.lines} | ({"dev.source": corpus.dev.lines} if corpus.dev else {})
-        )
+        self.checksums = text_checksums(corpus)
 
     def _read_pairs(self, system: System, recipe: Recipe, stages: list[str], earlier: Keys | None) -> None:
         config, was_split = system.config, bool(earlier and SPLIT in earlier["checksums"])
@@ -95,19 +93,19 @@ class JobInputs:
         if system.induces_labels:
             _check_baseline(recipe, "train.trees" in corpus.checksums)
             if not system.run.is_done("labels"):
-                require_room(config, corpus.text_bytes, not recipe.is_baseline, system.run.path)
+                require_room(config, corpus.text_bytes, recipe.fits, system.run.path)
 
     def _read_for_fitting(self, system: System, recipe: Recipe) -> None:
         config = system.config
         gold, encoding = config.data.gold, config.data.encoding
         check_encoding(encoding)
-        if recipe.is_baseline:
-            if gold:
-                log.warning("model=%s fits nothing that could label data.gold, which is not scored", config.model.name)
+        if gold and recipe.is_baseline:
+            log.warning("model=%s fits nothing that could label data.gold, which is not scored", config.model.name)
+        if not recipe.fits:
             return
         if config.graph.encoder:
             folder_of(config.graph.encoder)  # so that a missing one shows before any long work
-        if gold:
+        if gold and not recipe.is_baseline:
             self.treebank = read_treebank(find_file(gold) or Path(gold).expanduser(), encoding)
             content = digest(self.treebank.text.to_arrays("") | self.treebank.syntax.to_arrays())
             self.checksums |= checksums_of({"data.gold": [content]})

@@ -57,13 +57,17 @@ def _label_corpus(job: Job, metrics: dict[str, Any]) -> None:
     dataset, recipe, settings = job.dataset, job.recipe, job.config.graph
     corpus, syntax, (occurrences, graph, edge) = dataset.train, dataset.syntax, job.corpus_graph
     gold = GoldCategories.of(corpus.target, occurrences.target, syntax) if syntax else None
-    if recipe.is_baseline:
+    if not recipe.fits:
         target, clusters = Target(corpus.target, occurrences.target, syntax), recipe.config.nominal_clusters
         labelling = recipe.target(target, clusters, job.config.seed, **recipe.config.keywords())
         _check_baseline(recipe.title, labelling, len(occurrences))
     else:
         sample = Sample.of_corpus(corpus, occurrences, settings.side, settings.window)
-        labelling = ModelFitting(job, dataset.tokenizers, metrics).labelling(sample, (graph, edge), gold, dataset.dev)
+        fitting = ModelFitting(job, dataset.tokenizers, metrics)
+        if recipe.is_baseline:
+            labelling = fitting.control(sample, (graph, edge))
+        else:
+            labelling = fitting.labelling(sample, (graph, edge), gold, dataset.dev)
     heat = None
     if syntax and gold:
         scores = gold.scores(labelling.labels)

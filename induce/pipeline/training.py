@@ -4,6 +4,7 @@ import logging
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from induce.pipeline.labelling import graph_stage, labels_stage
 from induce.pipeline.language_model import lm_stage
 from induce.pipeline.processes import assist, joined_backend
 from induce.pipeline.ranks import is_helper
+from induce.pipeline.splits import SPLITS, write_splits
 from induce.pipeline.testing import repeats_stage, test_stage
 from induce.pipeline.tuning import rescoring_stage, tune_stage
 from induce.report.board import Board
@@ -47,6 +49,7 @@ def train(config: TrainConfig, path: Path, name: str = "") -> dict[str, Any]:
     """Run or resume the experiment in an existing folder, and return its metrics. A sweep gives it a `name`."""
     load_plugins(config.plugins)
     run = RunFolder(path)
+    wants_splits, config = config.write_splits, replace(config, write_splits=False)  # it is no setting of the run
     if (run / files.RECORD).exists():
         if not is_helper():
             with run.locked():
@@ -60,7 +63,7 @@ def train(config: TrainConfig, path: Path, name: str = "") -> dict[str, Any]:
         raise InputError(f"grammar.input_labels needs a fitted model with graph.side=source, not {config.model.name}")
 
     stages = [stage.name for stage in planned_stages(config, system.reads)]
-    with joined_backend(config, "labels" in stages and not recipe.is_baseline and not run.is_done("labels")) as backend:
+    with joined_backend(config, "labels" in stages and recipe.fits and not run.is_done("labels")) as backend:
         if backend.shard.rank:
             assist(backend)
             return {}
@@ -74,6 +77,8 @@ def train(config: TrainConfig, path: Path, name: str = "") -> dict[str, Any]:
                 require_same_run(path, earlier, record)
                 if SPLIT in inputs.checksums and SPLIT not in earlier["checksums"]:
                     _start_again(run)
+            if wants_splits:
+                write_splits(inputs.corpus, config.data, run / SPLITS)
             record |= {"name": name} if name else {}
             _run_stages(Job(config, backend, run, board, cache, system, recipe, inputs, record), stages)
             if config.show:

@@ -10,6 +10,7 @@ from induce import api
 from induce.api import models, parts
 
 PINNED = {
+    "Hypothesis": "(text, score, features, derivation, source_tokens, target_tokens, alignment)",
     "LabelledSpan": "(start, end, label, probability, phrase)",
     "PhraseClusterer": "(model='em', *, n_clusters=25, max_iter=None, n_init=1, random_state=1, device='auto', "
     "n_jobs=1, model_params=None, slots=None, encoder=None, held_out=False, verbose=False)",
@@ -18,6 +19,7 @@ PINNED = {
     "PhraseClusterer.fit_predict": "(self, graph, y=None)",
     "PhraseClusterer.get_params": "(self, deep=True)",
     "PhraseClusterer.load": "(path, *, plugins=())",
+    "PhraseClusterer.parameters": "(self)",
     "PhraseClusterer.predict": "(self, phrases)",
     "PhraseClusterer.predict_proba": "(self, phrases)",
     "PhraseClusterer.save": "(self, path)",
@@ -36,6 +38,9 @@ PINNED = {
     "Run.config": "property",
     "Run.label": "(self, lines, *, max_length=None)",
     "Run.metrics": "property",
+    "Run.nbest": "(self, lines, k=10, *, n_jobs=1)",
+    "Run.parameters": "(self)",
+    "Run.write_splits": "(self, folder)",
     "Run.translate": "(self, lines, *, n_jobs=1)",
 }
 PINNED_FOR_PLUGINS = {
@@ -57,9 +62,11 @@ def described(member):
 
 
 def test_names_and_signatures_stay():
-    assert api.__all__ == ["InputError", "LabelledSpan", "PhraseClusterer", "PhraseGraph", "Run"]
+    assert api.__all__ == ["Hypothesis", "InputError", "LabelledSpan", "PhraseClusterer", "PhraseGraph", "Run"]
     assert issubclass(api.InputError, ValueError)
-    found = {kind.__name__: described(kind) for kind in (api.LabelledSpan, api.PhraseClusterer, api.Run)}
+    found = {
+        kind.__name__: described(kind) for kind in (api.Hypothesis, api.LabelledSpan, api.PhraseClusterer, api.Run)
+    }
     for kind in (api.PhraseClusterer, api.PhraseGraph, api.Run):
         found |= {f"{kind.__name__}.{name}": described(getattr(kind, name)) for name in dir(kind) if name[0] != "_"}
     assert found == PINNED

@@ -1,6 +1,7 @@
 """A model's YAML file as typed settings, for callers that have no Hydra."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,14 @@ def read_model(name: str) -> ModelConfig:
     if MISSING in (config._target_, config.name):
         raise InputError(f"{path} must give the model's _target_ and its name")
     return config
+
+
+def model_of_class(model: type, options: Mapping[str, Any]) -> ModelConfig:
+    """Return the settings of the model in conf/model that has this class, or else the defaults with these `options`."""
+    target = f"{model.__module__}.{model.__qualname__}"
+    shipped = (read_model(str(path)) for path in sorted((CONF / "model").glob("*.yaml")))
+    own = ModelConfig(target, model.__name__, options=dict(options))
+    return next((config for config in shipped if config._target_ == target), own)
 
 
 def _read(path: Path) -> tuple[type[ModelConfig], dict[str, Any]]:

@@ -141,6 +141,7 @@ class TrainConfig:
     objective: str | None = None
     plugins: Any = None  # a module or a file, or a list of them
     memory_gigabytes: float | None = None
+    write_splits: bool = False
 
     def check(self) -> None:
         """Refuse values and combinations that cannot work. A system and a plug-in check their own keys."""
