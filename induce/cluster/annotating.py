@@ -14,9 +14,10 @@ from induce.corpus.text.text import Text
 from induce.formats.storage.archive import prefixed, under
 from induce.graph.annotators import Annotator, WordClasses
 from induce.graph.encoder.codes import EncoderCodes
-from induce.graph.encoder.files import fingerprint
+from induce.graph.encoder.files import fingerprint, folder_of
 from induce.graph.slots import Slots
 from induce.run.config.slots import ENCODER, annotation_of, family_of
+from induce.run.record import folder_checksum
 
 # Returns a stage's arrays, given its name, the text, the rest of its cache key, and the function that builds them.
 Cached = Callable[[str, Text, object, Callable[[], Arrays]], Arrays]
@@ -68,7 +69,7 @@ class Annotating:
             return hmm.tagger(0).save()
 
         with self.backend.in_use(f"Take fewer states than {size} in graph.slots"):
-            return Annotator.load(self.cached("states", text, [size, self.seed], build))
+            return Annotator.load(self.cached("states", text, [size, self.seed, self.backend.device.type], build))
 
     def _encoder(self, text: Text) -> tuple[Annotator, Arrays]:
         """Return the encoder's annotator and the text's codes. Both are cached, since encoding is most of the work."""
@@ -79,7 +80,8 @@ class Annotating:
             fitted, codes = EncoderCodes.fit(text, name, device, self.seed, self.codes)
             return prefixed("fitted", fitted.to_arrays()) | {"codes": codes}
 
+        key = [fingerprint(name), folder_checksum(folder_of(name)), self.codes, self.seed, self.backend.device.type]
         with self.backend.in_use("Choose a smaller graph.encoder"):
-            arrays = self.cached("encoder", text, [fingerprint(name), self.codes, self.seed], build)
+            arrays = self.cached("encoder", text, key, build)
         annotator = replace(EncoderCodes.from_arrays(under("fitted", arrays)), device=device)
         return annotator, dict(zip(ENCODER, arrays["codes"].T, strict=True))

@@ -1,7 +1,9 @@
 """Resolving a model's settings to its class."""
 
 import pkgutil
+import sys
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -54,6 +56,12 @@ class Recipe:
     def reads_text(self) -> bool:
         """Whether the model is fitted on `Phrases` and labels occurrences, instead of the edges of a `Graph`."""
         return bool(getattr(self.target, "reads_text", False))
+
+    @property
+    def module(self) -> str:
+        """The name of the module that `_target_` takes the model from, which need not be the one that defines it."""
+        prefixes = accumulate(self.config._target_.partition(":")[0].split("."), "{}.{}".format)
+        return [name for name in prefixes if name in sys.modules][-1]
 
     @property
     def title(self) -> str:

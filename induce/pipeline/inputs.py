@@ -24,7 +24,7 @@ from induce.run.cache import digest
 from induce.run.config.checks import as_paths
 from induce.run.config.clustering import AUTO
 from induce.run.config.stored import Keys
-from induce.run.record import SPLIT, file_checksums
+from induce.run.record import SPLIT, file_checksums, folder_checksum
 from induce.systems.interface import System
 
 log = logging.getLogger(__name__)
@@ -104,7 +104,7 @@ class JobInputs:
         if not recipe.fits:
             return
         if config.graph.encoder:
-            folder_of(config.graph.encoder)  # so that a missing one shows before any long work
+            self.checksums["graph.encoder"] = folder_checksum(folder_of(config.graph.encoder))
         if gold and not recipe.is_baseline:
             self.treebank = read_treebank(find_file(gold) or Path(gold).expanduser(), encoding)
             content = digest(self.treebank.text.to_arrays("") | self.treebank.syntax.to_arrays())

@@ -15,6 +15,7 @@ from induce.run import files
 from induce.run.cache import Cache, digest
 from induce.scorers.oov.candidates import fit_oov_translator
 from induce.scorers.rerank.interface import SecondPassModel, TrainingPairs
+from induce.scorers.rerank.joint import JointModel
 from induce.scorers.rerank.lexicon import Lexicon
 from induce.scorers.rerank.reranker import BUILT_IN, Reranker
 from induce.scorers.sample import MOST_WORDS, Sample, sampled_pairs
@@ -45,7 +46,7 @@ class ScorerFitting:
         training = TrainingPairs(sample.pairs(), self._word_classes, self._seed)
         table = self._system.labelled_occurrences(self._dataset.train) if "categories" in kinds else None
         labelled = sample.categories(*table) if table else None
-        labels_key = labelled and digest({"start": labelled.source.start, "category": labelled.category})
+        labels_key = labelled and [digest(vars(labelled.source) | {"category": labelled.category}), labelled.size]
         arrays = sample.vocabularies.to_arrays()
         for name, fit in fitters(kinds, sample, training, labelled).items():
             key = self._key(name) + (["class_spans" in kinds, labels_key] if name == "spans" else [])
@@ -80,13 +81,13 @@ class ScorerFitting:
                 return model.fit(training, **settings.options.get(model.kind, {})).save()
 
         def stored(model: type[SecondPassModel]) -> Arrays:
-            if model not in BUILT_IN:  # the cache cannot tell when a plug-in's code has changed
+            if model not in BUILT_IN:  # no key could cover all that a plug-in may read
                 return fitted(model)
             if model is Lexicon and model.kind in self._system.source_context_models:
                 return under(model.kind, read_arrays(self._system.run / files.SOURCE_CONTEXT_MODELS, model.kind))
-            return self._cache.arrays(
-                model.kind, [*self._key(model.kind), digest(more.to_arrays("text"))], partial(fitted, model)
-            )
+            key = [*self._key(model.kind), digest(more.to_arrays("text")), settings.options.get(model.kind, {})]
+            key += [self._backend.device.type] if model is JointModel else []  # the others are fitted on the CPU
+            return self._cache.arrays(model.kind, key, partial(fitted, model))
 
         models = [SecondPassModel.of_kind(kind) for kind in dict.fromkeys(settings.models)]
         return Reranker(sample.vocabularies, [SecondPassModel.load(stored(model)) for model in models])

@@ -16,6 +16,7 @@ from induce.localise.corpus_statistics import fit_statistics
 from induce.localise.user_files import memory_arrays
 from induce.memory import budget_bytes
 from induce.parts import check_parts
+from induce.pipeline.dependencies import Dependencies
 from induce.pipeline.inputs import JobInputs
 from induce.pipeline.job import Job
 from induce.pipeline.labelling import graph_stage, labels_stage
@@ -35,7 +36,7 @@ from induce.run.config.stored import flatten
 from induce.run.config.train import TrainConfig
 from induce.run.damage import clear_damage
 from induce.run.folder import RunFolder, board_folder
-from induce.run.record import SPLIT, make_record, require_same_run, write_record
+from induce.run.record import CODE, SPLIT, make_record, require_same_run, write_record
 from induce.run.stages import planned_stages
 from induce.run.upgrade import resumed_config
 from induce.scorers.rerank.interface import SecondPassModel
@@ -67,14 +68,17 @@ def train(config: TrainConfig, path: Path, name: str = "") -> dict[str, Any]:
         if backend.shard.rank:
             assist(backend)
             return {}
-        cache = Cache(Path(config.cache_dir).expanduser() if config.cache_dir else None, config.cache_gigabytes)
+        dependencies = Dependencies.of(system, recipe)
+        code, folder = dependencies.checksums(), Path(config.cache_dir).expanduser() if config.cache_dir else None
+        cache = Cache(folder, config.cache_gigabytes, code[CODE + "data"])
         budget = budget_bytes(config.memory_gigabytes)
         with run.locked(), memory_budget(budget, path), closing(Board(board_folder(path, name))) as board:
             earlier = run.earlier_record()
             inputs = JobInputs.read(system, recipe, stages, earlier)
-            record = make_record(config, str(backend.device), backend.kernel_name, inputs.checksums)
+            record = make_record(config, str(backend.device), backend.kernel_name, inputs.checksums | code)
             if earlier:
                 require_same_run(path, earlier, record)
+                dependencies.discard_outdated(system, earlier)
                 if SPLIT in inputs.checksums and SPLIT not in earlier["checksums"]:
                     _start_again(run)
             if wants_splits:

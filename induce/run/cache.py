@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib.metadata import distributions
+from itertools import islice
 from logging.handlers import BufferingHandler
 from pathlib import Path
 
@@ -19,9 +21,12 @@ from induce.errors import InputError
 from induce.formats.storage.archive import pack_strings, read_arrays, unpack_strings, write_arrays
 from induce.formats.storage.atomic import PARTIAL_SUFFIX
 from induce.formats.text import write_lines
+from induce.run.config.shipped import CONF
 
 log = logging.getLogger(__name__)
 
+# Those whose versions can change a cached result.
+_LIBRARIES = ("numba", "numpy", "rapidfuzz", "regex", "scipy", "sil-thot", "tokenizers", "torch", "transformers")
 _SUFFIX = ".stage"  # nothing else in the folder is ever deleted
 # Not *, since the folder may hold a user's files or runs too.
 _GITIGNORE = ("# Made by induce, for its cache.", "/.gitignore", "/locks/", f"/*{_SUFFIX}", f"/.*{PARTIAL_SUFFIX}")
@@ -38,9 +43,10 @@ def digest(arrays: Arrays) -> str:
 
 @cache
 def _code() -> str:
-    """Return a hash of the package's code, so that any change to it makes every entry stale."""
-    sources = sorted(Path(__file__).resolve().parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    """Return a hash of the package's code, word lists and libraries. Any change to those makes every entry stale."""
+    sources = [*sorted(Path(__file__).resolve().parents[1].rglob("*.py")), *sorted(CONF.rglob("*.yml"))]
+    versions = [each.version for name in _LIBRARIES for each in islice(distributions(name=name), 1)]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources) + " ".join(versions).encode()).hexdigest()
 
 
 @contextmanager
@@ -60,6 +66,7 @@ class Cache:
 
     folder: Path | None = None  # with none, everything is built
     gigabytes: float = 10
+    patches: str = ""  # a checksum of the user's code that may change what the package's does, for every key
 
     def arrays(self, stage: str, depends_on: object, build: Callable[[], Arrays]) -> Arrays:
         """Return a stage's arrays from the cache, or build and store them.
@@ -68,7 +75,7 @@ class Cache:
         """
         if not self.folder:
             return build()
-        key = hashlib.sha256(json.dumps([_code(), depends_on], sort_keys=True).encode()).hexdigest()
+        key = hashlib.sha256(json.dumps([_code(), self.patches, depends_on], sort_keys=True).encode()).hexdigest()
         path = self.folder / f"{stage}-{key[:32]}{_SUFFIX}"
         with ExitStack() as stack:
             try:

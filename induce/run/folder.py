@@ -35,6 +35,11 @@ def board_folder(run: Path, name: str) -> Path:
     return run / files.TENSORBOARD / re.sub(r'[\\/:*?"<>|]|\.$', "_", name)[:60]
 
 
+def _tags_of(stage: str) -> tuple[str, ...]:
+    """Return how the names of a stage's metrics start."""
+    return ("cluster/", "gold/") if stage == "labels" else (f"{stage}/",)
+
+
 class RunFolder:
     """The folder of one run. A stage is done once metrics.json has `time/STAGE`, which is written last."""
 
@@ -154,7 +159,7 @@ class RunFolder:
             for path in (self / files.CHECKPOINTS).glob(f"{files.TUNING_ROUND}*"):
                 path.unlink()
         if stale := metrics.keys() & {f"time/{stage.name}" for stage in stages}:
-            stale |= {tag for tag in metrics for stage in stages if tag.startswith(f"{stage.name}/")}
+            stale |= {tag for tag in metrics for stage in stages if tag.startswith(_tags_of(stage.name))}
             self.write_json(files.METRICS, {tag: value for tag, value in metrics.items() if tag not in stale})
         if stale := entries.keys() & STAGE_NAMED[name].files:
             write_checksums(self.path, {name: entry for name, entry in entries.items() if name not in stale})

@@ -13,10 +13,12 @@ from induce.run import files
 from induce.run.config.checks import as_paths
 from induce.run.config.stored import INCIDENTAL, Keys, flatten, to_stored
 from induce.run.config.train import TrainConfig
+from induce.run.config.user_code import file_checksum
 from induce.run.folder import RunFolder
 from induce.run.upgrade import FORMAT
 
 SPLIT = "train.withheld"  # the checksum that is there when dev or test was split off
+CODE = "code."  # how the role of the user's code and files in a stage starts
 _PACKAGES = ("torch", "numpy", "numba", "hydra-core", "sacrebleu")
 
 
@@ -59,6 +61,14 @@ def _checksum(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
 
 
+def folder_checksum(folder: Path) -> str:
+    """Return a checksum of the names and contents of all the files under a folder, but for hidden ones and bytecode."""
+    names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    shown = (name for name in names if not any(part.startswith((".", "__pycache__")) for part in name.parts))
+    listing = "".join(f"{name.as_posix()!a} {file_checksum(folder / name)}\n" for name in shown)
+    return hashlib.sha256(listing.encode()).hexdigest()
+
+
 def require_same_run(folder: Path, earlier: Keys, record: Keys) -> None:
     """Refuse a job whose config or inputs differ from those of the run in its folder."""
     before, now = flatten(earlier["config"]), flatten(record["config"])
@@ -74,7 +84,7 @@ def require_same_run(folder: Path, earlier: Keys, record: Keys) -> None:
     changes += [
         f"the content of {role} has changed"
         for role, checksum in earlier["checksums"].items()
-        if record["checksums"].get(role) != checksum
+        if record["checksums"].get(role) != checksum and not role.startswith(CODE)  # those outdate single stages
     ]
     changes += [
         f"{role} was not given before"

@@ -9,15 +9,27 @@ import cloudpickle
 
 from induce.errors import InputError
 from induce.run.config.checks import as_paths
+from induce.run.config.user_code import forget_edited, modules_of
 
 
 def load_plugins(plugins: object) -> None:
-    """Import a module or a Python file, or each of a list. A file becomes the module of its stem."""
+    """Import a module or a Python file, or each of a list. A file becomes the module of its stem.
+
+    One that this process has imported before is imported again if it, or a module of the user's in it, has been edited.
+    """
+    forget_edited()
     for name in as_paths("plugins", plugins):
         if name.endswith(".py"):
             _import_file(Path(name).expanduser())
         else:
             _import_module(name)
+    for name in plugin_modules(plugins):
+        modules_of(name)  # which notes the code as it is now
+
+
+def plugin_modules(plugins: object) -> list[str]:
+    """Return the names of the modules that `load_plugins` imports."""
+    return [Path(name).stem if name.endswith(".py") else name for name in as_paths("plugins", plugins)]
 
 
 def _import_module(name: str) -> None:
