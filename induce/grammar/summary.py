@@ -10,7 +10,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, best_of, group_rows, offsets_of, scramble
+from induce.arrays import Floats, Ints, best_of, distinct, group_rows, offsets_of, scramble
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
 from induce.grammar.index import CorpusIndex
@@ -60,9 +60,19 @@ class Fillers:
 
 @dataclass(frozen=True)
 class CommonRule:
-    """A rule with its share of its category's count, and the training pair `pair`, from 1, as an example."""
+    """A rule of a category, with an example.
+
+    Attributes:
+        share: Its share of its category's count.
+        matches: The number of matches in the sample that give it.
+        fillers: What fills each of its nonterminals.
+        pair: The number of a training pair that has it, from 1.
+        source: Its source side in that pair.
+        target: Its target side in that pair.
+    """
 
     share: float
+    matches: int
     fillers: list[Fillers]
     pair: int
     source: ExampleSide
@@ -207,6 +217,7 @@ def _described(index: CorpusIndex, layout: _Layout, rule: int, share: float) -> 
     example = np.append(parents[best], children[:, best])
     return CommonRule(
         share,
+        len(distinct(layout.instances.match[rows])),
         fillers,
         int(sentence[best]) + 1,
         _example_side(source, sentence[best], phrases.source_spans[example]),

@@ -18,6 +18,7 @@ from induce.systems.by_name import system_of
 from induce.systems.explaining import fragments_of
 from induce.systems.interface import System
 from induce.systems.phrasal import PhrasalSystem
+from induce.systems.scfg import Scfg
 
 SHOWN_LINES, _LABELS = 1000, 500  # at most
 
@@ -46,6 +47,7 @@ def write_report(run: RunFolder) -> None:
         times={tag.removeprefix("time/"): seconds for tag, seconds in metrics.items() if tag.startswith("time/")},
         curves=distinct_curves(curves),
         labels=_labels(run, views) if run.is_done("labels", files.CLUSTERS) else None,
+        rules=_rules(system),
         test=test,
         changes=controlled and Changes.between(*controlled),
         compared=controlled and (controlled[0].name or controlled[0].path.name, "This run"),
@@ -70,6 +72,19 @@ def _labels(run: RunFolder, views: dict[str, Any]) -> dict[str, Any]:
     ]
     shown = {"graph": graph, "heat": views.get("heat_map"), "index": "\n".join(index), "indexed": len(index)}
     return {"rows": rows, "count": len(every), "direction": readable.direction, **shown}
+
+
+def _rules(system: System) -> dict[str, Any] | None:
+    """Return the summary of a run's grammar with the writing direction of each side, or None if it has no rules."""
+    if not (isinstance(system, Scfg) and system.run.is_done("grammar", files.CORPUS, files.LABELS)):
+        return None
+    summary = system.grammar_summary()
+    shown = [rule for category in summary.categories for own in category.rules for rule in own]
+    directions = {
+        side: direction_of(word for rule in shown for _, words in getattr(rule, side).parts for word in words)
+        for side in ("source", "target")
+    }
+    return {"summary": summary, "directions": directions} if shown else None
 
 
 def _test(system: System) -> dict[str, Any]:

@@ -108,3 +108,11 @@ def test_the_summary_tells_how_each_rule_reorders():
     assert {source for source in orders if orders[source] == Order.SWAPPED} == {(1, "de", 2)}
     assert orders["de", 1] == orders[1, "de"] == orders["n", 1, "m"] == Order.MOVED
     assert orders["n", "de"] == Order.PHRASE_PAIR
+
+
+def test_the_summary_counts_matches_and_ranks_the_phrases_that_fill_a_nonterminal():
+    pairs = [([noun, "no"], ["of", noun.upper()], [(0, 1), (1, 0)]) for noun in "abbcccdddd"]
+    extractor, _ = extractor_for(pairs, random.Random(0), names="X")
+    rule = summarize(extractor.index, MAX_LENGTH, 1).categories[0].rules[Order.MOVED][0]
+    assert (symbols(rule.source), symbols(rule.target), rule.matches) == ((1, "no"), ("of", 1), 10)
+    assert rule.fillers[0].phrases == [["d"], ["c"], ["b"]]

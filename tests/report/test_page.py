@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -38,7 +39,7 @@ def sections(page):
 
 def test_a_whole_run_can_be_searched_and_its_markup_stays_text(hostile_sweep, visit):
     page = visit(hostile_sweep / "em/report.html")
-    assert " ".join(sections(page)) == "scores curves labels heat-map graph translations changes time settings"
+    assert " ".join(sections(page)) == "scores curves labels heat-map graph rules translations changes time settings"
     assert page.locator("polyline.restart").count() >= 2 and page.locator(".tree .label").count() >= 10
     assert "$<b>$" in page.inner_text(".heat") and page.locator("script").count() == 3
 
@@ -58,9 +59,43 @@ def test_a_whole_run_can_be_searched_and_its_markup_stays_text(hostile_sweep, vi
     assert page.locator("#drawing .phrase").first.inner_text() == page.input_value("#centre") != SCRIPT
 
 
+@pytest.mark.parametrize("visit", [1280], indirect=True)
+def test_each_category_opens_to_its_rules_with_their_fillers_and_examples(hostile_sweep, visit):
+    page = visit(hostile_sweep / "em/report.html")
+    categories = page.locator("#rules .category")
+    assert sorted(categories.locator("summary > :first-child").all_inner_texts()) == [f"X{n}" for n in range(8)]
+    assert categories.first.locator("table").is_visible() and not categories.last.locator("table").is_visible()
+    categories.last.locator("summary").press("Enter")
+    assert categories.last.locator("table").is_visible()
+
+    page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
+    text = page.inner_text("#rules")
+    assert all(part in text for part in (SCRIPT, "Phrase pairs: ", "Monotone: ", "Moving: ", "Swapping: ", "filled by"))
+    row = page.locator("#rules tr", has=page.locator(".rule > span:first-child .label:nth-of-type(2)")).first
+    _, rule, fillers, example = row.locator("td").all()
+    assert rule.locator("sub").all_inner_texts() == example.locator("sub").all_inner_texts()
+    assert re.fullmatch(r"1 X\d\s\d+%.*\s2 X\d\s\d+%.*", fillers.inner_text(), re.DOTALL)
+    pair = int(example.get_attribute("title").split()[-1])
+    corpus = Path(RunFolder(hostile_sweep / "em").settings().data.dir)
+    for shown, side in zip(example.locator("p").all(), ("xx", "en"), strict=True):
+        words = shown.evaluate("p => [...p.querySelectorAll('b, u')].map(each => each.textContent).join(' ')")
+        assert words in (corpus / f"train.{side}").read_text(encoding="utf-8").splitlines()[pair - 1]
+
+
+@pytest.mark.parametrize("visit", [390], indirect=True)
+def test_a_treebanks_labels_stay_text_in_the_rules(hostile_sweep, visit, train_here, tmp_path):
+    corpus = RunFolder(hostile_sweep / "em").settings().data.dir
+    data = "data=files", f"data.dir={corpus}", "data.source=xx", "data.target=en", "data.limit=12"
+    train_here(tmp_path / "run", *data, "model=samt", "decoder.models=[]", "stop_after=grammar")
+    page = visit(tmp_path / "run/report.html")
+    for place in ("summary > :first-child", ".fillers", "td.rule", "td:nth-child(3)"):
+        assert "$<b>$" in "".join(page.locator(f"#rules {place}").all_text_contents())
+    assert page.locator("#rules bdi b").count() == 0
+
+
 def test_ebmt_shows_its_examples_and_a_name_stays_text(hostile_sweep, visit):
     page = visit(hostile_sweep / "ebmt/report.html")
-    assert "labels" not in sections(page)
+    assert not {"labels", "rules"} & set(sections(page))
     page.locator(".how summary").first.click()
     assert "Training pair" in page.locator(".how").first.inner_text()
     assert visit(hostile_sweep / "=1+1 _a_ &lt;/report.html").inner_text("h1") == "=1+1 _a_ &lt;"
@@ -83,7 +118,9 @@ def test_runs_that_stop_or_fail_have_the_parts_that_they_reached(
 def test_a_run_of_the_first_release_gets_a_report(visit, tmp_path, request):
     run = shutil.copytree(request.config.rootpath / "tests/released/format_1/best", tmp_path / "run")
     write_report(RunFolder(run))
-    assert sections(visit(run / "report.html")) == ["scores", "labels", "translations", "time", "settings"]
+    page = visit(run / "report.html")
+    assert sections(page) == ["scores", "labels", "rules", "translations", "time", "settings"]
+    assert page.locator("#rules .category").count() > 1  # although its labels are soft
 
 
 def test_urdu_runs_from_right_to_left_even_after_a_latin_word(visit, train_here, tmp_path):
@@ -95,8 +132,12 @@ def test_urdu_runs_from_right_to_left_even_after_a_latin_word(visit, train_here,
         "#label-rows .phrase >> nth=0",
         "#translation-rows [data-text] >> nth=0",
         "#translation-rows [data-text] >> nth=1",
+        "#rules .rule span >> nth=0",
+        "#rules .rule span >> nth=1",
     )
     assert [page.eval_on_selector(cell, "cell => getComputedStyle(cell).direction") for cell in cells] == [
+        "rtl",
+        "ltr",
         "rtl",
         "ltr",
         "rtl",
