@@ -21,6 +21,7 @@ from induce.formats.treebanks.trees import unescape_word
 _SPAN = re.compile(r"([0-9]+)-([0-9]+):(.+)")
 _COLUMNS = ("line", "start", "end", "label")
 _SAME_WORDS = "Label the treebank's own sentences and words, in its order"
+_SPLIT_AGAIN = f"{_SAME_WORDS}. A run on raw text splits words in its own way, so score it by training with data.gold"
 
 
 class _Entry(NamedTuple):
@@ -99,10 +100,10 @@ def _problem(entry: _Entry, text: Text, letters: list[list[str]]) -> str:
     if start >= end:
         return f"the span {start}-{end} is empty. Its end is the place after its last word, so the first word is 0-1"
     if end > (length := len(letters[sentence])):
-        return f"the span {start}-{end} ends after the {length} words of sentence {sentence + 1:,}. {_SAME_WORDS}"
+        return f"the span {start}-{end} ends after the {length} words of sentence {sentence + 1:,}. {_SPLIT_AGAIN}"
     if entry.phrase and _letters(entry.phrase) != "".join(letters[sentence][start:end]):
-        words = " ".join(text[sentence][start:end])
-        return f"the span {start}-{end} is {excerpt(entry.phrase)}, but {excerpt(words)} in the treebank. {_SAME_WORDS}"
+        words = excerpt(" ".join(text[sentence][start:end]))
+        return f"the span {start}-{end} is {excerpt(entry.phrase)}, but {words} in the treebank. {_SPLIT_AGAIN}"
     return ""
 
 
