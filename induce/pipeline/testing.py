@@ -61,6 +61,7 @@ def test_stage(job: Job, metrics: dict[str, Any]) -> None:
     ]
     run.write_json(files.DERIVATIONS, {"derivations": derivations}, indent=None)
     write_lines(run / files.HYPOTHESES, hypotheses)
+    write_lines(run / files.TEST_FIRST_PASS, before_reranking)
     run.write_json(files.TEST_SET, asdict(test))
 
     scorer = Scorer(test.references, job.system.tokenizers.bleu_tokenizer)

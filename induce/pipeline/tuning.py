@@ -11,6 +11,7 @@ from induce.decode.tune.checkpoints import checkpointed
 from induce.decode.tune.rounds import Lists, Round, tune, tune_lists
 from induce.formats.cdec.weights import read_weights, write_weights
 from induce.formats.storage.archive import write_arrays
+from induce.formats.text import write_lines
 from induce.localise.quality import COMPARED, QualityEstimator
 from induce.metrics.translation import Scorer, line_scores
 from induce.pipeline.job import Job
@@ -84,13 +85,15 @@ def rescoring_stage(job: Job, metrics: dict[str, Any]) -> None:
     prepared = Prepared(known, names, lambda own, wanted: (known[tuple(each)].first(wanted.count) for each in own))
     translator = replace(translator, search=replace(translator.search, reranking=reranking, prepared=prepared))
     found = list(translator.translate(dev.sources, OutputRequest(), job.backend.workers, confidence=True))
-    scores, before = (
-        scorer.scores(lines) for lines in ([each.best for each in found], [each.decoder_best for each in found])
-    )
-    metrics |= {"dev/bleu": scores.bleu, "dev/first_pass_bleu": before.bleu, "dev/chrf": scores.chrf}
+    hypotheses, before_reranking = [each.best for each in found], [each.decoder_best for each in found]
+    write_lines(job.run / files.DEV_HYPOTHESES, hypotheses)
+    write_lines(job.run / files.DEV_FIRST_PASS, before_reranking)
+    job.run.write_json(files.DEV_SET, asdict(dev))
+    scores = scorer.scores(hypotheses)
+    metrics |= scores.named("dev/") | {"dev/first_pass_bleu": scorer.scores(before_reranking).bleu}
     log.info("Dev BLEU %.2f, chrF %.2f", scores.bleu, scores.chrf)
 
-    by_line = line_scores([each.best for each in found], dev.references)
+    by_line = line_scores(hypotheses, dev.references)
     rows = [
         (each.quality_features, chrf / 100)
         for each, chrf in zip(found, by_line, strict=True)

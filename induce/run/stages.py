@@ -54,8 +54,15 @@ STAGES = (
         (files.GRAMMAR, files.PHRASE_TABLE, files.MEMORIES),
     ),
     Stage("tune", ("lm", "grammar"), (files.WEIGHTS,)),
-    Stage("rescoring", ("tune",), (files.RERANKER, files.RERANKING_WEIGHTS, files.CONFIDENCE)),
-    Stage("test", ("rescoring",), listings=(files.HYPOTHESES, files.TEST_SET, files.DERIVATIONS)),
+    Stage(
+        "rescoring",
+        ("tune",),
+        (files.RERANKER, files.RERANKING_WEIGHTS, files.CONFIDENCE),
+        (files.DEV_HYPOTHESES, files.DEV_FIRST_PASS, files.DEV_SET),
+    ),
+    Stage(
+        "test", ("rescoring",), listings=(files.HYPOTHESES, files.TEST_FIRST_PASS, files.TEST_SET, files.DERIVATIONS)
+    ),
     Stage(
         "repeats",
         ("test",),
