@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
-from sacrebleu.metrics.bleu import BLEU
 
 from induce.arrays import Floats
 from induce.metrics.metric import Metric
@@ -32,9 +31,14 @@ class Bleu(Metric):
         return np.column_stack([matches, totals, closest]).astype(np.float64)
 
     def exact(self, statistics: Floats) -> Floats:
-        rows = statistics.astype(np.int64).tolist()
-        scores = (BLEU.compute_bleu(row[:ORDER], row[ORDER:-1], row[ORDER], row[-1], "exp") for row in rows)
-        return np.array([each.score for each in scores])
+        """Return sacrebleu's BLEU, in which the kth order with no match is credited with 1 / 2^k of one."""
+        matches, totals, reference = statistics[..., :ORDER], statistics[..., ORDER:-1], statistics[..., -1]
+        is_scored = matches.any(axis=-1) & totals.all(axis=-1)
+        totals = np.where(totals > 0, totals, 1)
+        credited = np.where(matches > 0, matches, 0.5 ** (matches == 0).cumsum(axis=-1))
+        log_bleu = np.log(credited / totals).mean(axis=-1) + np.minimum(0, 1 - reference / totals[..., 0])
+        bleu: Floats = 100 * np.exp(log_bleu) * is_scored
+        return bleu
 
     def smoothed(self, statistics: Floats) -> Floats:
         matches, totals, reference = statistics[..., :ORDER], statistics[..., ORDER:-1], statistics[..., -1]

@@ -1,16 +1,15 @@
-"""The interface of a translation metric for tuning and the bootstrap: additive statistics, and scores of their sum."""
+"""The interface of a translation metric for significance tests and tuning: statistics, and scores of their sum."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
+import numpy as np
+
 from induce.arrays import Floats
 
 
-class Metric(ABC):
-    """A translation metric on one test set. The last of its sufficient statistics is the number of reference words."""
-
-    title: str
-    sentences: int
+class CorpusScore(ABC):
+    """A score on one test set that is a function of the sum of its sentences' sufficient statistics."""
 
     @abstractmethod
     def statistics(self, sentence: int, hypotheses: Sequence[str]) -> Floats:
@@ -18,7 +17,18 @@ class Metric(ABC):
 
     @abstractmethod
     def exact(self, statistics: Floats) -> Floats:
-        """Return the score of each row of statistics, as sacrebleu reports it."""
+        """Return the score of the statistics on the last axis, as a run reports it."""
+
+    def by_sentence(self, translations: Sequence[str]) -> Floats:
+        """Return the statistics of one translation of each sentence, as [sentences, statistics]."""
+        return np.concatenate([self.statistics(sentence, [line]) for sentence, line in enumerate(translations)])
+
+
+class Metric(CorpusScore):
+    """A score that weights can be tuned for. The last of its sufficient statistics is the number of reference words."""
+
+    title: str
+    sentences: int
 
     @abstractmethod
     def smoothed(self, statistics: Floats) -> Floats:

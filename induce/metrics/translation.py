@@ -5,24 +5,24 @@ BLEU (Papineni and others, 2002) and chrF (Popović, 2015) are sacrebleu's (Post
 
 import importlib.util
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import zip_longest
 
-from rapidfuzz.distance import Levenshtein
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
 from induce.errors import InputError
 from induce.metrics.bleu import Bleu
 from induce.metrics.chrf import Chrf
-from induce.metrics.metric import Metric
+from induce.metrics.metric import CorpusScore, Metric
+from induce.metrics.word_rates import RATES, WordRate
 
 log = logging.getLogger(__name__)
 
 # sacrebleu's other tokenizers download a model.
 TOKENIZERS = ("none", "13a", "intl", "zh", "char", "ja-mecab", "ko-mecab")
+SCORES = ("bleu", "chrf", "chrf++", *RATES)
 
 
 @dataclass(frozen=True)
@@ -77,37 +77,43 @@ class Scorer:
 
     def scores(self, hypotheses: Sequence[str]) -> Scores:
         """Score the test set. Precision, recall and WER use each sentence's closest reference by edit distance."""
-        matches = edits = wrong = hypothesis_words = reference_words = 0
-        for hypothesis, references in zip(hypotheses, self.reference_words, strict=True):
-            words = self.words(hypothesis)
-            distance, closest = min((Levenshtein.distance(words, other), other) for other in references)
-            matches += (Counter(words) & Counter(closest)).total()
-            edits += distance
-            wrong += distance > 0
-            hypothesis_words += len(words)
-            reference_words += len(closest)
+        rates = {name: self.corpus_score(name) for name in RATES}
+        totals = rates["wer"].by_sentence(hypotheses).sum(axis=0)  # all the rates have the same statistics
         return Scores(
             bleu=self._bleu.corpus_score(hypotheses, self._reference_sets).score,
             chrf=CHRF().corpus_score(hypotheses, self._reference_sets).score,
             chrf_plus_plus=CHRF(word_order=2).corpus_score(hypotheses, self._reference_sets).score,
-            precision=100 * matches / max(hypothesis_words, 1),
-            recall=100 * matches / max(reference_words, 1),
-            wer=100 * edits / max(reference_words, 1),
-            ser=100 * wrong / len(hypotheses),
             signature=str(self._bleu.get_signature()),
+            **{name: rate.exact(totals).item() for name, rate in rates.items()},
         )
 
     def metric(self, name: str) -> Metric:
-        """Return the `Metric` named `bleu`, `chrf` or `chrf++` on this test set, for tuning and the bootstrap."""
+        """Return the `Metric` named `bleu`, `chrf` or `chrf++` on this test set, for tuning."""
         if name == "bleu":
             return Bleu(self.reference_words, self.words)
         return Chrf(self._references, word_order=2 if name == "chrf++" else 0)
+
+    def corpus_score(self, name: str) -> CorpusScore:
+        """Return one of `SCORES` on this test set, for significance tests."""
+        return WordRate(name, self.reference_words, self.words) if name in RATES else self.metric(name)
 
 
 def line_scores(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[float]:
     """Return the sentence-level chrF of each hypothesis. Unlike BLEU, chrF is informative for short sentences."""
     chrf = Chrf([[line for line in row if line.strip()] or [""] for row in references], word_order=0)
     return [chrf.exact(chrf.statistics(number, [line])).item() for number, line in enumerate(hypotheses)]
+
+
+def signature_of(score: str, bleu_signature: str) -> str:
+    """Return the name and signature of one of `SCORES`, given sacrebleu's signature of BLEU on the same set."""
+    fields = dict(field.partition(":")[::2] for field in bleu_signature.split("|"))
+    shared = f"nrefs:{fields['nrefs']}|case:{fields['case']}"
+    if score in RATES:
+        return f"words|{shared}|tok:{fields['tok']}"
+    if score == "bleu":
+        return f"BLEU|{bleu_signature}"
+    pluses = score.removeprefix("chrf")
+    return f"chrF2{pluses}|{shared}|eff:yes|nc:6|nw:{len(pluses)}|space:no|version:{fields['version']}"
 
 
 def tokenizer_in(signature: str) -> str:
