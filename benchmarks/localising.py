@@ -22,7 +22,7 @@ from induce.api import Run
 from induce.formats.bilingual.columns import Columns
 from induce.formats.bilingual.reader import read_bilingual
 from induce.formats.text import read_lines
-from induce.metrics.significance import Bootstrap
+from induce.metrics.significance import difference
 from induce.metrics.translation import Scorer
 
 PLACEHOLDERS = re.compile(
@@ -86,10 +86,11 @@ class Measures:
             assert run.translate([source]) == [reference]
             seconds.append(time.process_time() - began)
         scorer = Scorer([[line] for line in self.references], "13a")
-        chance = Bootstrap(scorer.metric("bleu")).p_value(self.plain[0], lines)
+        bleu = scorer.metric("bleu")
+        p_value = difference(bleu.exact, bleu.by_sentence(self.plain[0])[None], bleu.by_sentence(lines)[None]).p
         slowest = 1000 * max(seconds[1:])
         before, after = (scorer.scores(each).bleu for each in (self.plain[0], lines))
-        return f"BLEU {before:.2f} to {after:.2f}, p {chance:.3f}; a correction takes up to {slowest:.0f} ms"
+        return f"BLEU {before:.2f} to {after:.2f}, p {p_value:.3f}; a correction takes up to {slowest:.0f} ms"
 
     def terms(self) -> str:
         """For a source language with no spaces. A term may gain a capital."""

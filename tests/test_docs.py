@@ -101,9 +101,9 @@ def test_the_tutorials_commands_run(tmp_path, write_corpus):
     done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     heading, hiero, best = (row for row in (tmp_path / "table.tex").read_text().splitlines() if " & " in row)
-    assert "runs & first-pass BLEU & BLEU & chrF & p of chrF & p" in heading
-    assert hiero.startswith("hiero & ") and best.startswith(r"phrase\_labels & ")
-    assert " & 3 & " in hiero and " & 3 & " in best  # the seeds share a row
+    assert heading.startswith("System & first-pass BLEU & BLEU & ") and "p of BLEU & chrF" in heading
+    assert hiero.startswith("hiero (baseline) & ") and best.startswith("best & ")
+    assert r" $\pm$ " in hiero and "over 3 seeds" in (tmp_path / "table.tex").read_text()  # the seeds share a row
 
 
 def test_links_lead_somewhere():

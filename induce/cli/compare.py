@@ -8,12 +8,13 @@ from induce.cli.streams import check_output, write_output
 from induce.errors import InputError
 from induce.formats.plain import read_plain_lines
 from induce.formats.storage.atomic import replacing
-from induce.formats.tables import TABLE_FORMATS
+from induce.formats.tables import csv_lines
 from induce.formats.text import require_same_length
-from induce.metrics.significance import Bootstrap
-from induce.metrics.translation import Scorer, tokenizer_in
-from induce.report.comparison import P_HEADINGS, Comparison, grouped
-from induce.report.results import Result, run_folders
+from induce.metrics.translation import Scorer
+from induce.report.comparison import Comparison, grouped
+from induce.report.comparison_tables import as_rows, csv_columns, notes, paper_table
+from induce.report.results import Result, Translated, run_folders, set_and_score
+from induce.report.row_names import readable_names
 from induce.run.config.checks import as_paths
 from induce.run.config.scoring import CompareConfig
 from induce.run.files import HYPOTHESES, METRICS
@@ -29,27 +30,19 @@ def compare(config: CompareConfig) -> None:
     files = as_paths("hypotheses", config.hypotheses)
     check_output(config.output, *files)
     results = _read([*as_paths("runs", config.runs), *([config.baseline] if config.baseline else [])])
-    tested, bootstraps = [result for result in results if result.test], dict[str, Bootstrap]()
-    if other := next((result for result in tested if result.test != tested[0].test), None):
-        raise InputError(
-            f"{tested[0].path} and {other.path} have different test sets. Compare each set's runs separately. "
-            "To give several seeds the same test set where it is split off, train with one data.split_seed"
-        )
-    if files and not tested:
-        raise InputError("hypotheses need a run that has translated the same test set. Add one to runs")
-    if tested and tested[0].test:
-        scorer = Scorer(tested[0].test.references, tokenizer_in(tested[0].metrics["test/signature"]))
-        results += [_scored(Path(name).expanduser(), tested[0], scorer) for name in files]
-        shown = [name for name in P_HEADINGS if name == "bleu" or f"test/{name}" in config.metrics]
-        bootstraps = {name: Bootstrap(scorer.metric(name)) for name in shown}
+    if any(set_and_score(name)[0] == "test" for name in config.metrics):
+        results += _hypothesis_files(results, files)
+    elif files:
+        raise InputError("hypotheses are translations of the test set, so metrics needs a score such as test/bleu")
     asked = set(config.metrics) - set(CompareConfig().metrics)
     if unknown := asked.difference(*(result.metrics for result in results)):
         log.warning("No run has %s in its %s", ", ".join(sorted(unknown)), METRICS)
     groups = grouped(results)
-    metrics = [name for name in config.metrics if any(name in result.metrics for result in results)]
-    comparison = Comparison(groups, metrics, _baseline(groups, config.baseline), bootstraps)
-    if comparison.baseline is not None:
-        log.info("p is from a paired bootstrap, against the row of %s", groups[comparison.baseline][0].path)
+    names = config.names or readable_names(groups)
+    if len(names) != len(groups):
+        raise InputError(f"names has {len(names)} names, and the rows are: {'; '.join(readable_names(groups))}")
+    metrics = [name for name in dict.fromkeys(config.metrics) if any(name in result.metrics for result in results)]
+    comparison = Comparison(groups, names, metrics, _baseline(groups, config.baseline, metrics))
     log.info("%s", " ".join(comparison.verdict()))
     if config.plots or config.format == "html":
         # A plain table should not wait for Matplotlib.
@@ -64,7 +57,13 @@ def compare(config: CompareConfig) -> None:
                 config.output, [comparison_page(comparison, plots, Path(config.output or "x").expanduser().parent)]
             )
             return
-    write_output(config.output, TABLE_FORMATS[config.format](comparison.table()))
+    if config.format == "csv":
+        for note in notes(comparison, marks=False):  # a CSV file has no place for them
+            log.info("%s", note)
+        write_output(config.output, csv_lines(as_rows(csv_columns(comparison, config.names))))
+    else:
+        table = paper_table(comparison)
+        write_output(config.output, table.latex() if config.format == "latex" else table.markdown())
 
 
 def _save(plots: "dict[str, Plot | Intervals]", path: Path) -> None:
@@ -95,21 +94,39 @@ def _read(names: list[str]) -> list[Result]:
     return results
 
 
-def _scored(path: Path, like: Result, scorer: Scorer) -> Result:
+def _hypothesis_files(results: list[Result], files: list[str]) -> list[Result]:
+    """Check that the runs have one test set, and return a result for each file of hypotheses, scored on it."""
+    tested = [result for result in results if "test" in result.translated]
+    if other := next((each for each in tested if each.held_out("test") != tested[0].held_out("test")), None):
+        raise InputError(
+            f"{tested[0].path} and {other.path} have different test sets. Compare each set's runs separately. "
+            "To give several seeds the same test set where it is split off, train with one data.split_seed"
+        )
+    if files and not tested:
+        raise InputError("hypotheses need a run that has translated the same test set. Add one to runs")
+    return [_scored(Path(name).expanduser(), tested[0]) for name in files]
+
+
+def _scored(path: Path, like: Result) -> Result:
     """Score a file of hypotheses on the test set of the run `like`."""
-    lines = list(read_plain_lines(path))
-    require_same_length(path, lines, like.path / HYPOTHESES, like.hypotheses or [])
-    metrics = scorer.scores(lines).named("test/")
-    return Result(path, {"file": str(path)}, None, metrics, like.test, lines)
+    lines, test = list(read_plain_lines(path)), like.translated["test"]
+    require_same_length(path, lines, like.path / HYPOTHESES, test.hypotheses)
+    metrics = Scorer(test.held_out.references, like.tokenizer).scores(lines).named("test/")
+    return Result(path, {"file": str(path)}, None, metrics, {"test": Translated(test.held_out, lines)}, like.tokenizer)
 
 
-def _baseline(groups: list[list[Result]], name: str | None) -> int | None:
-    """Return the row of the run `name`, or by default the first `hiero` row, or else the first with a test score."""
-    tested = [row for row, group in enumerate(groups) if all(run.test for run in group)]
-    if not name:
-        hiero = [row for row in tested if groups[row][0].settings.get("model.name") == "hiero"]
-        return next(iter(hiero or tested), None)
-    for row in tested:
-        if Path(name).expanduser().resolve() in [run.path.resolve() for run in groups[row]]:
-            return row
-    raise InputError(f"baseline={name} is not a run that has translated its test set")
+def _baseline(groups: list[list[Result]], name: str | None, metrics: list[str]) -> int | None:
+    """Return the row of the run `name`. By default it is the first `hiero` row, or else the first, that can be tested.
+
+    A row can be tested if it has translations of the first set, of test, dev and repeats, that any row has a score of.
+    """
+    if name:
+        for row, group in enumerate(groups):
+            if Path(name).expanduser().resolve() in [run.path.resolve() for run in group if run.tokenizer]:
+                return row
+        raise InputError(f"baseline={name} is not a run that has translated its dev or test set")
+    for part in ("test", "dev", "repeats"):
+        shown = [metric for metric in metrics if set_and_score(metric)[0] == part]
+        if tested := [row for row, own in enumerate(groups) if any(run.lines(each) for run in own for each in shown)]:
+            return next((row for row in tested if groups[row][0].settings.get("model.name") == "hiero"), tested[0])
+    return None

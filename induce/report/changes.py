@@ -1,4 +1,4 @@
-"""The test lines that two runs translate differently."""
+"""The held-out lines that two runs translate differently."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _SHOWN = 15  # of the largest gains, and again of the largest losses
 
 
 class Change(NamedTuple):
-    """A test line that two runs translate differently."""
+    """A held-out line that two runs translate differently."""
 
     line: int  # from 1
     source: str
@@ -27,7 +27,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True)
 class Changes:
-    """The counts of test lines whose translation differs between two runs, and the largest gains and losses in chrF."""
+    """The counts of lines whose translation differs between two runs, and the largest gains and losses in chrF."""
 
     better: int
     worse: int
@@ -37,29 +37,31 @@ class Changes:
     directions: dict[str, str]
 
     @classmethod
-    def between(cls, before: Result, after: Result) -> "Changes":
-        assert after.test and before.hypotheses and after.hypotheses
-        test, old, new = after.test, before.hypotheses, after.hypotheses
+    def between(cls, before: Result, after: Result, part: str = "test") -> "Changes":
+        """Compare two runs' translations of the held-out set `part`."""
+        held_out = after.translated[part].held_out
+        old, new = (run.translated[part].hypotheses for run in (before, after))
         lines = [line for line, pair in enumerate(zip(old, new, strict=True)) if pair[0] != pair[1]]
-        references = [test.references[line] for line in lines]
+        references = [held_out.references[line] for line in lines]
         scores = (line_scores([own[line] for line in lines], references) for own in (old, new))
         rows = [
-            Change(line + 1, test.sources[line], old[line], new[line], test.references[line][0], second - first)
-            for line, first, second in zip(lines, *scores, strict=True)
+            Change(line + 1, held_out.sources[line], old[line], new[line], own[0], second - first)
+            for line, own, first, second in zip(lines, references, *scores, strict=True)
         ]
         rows.sort(key=lambda row: -row.gain)
-        directions = {"source": direction_of(test.sources), "target": direction_of(new)}
+        directions = {"source": direction_of(held_out.sources), "target": direction_of(new)}
         counts = sum(row.gain > 0 for row in rows), sum(row.gain < 0 for row in rows), len(rows), len(new)
         return cls(*counts, rows[:_SHOWN] + rows[_SHOWN:][-_SHOWN:], directions)
 
 
-def is_control(other: Result, run: Result) -> bool:
-    """Return whether `other` is the Hiero control of `run`: the same settings and test set, without categories."""
+def is_control(other: Result, run: Result, part: str = "test") -> bool:
+    """Return whether `other` is the Hiero control of `run`: the same settings and set `part`, without categories."""
     own, others = (
         {key: value for key, value in each.settings.items() if not key.startswith("model.")} for each in (run, other)
     )
     names = [each.settings.get("model.name") for each in (other, run)]
-    return names[0] == "hiero" != names[1] and own == others and bool(run.test) and run.test == other.test
+    is_same_set = part in run.translated and run.held_out(part) == other.held_out(part)
+    return names[0] == "hiero" != names[1] and own == others and is_same_set
 
 
 def control_beside(run: RunFolder) -> tuple[Result, Result] | None:

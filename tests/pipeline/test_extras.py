@@ -69,7 +69,7 @@ def test_tuning_for_chrf_is_recorded_and_compared(tmp_path, train_here, command)
     assert (tmp_path / "bleu/weights.txt").read_text() != (tmp_path / "chrf/weights.txt").read_text()
     assert {"dev/chrf", "test/chrf++"} <= json.loads((tmp_path / "chrf/metrics.json").read_text()).keys()
     table = command("compare", f"runs={tmp_path}", "metrics=[test/chrf,test/chrf++]", "format=csv")
-    assert table.splitlines()[0].endswith("chrF,chrF++,p of chrF,p of chrF++,p")
+    assert "chrF,chrF++,p of chrF,p of chrF++,chrF low," in table.splitlines()[0]
 
 
 @pytest.mark.parametrize("key", ["data.stems=4", "data.stems=[0]", "data.split_words=both", "tune.metric=ter"])

@@ -14,7 +14,7 @@ from induce.api import PhraseClusterer, Run
 from induce.formats.cdec.weights import read_weights
 from induce.localise.opening import open_translator
 from induce.run.folder import RunFolder
-from tests.released.comparing import close_to, lines_of, numbers_of
+from tests.released.comparing import assert_same_row, close_to, lines_of, numbers_of
 
 pytestmark = pytest.mark.slow
 
@@ -155,7 +155,7 @@ def test_runs_are_compared(command, runs, commit):
     output = command("compare", "runs=finished", "format=csv", "metrics=[dev/bleu,test/bleu]", cwd=runs / commit)
     expected = csv.DictReader(lines_of(HERE / commit / "expected/compare.csv"))
     for row, released in zip(csv.DictReader(output.splitlines()), expected, strict=True):
-        assert {column: row[column] for column in released} == released
+        assert_same_row(row, released, runs / commit / "finished", "best")
 
 
 @pytest.mark.parametrize("name", FINISHED)

@@ -12,7 +12,7 @@ import pytest
 from induce.api import PhraseClusterer, Run
 from induce.formats.cdec.weights import read_weights
 from induce.formats.placeholders import PLACEHOLDER
-from tests.released.comparing import close_to, lines_of, numbers_of
+from tests.released.comparing import assert_same_row, close_to, lines_of, numbers_of
 
 pytestmark = pytest.mark.slow
 
@@ -117,7 +117,7 @@ def test_runs_are_compared(command, runs):
     keys = "baseline=finished/phrase", "format=csv", "metrics=[cluster/conditional_entropy,test/bleu]"
     rows = csv.DictReader(command("compare", chosen, *keys, cwd=runs).splitlines())
     for row, released in zip(rows, csv.DictReader(lines_of(FOLDER / "expected/compare.csv")), strict=True):
-        assert {column: row[column] for column in released} == released
+        assert_same_row(row, released, runs / "finished", "phrase")
 
 
 @pytest.mark.parametrize("name", CLUSTERERS)

@@ -30,6 +30,8 @@ class EvaluateConfig:
 
 
 _COMPARED = (
+    "gold/bracket_f1",
+    "cluster/bracket_f1",
     "cluster/conditional_entropy",
     "cluster/phrase_entropy",
     "gold/conditional_entropy",
@@ -50,6 +52,7 @@ class CompareConfig:
     baseline: str | None = None
     hypotheses: Any = None  # a file or a list of files
     metrics: list[str] = field(default_factory=lambda: list(_COMPARED))
+    names: list[str] = field(default_factory=list)  # of the rows, in their order
     format: str = "markdown"
     output: str | None = None
     plots: str | None = None
