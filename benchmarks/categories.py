@@ -3,7 +3,7 @@
 python benchmarks/categories.py RUNS_DIR data=files data.dir=CORPUS data.source=ja data.target=en --seeds 1 2 3
 
 Each run is a folder in RUNS_DIR, and one that is finished is not repeated. `best` and its control run with every seed,
-and the others with the first. `p` is by paired bootstrap, between those two with each seed.
+and the others with the first. `p` is `induce.compare`'s, between those two's means over the seeds.
 """
 
 import argparse
@@ -42,9 +42,9 @@ def main() -> None:
         scores = [bleu_of(args.runs / f"{name}-{seed}", [*keys, f"seed={seed}"]) for seed in seeds]
         spread = f" ± {statistics.stdev(scores):.2f}" if len(scores) > 1 else ""
         print(f"{name}: {statistics.mean(scores):.2f}{spread}", flush=True)
-    for seed in args.seeds if {"best", "control"} <= set(args.systems) else []:
-        best, control = (args.runs / f"{name}-{seed}" for name in ("best", "control"))
-        print(induce("compare", f"runs=[{control},{best}]", f"baseline={control}", "metrics=[test/bleu]").output)
+    if {"best", "control"} <= set(args.systems):
+        runs = [str(args.runs / f"{name}-{seed}") for name in ("control", "best") for seed in args.seeds]
+        print(induce("compare", f"runs=[{','.join(runs)}]", f"baseline={runs[0]}", "metrics=[test/bleu]").output)
 
 
 if __name__ == "__main__":
