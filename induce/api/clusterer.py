@@ -119,14 +119,7 @@ class PhraseClusterer:
         if recipe.reads_text and not sample.whole_sentences:
             raise InputError(f"{recipe.title} needs sentences. Make the graph with from_text or from_parallel")
         backend = Backend.choose(self.device, "auto", self.n_jobs, recipe.config.nominal_clusters)
-        clusterer = Clusterer(
-            recipe,
-            settings,
-            self.random_state,
-            backend,
-            run=lambda fitting, backend, watch: fitting(backend=backend, watch=watch, name=recipe.title),
-        )
-        clusters = recipe.config.clusters
+        clusterer, clusters = Clusterer(recipe, settings, self.random_state, backend), recipe.config.clusters
         with showing_progress(self.verbose):
             prepared = clusterer.prepare(sample, (graph._graph, edge), graph._text)
             likelihoods = clusterer.likelihoods(prepared, None) if self.held_out or clusters == AUTO else {}

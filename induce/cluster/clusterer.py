@@ -93,7 +93,7 @@ class Clusterer:
         start = partial(self.recipe.target, **model.keywords())
         sizes: dict[str, Any] = {"clusters": clusters, "iterations": model.iterations, "restarts": model.restarts}
         fitting = partial(fit, start, prepared.data, seed=self.seed, checkpoint=checkpoint, **sizes)
-        return self.run(fitting, self.backend, watch)
+        return self.run(partial(fitting, name=self.recipe.title), self.backend, watch)
 
     def likelihoods(self, prepared: Prepared, dev: Sample | None) -> dict[int, float]:
         """Return the held-out likelihood by number of clusters: the configured number, or each that `auto` tries.

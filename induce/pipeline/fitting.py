@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -67,6 +67,12 @@ class ModelFitting:
         self.metrics.update({f"cluster/{name}": value for name, value in result.last.figures(result.best).items()})
         if "cluster/log_likelihood" in self.metrics:
             log.info("Log-likelihood: %.4f for each occurrence", self.metrics["cluster/log_likelihood"])
+        else:
+            log.warning(
+                "%s gave no log-likelihood at iteration %d, its last. So cluster/log_likelihood is left out",
+                job.recipe.title,
+                config.model.iterations,
+            )
         job.recipe.check_labeller(result.labeller, prepared.sample.phrases)
         vocabulary = prepared.sample.phrases.text.vocabulary
         stored = save_labeller(result.labeller) | row_arrays(result.labeller, prepared.data, vocabulary)
@@ -107,7 +113,7 @@ class ModelFitting:
             config.seed,
             job.backend,
             cached=lambda stage, text, key, build: job.cache.arrays(stage, [digest(text.to_arrays("")), key], build),
-            run=lambda fitting, backend, watch: fit_together(partial(fitting, name=job.recipe.title), backend, watch),
+            run=fit_together,
         )
         more = job.inputs.more_text.text(self._tokens) if job.inputs.more_text else None
         return clusterer, clusterer.prepare(sample, words, more)

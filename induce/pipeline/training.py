@@ -4,7 +4,6 @@ import logging
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +35,7 @@ from induce.run.config.stored import flatten
 from induce.run.config.train import TrainConfig
 from induce.run.damage import clear_damage
 from induce.run.folder import RunFolder, board_folder
-from induce.run.record import CODE, SPLIT, make_record, require_same_run, write_record
+from induce.run.record import CODE, SPLIT, make_record, require_same_run, warn_of_other_source, write_record
 from induce.run.stages import planned_stages
 from induce.run.upgrade import resumed_config
 from induce.scorers.rerank.interface import SecondPassModel
@@ -50,7 +49,6 @@ def train(config: TrainConfig, path: Path, name: str = "") -> dict[str, Any]:
     """Run or resume the experiment in an existing folder, and return its metrics. A sweep gives it a `name`."""
     load_plugins(config.plugins)
     run = RunFolder(path)
-    wants_splits, config = config.write_splits, replace(config, write_splits=False)  # it is no setting of the run
     if (run / files.RECORD).exists():
         if not is_helper():
             with run.locked():
@@ -79,9 +77,10 @@ def train(config: TrainConfig, path: Path, name: str = "") -> dict[str, Any]:
             if earlier:
                 require_same_run(path, earlier, record)
                 dependencies.discard_outdated(system, earlier)
+                warn_of_other_source(earlier, record)
                 if SPLIT in inputs.checksums and SPLIT not in earlier["checksums"]:
                     _start_again(run)
-            if wants_splits:
+            if config.write_splits:
                 write_splits(inputs.corpus, config.data, run / SPLITS)
             record |= {"name": name} if name else {}
             _run_stages(Job(config, backend, run, board, cache, system, recipe, inputs, record), stages)

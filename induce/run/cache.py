@@ -42,7 +42,7 @@ def digest(arrays: Arrays) -> str:
 
 
 @cache
-def _code() -> str:
+def source_checksum() -> str:
     """Return a hash of the package's code, word lists and libraries. Any change to those makes every entry stale."""
     sources = [*sorted(Path(__file__).resolve().parents[1].rglob("*.py")), *sorted(CONF.rglob("*.yml"))]
     versions = [each.version for name in _LIBRARIES for each in islice(distributions(name=name), 1)]
@@ -75,7 +75,8 @@ class Cache:
         """
         if not self.folder:
             return build()
-        key = hashlib.sha256(json.dumps([_code(), self.patches, depends_on], sort_keys=True).encode()).hexdigest()
+        described = json.dumps([source_checksum(), self.patches, depends_on], sort_keys=True)
+        key = hashlib.sha256(described.encode()).hexdigest()
         path = self.folder / f"{stage}-{key[:32]}{_SUFFIX}"
         with ExitStack() as stack:
             try:

@@ -1,6 +1,7 @@
 """run.json, and whether a job may go on with the run that a folder already holds."""
 
 import hashlib
+import logging
 import platform
 from collections.abc import Callable
 from importlib.metadata import version
@@ -10,12 +11,15 @@ import induce
 from induce.errors import InputError
 from induce.formats.text import open_bytes
 from induce.run import files
+from induce.run.cache import source_checksum
 from induce.run.config.checks import as_paths
 from induce.run.config.stored import INCIDENTAL, Keys, flatten, to_stored
 from induce.run.config.train import TrainConfig
 from induce.run.config.user_code import file_checksum
 from induce.run.folder import RunFolder
 from induce.run.upgrade import FORMAT
+
+log = logging.getLogger(__name__)
 
 SPLIT = "train.withheld"  # the checksum that is there when dev or test was split off
 CODE = "code."  # how the role of the user's code and files in a stage starts
@@ -29,6 +33,7 @@ def make_record(config: TrainConfig, device: str, kernel: str, checksums: dict[s
         "config": to_stored(config),
         "versions": {"induce": induce.__version__, "python": platform.python_version()}
         | {package: version(package) for package in _PACKAGES},
+        "source": source_checksum(),
         "device": device,
         "kernel": kernel,
         "seed": config.seed,
@@ -93,3 +98,12 @@ def require_same_run(folder: Path, earlier: Keys, record: Keys) -> None:
     ]
     if changes:
         raise InputError(f"{folder} holds another run: {'; '.join(changes[:3])}. Choose another hydra.run.dir")
+
+
+def warn_of_other_source(earlier: Keys, record: Keys) -> None:
+    """Warn if induce itself has changed since a run began. Nothing is discarded, so that a run outlives an upgrade."""
+    if earlier.get("source", record["source"]) != record["source"]:
+        log.warning(
+            "The code of induce or of a library has changed since this run began. Its finished stages and "
+            "checkpoints are kept. For results of the present code alone, choose another hydra.run.dir"
+        )

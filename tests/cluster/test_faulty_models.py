@@ -95,9 +95,10 @@ def test_a_baseline_must_give_labels(tmp_path, train_here):
 
 
 @pytest.mark.parametrize("change", ["none", "zeros"])
-def test_a_model_with_no_likelihood_reports_none_and_cannot_win_a_search(tmp_path, train_here, change):
+def test_a_model_with_no_likelihood_reports_none_and_cannot_win_a_search(tmp_path, train_here, caplog, change):
     keys = f"model._target_={__name__}.Altered", f"+model.options.change={change}"
     metrics = train_here(tmp_path / "run", *keys, *SMALL)
+    assert "model=mine gave no log-likelihood at iteration 5" in caplog.text
     assert "cluster/log_likelihood" not in metrics and len(Run(tmp_path / "run").label(["the cat"])[0]) == 3
     for key in ("cluster/log_likelihood", "cluster/objective"):
         with pytest.raises(InputError, match=f"objective={key} is not among the run's figures, with model=mine"):

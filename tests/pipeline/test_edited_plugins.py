@@ -12,7 +12,7 @@ from induce.api import InputError
 from induce.cluster import checkpoint
 from induce.pipeline import scorers
 from induce.pipeline.dependencies import _named_files
-from induce.run import cache
+from induce.run import cache, record
 from induce.run.config.plugins import load_plugins
 from induce.run.config.user_code import modules_of
 
@@ -113,6 +113,15 @@ def test_another_target_under_the_same_name_is_refused(home, train_here):
         train_here(home / "run", *FIT, "model._target_=own_model.Other")
 
 
+def test_a_resumed_run_warns_each_time_that_induce_itself_has_changed(home, train_here, monkeypatch, caplog):
+    old = train_here(home / "run", *FIT)
+    assert train_here(home / "run", *FIT) == old and "has changed" not in caplog.text
+    monkeypatch.setattr(record, "source_checksum", lambda: "another")
+    for times in (1, 2):
+        assert train_here(home / "run", *FIT) == old
+        assert caplog.text.count("induce or of a library has changed") == times
+
+
 @pytest.mark.parametrize("edited", [False, True])
 def test_a_checkpoint_serves_only_the_code_that_wrote_it(home, train_here, monkeypatch, caplog, edited):
     monkeypatch.setattr(checkpoint, "INTERVAL", 0)
@@ -186,7 +195,7 @@ def test_a_shipped_word_list_is_in_every_key(tmp_path, monkeypatch):
     keys = set()
     for words in ("en: [not]", "en: [never]"):
         (tmp_path / "negation.yml").write_text(words)
-        keys.add(cache._code.__wrapped__())
+        keys.add(cache.source_checksum.__wrapped__())
     assert len(keys) == 2
 
 

@@ -11,7 +11,7 @@ Keys = dict[str, Any]
 
 # These change how a run goes, and not what it comes to.
 INCIDENTAL = {"device", "kernel", "workers", "block_edges", "deterministic", "plugins"}
-INCIDENTAL |= {"stop_after", "show", "cache_dir", "cache_gigabytes", "objective", "memory_gigabytes"}
+INCIDENTAL |= {"stop_after", "show", "cache_dir", "cache_gigabytes", "objective", "memory_gigabytes", "write_splits"}
 
 
 def to_stored(config: TrainConfig) -> Keys:
