@@ -67,6 +67,7 @@ def forced_lines(
 
 
 def _line(number: int, reference: str, source: list[str], found: Forced) -> str:
+    """Return a reference's k-best line with its derivation, or else a line that says why it has none."""
     best = found.best
     if not best.translations:
         outcome = "SKIPPED" if found.is_skipped else "UNREACHABLE"
@@ -77,10 +78,14 @@ def _line(number: int, reference: str, source: list[str], found: Forced) -> str:
 
 
 def _log_share(total: int, reachable: int = 0, missing: int = 0, skipped: int = 0) -> None:
+    """Log the share of the searched references that are reachable."""
     if skipped:
-        log.warning("%s of the lines are too long or too repetitive to search, and are SKIPPED", f"{skipped:,}")
+        log.warning("Lines that are SKIPPED, as too long or too repetitive to search: %s", f"{skipped:,}")
     if searched := total - skipped:
         log.info(
-            "Reachable: %s of %s references (%.1f%%). Of the others, %s have a word that no rule gives",
-            *(f"{reachable:,}", f"{searched:,}", 100 * reachable / searched, f"{missing:,}"),
+            "Reachable: %s of %s references (%.1f%%). References with a word that no rule gives: %s",
+            f"{reachable:,}",
+            f"{searched:,}",
+            100 * reachable / searched,
+            f"{missing:,}",
         )

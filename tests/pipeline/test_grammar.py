@@ -106,7 +106,15 @@ def test_forced_decoding_gives_each_derivation_or_the_missing_words_and_the_shar
     assert [float(row[3]) for row in found[:3]] == pytest.approx([float(row[3]) for row in listed], abs=1e-4)
     assert found[0] == listed[0]
     assert [found[row][2:] for row in (3, 4, 6)] == [["UNREACHABLE", "zebra yak"], ["UNREACHABLE", ""], ["SKIPPED", ""]]
-    assert "Reachable: 4 of 6 references (66.7%). Of the others, 1 have" in caplog.text
+    assert "Reachable: 4 of 6 references (66.7%). References with a word that no rule gives: 1" in caplog.text
+    assert "too repetitive to search: 1" in caplog.text
+
+
+def test_references_as_windows_saves_them_give_the_same_lines(home, tmp_path):
+    sources, references = (list(read_lines(home / f"test.{side}"))[:2] for side in ("xx", "en"))
+    saved = ["\ufeff" + references[0] + "\r", references[1] + "\r"]
+    plain, windows = (translated(tmp_path, sources, lines, run=str(home / "hard")) for lines in (references, saved))
+    assert windows == plain and [row[1] for row in plain] == references
 
 
 def test_forced_decoding_reads_raw_text_as_training_did(tmp_path):
