@@ -100,10 +100,15 @@ def test_the_tutorials_commands_run(tmp_path, write_corpus):
     script = "".join(blocks("docs/tutorial.md", "sh"))
     done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    heading, hiero, best = (row for row in (tmp_path / "table.tex").read_text().splitlines() if " & " in row)
+    table = (tmp_path / "table.tex").read_text()
+    heading, *rows = (row for row in table.splitlines() if " & " in row)
     assert heading.startswith("System & first-pass BLEU & BLEU & ") and "p of BLEU & chrF" in heading
-    assert hiero.startswith("hiero (baseline) & ") and best.startswith("best & ")
-    assert r" $\pm$ " in hiero and "over 3 seeds" in (tmp_path / "table.tex").read_text()  # the seeds share a row
+    names = ["Hiero (baseline)", "No phrase labels", "Random phrase labels", "Induced phrase labels"]
+    assert [row.partition(" & ")[0] for row in rows] == names
+    assert all(r" $\pm$ " in row for row in rows) and "over 3 seeds" in table  # the seeds share a row
+    models = [Run(tmp_path / f"paper/{name}/0").config["model"]["name"] for name in ("control", "random", "best")]
+    assert models == ["hiero", "random_phrases", "phrase_labels"]
+    assert "| No phrase labels (baseline) | " in done.stdout and "| Random phrase labels (baseline) | " in done.stdout
 
 
 def test_links_lead_somewhere():
