@@ -14,6 +14,7 @@ _LATEX_MARKS = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "*": "{*}"}
     | {"±": r"$\pm$", "Δ": r"$\Delta$", "\N{MINUS SIGN}": "$-$", "†": r"$^\dagger$", "‡": r"$^\ddagger$"}
 )
+_LIGATURES = re.compile(r"([-`',])(?=\1)|[!?](?=`)")  # the first of two marks that TeX would set as one
 
 
 @dataclass(frozen=True)
@@ -47,4 +48,4 @@ def _markdown_text(text: str) -> str:
 
 
 def _latex_text(text: str) -> str:
-    return " ".join(text.split()).translate(_LATEX_MARKS)
+    return _LIGATURES.sub(r"\g<0>{}", " ".join(text.split()).translate(_LATEX_MARKS))

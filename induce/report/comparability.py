@@ -72,7 +72,7 @@ def _must_agree(metric: str, runs: list[Result]) -> dict[str, Property]:
         needed["the runs were fitted to different phrases"] = _phrases
         needed["each model defines it in its own way"] = _values("model.name")
     if score in _BETTER_WITH_MORE_LABELS:
-        needed["it favours more labels, and the runs have different numbers of them"] = Result.label_count
+        needed["the runs have different numbers of labels, and more labels score better"] = Result.label_count
     if metric == "cluster/objective":
         needed["it includes priors and penalties, in which the runs differ"] = _model_keys
     return needed

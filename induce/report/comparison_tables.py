@@ -122,8 +122,9 @@ def notes(comparison: Comparison, marks: bool = True) -> list[str]:
             if row != comparison.baseline and row not in comparison.differences.get(metric, {})
         ]
         sentences += [f"Not tested: {', '.join(dict.fromkeys(untested))}."] if untested else []
-    for metric, reason in comparison.obstacles.items():
-        sentences.append(f"The rows are not comparable in {heading(metric)}: {reason}.")
+    for reason in dict.fromkeys(comparison.obstacles.values()):
+        titles = " or ".join(heading(metric) for metric, own in comparison.obstacles.items() if own == reason)
+        sentences.append(f"The rows are not comparable in {titles}: {reason}.")
     return sentences
 
 

@@ -134,7 +134,8 @@ def test_a_run_that_stored_no_dev_translations_has_no_dev_p(sweep, capsys, caplo
 def test_a_baselines_labels_are_counted_whatever_its_settings_say(sweep, capsys, caplog):
     with caplog.at_level("INFO"):
         rows_of(capsys, runs=[str(sweep / "0"), str(sweep / "3")], metrics=["cluster/conditional_entropy"])
-        assert "not ranked by H(S|Z): it favours more labels" in caplog.text and "best" not in caplog.text
+        assert "not ranked by H(S|Z): the runs have different numbers of labels" in caplog.text
+        assert "best" not in caplog.text
         rows_of(capsys, runs=[str(sweep / "1"), str(sweep / "3")], metrics=["cluster/conditional_entropy"])
         assert "em has the best H(S|Z)" in caplog.text
 

@@ -58,14 +58,14 @@ def compared(runs, *metrics, baseline=0):
         ("gold/conditional_entropy", {"model.name": "pr", "train.target": "other"}, "a has the best"),
         ("gold/conditional_entropy", {"data.gold": "pud"}, "different treebanks"),
         ("gold/conditional_entropy", {"graph.max_phrase_length": 1}, "different lengths"),
-        ("gold/phrase_entropy", {"model.clusters": 50}, "favours more labels"),
-        ("gold/many_to_one", {"model.clusters": 50}, "favours more labels"),
+        ("gold/phrase_entropy", {"model.clusters": 50}, "numbers of labels"),
+        ("gold/many_to_one", {"model.clusters": 50}, "numbers of labels"),
         ("gold/v_measure", {"model.clusters": 50}, "b has the best"),
         ("gold/bracket_f1", {"model.clusters": 50, "graph.max_phrase_length": 1}, "b has the best"),
         ("gold/corpus_bracket_f1", {"data.gold": "pud"}, "different treebanks"),
         ("gold/right_branching_f1", {}, "no score of a run's quality"),
         ("gold/left_branching_f1", {}, "no score of a run's quality"),
-        ("cluster/conditional_entropy", {"model.clusters": 50}, "favours more labels"),
+        ("cluster/conditional_entropy", {"model.clusters": 50}, "numbers of labels"),
         ("cluster/conditional_entropy", {"data.limit": 100}, "different treebanks"),
         ("cluster/conditional_entropy", {"data.aligner": "hmm"}, "different phrases"),
         ("cluster/corpus_bracket_f1", {"model.clusters": 50, "data.gold": "pud"}, "b has the best"),
@@ -79,7 +79,7 @@ def compared(runs, *metrics, baseline=0):
         ("cluster/held_out_likelihood", {"graph.window": 2}, "different contexts"),
         ("cluster/log_likelihood", {"model.iterations": 9}, "b has the best"),
         ("cluster/log_likelihood", {"model.name": "best_labels"}, "in its own way"),
-        ("cluster/log_likelihood", {"model.clusters": 50}, "favours more labels"),
+        ("cluster/log_likelihood", {"model.clusters": 50}, "numbers of labels"),
         ("cluster/log_likelihood", {"graph.window": 2}, "different graphs"),
         ("cluster/objective", {"model.sigma": 1}, "priors and penalties"),
         ("cluster/posterior_entropy", {}, "no score of a run's quality"),
@@ -102,6 +102,13 @@ def test_the_first_metric_that_can_rank_the_rows_does(result):
     runs = [result("a", dict.fromkeys(metrics, 1.0)), result("b", dict.fromkeys(metrics, 2.0), {"model.clusters": 9})]
     assert compared(runs, *metrics).verdict()[0] == "b has the best gold bracket F1: 2.00."
     assert "not ranked" in compared(runs, *metrics[1:3]).verdict()[0]
+
+
+def test_scores_that_cannot_be_compared_for_one_reason_share_a_note(result):
+    scores = {"gold/v_measure": 1.0, "gold/bracket_f1": 1.0}
+    assert notes(compared([result("a", scores), result("b", scores, {"data.gold": "pud"})], *scores)) == [
+        "The rows are not comparable in gold V-measure or gold bracket F1: the runs were scored on different treebanks."
+    ]
 
 
 def test_equal_settings_on_different_files_share_no_row(result):
@@ -188,6 +195,7 @@ def test_text_stays_text():
     assert markdown.endswith(f"| {' | '.join(cells)} |\n\n{' '.join(cells)}\n\nSignature: `a|b_c`")
     cells = [r"\textless{}script\textgreater{}", "=1+1", r"a\textbar{}b", r"\_x\_y\_", r"\&", r"5\% \$"]
     assert " & ".join(cells) + r" \\" in latex and " ".join(cells) in latex and r"b\_c}" in latex
+    assert r"-{}-fast & so!{}` \\" in PaperTable([["--fast", "so!`"]], [], "").latex()
 
 
 @pytest.mark.parametrize(
