@@ -1,0 +1,1 @@
+"""A neural probabilistic context-free grammar, which induces trees from text."""
