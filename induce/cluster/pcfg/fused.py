@@ -96,7 +96,9 @@ def _inside_of_width(chart: Chart, words: int, width: int, scores: Floats) -> No
         for left in range(1, width):
             most = max(most, scale[first[left] + start] + scale[first[width - left] + start + left])
         for left in range(1, width):
-            weights[left] = math.exp(real(scale[first[left] + start] + scale[first[width - left] + start + left] - most))
+            weights[left] = math.exp(
+                real(scale[first[left] + start] + scale[first[width - left] + start + left] - most)
+            )
 
         peak = broadcast(real(1e-30))
         for column in range(0, size, WIDTH):
