@@ -2,7 +2,7 @@
 
 A sentence's spans lie in the chart by width and then by start, so one matrix product serves all the spans of a width.
 Each span's vectors are scaled so that its largest inside probability is 1, and `scale` has the log of that factor.
-The number of nonterminals must be a multiple of `simd.WIDTH`.
+Nothing here needs torch.
 """
 
 import math
@@ -12,7 +12,57 @@ import numpy as np
 
 from induce.arrays import Floats, Ints
 from induce.cluster.kernels.simd import WIDTH, broadcast, largest, load, maximum, store, total
+from induce.cluster.pcfg.batch import LEAST_EMISSION, Gradients, Posteriors, check_sizes, word_spans
 from induce.jit import compiled, inlined
+
+
+def posteriors(lengths: Ints, emissions: Floats, rules: Floats, root: Floats, scores: Floats) -> Posteriors[Floats]:
+    """Return the log-likelihoods and the marginals of some sentences, in the precision of `rules`.
+
+    The arguments are the fields of a `Batch`, as arrays.
+    """
+    size = len(root)
+    labelled = np.zeros((len(scores), size + -size % WIDTH), rules.dtype)
+    emissions = np.maximum(emissions, LEAST_EMISSION, dtype=rules.dtype)
+    found = gradients(lengths, emissions, rules, root, scores, labelled)
+    found.scores[word_spans(lengths)] = 1
+    return Posteriors(found.log_likelihoods, found.scores, labelled[:, :size], emissions * found.emissions)
+
+
+def gradients(
+    lengths: Ints, emissions: Floats, rules: Floats, root: Floats, scores: Floats, labelled: Floats | None = None
+) -> Gradients[Floats]:
+    """Return the log-likelihoods of some sentences with their gradients, in the precision of `rules`.
+
+    The arguments are the fields of a `Batch`, as arrays, with no emission below `LEAST_EMISSION`.
+    `labelled`, if given, is filled with the marginals of labelled spans. Its columns fill whole vectors of `WIDTH`.
+    """
+    check_sizes(lengths, len(emissions), len(scores))
+    size, real = len(root), rules.dtype
+
+    # The kernel takes whole vectors, so nonterminals of probability 0 are added.
+    padded = size + -size % WIDTH
+    sides = np.zeros((len(rules), 2, padded), real)
+    sides[:, :, :size] = rules.reshape(-1, 2, size)
+    phrasal, lexical = np.zeros((padded, 2 * padded), real), sides[size:].reshape(-1, 2 * padded)
+    phrasal[:size] = sides[:size].reshape(size, -1)
+    padded_root = np.zeros(padded, real)
+    padded_root[:size] = root
+
+    peaks = emissions.max(1, keepdims=True)
+    scaled = np.divide(emissions, peaks, dtype=real)
+    log_likelihoods, d_leaves, d_phrasal, d_root, d_scores = _inside_outside(
+        lengths.astype(np.int64),
+        scaled @ lexical,
+        np.log(peaks[:, 0], dtype=np.float64),
+        phrasal,
+        padded_root,
+        scores.astype(real),
+        np.empty((0, padded), real) if labelled is None else labelled,
+    )
+    d_sides = np.concatenate([d_phrasal[:size], scaled.T @ d_leaves]).reshape(sides.shape)
+    d_rules = d_sides[:, :, :size].reshape(rules.shape)
+    return Gradients(log_likelihoods.astype(real), d_leaves @ lexical.T / peaks, d_rules, d_root[:size], d_scores)
 
 
 class Chart(NamedTuple):
@@ -28,15 +78,16 @@ class Chart(NamedTuple):
 
 
 @compiled
-def inside_outside(
-    lengths: Ints, leaves: Floats, rules: Floats, root: Floats, scores: Floats, posteriors: Floats
+def _inside_outside(
+    lengths: Ints, leaves: Floats, leaf_scale: Floats, rules: Floats, root: Floats, scores: Floats, labelled: Floats
 ) -> tuple[Floats, Floats, Floats, Floats, Floats]:
     """Return each sentence's log-likelihood, and the gradients of their sum in `leaves`, `rules`, `root` and `scores`.
 
-    Sentences have two words or more. The gradient in `scores` is each span's marginal.
-    `posteriors`, [spans, nonterminals], is filled with the marginal of each labelled span, unless it is empty.
+    `leaves` and `leaf_scale` are the words' rows of `children` and `scale`. `rules` has the rows of nonterminals only,
+    and their number is a multiple of `WIDTH`.
+    `labelled`, [spans, nonterminals], is filled with the marginal of each labelled span, unless it is empty.
     """
-    size, longest, real = len(root), lengths.max(), root.dtype
+    size, longest, real = len(root), lengths.max() if len(lengths) else 0, root.dtype
     rows = longest * (longest + 1) // 2
     chart = Chart(
         np.zeros(longest + 2, np.int64),
@@ -47,7 +98,7 @@ def inside_outside(
         np.zeros(rows),
         np.empty(longest, real),
     )
-    likelihoods, marginals = np.empty(len(lengths)), np.ones_like(scores)
+    likelihoods, marginals = np.empty(len(lengths)), np.zeros_like(scores)
     d_leaves, d_rules, d_root = np.empty_like(leaves), np.zeros_like(rules), np.zeros_like(root)
     transposed, first = np.ascontiguousarray(rules.T), chart.first
     word = span = 0
@@ -58,7 +109,8 @@ def inside_outside(
         own = slice(span, span + top + 1)
 
         # The inside pass, from the words up.
-        chart.children[:words], chart.scale[:words] = leaves[word : word + words], 0
+        chart.children[:words] = leaves[word : word + words]
+        chart.scale[:words] = leaf_scale[word : word + words]
         for width in range(2, words + 1):
             _inside_of_width(chart, words, width, scores[own])
             block = slice(first[width], first[width + 1])
@@ -73,7 +125,7 @@ def inside_outside(
             block = slice(first[width], first[width + 1])
             if width < words:
                 np.dot(chart.children_outside[block], transposed, chart.outside[block])
-            _outside_of_width(chart, words, width, scores[own], marginals[own], posteriors[own])
+            _outside_of_width(chart, words, width, scores[own], marginals[own], labelled[own])
         d_rules += np.dot(chart.inside[words : top + 1].T, chart.children_outside[words : top + 1])
         d_leaves[word : word + words] = chart.children_outside[:words]
         word, span = word + words, own.stop
@@ -117,7 +169,7 @@ def _inside_of_width(chart: Chart, words: int, width: int, scores: Floats) -> No
 
 @inlined
 def _outside_of_width(
-    chart: Chart, words: int, width: int, scores: Floats, marginals: Floats, posteriors: Floats
+    chart: Chart, words: int, width: int, scores: Floats, marginals: Floats, labelled: Floats
 ) -> None:
     """Find the marginals of the spans of one width, and pass their `outside` down to their children."""
     first, children, scale, gradient = chart.first, chart.children, chart.scale, chart.children_outside
@@ -125,10 +177,10 @@ def _outside_of_width(
     for start in range(words - width + 1):
         row, listed, summed = first[width] + start, _listed(words, start, width), broadcast(real(0))
         for column in range(0, size, WIDTH):
-            labelled = load(chart.inside, row * size + column) * load(chart.outside, row * size + column)
-            summed = summed + labelled
-            if len(posteriors):
-                store(posteriors, listed * size + column, labelled)
+            product = load(chart.inside, row * size + column) * load(chart.outside, row * size + column)
+            summed = summed + product
+            if len(labelled):
+                store(labelled, listed * size + column, product)
         marginals[listed] = total(summed)
 
         for left in range(1, width):
