@@ -5,7 +5,7 @@ defaults:
 
 hydra:
   help:
-    header: Score hypotheses=FILE against references=FILE or references=[A,B], or labels=FILE against gold=TREEBANK.
+    header: Score hypotheses=FILE against references=FILE or references=[A,B], or trees=FILE or labels=FILE against gold=TREEBANK.
     template: |
       ${hydra.help.header}
 

@@ -1,4 +1,4 @@
-"""Score translations against references, and print the scores as JSON."""
+"""Score translations against references, or trees or labels against a treebank, and print the scores as JSON."""
 
 from omegaconf import DictConfig
 

@@ -1,4 +1,4 @@
-"""The `induce.evaluate` command, which scores translations against references, or labels against a treebank."""
+"""`induce.evaluate`, which scores translations against references, and trees or labels against a treebank."""
 
 import json
 import logging
@@ -9,12 +9,14 @@ import numpy as np
 
 from induce.corpus.files import find_file
 from induce.corpus.labelled_spans import read_labelled_spans
+from induce.corpus.parses import read_parses
 from induce.corpus.text.languages import bleu_tokenizer_for
 from induce.corpus.text.spans import all_spans
-from induce.corpus.treebank import read_treebank
+from induce.corpus.treebank import is_conllu, read_treebank, read_trees
 from induce.errors import InputError
 from induce.formats.plain import read_plain_lines
 from induce.formats.text import require_same_length
+from induce.metrics.brackets import bracket_scores
 from induce.metrics.gold import GoldCategories
 from induce.metrics.translation import Scorer
 from induce.run.config.checks import as_paths
@@ -24,8 +26,9 @@ log = logging.getLogger(__name__)
 
 
 def evaluate(config: EvaluateConfig) -> None:
-    """Print the scores of the hypotheses or of the labels, as JSON."""
-    print(json.dumps(_label_scores(config) if config.labels else _translation_scores(config), indent=2))
+    """Print the scores of the hypotheses, of the trees or of the labels, as JSON."""
+    scores = _tree_scores if config.trees else _label_scores if config.labels else _translation_scores
+    print(json.dumps(scores(config), indent=2))
 
 
 def _translation_scores(config: EvaluateConfig) -> Mapping[str, float | str]:
@@ -40,6 +43,19 @@ def _translation_scores(config: EvaluateConfig) -> Mapping[str, float | str]:
     scorer = Scorer(list(zip(*references, strict=True)), tokenizer)
     scorer.warn_if_too_short("The test set")
     return scorer.scores(hypotheses).named()
+
+
+def _tree_scores(config: EvaluateConfig) -> Mapping[str, float | str]:
+    assert config.trees and config.gold
+    path = find_file(config.gold) or Path(config.gold).expanduser()
+    remedy = "Give a treebank of phrases in brackets"
+    if is_conllu(path):
+        raise InputError(f"{config.gold} is CoNLL-U, which has dependencies and no phrases to score. {remedy}")
+    gold = read_trees(path)
+    if not (scores := bracket_scores(gold, read_parses(Path(config.trees).expanduser(), gold), config.max_length)):
+        within = f" of up to {config.max_length} words" if config.max_length else ""
+        raise InputError(f"no sentence{within} in {config.gold} has a phrase of several words inside it. {remedy}")
+    return scores
 
 
 def _label_scores(config: EvaluateConfig) -> Mapping[str, float]:

@@ -24,11 +24,12 @@ class Treebank:
 
     text: Text
     syntax: Syntax
+    has_brackets: bool = True  # CoNLL-U has none: its constituents are derived from dependencies
 
 
 def is_treebank(path: Path, encoding: str = "utf-8") -> bool:
     """Return whether a file holds bracketed trees or CoNLL-U and not plain text, judging by its first lines."""
-    lines = list(islice(read_records(path, encoding, "data.encoding"), _FIRST_LINES))
+    lines = _first_lines(path, encoding)
     return _is_conllu(path, lines) or looks_bracketed(lines)
 
 
@@ -48,7 +49,16 @@ def read_treebank(path: Path, encoding: str = "utf-8") -> Treebank:
     if untagged := sum(tree.tags.count(NO_TAG) for tree in trees):
         log.warning("%s words of %s have no tag, and cannot be scored", f"{untagged:,}", path)
     text = Text.of(tree.leaves for tree in trees)
-    return Treebank(text, Syntax.of(text, trees))
+    return Treebank(text, Syntax.of(text, trees), not is_conllu(path, encoding))
+
+
+def is_conllu(path: Path, encoding: str = "utf-8") -> bool:
+    """Return whether a treebank is in CoNLL-U, and not in brackets."""
+    return _is_conllu(path, _first_lines(path, encoding))
+
+
+def _first_lines(path: Path, encoding: str) -> list[str]:
+    return list(islice(read_records(path, encoding, "data.encoding"), _FIRST_LINES))
 
 
 def _is_conllu(path: Path, first_lines: list[str]) -> bool:

@@ -1,7 +1,7 @@
 """Penn-style treebank files, in which trees span several lines and come with IDs, comments and empty elements."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -9,13 +9,14 @@ from pathlib import Path
 from induce.errors import InputError, excerpt
 from induce.formats.treebanks.trees import MAX_DEPTH, ROOTS, Tree, bare_category, token_pattern, unescape_word
 
-_NO_TREE = re.compile(
-    r"""(?: \s++
-          | /\*.*?\*/ | /~\*.*?\*~/                     # comments of several lines
-          | (?:[#;%<]|//|\*x\*)[^\n]*+                  # comments of one line, SGML tags, Penn's copyright notice
-          | \(\s*+(?:ROOT|TOP)?\s*+(?:\(\s*+\))?\s*+\)  # a failed parse
-        )*+""",
-    re.DOTALL | re.VERBOSE,
+_COMMENT = r"""\s++
+    | /\*.*?\*/ | /~\*.*?\*~/     # comments of several lines
+    | (?:[#;%<]|//|\*x\*)[^\n]*+  # comments of one line, SGML tags, Penn's copyright notice
+"""
+_FAILED_PARSE = re.compile(r"\(\s*+(?:ROOT|TOP)?\s*+(?:\(\s*+\))?\s*+\)")
+_COMMENTS, _NO_TREE = (
+    re.compile(f"(?:{skipped})*+", re.DOTALL | re.VERBOSE)
+    for skipped in (_COMMENT, f"{_COMMENT}|{_FAILED_PARSE.pattern}")
 )
 _COMMENT_LINE = re.compile(r"\s*;;")  # the one kind that may also stand inside a tree
 _NESTED_WORD = re.compile(r"\(\s*+[^\s()]*+\s*+\(\s*+[^\s()]++\s++[^\s()]++\s*+\)\s*+[()]", re.ASCII)
@@ -48,24 +49,36 @@ def looks_bracketed(lines: Sequence[str]) -> bool:
 
 def parse_treebank(lines: Iterable[str], path: Path) -> Iterator[Tree]:
     """Yield the trees in a treebank's lines, without empty elements and metadata. Trees with no words are skipped."""
+    return (tree for tree in _trees(lines, path, is_empty_element) if tree.leaves)
+
+
+def parse_parser_output(lines: Iterable[str], path: Path) -> Iterator[Tree]:
+    """Yield the trees that a parser wrote. An asterisk is a word, and a failed parse is a tree with no words."""
+    return _trees(lines, path, lambda tag, _: tag == "-NONE-")
+
+
+def _trees(lines: Iterable[str], path: Path, is_empty: Callable[[str, str], bool]) -> Iterator[Tree]:
     text = "\n".join("" if _COMMENT_LINE.match(line) else line for line in lines)
-    position, tokens = _next_tree(text, 0), token_pattern(text)
+    position, tokens = _next_tree(text, 0, _COMMENTS), token_pattern(text)
     while position < len(text):
-        tree, end = _parse_tree_at(text, position, tokens, path)
-        if tree.leaves:
-            yield tree
-        position = _next_tree(text, end)
+        tree, end = _parse_tree_at(text, position, tokens, path, is_empty)
+        yield tree
+        position = _next_tree(text, end, _COMMENTS)
 
 
-def _next_tree(text: str, position: int) -> int:
-    skipped = _NO_TREE.match(text, position)
+def _next_tree(text: str, position: int, ignored: re.Pattern[str] = _NO_TREE) -> int:
+    skipped = ignored.match(text, position)
     assert skipped  # the pattern matches the empty string
     return skipped.end()
 
 
-def _parse_tree_at(text: str, begin: int, tokens: re.Pattern[str], path: Path) -> tuple[Tree, int]:
+def _parse_tree_at(
+    text: str, begin: int, tokens: re.Pattern[str], path: Path, is_empty: Callable[[str, str], bool]
+) -> tuple[Tree, int]:
     """Parse the tree that starts at offset `begin` of the text. Return the tree and the offset of its end."""
     tree = Tree([], [], {})
+    if failed := _FAILED_PARSE.match(text, begin):
+        return tree, failed.end()
     opened: list[_Bracket] = []
     for part in tokens.finditer(text, begin):
         tag, word, opening, label, other = part.groups()
@@ -73,7 +86,7 @@ def _parse_tree_at(text: str, begin: int, tokens: re.Pattern[str], path: Path) -
         in_metadata = bool(opened) and opened[-1].in_metadata
         if tag:
             word = word.rstrip(" \t\n\r\f\v")
-            if not (in_metadata or _is_metadata(tag, len(opened)) or _is_empty_element(tag, word)):
+            if not (in_metadata or _is_metadata(tag, len(opened)) or is_empty(tag, word)):
                 tree.leaves.append(word if word in _QUOTES else unescape_word(word))
                 tree.tags.append(_category(tag))
                 tree.categories[words, words + 1] = _category(tag)
@@ -99,7 +112,8 @@ def _is_metadata(label: str, depth: int) -> bool:
     return label in _METADATA or (label == "ID" and depth <= 1)
 
 
-def _is_empty_element(tag: str, word: str) -> bool:
+def is_empty_element(tag: str, word: str) -> bool:
+    """Return whether a treebank's leaf is a trace or a null word."""
     if word == "0" and _ZERO_TAG.fullmatch(_category(tag)):
         return True
     return tag == "-NONE-" or (bool(_TRACE.fullmatch(word)) and tag not in _SYMBOL_TAGS)

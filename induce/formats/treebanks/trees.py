@@ -1,6 +1,9 @@
 """Bracketed parse trees, one a line."""
 
 import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
@@ -35,6 +38,13 @@ _UNESCAPED = {
     "''": '"',
 }
 _ESCAPE = re.compile("|".join(map(re.escape, _UNESCAPED)), re.IGNORECASE | re.ASCII)
+_ESCAPED = str.maketrans({"(": "-LRB-", ")": "-RRB-"})
+_PUNCTUATION_TAG = re.compile(
+    r"""[^\w$\#]+ | -?[LR][RSC]B-? | HYPH | NFP  # the Penn Treebank's, where $ and # tag words, and OntoNotes'
+      | PU | PUNC | PUNCT | PONCT | PUNT | PNT | LET | INTERP
+      | \$[^\w$].* | \$[LR]RB                    # NEGRA's and TIGER's""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +60,42 @@ class Tree:
 def bare_category(label: str) -> str:
     """Drop function tags and indices: NP-SBJ=2 and NP*SUBJ are NP, and -LRB- stays."""
     return label if label[0] in "-=" else re.split(r"[-=]|(?<=\w)\*(?=\w)", label)[0]
+
+
+@lru_cache(maxsize=4096)
+def is_punctuation_tag(tag: str) -> bool:
+    """Return whether a part of speech is that of punctuation, in any of the common treebanks."""
+    return bool(_PUNCTUATION_TAG.fullmatch(tag))
+
+
+def projected(tree: Tree, anchors: Sequence[int]) -> dict[tuple[int, int], str]:
+    """Return a tree's constituents as spans of `anchors`, which are sorted positions of its leaves.
+
+    Constituents that hold the same anchors become one, with the category of the widest.
+    """
+    places = [bisect_left(anchors, position) for position in range(len(tree.leaves) + 1)]
+    by_width = sorted(tree.categories.items(), key=lambda item: item[0][1] - item[0][0])
+    return {(places[start], places[end]): name for (start, end), name in by_width if places[start] < places[end]}
+
+
+def regrouped(tree: Tree, anchors: Sequence[int], leaves: list[str]) -> Tree:
+    """Return a tree over other leaves, each of which takes the place and the tag of the old leaf at its anchor."""
+    tags = [tree.tags[anchor] for anchor in anchors]
+    return Tree(leaves, tags, projected(tree, anchors) | {(at, at + 1): tag for at, tag in enumerate(tags)})
+
+
+def format_tree(tree: Tree) -> str:
+    """Write a tree on one line, under a node ROOT, with round brackets in words as -LRB- and -RRB-."""
+    opening, closing = defaultdict[int, str](str), Counter[int]()
+    for (start, end), name in sorted(tree.categories.items(), key=lambda item: -item[0][1]):
+        if end - start > 1:
+            opening[start] += f"({name} "
+            closing[end - 1] += 1
+    nodes = []
+    for at, (tag, word) in enumerate(zip(tree.tags, tree.leaves, strict=True)):
+        gap = " " * word.endswith("\\")  # or the backslash would escape the bracket
+        nodes.append(f" {opening[at]}({tag} {word.translate(_ESCAPED)}{gap}){')' * closing[at]}")
+    return f"(ROOT{''.join(nodes)})"
 
 
 def token_pattern(text: str) -> re.Pattern[str]:

@@ -16,14 +16,16 @@ class EvaluateConfig:
     language: str | None = None
     tokenize: str | None = None
     labels: str | None = None
+    trees: str | None = None
     gold: str | None = None
-    max_length: int | None = None  # of the spans of `labels` that are scored
+    max_length: int | None = None  # of the spans of `labels`, or the sentences of `trees`, that are scored
 
     def check(self) -> None:
-        given = {key for key in ("hypotheses", "references", "labels", "gold") if getattr(self, key)}
-        if given not in ({"hypotheses", "references"}, {"labels", "gold"}):
+        given = {key for key in ("hypotheses", "references", "labels", "trees", "gold") if getattr(self, key)}
+        if given not in ({"hypotheses", "references"}, {"labels", "gold"}, {"trees", "gold"}):
             raise InputError(
-                "give hypotheses=FILE and references=FILE, or references=[A,B]; or else labels=FILE and gold=TREEBANK"
+                "give hypotheses=FILE and references=FILE, or references=[A,B]; or trees=FILE and gold=TREEBANK; "
+                "or labels=FILE and gold=TREEBANK"
             )
         as_paths("references", self.references)
         require_range("max_length", self.max_length, 1)
