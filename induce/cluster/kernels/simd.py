@@ -159,6 +159,16 @@ def minimum(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 
 @_primitive(lambda first, second, value: value)
+def multiply_add(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Return `first * second + value`, in one instruction if the processor has it."""
+    kind, bits = arguments[0].type, signature.return_type.dtype.bitwidth
+    name = f"llvm.fmuladd.v{WIDTH}f{bits}"
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind] * 3), name), arguments
+    )
+
+
+@_primitive(lambda first, second, value: value)
 def at_least(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Return `value` in the lanes where `first` >= `second`, and 0 in the others."""
     first, second, value = arguments
