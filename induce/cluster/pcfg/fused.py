@@ -6,14 +6,17 @@ Nothing here needs torch.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from induce.arrays import Floats, Ints
-from induce.cluster.kernels.simd import WIDTH, broadcast, largest, load, maximum, store, total
+from induce.cluster.kernels.simd import WIDTH, broadcast, item, largest, load, maximum, multiply_add, store, total
 from induce.cluster.pcfg.batch import LEAST_EMISSION, Gradients, Posteriors, check_sizes, word_spans
 from induce.jit import compiled, inlined
+
+_TILE = 2 * WIDTH  # the columns that a matrix product takes at once
 
 
 def posteriors(lengths: Ints, emissions: Floats, rules: Floats, root: Floats, scores: Floats) -> Posteriors[Floats]:
@@ -22,7 +25,7 @@ def posteriors(lengths: Ints, emissions: Floats, rules: Floats, root: Floats, sc
     The arguments are the fields of a `Batch`, as arrays.
     """
     size = len(root)
-    labelled = np.zeros((len(scores), size + -size % WIDTH), rules.dtype)
+    labelled = np.zeros((len(scores), _tiled(size)), rules.dtype)
     emissions = np.maximum(emissions, LEAST_EMISSION, dtype=rules.dtype)
     found = gradients(lengths, emissions, rules, root, scores, labelled)
     found.scores[word_spans(lengths)] = 1
@@ -35,37 +38,77 @@ def gradients(
     """Return the log-likelihoods of some sentences with their gradients, in the precision of `rules`.
 
     The arguments are the fields of a `Batch`, as arrays, with no emission below `LEAST_EMISSION`.
-    `labelled`, if given, is filled with the marginals of labelled spans. Its columns fill whole vectors of `WIDTH`.
+    `labelled`, if given, is filled with the marginals of labelled spans. It must be 0, with `_tiled(N)` columns.
     """
     check_sizes(lengths, len(emissions), len(scores))
-    size, real = len(root), rules.dtype
+    size, tags, real = len(root), emissions.shape[1], rules.dtype
 
-    # The kernel takes whole vectors, so nonterminals of probability 0 are added.
-    padded = size + -size % WIDTH
-    sides = np.zeros((len(rules), 2, padded), real)
-    sides[:, :, :size] = rules.reshape(-1, 2, size)
-    phrasal, lexical = np.zeros((padded, 2 * padded), real), sides[size:].reshape(-1, 2 * padded)
-    phrasal[:size] = sides[:size].reshape(size, -1)
-    padded_root = np.zeros(padded, real)
-    padded_root[:size] = root
+    # The kernel takes whole tiles, so symbols of probability 0 are added.
+    padded, padded_tags = _tiled(size), _tiled(tags)
+    sides = rules.reshape(size + tags, 2, size)
+    phrasal = _padded(sides[:size], (padded, 2, padded), real).reshape(padded, -1)
+    lexical = _padded(sides[size:], (padded_tags, 2, padded), real).reshape(padded_tags, -1)
+    peaks = emissions.max(1, keepdims=True).astype(real)
+    scaled = _padded(emissions / peaks, (len(emissions), padded_tags), real)
 
-    peaks = emissions.max(1, keepdims=True)
-    scaled = np.divide(emissions, peaks, dtype=real)
-    log_likelihoods, d_leaves, d_phrasal, d_root, d_scores = _inside_outside(
-        lengths.astype(np.int64),
-        scaled @ lexical,
-        np.log(peaks[:, 0], dtype=np.float64),
-        phrasal,
-        padded_root,
-        scores.astype(real),
+    leaves = _product(scaled, lexical)
+    grammar = _Grammar(phrasal, phrasal.T.copy(), _padded(root, (padded,), real))
+    found = _Found(
+        np.empty(len(lengths)),
+        np.empty_like(leaves),
+        np.zeros_like(phrasal),
+        np.zeros(padded, real),
+        np.zeros(len(scores), real),
         np.empty((0, padded), real) if labelled is None else labelled,
     )
-    d_sides = np.concatenate([d_phrasal[:size], scaled.T @ d_leaves]).reshape(sides.shape)
+    chart, leaf_scale = _Chart.empty(int(lengths.max(initial=0)), padded, real), np.log(peaks[:, 0], dtype=np.float64)
+    _inside_outside(lengths.astype(np.int64), leaves, leaf_scale, scores.astype(real), grammar, chart, found)
+
+    d_emissions = _product(found.leaves, lexical.T)[:, :tags] / peaks
+    d_sides = np.concatenate([found.rules[:size], _product(scaled.T, found.leaves)[:tags]]).reshape(-1, 2, padded)
     d_rules = d_sides[:, :, :size].reshape(rules.shape)
-    return Gradients(log_likelihoods.astype(real), d_leaves @ lexical.T / peaks, d_rules, d_root[:size], d_scores)
+    return Gradients(found.log_likelihoods.astype(real), d_emissions, d_rules, found.root[:size], found.scores)
 
 
-class Chart(NamedTuple):
+def _tiled(size: int) -> int:
+    """Round a number of symbols up to whole tiles."""
+    return size + -size % _TILE
+
+
+def _padded(table: Floats, shape: tuple[int, ...], real: DTypeLike) -> Floats:
+    """Return a copy of a table, with zeros added to give it a shape."""
+    padded = np.zeros(shape, real)
+    padded[tuple(map(slice, table.shape))] = table
+    return padded
+
+
+def _product(left: Floats, right: Floats) -> Floats:
+    """Multiply two matrices on this thread. The columns of `right` fill whole tiles."""
+    product = np.zeros((len(left), right.shape[1]), left.dtype)
+    _add_product(product, np.ascontiguousarray(left), False, np.ascontiguousarray(right))
+    return product
+
+
+class _Grammar(NamedTuple):
+    """The probabilities of a grammar's nonterminals."""
+
+    rules: Floats  # [nonterminals, 2 * nonterminals]
+    transposed: Floats  # a contiguous copy of `rules.T`
+    root: Floats
+
+
+class _Found(NamedTuple):
+    """The kernel's results: each sentence's log-likelihood, the gradients of their sum, and the labelled marginals."""
+
+    log_likelihoods: Floats
+    leaves: Floats
+    rules: Floats
+    root: Floats
+    scores: Floats
+    labelled: Floats  # [spans, nonterminals], or empty if it is not wanted
+
+
+class _Chart(NamedTuple):
     """The work space of one sentence."""
 
     first: Ints  # [widths + 2]: the row of each width's first span
@@ -76,60 +119,105 @@ class Chart(NamedTuple):
     scale: Floats  # [spans], in float64
     weights: Floats  # [words]: the relative scale of each split of one span
 
+    @classmethod
+    def empty(cls, words: int, size: int, real: DTypeLike) -> "_Chart":
+        """Return room for a sentence of up to `words` words, with `size` nonterminals."""
+        rows = words * (words + 1) // 2
+        inside, children, outside, children_outside = (np.empty((rows, sides * size), real) for sides in (1, 2, 1, 2))
+        first, weights = np.zeros(words + 2, np.int64), np.empty(words, real)
+        return cls(first, inside, children, outside, children_outside, np.empty(rows), weights)
+
 
 @compiled
 def _inside_outside(
-    lengths: Ints, leaves: Floats, leaf_scale: Floats, rules: Floats, root: Floats, scores: Floats, labelled: Floats
-) -> tuple[Floats, Floats, Floats, Floats, Floats]:
-    """Return each sentence's log-likelihood, and the gradients of their sum in `leaves`, `rules`, `root` and `scores`.
-
-    `leaves` and `leaf_scale` are the words' rows of `children` and `scale`. `rules` has the rows of nonterminals only,
-    and their number is a multiple of `WIDTH`.
-    `labelled`, [spans, nonterminals], is filled with the marginal of each labelled span, unless it is empty.
-    """
-    size, longest, real = len(root), lengths.max() if len(lengths) else 0, root.dtype
-    rows = longest * (longest + 1) // 2
-    chart = Chart(
-        np.zeros(longest + 2, np.int64),
-        np.empty((rows, size), real),
-        np.empty((rows, 2 * size), real),
-        np.empty((rows, size), real),
-        np.empty((rows, 2 * size), real),
-        np.zeros(rows),
-        np.empty(longest, real),
-    )
-    likelihoods, marginals = np.empty(len(lengths)), np.zeros_like(scores)
-    d_leaves, d_rules, d_root = np.empty_like(leaves), np.zeros_like(rules), np.zeros_like(root)
-    transposed, first = np.ascontiguousarray(rules.T), chart.first
+    lengths: Ints, leaves: Floats, leaf_scale: Floats, scores: Floats, grammar: _Grammar, chart: _Chart, found: _Found
+) -> None:
+    """Fill in `found`. `leaves` and `leaf_scale` have the words' rows of `children` and `scale`."""
+    first, size = chart.first, len(grammar.root)
     word = span = 0
     for sentence, words in enumerate(lengths):
         for width in range(1, words + 1):
             first[width + 1] = first[width] + words - width + 1
         top = first[words]
-        own = slice(span, span + top + 1)
+        own, phrases = slice(span, span + top + 1), slice(words, top + 1)
 
         # The inside pass, from the words up.
-        chart.children[:words] = leaves[word : word + words]
-        chart.scale[:words] = leaf_scale[word : word + words]
+        _copy(chart.children[:words], leaves[word : word + words])
+        for start in range(words):
+            chart.scale[start] = leaf_scale[word + start]
         for width in range(2, words + 1):
             _inside_of_width(chart, words, width, scores[own])
             block = slice(first[width], first[width + 1])
-            np.dot(chart.inside[block], rules, chart.children[block])
-        probability = (root * chart.inside[top]).sum()
-        likelihoods[sentence] = math.log(probability) + chart.scale[top]
+            _clear(chart.children[block])
+            _add_product(chart.children[block], chart.inside[block], False, grammar.rules)
+        probability = 0.0
+        for symbol in range(size):
+            probability += grammar.root[symbol] * chart.inside[top, symbol]
+        found.log_likelihoods[sentence] = math.log(probability) + chart.scale[top]
 
         # The outside pass, from the root down.
-        d_root += chart.inside[top] / probability
-        chart.outside[top], chart.children_outside[: top + 1] = root / probability, 0
+        _clear(chart.outside[phrases])
+        _clear(chart.children_outside[: top + 1])
+        for symbol in range(size):
+            found.root[symbol] += chart.inside[top, symbol] / probability
+            chart.outside[top, symbol] = grammar.root[symbol] / probability
         for width in range(words, 1, -1):
             block = slice(first[width], first[width + 1])
-            if width < words:
-                np.dot(chart.children_outside[block], transposed, chart.outside[block])
-            _outside_of_width(chart, words, width, scores[own], marginals[own], labelled[own])
-        d_rules += np.dot(chart.inside[words : top + 1].T, chart.children_outside[words : top + 1])
-        d_leaves[word : word + words] = chart.children_outside[:words]
+            _add_product(chart.outside[block], chart.children_outside[block], False, grammar.transposed)
+            _outside_of_width(chart, words, width, scores[own], found.scores[own], found.labelled[own])
+        _add_product(found.rules, chart.inside[phrases], True, chart.children_outside[phrases])
+        _copy(found.leaves[word : word + words], chart.children_outside[:words])
         word, span = word + words, own.stop
-    return likelihoods, d_leaves, d_rules, d_root, marginals
+
+
+@inlined
+def _copy(target: Floats, source: Floats) -> None:
+    """Copy a table of whole vectors. Numba takes seconds to compile an assignment to a slice."""
+    for at in range(0, source.size, WIDTH):
+        store(target, at, load(source, at))
+
+
+@inlined
+def _clear(table: Floats) -> None:
+    """Set a table of whole vectors to 0."""
+    for at in range(0, table.size, WIDTH):
+        store(table, at, broadcast(table.dtype.type(0)))
+
+
+@compiled
+def _add_product(target: Floats, left: Floats, transpose: bool, right: Floats) -> None:
+    """Add `left @ right` or `left.T @ right` to `target`, four rows of a tile at a time.
+
+    BLAS would repack the rules for each width, which takes longer than a product with so few rows.
+    """
+    (rows, columns), terms = target.shape, len(right)
+    row_step, term_step = (1, rows) if transpose else (terms, 1)
+    for column in range(0, columns, _TILE):
+        for a in range(0, rows, 4):
+            b, c, d = min(a + 1, rows - 1), min(a + 2, rows - 1), min(a + 3, rows - 1)  # the last row may repeat
+            sum_a, sum_b = _load_tile(target, a * columns + column), _load_tile(target, b * columns + column)
+            sum_c, sum_d = _load_tile(target, c * columns + column), _load_tile(target, d * columns + column)
+            for term in range(terms):
+                tile, at = _load_tile(right, term * columns + column), term * term_step
+                sum_a = _add_multiple(sum_a, item(left, a * row_step + at), tile)
+                sum_b = _add_multiple(sum_b, item(left, b * row_step + at), tile)
+                sum_c = _add_multiple(sum_c, item(left, c * row_step + at), tile)
+                sum_d = _add_multiple(sum_d, item(left, d * row_step + at), tile)
+            for row, (low, high) in ((a, sum_a), (b, sum_b), (c, sum_c), (d, sum_d)):
+                store(target, row * columns + column, low)
+                store(target, row * columns + column + WIDTH, high)
+
+
+@inlined
+def _load_tile(table: Floats, at: int) -> tuple[Any, Any]:
+    """Load the two vectors of one row of a tile."""
+    return load(table, at), load(table, at + WIDTH)
+
+
+@inlined
+def _add_multiple(summed: tuple[Any, Any], factor: float, tile: tuple[Any, Any]) -> tuple[Any, Any]:
+    """Return `summed + factor * tile`, for one row of a tile."""
+    return multiply_add(broadcast(factor), tile[0], summed[0]), multiply_add(broadcast(factor), tile[1], summed[1])
 
 
 @inlined
@@ -139,7 +227,7 @@ def _listed(words: int, start: int, width: int) -> int:
 
 
 @inlined
-def _inside_of_width(chart: Chart, words: int, width: int, scores: Floats) -> None:
+def _inside_of_width(chart: _Chart, words: int, width: int, scores: Floats) -> None:
     """Fill in `inside` and `scale` for the spans of one width."""
     first, children, scale, weights = chart.first, chart.children, chart.scale, chart.weights
     size, real = chart.inside.shape[1], weights.dtype.type
@@ -169,7 +257,7 @@ def _inside_of_width(chart: Chart, words: int, width: int, scores: Floats) -> No
 
 @inlined
 def _outside_of_width(
-    chart: Chart, words: int, width: int, scores: Floats, marginals: Floats, labelled: Floats
+    chart: _Chart, words: int, width: int, scores: Floats, marginals: Floats, labelled: Floats
 ) -> None:
     """Find the marginals of the spans of one width, and pass their `outside` down to their children."""
     first, children, scale, gradient = chart.first, chart.children, chart.scale, chart.children_outside
