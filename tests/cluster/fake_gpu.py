@@ -35,7 +35,8 @@ class FakeGpu(TorchFunctionMode):
     """A torch function mode that simulates a GPU, and counts the work done on it.
 
     `calls` counts torch's functions that give or change a tensor on the GPU, views too, and Triton's launches.
-    `syncs` counts the times that the host would wait for the GPU, copies either way included.
+    `syncs` counts the times that the host would wait for the GPU, copies either way included,
+    but for those to the GPU that are `non_blocking`.
     """
 
     def __init__(self):
@@ -62,6 +63,8 @@ class FakeGpu(TorchFunctionMode):
                 return places[function.__self__.__name__]
         if name in ("numpy", "__array__") and on_gpu:
             raise TypeError("can't convert cuda:0 device type tensor to numpy")
+        if name == "pin_memory":
+            return args[0].clone()
         if name in ("to", "cpu", "cuda"):
             return self._move(function, name, args, kwargs)
 
@@ -89,7 +92,8 @@ class FakeGpu(TorchFunctionMode):
         to_gpu = name == "cuda" or (name == "to" and (devices[0].type == "cuda" if devices else is_on_gpu(tensor)))
         moved = tensor.to(next((each for each in named if isinstance(each, torch.dtype)), tensor.dtype))
         if to_gpu != is_on_gpu(tensor):
-            moved, self.syncs = moved.clone(), self.syncs + 1
+            moved = moved.clone()
+            self.syncs += not (to_gpu and kwargs.get("non_blocking"))
         return self._counted(moved) if to_gpu else moved
 
     def _counted(self, result):

@@ -10,6 +10,7 @@ import torch
 
 from induce.cluster.pcfg import chart, fused, inside
 from induce.cluster.pcfg.batch import word_spans
+from tests.cluster.fake_gpu import GPU, fake_gpu, tensors_in
 from tests.cluster.pcfg.trees import random_batch
 
 TUNED = ["fused", "triton"]
@@ -42,7 +43,7 @@ def extreme_batch(lengths, size):
 
 @pytest.mark.parametrize("kernel", TUNED)
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float64, 1e-10), (torch.float32, 1e-4)])
-@pytest.mark.parametrize(("lengths", "size"), [([5, 2, 13, 7, 13, 3], 11), ([2], 1), ([4, 4], 16), ([2, 9], 3)])
+@pytest.mark.parametrize(("lengths", "size"), [([5, 2, 13, 7, 13, 3], 11), ([2], 1), ([4, 4], 16), ([2, 9], 35)])
 def test_a_tuned_path_equals_the_plain_one(kernel, dtype, tolerance, lengths, size):
     exact = random_batch(lengths, size, 5)
     batch = converted(exact, lambda table: table.to(dtype))
@@ -120,3 +121,35 @@ def test_the_fused_path_takes_no_sentences():
 def test_the_fused_path_does_not_import_torch():
     program = "import sys, induce.cluster.pcfg.fused; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def cost_on_gpu(function, lengths, size=3):
+    """Return the calls and the waits of a function of a batch on the fake GPU, where it must give the same result."""
+    pytest.importorskip("triton")
+    batch = random_batch(lengths, size, 4, dtype=torch.float32)
+    expected = function(batch, "triton")
+    with fake_gpu() as gpu:
+        batch = converted(batch, lambda table: table.to(GPU).requires_grad_())
+        gpu.calls = gpu.syncs = 0
+        found = function(batch, "triton")
+        calls, syncs = gpu.calls, gpu.syncs
+        assert all(table.is_cuda for table in tensors_in(found))
+    torch.testing.assert_close(found, expected, rtol=0, atol=0)
+    return calls, syncs
+
+
+@pytest.mark.parametrize("function", [inside.log_likelihood, inside.posteriors])
+def test_a_gpu_is_never_waited_for_and_its_calls_depend_on_the_longest_sentence_alone(function):
+    calls, syncs = cost_on_gpu(function, [10, 4])
+    assert syncs == 0
+    assert cost_on_gpu(function, [2, 10, 7, 3, 10, 9], size=20) == (calls, 0)
+    assert cost_on_gpu(function, [20, 4])[0] - calls <= 10 * 70  # views included
+
+
+def test_memory_on_a_gpu_grows_with_the_square_of_the_length():
+    pytest.importorskip("triton")
+    words, size = 60, 32
+    with fake_gpu() as gpu:
+        batch = converted(random_batch([words] * 2, size, 4, dtype=torch.float32), lambda table: table.to(GPU))
+        gpu.most_bytes = 7 * 2 * words**2 * size * 4  # a vector for each split would take 10 in place of the 7
+        assert inside.log_likelihood(batch, "triton").isfinite()
