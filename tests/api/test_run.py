@@ -12,6 +12,7 @@ LINES = ["nyu ka wof ka o miru ra .", ""]
 QUICK = "model=hiero", "stop_after=labels"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "ranking"), [("best", "rescoring.txt"), ("hybrid", "weights.txt")])
 def test_kbest_lists_are_those_of_the_command(request, command, name, ranking):
     folder = request.config.rootpath / "tests/released/format_1" / name

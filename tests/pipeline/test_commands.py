@@ -61,7 +61,8 @@ def test_tensorboard_has_the_curves_and_every_metric(trained):
     events = EventAccumulator(str(trained / "tensorboard")).Reload()
     for tag in ("cluster/log_likelihood", "cluster/posterior_entropy", "cluster/conditional_entropy"):
         assert [point.step for point in events.Scalars(tag)] == list(range(1, 9))
-    del metrics["test/signature"]
+    for tag in ("dev/signature", "test/signature"):
+        assert metrics.pop(tag).encode() in events.Tensors(f"{tag}/text_summary")[-1].tensor_proto.string_val[0]
     assert {tag: events.Scalars(tag)[-1].value for tag in metrics} == pytest.approx(metrics, rel=1e-5)
     assert "clusters/text_summary" in events.Tags()["tensors"]
     assert events.PluginTagToContent("hparams")
