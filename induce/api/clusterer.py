@@ -118,7 +118,7 @@ class PhraseClusterer:
         recipe = self._recipe(settings)
         if recipe.reads_text and not sample.whole_sentences:
             raise InputError(f"{recipe.title} needs sentences. Make the graph with from_text or from_parallel")
-        backend = Backend.choose(self.device, "auto", self.n_jobs, recipe.config.nominal_clusters)
+        backend = Backend.choose(self.device, "auto", self.n_jobs, recipe.config.kernel_clusters)
         clusterer, clusters = Clusterer(recipe, settings, self.random_state, backend), recipe.config.clusters
         with showing_progress(self.verbose):
             prepared = clusterer.prepare(sample, (graph._graph, edge), graph._text)

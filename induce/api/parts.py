@@ -1,6 +1,7 @@
 """The public classes for plug-in labellers, features and rerankers (docs/development.md). Imports no torch."""
 
 from induce.cluster.labeller import Labeller
+from induce.cluster.pcfg.evidence import Evidence, TrainingText
 from induce.corpus.occurrences import Labelling, Occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.spans import Phrases, Spans
@@ -13,6 +14,7 @@ from induce.scorers.rerank.pairs import SentencePairs
 __all__ = [
     "Applications",
     "DecoderFeature",
+    "Evidence",
     "LabelledCorpus",
     "Labeller",
     "Labelling",
@@ -26,4 +28,5 @@ __all__ = [
     "Spans",
     "Text",
     "TrainingPairs",
+    "TrainingText",
 ]

@@ -91,7 +91,10 @@ class Clusterer:
         """Fit the model with the given number of clusters."""
         model = self.recipe.config
         start = partial(self.recipe.target, **model.keywords())
+        if getattr(self.recipe.target, "reads_encoder", False):
+            start = partial(start, encoder=self.settings.encoder)
         sizes: dict[str, Any] = {"clusters": clusters, "iterations": model.iterations, "restarts": model.restarts}
+        sizes["labels"] = clusters * model.labels_per_cluster
         fitting = partial(fit, start, prepared.data, seed=self.seed, checkpoint=checkpoint, **sizes)
         return self.run(partial(fitting, name=self.recipe.title), self.backend, watch)
 

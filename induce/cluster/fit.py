@@ -18,6 +18,7 @@ from induce.cluster.backend import Backend
 from induce.cluster.checkpoint import Checkpoint, State
 from induce.cluster.gpus import is_out_of_memory
 from induce.cluster.labeller import Labeller
+from induce.cluster.pcfg.parser import Parser
 from induce.errors import InputError
 from induce.progress import progress
 
@@ -32,7 +33,8 @@ class Snapshot:
     """The scores and labels of each restart after an iteration. Scores are in nats for each occurrence.
 
     A model gives None for a score that it does not have. A log-likelihood of exactly 0 counts as none too, since it
-    would beat every real one.
+    would beat every real one. A model that merges its restarts has one from then on. One whose labels cost much may
+    give none before its last iteration.
     """
 
     objective: Floats | None  # [restarts]: what the model maximises
@@ -40,6 +42,7 @@ class Snapshot:
     posterior_entropy: Floats | None
     labels: Tensor  # [restarts, edges], still on the device
     duality_gap: Floats | None = None  # of an approximate E-step, as a fraction of that step's objective
+    parsers: Callable[[int], Parser] | None = None  # of a model of trees: it returns a restart's current grammar
 
     @classmethod
     def of(
@@ -55,10 +58,15 @@ class Snapshot:
         means = (torch.stack([objective, likelihood, entropy]) / occurrences).cpu().numpy()
         return cls(means[0], means[1], means[2], labels, None if gap is None else gap.cpu().numpy())
 
+    @property
+    def scores(self) -> dict[str, Floats]:
+        """The scores that the model has, by name."""
+        named = vars(self).items()
+        return {name: values for name, values in named if name not in ("labels", "parsers") and values is not None}
+
     def figures(self, restart: int) -> dict[str, float]:
         """Return one restart's scores by name. The objective is always among them, and is 0 if there is none."""
-        named = vars(self).items()
-        scores = {name: float(values[restart]) for name, values in named if name != "labels" and values is not None}
+        scores = {name: float(values[restart]) for name, values in self.scores.items()}
         if scores.get("log_likelihood") == 0:
             del scores["log_likelihood"]
         return {"objective": 0.0} | scores
@@ -129,16 +137,20 @@ def fit(
     watch: Watch | None = None,
     checkpoint: Checkpoint | None = None,
     name: str = "the model",
+    labels: int | None = None,
 ) -> Fit:
     """Fit the model that `start` constructs. `watch` is called with each iteration's number and snapshot.
 
+    `labels` is the number of labels that the model may give, if that is not `clusters`.
     A score that is not finite, or a label that is no cluster, raises an `InputError` with the model's `name`.
     If the GPU runs out of memory, the fit resumes from its checkpoint, or starts again, with the graph streamed.
     """
 
+    check = partial(_check, name, restarts, labels or clusters)
+
     def fit_on(backend: Backend, watch: Watch | None = watch) -> Fit:
         model = start(data, clusters, [(seed, restart) for restart in range(restarts)], backend)
-        return _iterate(model, backend, iterations, watch, checkpoint, partial(_check, name, restarts, clusters))
+        return _iterate(model, backend, iterations, watch, checkpoint, check)
 
     with backend.in_use("Lower model.restarts, model.clusters or block_edges"), backend.repeatable():
         try:
@@ -175,14 +187,16 @@ def _iterate(
         if checkpoint and iteration < iterations and checkpoint.is_due(backend.shard):
             checkpoint.save(iteration, model.state(), backend.shard)
     labeller = model.labeller(last.best)
-    return Fit(replace(last, labels=last.labels.cpu()), last.best, labeller, statistics.median(seconds))
+    return Fit(replace(last, labels=last.labels.cpu(), parsers=None), last.best, labeller, statistics.median(seconds))
 
 
 def _check(name: str, restarts: int, clusters: int, iteration: int, snapshot: Snapshot) -> None:
     """Raise `InputError` unless each restart of a snapshot has finite scores, and labels that number clusters."""
     labels = snapshot.labels
-    for score, values in vars(snapshot).items():
-        if values is not None and np.shape(values)[:1] != (restarts,):
+    if snapshot.parsers and len(labels) == 1:  # the restarts have been merged
+        restarts = 1
+    for score, values in (snapshot.scores | {"labels": labels}).items():
+        if np.shape(values)[:1] != (restarts,):
             raise InputError(
                 f"{name} gave its {score} the shape {tuple(np.shape(values))} at iteration {iteration}. "
                 f"The first axis must be that of the restarts, of size {restarts}"

@@ -3,6 +3,7 @@
 from induce.arrays import Arrays
 from induce.cluster import mixture_labeller, tagger  # noqa: F401 (importing them makes their kinds known)
 from induce.cluster.labeller import Labeller
+from induce.cluster.pcfg import parser  # noqa: F401 (likewise)
 from induce.errors import InputError
 from induce.graph.encoder import codes  # noqa: F401 (likewise)
 from induce.parts import KIND

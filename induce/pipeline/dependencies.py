@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from induce.cluster.pcfg.evidence import Evidence
 from induce.cluster.recipe import Recipe
 from induce.decode.features.interface import DecoderFeature
 from induce.errors import InputError
 from induce.run import files
+from induce.run.config.clustering import PcfgConfig
 from induce.run.config.plugins import plugin_modules
 from induce.run.config.stored import Keys
 from induce.run.config.user_code import Module, file_checksum, modules_of
@@ -44,6 +46,8 @@ class Dependencies:
             "grammar": [(DecoderFeature.of_kind(k).__module__, decoder.options.get(k)) for k in decoder.features],
             "rescoring": [(SecondPassModel.of_kind(k).__module__, rescoring.options.get(k)) for k in kinds],
         }
+        if system.induces_labels and isinstance(config.model, PcfgConfig):
+            parts["labels"] += [(Evidence.of_kind(kind).__module__, None) for kind in config.model.evidence]
         roots = [*plugin_modules(config.plugins), *(module for own in parts.values() for module, _ in own)]
         plugins = list(map(modules_of, roots))
 

@@ -17,6 +17,7 @@ from induce.cluster.fit import Snapshot, Watch
 from induce.cluster.gold import gold_scores
 from induce.cluster.held_out import HeldOutLikelihood
 from induce.cluster.parameters import row_arrays
+from induce.cluster.pcfg.parser import Parser
 from induce.cluster.stored import save_labeller
 from induce.corpus.dataset import HeldOut
 from induce.corpus.occurrences import Labelling
@@ -62,12 +63,13 @@ class ModelFitting:
                 job.board.scalars({"cluster/held_out_by_clusters": likelihood}, tried)
 
         log.info("Fitting %s with the %s kernel on %s", config.model.name, job.backend.kernel_name, job.backend.device)
-        result = clusterer.fit(prepared, clusters, self._watch(rows, gold, clusters), self._checkpoint())
+        size = clusters * config.model.labels_per_cluster
+        result = clusterer.fit(prepared, clusters, self._watch(rows, gold, size), self._checkpoint())
         self.metrics["cluster/seconds_per_iteration"] = result.seconds_per_iteration
         self.metrics.update({f"cluster/{name}": value for name, value in result.last.figures(result.best).items()})
         if "cluster/log_likelihood" in self.metrics:
             log.info("Log-likelihood: %.4f for each occurrence", self.metrics["cluster/log_likelihood"])
-        else:
+        elif not isinstance(result.labeller, Parser):  # which has a perplexity instead
             log.warning(
                 "%s gave no log-likelihood at iteration %d, its last. So cluster/log_likelihood is left out",
                 job.recipe.title,
@@ -94,7 +96,7 @@ class ModelFitting:
                 result.labeller, counts, tokenizer, job.inputs.treebank, config.graph.max_phrase_length
             )
             self.metrics.update({f"gold/{name}": score for name, score in scores.items()})
-        return Labelling.numbered(labels[: len(sample)], clusters)
+        return Labelling.numbered(labels[: len(sample)], size)
 
     def control(self, sample: Sample, words: tuple[Graph, Ints]) -> Labelling:
         """Fit the model, and return random labels of phrase types that are as frequent as its own. It is not kept."""
@@ -156,7 +158,7 @@ class ModelFitting:
 
         def watch(iteration: int, snapshot: Snapshot) -> None:
             for restart, labels in enumerate(snapshot.labels):
-                figures = snapshot.figures(restart) | (scores_of(*tables(labels)) if gold else {})
+                figures = snapshot.figures(restart) | (scores_of(*tables(labels)) if gold and len(labels) else {})
                 values = {f"cluster/{name}": value for name, value in figures.items()}
                 if len(snapshot.labels) > 1:
                     self.job.board.scalars(values, iteration, f"restart_{restart}")

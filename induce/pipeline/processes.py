@@ -31,7 +31,8 @@ def joined_backend(config: TrainConfig, will_fit: bool = True) -> Iterator[Backe
         if backend.device.type == "cuda" and config.device in ("auto", "cuda") and "LOCAL_RANK" not in os.environ:
             backend = replace(backend, device=torch.device("cuda", stack.enter_context(least_busy_gpu())))
         stack.callback(backend.release)  # the process may go on to another job of a sweep
-        yield stack.enter_context(_joined(backend.checked(config.model.nominal_clusters) if will_fit else backend))
+        clusters = config.model.kernel_clusters if will_fit else None
+        yield stack.enter_context(_joined(backend.checked(clusters) if clusters else backend))
 
 
 @contextmanager

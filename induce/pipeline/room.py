@@ -23,7 +23,7 @@ def require_room(config: TrainConfig, text_bytes: int, will_fit: bool, folder: P
     """Refuse a corpus that is far too large for the memory or the disk, and warn of one that may be."""
     if text_bytes < _LEAST_TEXT:
         return
-    columns = config.model.restarts * config.model.nominal_clusters if will_fit else 0
+    columns = config.model.restarts * (config.model.kernel_clusters or 0) if will_fit else 0
     memory = text_bytes * (_MEMORY + _MEMORY_A_COLUMN * columns)
     disk = text_bytes * _DISK * min(config.graph.max_phrase_length, 10) / 10
     fewer = ", model.clusters or model.restarts" if will_fit else ""

@@ -69,7 +69,8 @@ class Lexicon:
     @cached_property
     def frequencies(self) -> Floats:
         """The training count of each terminal, plus 1 so that an empty class can stand for an unknown word."""
-        return np.bincount(self.of_words, self.counts, self._class_count) + 1
+        counts: Floats = np.bincount(self.of_words, self.counts, self._class_count) + 1
+        return counts
 
     def terminals(self, text: Text) -> tuple[Ints, Floats]:
         """Return the terminal of each token of any text, and log P(word | terminal)."""
@@ -87,14 +88,15 @@ class Lexicon:
         features = np.zeros((len(self.frequencies), sum(CLASSES)))  # [terminals, classes]
         for first, classes in zip(offsets_of(np.array(CLASSES)), clusterings(text, CLASSES, seed), strict=False):
             np.add.at(features, (self.of_words, first + classes), self.counts)
-        return features / (self.frequencies - 1).clip(min=1)[:, None]
+        features /= (self.frequencies - 1).clip(min=1)[:, None]
+        return features
 
     def draw(self, terminal: int, random: np.random.Generator) -> str:
         """Draw one of a terminal's training words, by their frequencies."""
         words = np.flatnonzero(self.of_words == terminal)
         if not len(words):
             return "<unknown>"
-        return self.words[random.choice(words, p=self.counts[words] / self.counts[words].sum())]
+        return self.words[int(random.choice(words, p=self.counts[words] / self.counts[words].sum()))]
 
     @property
     def _class_count(self) -> int:

@@ -188,8 +188,9 @@ class Parser(Labeller):
         """Return the symbol of each span that is in its sentence's tree, and -1 for the others."""
         from induce.cluster.pcfg import brackets
 
-        symbols, lengths = charts.nonterminals.argmax(axis=1), text.lengths
+        symbols: Ints = charts.nonterminals.argmax(axis=1)
         symbols[offsets_of(text.room)[:-1]] = len(self.left) + charts.preterminals.argmax(axis=1)
+        lengths = text.lengths
         if method == "mbr":
             return np.where(brackets.best_trees(lengths, charts.marginals), symbols, -1)
         from induce.cluster.pcfg import chart
@@ -247,7 +248,7 @@ def _tree(words: list[str], categories: dict[tuple[int, int], str]) -> Tree:
 
 
 def _piece_offsets(text: Text) -> Ints:
-    """Return the bounds of the pieces that are parsed alone. A long sentence is cut after punctuation, if it has any."""
+    """Return the bounds of the pieces that are parsed alone. A long sentence is cut after a mark, if it has any."""
     marks = np.array(list(map(is_punctuation, text.vocabulary)), bool)[text.tokens]
     cuts = []
     for start, end in pairwise(text.offsets.tolist()):

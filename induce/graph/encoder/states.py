@@ -107,6 +107,10 @@ class Encoder:
 
     def states(self, pieces: Pieces, windows: Ints) -> Iterator[WordStates]:
         """Yield the states of the words in each window's own range, in batches of windows of similar length."""
+        return (self._encode(pieces, batch) for batch in self.batches(pieces, windows))
+
+    def batches(self, pieces: Pieces, windows: Ints) -> Iterator[Ints]:
+        """Yield batches of windows of similar length, with a progress bar."""
         sizes = pieces.offsets[windows[:, END]] - pieces.offsets[windows[:, START]] + 2
         longest_first = np.argsort(-sizes, kind="stable")
         batches, done = [], 0
@@ -114,7 +118,13 @@ class Encoder:
             batches.append(longest_first[done : done + BATCH_PIECES // sizes[longest_first[done]]])
             done += len(batches[-1])
         for batch in progress(batches, "Encoding", "batches"):
-            yield self._encode(pieces, windows[batch])
+            yield windows[batch]
+
+    def attention(self, pieces: Pieces, windows: Ints) -> Floats:
+        """Return the mean attention of all heads of the layers, as [windows, pieces, pieces]. Piece 0 is [CLS]."""
+        heads = self._output(pieces, windows, output_attentions=True).attentions
+        mean: Floats = np.mean([heads[layer - 1].mean(dim=1).cpu().numpy() for layer in self.layers], axis=0)
+        return mean
 
     def probe(self) -> Floats:
         """Return the mean state of a fixed sentence, by which a changed encoder is detected."""
@@ -122,7 +132,8 @@ class Encoder:
         mean: Floats = self._encode(pieces, self.windows(pieces)).states.mean(axis=0)
         return mean
 
-    def _encode(self, pieces: Pieces, windows: Ints) -> WordStates:
+    def _output(self, pieces: Pieces, windows: Ints, **wanted: bool) -> Any:
+        """Run the model on a batch of windows."""
         import torch  # late, since labelling without an encoder does without it
 
         # Put each window's pieces between [CLS] and [SEP], and pad.
@@ -133,12 +144,13 @@ class Encoder:
         ids = np.full(mask.shape, tokenizer.pad_token_id)
         ids[mask] = np.concatenate([np.r_[tokenizer.cls_token_id, row, tokenizer.sep_token_id] for row in rows])
 
-        # Run the model.
         with torch.inference_mode():
             inputs = {"input_ids": torch.from_numpy(ids), "attention_mask": torch.from_numpy(mask).long()}
-            output = self.model(**{key: value.to(device) for key, value in inputs.items()}, output_hidden_states=True)
-            layers = torch.stack([output.hidden_states[layer] for layer in self.layers])
-            hidden = layers.mean(dim=0).cpu().numpy()  # [windows, pieces, width]
+            return self.model(**{key: value.to(device) for key, value in inputs.items()}, **wanted)
+
+    def _encode(self, pieces: Pieces, windows: Ints) -> WordStates:
+        layers = self._output(pieces, windows, output_hidden_states=True).hidden_states
+        hidden = np.mean([layers[layer].cpu().numpy() for layer in self.layers], axis=0)  # [windows, pieces, width]
 
         # Average the pieces of each word in the windows' own ranges.
         window, positions = ranges(windows[:, OWN_START], windows[:, OWN_END] - windows[:, OWN_START])

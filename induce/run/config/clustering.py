@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any
+from typing import Any, ClassVar
 
 from induce.errors import InputError
 from induce.run.config.checks import as_paths, require_choice, require_range
@@ -10,6 +10,7 @@ from induce.run.config.slots import ENCODER, WINDOW_PLACES, annotation_of, expan
 
 MISSING: Any = "???"  # OmegaConf's, spelled out since the API uses these schemas without it
 AUTO = "auto"
+ENCODER_EVIDENCE = "encoder"  # the kind of span evidence that `graph.encoder` adds
 MAX_PHRASE_LENGTH = 60  # the rule extractor keeps a position's phrase lengths as bits
 
 
@@ -63,6 +64,9 @@ class GraphConfig:
 class ModelConfig:
     """The keys that all models have. A subclass adds a model's own, with their types and ranges."""
 
+    most_clusters: ClassVar[int] = 2000
+    labels_per_cluster: ClassVar[int] = 1
+
     _target_: str = MISSING
     name: str = MISSING
     clusters: Any = 25  # or "auto"; OmegaConf 2.3 cannot merge a union in a nested schema
@@ -77,7 +81,7 @@ class ModelConfig:
                 self.clusters = int(str(self.clusters))  # an environment variable gives a string
             except ValueError:
                 raise InputError(f"model.clusters={self.clusters} is neither a whole number nor {AUTO}") from None
-            require_range("model.clusters", self.clusters, 1, 2000)
+            require_range("model.clusters", self.clusters, 1, self.most_clusters)
         require_range("model.iterations", self.iterations, 1)
         require_range("model.restarts", self.restarts, 1)
 
@@ -85,6 +89,11 @@ class ModelConfig:
     def nominal_clusters(self) -> int:
         """The number of clusters, for what must be sized before `auto` has chosen."""
         return self.clusters if isinstance(self.clusters, int) else 25
+
+    @property
+    def kernel_clusters(self) -> int | None:
+        """The number of clusters that a GPU's E-step kernel is tested with, or None if the model does not use it."""
+        return self.nominal_clusters
 
     def keywords(self) -> dict[str, Any]:
         """Return the model's own keys, which its class takes as keyword arguments."""
@@ -161,6 +170,49 @@ class BestLabelsConfig(PhraseLabelsConfig):
             raise InputError(f"model={self.name} induces word classes of its own. Keep both graph units at words")
 
 
+@dataclass
+class PcfgConfig(ModelConfig):
+    most_clusters: ClassVar[int] = 8192
+    labels_per_cluster: ClassVar[int] = 3  # a nonterminal and two preterminals
+
+    evidence: list[str] = field(default_factory=lambda: ["edge", "punctuation", "context", "length"])
+    restart_clusters: int = 32
+    restart_steps: int = 500
+    steps: int = 1000
+    batch: int = 32
+    max_length: int = 60
+    min_count: int = 10
+
+    def check(self, graph: GraphConfig) -> None:
+        super().check(graph)
+        if self.clusters == AUTO:
+            raise InputError(f"model={self.name} cannot choose its number of nonterminals. Give model.clusters=N")
+        require_range("model.iterations", self.iterations, 2)
+        require_range("model.restart_clusters", self.restart_clusters, 1, self.most_clusters)
+        require_range("model.restart_steps", self.restart_steps, self.iterations // 2)  # one for each iteration
+        require_range("model.steps", self.steps, self.iterations - self.iterations // 2)
+        require_range("model.batch", self.batch, 1, 2**16)
+        require_range("model.max_length", self.max_length, 2, 200)
+        require_range("model.min_count", self.min_count, 1)
+        if isinstance(self.evidence, str):
+            raise InputError(f"model.evidence must be a list, such as [{self.evidence}]")
+        if ENCODER_EVIDENCE in self.evidence and not graph.encoder:
+            raise InputError(f"the span evidence {ENCODER_EVIDENCE} needs one. Name it with graph.encoder")
+        if graph.slots or graph.uses_classes():
+            raise InputError(
+                f"model={self.name} reads whole sentences. Unset graph.slots, and keep both units at words"
+            )
+        if graph.side == "both":
+            raise InputError(f"model={self.name} is a grammar of one language. Use graph.side=target or source")
+
+    @property
+    def kernel_clusters(self) -> None:
+        return None
+
+    def keywords(self) -> dict[str, Any]:
+        return super().keywords() | {"iterations": self.iterations}
+
+
 # Hydra's name for each schema that a file in conf/model can extend.
 MODEL_SCHEMAS = {
     "base_model": ModelConfig,
@@ -170,4 +222,5 @@ MODEL_SCHEMAS = {
     "base_pitman_yor": PitmanYorConfig,
     "base_phrase_labels": PhraseLabelsConfig,
     "base_best_labels": BestLabelsConfig,
+    "base_pcfg": PcfgConfig,
 }

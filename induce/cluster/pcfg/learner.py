@@ -1,0 +1,101 @@
+"""Training one grammar by gradient ascent on the log of its trees' total weight.
+
+objective = log sum_t P(t, sentence) * exp(sum of the scores of t's spans)
+
+With scores of 0 this is the likelihood. With others it is parse-focusing (Park and Kim, 2024).
+"""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from induce.arrays import Floats, Ints
+from induce.cluster.backend import Backend
+from induce.cluster.pcfg import inside
+from induce.cluster.pcfg.lexicon import Lexicon
+from induce.cluster.pcfg.network import Network, Tables
+from induce.cluster.pcfg.parser import Parser
+from induce.corpus.text.text import Text
+
+LEARNING_RATE = 0.04  # high, since embeddings are all that is learnt, and are normalised
+_WARM_UP_STEPS = 20
+_DECAY = 1 / 3  # the last part of training, in which the rate falls to 0
+
+
+class Learner:
+    """A grammar over the terminals of a text, with its optimiser. No step waits for the device."""
+
+    def __init__(
+        self, text: Text, nonterminals: int, min_count: int, seed: tuple[int, ...], backend: Backend, steps: int
+    ) -> None:
+        """Start a grammar for a `normalised` text, to be trained for `steps` steps."""
+        self.lexicon, self._backend, self._steps = Lexicon.fit(text, min_count, seed), backend, steps
+        self.nonterminals = nonterminals
+        features, random = self.lexicon.features(text, seed), np.random.default_rng(seed)
+        self._network = Network(nonterminals, features, self.lexicon.frequencies, random).to(backend.device)
+        self._parameters = dict(self._network.named_parameters())
+        self._adam = torch.optim.Adam(self._parameters.values(), lr=0.0, betas=(0.75, 0.999), fused=True)
+        for parameter in self._parameters.values():
+            parameter.grad = torch.zeros_like(parameter)
+        self._adam.step()  # changes nothing, but makes the state that a checkpoint restores into
+
+    def step(self, number: int, sentences: Text, scores: Floats) -> Tensor:
+        """Take step `number`, from 0, on some sentences of training words. Return their objective for each token.
+
+        `scores` has one for each span. The objective is relative to a unigram model of the terminals.
+        """
+        rate = min(1, (number + 1) / _WARM_UP_STEPS, (1 - number / self._steps) / _DECAY)
+        self._adam.param_groups[0]["lr"] = LEARNING_RATE * rate
+        tables, size = self._network(), self.nonterminals
+        alone = self.lexicon.of_words[sentences.tokens[sentences.offsets[:-1][sentences.lengths == 1]]]
+        total = (tables.emissions[self._sent(alone)] @ tables.root[size:]).log().sum()
+        if sentences.lengths.max() > 1:
+            total = total + inside.log_likelihood(self._batch(tables, sentences, scores), self._backend.kernel_name)
+        objective: Tensor = total / len(sentences.tokens)
+        self._adam.zero_grad(set_to_none=False)
+        torch.autograd.backward(-objective)
+        torch.nn.utils.clip_grad_norm_(self._parameters.values(), 1.0)
+        self._adam.step()
+        return objective.detach()
+
+    @torch.no_grad()
+    def marginals(self, sentences: Text, scores: Floats) -> Floats:
+        """Return the marginal of each span of some sentences of training words, with the spans' scores counted."""
+        marginals = np.ones(len(scores), np.float32)
+        if sentences.lengths.max() > 1:
+            found = inside.posteriors(self._batch(self._network(), sentences, scores), self._backend.kernel_name)
+            marginals[_in_long(sentences.lengths)] = found[1].cpu().numpy()
+        return marginals
+
+    def state(self) -> dict[str, Tensor]:
+        """Return the live tensors that the next step starts from: the embeddings, and Adam's moments of each."""
+        return {
+            f"{name}.{part}": tensor
+            for name, parameter in self._parameters.items()
+            for part, tensor in {"value": parameter.data, **self._adam.state[parameter]}.items()
+        }
+
+    @torch.no_grad()
+    def parser(self) -> Parser:
+        """Return the grammar as it is now."""
+        tables = self._network()
+        emissions = tables.emissions.T * self._network.log_frequencies.exp()
+        left, right = tables.rules.T.chunk(2)
+        arrays = (table.contiguous().cpu().numpy() for table in (tables.root, left, right, emissions))
+        return Parser(self.lexicon, *arrays, device=str(self._backend.device))  # type: ignore[misc]
+
+    def _batch(self, tables: Tables, sentences: Text, scores: Floats) -> inside.Batch:
+        """Return the inside pass's input for the sentences of two words or more."""
+        lengths = sentences.lengths
+        terminals = self.lexicon.of_words[sentences.tokens[(lengths > 1).repeat(lengths)]]
+        emissions, root = tables.emissions[self._sent(terminals)], tables.root[: self.nonterminals]
+        own = self._sent(scores[_in_long(lengths)].astype(np.float32))
+        return inside.Batch(lengths[lengths > 1], emissions, tables.rules, root, own)
+
+    def _sent(self, array: Ints | Floats) -> Tensor:
+        return torch.from_numpy(array).to(self._backend.device, non_blocking=True)
+
+
+def _in_long(lengths: Ints) -> Ints:
+    """Return a mask of the spans that are in a sentence of two words or more."""
+    return (lengths > 1).repeat(lengths * (lengths + 1) // 2)
