@@ -8,7 +8,7 @@ from induce.systems.by_name import SYSTEMS
 
 ROOT = Path(__file__).resolve().parents[1]
 MODULES = {path.relative_to(ROOT / "induce"): ast.parse(path.read_bytes()) for path in ROOT.glob("induce/**/*.py")}
-ENTRY_POINTS = {"train", "translate", "label", "evaluate", "compare", "serve", "__main__"}
+ENTRY_POINTS = {"train", "translate", "label", "parse", "evaluate", "compare", "serve", "__main__"}
 
 # A package imports only from those on earlier lines.
 LAYERS = [

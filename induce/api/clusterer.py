@@ -12,14 +12,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from induce.api.arguments import Plugins, import_plugins, tokens_of
+from induce.api.arguments import Plugins, import_plugins, lines_of, tokens_of
 from induce.api.graph import PhraseGraph
 from induce.arrays import Arrays
 from induce.cluster.backend import Backend
 from induce.cluster.clusterer import Clusterer, choose_clusters
-from induce.cluster.gold import gold_scores
+from induce.cluster.gold import gold_scores, induced_trees
 from induce.cluster.labeller import Labeller
 from induce.cluster.parameters import parameters, row_arrays, stored_rows
+from induce.cluster.pcfg.parser import Parser
 from induce.cluster.recipe import Recipe, is_model_class
 from induce.cluster.stored import load_labeller, save_labeller
 from induce.corpus.text.spans import Spans
@@ -27,12 +28,16 @@ from induce.corpus.text.text import Text
 from induce.corpus.treebank import read_treebank
 from induce.errors import InputError
 from induce.formats.storage.archive import pack_strings, prefixed, read_arrays, under, unpack_strings, write_arrays
+from induce.formats.treebanks.trees import format_tree
 from induce.graph.view import PADDING
+from induce.metrics.brackets import bracket_scores
 from induce.progress import showing_progress
 from induce.run.config.checks import require_range
 from induce.run.config.clustering import AUTO, MAX_PHRASE_LENGTH, GraphConfig
+from induce.run.config.commands import check_parsing
 from induce.run.config.model_files import model_of_class, read_model
 from induce.run.upgrade import upgraded_clusterer
+from induce.systems.parser import RunParser
 
 _FORMAT = 1
 
@@ -158,6 +163,17 @@ class PhraseClusterer:
         with showing_progress(self.verbose):
             return labeller.posteriors(*found).astype(np.float64) if found else np.zeros((0, self.n_clusters_))
 
+    def parse(self, sentences: Iterable[str], *, method: str = "mbr", seed: int = 1) -> list[str]:
+        """Return the bracketed tree of each sentence, which is split at spaces. The model must be "pcfg".
+
+        `method` and `seed` are as for `Run.parse`.
+        """
+        check_parsing(method, seed)
+        if not isinstance(grammar := self._fitted(), Parser):
+            raise InputError(f'model={self.model!r} is no PCFG, so it cannot parse. Fit PhraseClusterer("pcfg")')
+        parses = RunParser(grammar).parse([lines_of("sentences", sentences)], method, seed)
+        return [format_tree(found.tree) for found in parses]
+
     def parameters(self) -> dict[str, NDArray[Any]]:
         """Return the tables of the fitted model by name. docs/reference.md lists those of each model.
 
@@ -168,7 +184,7 @@ class PhraseClusterer:
 
     def evaluate(
         self, treebank: str | PathLike[str], *, max_phrase_length: int = 3, encoding: str = "utf-8"
-    ) -> dict[str, float]:
+    ) -> dict[str, Any]:
         """Label the sentences of a treebank, and score the labels against its annotation, as `data.gold` does.
 
         Args:
@@ -178,11 +194,16 @@ class PhraseClusterer:
 
         Returns:
             conditional_entropy, many_to_one, v_measure and scored_occurrences; and phrase_entropy, if it has phrases.
+            "pcfg" adds the bracket scores of `induce.evaluate`, such as bracket_f1, if the treebank is in brackets.
         """
         require_range("max_phrase_length", max_phrase_length, 1, MAX_PHRASE_LENGTH)
         labeller, gold = self._fitted(), read_treebank(Path(treebank).expanduser(), encoding)
         with showing_progress(self.verbose):
-            return gold_scores(labeller, self._vocabulary, None, gold, max_phrase_length)
+            scores: dict[str, Any] = gold_scores(labeller, self._vocabulary, None, gold, max_phrase_length)
+            if isinstance(labeller, Parser) and gold.has_brackets:
+                trees = gold.syntax.trees(gold.text)
+                scores |= bracket_scores(trees, induced_trees(labeller, gold.text, self._vocabulary, None))
+            return scores
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model as one file of plain arrays."""

@@ -14,13 +14,16 @@ from induce.api.hypothesis import Hypothesis, hypotheses_of
 from induce.cluster.parameters import parameters, stored_rows
 from induce.corpus.translation_memory import Entry
 from induce.decode.search import OutputRequest
+from induce.formats.treebanks.trees import format_tree
 from induce.localise.opening import open_translator
 from induce.localise.translator import Translator
 from induce.localise.user_files import UserFiles
 from induce.run import files
 from induce.run.config.checks import require_range
+from induce.run.config.commands import check_parsing
 from induce.run.folder import RunFolder
 from induce.systems.labeller import LabelledSpan, RunLabeller
+from induce.systems.parser import RunParser
 
 
 class Run:
@@ -120,6 +123,32 @@ class Run:
         require_range("max_length", max_length, 1, 100)
         return list(self._labeller.label(lines_of("lines", lines), max_length))
 
+    def parse(self, lines: Iterable[str], *, method: str = "mbr", seed: int = 1) -> list[str]:
+        """Parse as `induce.parse` does. The run's model must be a PCFG.
+
+        Args:
+            lines: Sentences in the language of the run's `graph.side`.
+            method: "mbr" for the tree with the most expected brackets, "viterbi" for the most probable labelled tree,
+                or "sample" for one drawn from the posterior.
+            seed: The seed of "sample".
+
+        Returns:
+            The tree of each line in the Penn Treebank's brackets, which `nltk.Tree.fromstring` reads.
+        """
+        return [tree for tree, _ in self.parse_with_scores(lines, method=method, seed=seed)]
+
+    def parse_with_scores(self, lines: Iterable[str], *, method: str = "mbr", seed: int = 1) -> list[tuple[str, float]]:
+        """Parse as `parse` does, and return each tree with the natural logarithm of its sentence's probability."""
+        check_parsing(method, seed)
+        parses = self._parser.parse([lines_of("lines", lines)], method, seed)
+        return [(format_tree(found.tree), found.log_probability) for found in parses]
+
+    def sample(self, count: int, *, seed: int = 1) -> list[str]:
+        """Return `count` trees drawn from the run's PCFG, as `induce.parse sample=N` does."""
+        require_range("count", count, 0)
+        require_range("seed", seed, 0, 2**31 - 1)
+        return [format_tree(found.tree) for found in self._parser.generate(count, seed)]
+
     def parameters(self) -> dict[str, NDArray[Any]]:
         """Return the tables of the fitted clustering model by name, as `PhraseClusterer.parameters` does."""
         return parameters(self._labeller.model, stored_rows(self._folder / files.MODEL))
@@ -140,3 +169,7 @@ class Run:
     @cached_property
     def _labeller(self) -> RunLabeller:
         return RunLabeller.open(self._folder)
+
+    @cached_property
+    def _parser(self) -> RunParser:
+        return RunParser.open(self._folder)

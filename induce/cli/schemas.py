@@ -3,7 +3,7 @@
 from hydra.core.config_store import ConfigStore
 
 from induce.run.config.clustering import MODEL_SCHEMAS
-from induce.run.config.commands import LabelConfig, ServeConfig, TranslateConfig, WholeGrammarConfig
+from induce.run.config.commands import LabelConfig, ParseConfig, ServeConfig, TranslateConfig, WholeGrammarConfig
 from induce.run.config.scoring import CompareConfig, EvaluateConfig
 from induce.run.config.train import TrainConfig
 
@@ -12,6 +12,7 @@ COMMAND_SCHEMAS = {
     "translate": TranslateConfig,
     "serve": ServeConfig,
     "label": LabelConfig,
+    "parse": ParseConfig,
     "grammar": WholeGrammarConfig,
     "evaluate": EvaluateConfig,
     "compare": CompareConfig,

@@ -1,19 +1,24 @@
-"""Evaluating a fitted labeller against a treebank's gold categories. Does not import torch."""
+"""Evaluating a fitted labeller against a treebank's gold categories and brackets. Does not import torch."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from induce.arrays import Ints
+from induce.arrays import Ints, pieces
 from induce.cluster.labeller import Labeller
+from induce.cluster.pcfg.lexicon import Lexicon
+from induce.cluster.pcfg.parser import Parse, Parser
+from induce.cluster.pcfg.punctuation import Words, is_punctuation
 from induce.corpus.text.respelling import respelled
 from induce.corpus.text.spans import Phrases, Spans
 from induce.corpus.text.text import Text
 from induce.corpus.text.tokenizers import Tokenizer
 from induce.corpus.treebank import Treebank
+from induce.formats.treebanks.trees import Tree, regrouped
 from induce.metrics.gold import treebank_scores
 
-_BATCH_SPANS = 50_000
+_BATCH_SPANS, _BATCH_TOKENS = 50_000, 50_000
+_LEAST_PUNCTUATION = 0.01  # of the tokens; text without punctuation still has a few marks that are words, as in 1 - 0
 
 
 def gold_scores(
@@ -36,3 +41,36 @@ def gold_scores(
         return labels
 
     return treebank_scores(treebank, max_length, label)
+
+
+def induced_trees(
+    parser: Parser, words: Text, vocabulary: Mapping[str, int], tokenizer: Tokenizer | None
+) -> Iterator[Tree]:
+    """Parse a treebank's sentences, and yield trees over its own words.
+
+    `vocabulary` and `tokenizer` are as for `gold_scores`. A word of several tokens goes with the first that is not
+    punctuation. A grammar that was trained without punctuation is given none.
+    """
+    text, starts = respelled(words, vocabulary, tokenizer)
+    content = Words.of(text)
+    anchors = content.positions.searchsorted(starts[:-1])
+    if _reads_punctuation(parser.lexicon):
+        following = np.append(content.positions, starts[-1])[anchors]
+        anchors = np.where(following < starts[1:], following, starts[:-1])
+    else:
+        text = content.text
+    anchors = np.minimum(anchors - text.offsets[:-1].repeat(words.lengths), text.lengths.repeat(words.lengths) - 1)
+    for leaves, first, found in zip(words, words.offsets.tolist(), parses(parser, text), strict=False):
+        own = anchors[first : first + len(leaves)].tolist()
+        yield regrouped(found.tree, own, leaves) if found.tree.leaves else Tree(leaves, [""] * len(leaves), {})
+
+
+def _reads_punctuation(lexicon: Lexicon) -> bool:
+    is_mark = np.array(list(map(is_punctuation, lexicon.words)), bool)
+    return bool(lexicon.counts[is_mark].sum() >= _LEAST_PUNCTUATION * lexicon.counts.sum())
+
+
+def parses(parser: Parser, text: Text) -> Iterator[Parse]:
+    """Yield the parse of each sentence, and hold only a batch of them at a time."""
+    for batch in pieces(text.lengths, _BATCH_TOKENS):
+        yield from parser.parse(text.stretch(batch).compacted())

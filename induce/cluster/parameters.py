@@ -15,7 +15,9 @@ from numpy.typing import NDArray
 from induce.arrays import Arrays, Floats, Ints, find_sorted
 from induce.cluster.labeller import FactorLabeller, Labeller
 from induce.cluster.mixture_labeller import MixtureLabeller
+from induce.cluster.pcfg.parser import Parser
 from induce.cluster.tagger import Tagger
+from induce.corpus.occurrences import label_name
 from induce.corpus.text.signatures import shape
 from induce.corpus.text.spans import Phrases
 from induce.corpus.text.text import Text
@@ -84,7 +86,17 @@ def parameters(labeller: Labeller, stored: Arrays) -> Arrays:
     if isinstance(labeller, Tagger):
         tables = {name: getattr(labeller, name).copy() for name in ("emissions", "transitions", "labels")}
         return {"words": _strings(labeller.vocabulary.names)} | tables
+    if isinstance(labeller, Parser):
+        return _of_grammar(labeller)
     return {name: np.array(array) for name, array in labeller.to_arrays().items()}
+
+
+def _of_grammar(parser: Parser) -> Arrays:
+    """Return a PCFG's tables, the names of its symbols and terminals, and the terminal of each training word."""
+    tables = {name: getattr(parser, name).copy() for name in ("root", "left", "right", "emissions")}
+    lexicon, symbols = parser.lexicon, list(map(label_name, range(len(parser.root))))
+    names = {"symbols": symbols, "terminals": lexicon.names, "words": lexicon.words}
+    return tables | {key: _strings(own) for key, own in names.items()} | {"word_terminals": lexicon.of_words.copy()}
 
 
 def _of_factors(labeller: FactorLabeller, rows: Arrays, words: list[str]) -> Iterator[tuple[str, NDArray[Any]]]:

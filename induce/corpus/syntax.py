@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, count
 
@@ -55,6 +55,16 @@ class Syntax:
     def constituents(self) -> Spans:
         """The span of each constituent, in the order of `categories`: by start, and then by end."""
         return Spans(*np.divmod(self.span_keys, len(self.tags) + 1))
+
+    def trees(self, text: Text, sentences: Ints | None = None) -> Iterator[Tree]:
+        """Yield the trees of some sentences of the text, which must have trees. By default they are all."""
+        for sentence in range(len(text)) if sentences is None else sentences.tolist():
+            bounds = text.offsets[sentence : sentence + 2]
+            own = slice(*self.span_keys.searchsorted(self.keys_of(Spans(bounds, bounds))))
+            starts, ends = (part - bounds[0] for part in np.divmod(self.span_keys[own], len(self.tags) + 1))
+            rows = zip(starts.tolist(), ends.tolist(), self.categories[own].tolist(), strict=True)
+            tags = [self.names[tag] for tag in self.tags[slice(*bounds)].tolist()]
+            yield Tree(text[sentence], tags, {(start, end): self.names[category] for start, end, category in rows})
 
     def keys_of(self, spans: Spans) -> Ints:
         """Encode spans as integers, in the same way as `span_keys`."""

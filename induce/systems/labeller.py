@@ -13,7 +13,7 @@ from induce.corpus.occurrences import label_name
 from induce.corpus.text.spans import Spans, all_spans
 from induce.corpus.text.splitting import whole_words
 from induce.corpus.text.text import Text
-from induce.corpus.text.tokenizers import Tokenizers, WordTokenizer
+from induce.corpus.text.tokenizers import Tokenizer, Tokenizers, WordTokenizer
 from induce.decode.search import in_groups
 from induce.errors import InputError
 from induce.formats.storage.archive import read_arrays
@@ -51,7 +51,7 @@ class RunLabeller:
     model: Labeller
     tokens: Callable[[str], list[str]]
     max_length: int
-    splits_words: bool = False
+    tokenizer: Tokenizer | None = None
 
     @classmethod
     def open(cls, run: RunFolder) -> "RunLabeller":
@@ -70,15 +70,14 @@ class RunLabeller:
         tokenizers = Tokenizers() if graph.file else system.tokenizers
         tokens = tokenizers.source_tokens if graph.side == "source" else tokenizers.target_tokens
         tokenizer = tokenizers.source if graph.side == "source" else tokenizers.target
-        splits_words = isinstance(tokenizer, WordTokenizer) and bool(tokenizer.splitter)
-        return cls(load_labeller(read_arrays(run / files.MODEL)), tokens, graph.max_phrase_length, splits_words)
+        return cls(load_labeller(read_arrays(run / files.MODEL)), tokens, graph.max_phrase_length, tokenizer)
 
     def label(self, lines: Iterable[str], max_length: int | None = None) -> Iterator[list[LabelledSpan]]:
         """Yield every span of each line, up to a length, by start and then by end. Spans are of whole words."""
         for sentences in in_groups(map(self.tokens, lines), len, _BATCH_WORDS):
             text = pieces = Text.of(sentences)
             starts = np.arange(len(pieces.tokens) + 1)  # of each word, among the pieces
-            if self.splits_words:
+            if isinstance(self.tokenizer, WordTokenizer) and self.tokenizer.splitter:
                 joined = list(map(whole_words, sentences))
                 sentences, text = [words for words, _ in joined], Text.of(words for words, _ in joined)
                 starts = np.append(0, np.concatenate([np.diff(own) for _, own in joined]).cumsum())

@@ -20,6 +20,7 @@ PINNED = {
     "PhraseClusterer.get_params": "(self, deep=True)",
     "PhraseClusterer.load": "(path, *, plugins=())",
     "PhraseClusterer.parameters": "(self)",
+    "PhraseClusterer.parse": "(self, sentences, *, method='mbr', seed=1)",
     "PhraseClusterer.predict": "(self, phrases)",
     "PhraseClusterer.predict_proba": "(self, phrases)",
     "PhraseClusterer.save": "(self, path)",
@@ -40,6 +41,9 @@ PINNED = {
     "Run.metrics": "property",
     "Run.nbest": "(self, lines, k=10, *, n_jobs=1)",
     "Run.parameters": "(self)",
+    "Run.parse": "(self, lines, *, method='mbr', seed=1)",
+    "Run.parse_with_scores": "(self, lines, *, method='mbr', seed=1)",
+    "Run.sample": "(self, count, *, seed=1)",
     "Run.write_splits": "(self, folder)",
     "Run.translate": "(self, lines, *, n_jobs=1)",
 }

@@ -138,11 +138,10 @@ def test_translating_does_not_import_torch():
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
-@pytest.mark.parametrize("name", ["train", "translate", "label", "evaluate", "compare"])
+@pytest.mark.parametrize("name", ["train", "translate", "label", "parse", "evaluate", "compare"])
 def test_help_and_cfg_write_nothing(command, tmp_path, name):
-    key = {"train": "stop_after", "translate": "nbest", "label": "max_length", "evaluate": "references"}.get(
-        name, "runs"
-    )
+    keys = {"train": "stop_after", "translate": "nbest", "label": "max_length", "evaluate": "references"}
+    key = (keys | {"parse": "sample", "compare": "runs"})[name]
     assert key in command(name, "--help", cwd=tmp_path)
     assert key in command(name, "--cfg", "job", cwd=tmp_path)
     assert not list(tmp_path.iterdir())

@@ -128,6 +128,38 @@ class LabelConfig:
 
 
 @dataclass
+class ParseConfig:
+    """The keys of `induce.parse`."""
+
+    run: str | None = None
+    input: str | None = None
+    output: str | None = None
+    method: str = "mbr"
+    scores: bool = False
+    sample: int | None = None
+    seed: int = 1
+    device: str = "cpu"
+    plugins: Any = None  # a module or a file, or a list of them
+
+    def check(self) -> None:
+        check_parsing(self.method, self.seed)
+        require_range("sample", self.sample, 1)
+        if not self.run:
+            raise InputError("name a run folder with run=FOLDER")
+        if self.sample and (self.input or self.method != "mbr"):
+            raise InputError(
+                "sample=N draws new sentences, and reads none. Leave input and method unset; "
+                "or to draw a tree for each line of the input, give method=sample alone"
+            )
+
+
+def check_parsing(method: str, seed: int) -> None:
+    """Refuse a method of parsing or a seed that is not available."""
+    require_choice("method", method, ("mbr", "viterbi", "sample"))
+    require_range("seed", seed, 0, 2**31 - 1)
+
+
+@dataclass
 class WholeGrammarConfig:
     """The keys of `induce.grammar`."""
 
