@@ -122,3 +122,16 @@ def train_here():
         return train(config, folder)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def pcfg_run(tmp_path_factory, train_here):
+    """A small PCFG, trained on the words of a treebank that has markup in it."""
+    home, rows = tmp_path_factory.mktemp("pcfg"), sample_corpus()["train"]
+    for name, part in (("train", rows[:100]), ("gold", [row for row in rows[100:130] if len(row.target.split()) > 3])):
+        text = "".join(f"{row.tree}\n" for row in part).replace("cat", "<script>throw`ran`</script>")
+        (home / f"{name}.trees").write_text(text.replace("(NP ", "($<b>$ "))
+    data = f"data.train={home}/train.trees", f"data.gold={home}/gold.trees", f"data.dev={home}/gold.trees"
+    sizes = "model.clusters=8", "model.restarts=2", "model.iterations=4", "model.steps=20", "model.restart_steps=6"
+    train_here(home / "run", "data=text", *data, "model=pcfg", *sizes)
+    return home / "run"

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ from induce.metrics.gold import GoldCategories, scores_of
 from induce.piecewise import take
 from induce.pipeline.job import Job
 from induce.pipeline.processes import fit_together
+from induce.pipeline.trees import TreeScoring
 from induce.run import files
 from induce.run.cache import digest
 
@@ -64,7 +65,9 @@ class ModelFitting:
 
         log.info("Fitting %s with the %s kernel on %s", config.model.name, job.backend.kernel_name, job.backend.device)
         size = clusters * config.model.labels_per_cluster
-        result = clusterer.fit(prepared, clusters, self._watch(rows, gold, size), self._checkpoint())
+        tokenizer = self.tokenizers.source if config.graph.side == "source" else self.tokenizers.target
+        trees = TreeScoring(job, sample.phrases.text, prepared.sample.phrases.text, tokenizer)
+        result = clusterer.fit(prepared, clusters, self._watch(rows, gold, size, trees), self._checkpoint())
         self.metrics["cluster/seconds_per_iteration"] = result.seconds_per_iteration
         self.metrics.update({f"cluster/{name}": value for name, value in result.last.figures(result.best).items()})
         if "cluster/log_likelihood" in self.metrics:
@@ -90,12 +93,13 @@ class ModelFitting:
         if likelihoods:
             self.metrics[HELD_OUT] = likelihoods[clusters]
         if job.inputs.treebank:
-            tokenizer = self.tokenizers.source if config.graph.side == "source" else self.tokenizers.target
             counts = prepared.sample.phrases.text.counts()
             scores = gold_scores(
                 result.labeller, counts, tokenizer, job.inputs.treebank, config.graph.max_phrase_length
             )
             self.metrics.update({f"gold/{name}": score for name, score in scores.items()})
+        if isinstance(result.labeller, Parser):
+            self.metrics.update(trees.finish(result.labeller, self._dev_text(dev) if dev else None))
         return Labelling.numbered(labels[: len(sample)], size)
 
     def control(self, sample: Sample, words: tuple[Graph, Ints]) -> Labelling:
@@ -130,10 +134,11 @@ class ModelFitting:
 
     def _held_out(self, sample: Sample, dev: HeldOut | None) -> Sample | None:
         """Return the occurrences in the dev set, on the side that is labelled."""
-        if not dev:
-            return None
+        return held_out.from_text(sample, self._dev_text(dev)) if dev else None
+
+    def _dev_text(self, dev: HeldOut) -> Text:
         lines = dev.sources if self.job.config.graph.side == "source" else dev.reversed().sources
-        return held_out.from_text(sample, Text.of(map(self._tokens, lines)))
+        return Text.of(map(self._tokens, lines))
 
     def _wants_likelihood(self, held: Sample | None) -> bool:
         """Return whether to find the held-out likelihood. By default it is left out where a second fit costs much."""
@@ -142,7 +147,7 @@ class ModelFitting:
             return config.model.held_out
         return bool(held) or config.objective == HELD_OUT or (config.data.is_text and not config.graph.encoder)
 
-    def _watch(self, rows: Ints, gold: GoldCategories | None, clusters: int) -> Watch:
+    def _watch(self, rows: Ints, gold: GoldCategories | None, clusters: int, trees: TreeScoring) -> Watch:
         """Return what draws each iteration's figures. Labels are counted against categories on the device."""
         kinds = [gold.constituent, gold.phrase] if gold else []
         scored = [np.stack([rows[categories >= 0], categories[categories >= 0]]) for categories in kinds]
@@ -160,6 +165,7 @@ class ModelFitting:
             for restart, labels in enumerate(snapshot.labels):
                 figures = snapshot.figures(restart) | (scores_of(*tables(labels)) if gold and len(labels) else {})
                 values = {f"cluster/{name}": value for name, value in figures.items()}
+                values |= trees.curves(partial(snapshot.parsers, restart)) if snapshot.parsers else {}
                 if len(snapshot.labels) > 1:
                     self.job.board.scalars(values, iteration, f"restart_{restart}")
                 if restart == snapshot.best:

@@ -17,6 +17,8 @@ _TITLES = {  # by tag: the titles of the figure and of its y axis
     "cluster/phrase_entropy": ("Labels against phrases' categories", "phrase entropy, bits"),
     "cluster/many_to_one": ("Accuracy of the labels as categories", "many-to-one, %"),
     "cluster/v_measure": ("Agreement of labels and categories", "V-measure, %"),
+    "cluster/sample_bracket_f1": ("Trees against a sample of the parses", "bracket F1"),
+    "gold/sample_bracket_f1": ("Trees against a sample of the treebank", "bracket F1"),
     "cluster/held_out_by_clusters": ("Choosing the number of labels", "held-out likelihood, nats"),
     "tune/bleu": ("Tuning the decoder", "dev BLEU"),
     "tune/chrf": ("Tuning the decoder", "dev chrF"),

@@ -8,8 +8,12 @@ from induce.report.curves import Curve
 
 _ENTROPY = "The entropy of a constituent's category in {}, given its label, in bits."
 _PHRASE_ENTROPY = "The entropy of a multiword phrase's SAMT category in {}, given its label, in bits."
+_BRACKETS = "Unlabelled brackets shared with {}, from 0 to 100: the mean over sentences, without punctuation."
 # For each score: what it is, and whether higher is better.
 _MEANINGS: dict[str, tuple[str, bool | None]] = {
+    "gold/bracket_f1": (_BRACKETS.format("the treebank"), True),
+    "cluster/bracket_f1": (_BRACKETS.format("the parses"), True),
+    "cluster/perplexity": ("For each token of the dev text, or without one of the training text.", False),
     "cluster/conditional_entropy": (_ENTROPY.format("the parses"), False),
     "cluster/phrase_entropy": (_PHRASE_ENTROPY.format("the parses"), False),
     "cluster/log_likelihood": ("Nats for each occurrence. It is comparable only for one model and one graph.", True),
@@ -21,6 +25,11 @@ _MEANINGS: dict[str, tuple[str, bool | None]] = {
     "test/bleu": ("Word n-grams shared with the references of the test set, from 0 to 100.", True),
     "test/chrf": ("Character n-grams shared with the references, from 0 to 100. A right stem gets credit.", True),
     "test/ser": ("Percent of test lines that equal no reference.", False),
+}
+_OTHER_TREES = {
+    "right_branching_f1": "for right-branching trees",
+    "left_branching_f1": "for left-branching trees",
+    "upper_bound_f1": "for the best binary trees",
 }
 _CONVERGED = 1e-4  # the share of the objective by which a converged fit may still change
 
@@ -46,6 +55,10 @@ def cards(
     decoded = {f"{part}/bleu": metrics.get(f"{part}/first_pass_bleu") for part in ("dev", "test")}
     beside = {
         "with random labels": random_labels,
+        **{
+            trees: {f"{group}/bracket_f1": metrics.get(f"{group}/{name}") for group in ("gold", "cluster")}
+            for name, trees in _OTHER_TREES.items()
+        },
         "after the first iteration": {tag: first[tag] for tag in first.keys() & {"cluster/log_likelihood"}},
         "before tuning": {"dev/bleu": first["tune/bleu"]} if "tune/bleu" in first else {},
         "before reranking": {tag: bleu for tag, bleu in decoded.items() if bleu != metrics.get(tag)},

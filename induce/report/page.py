@@ -46,6 +46,8 @@ def write_report(run: RunFolder) -> None:
         metrics=metrics,
         times={tag.removeprefix("time/"): seconds for tag, seconds in metrics.items() if tag.startswith("time/")},
         curves=distinct_curves(curves),
+        grammar=_grammar(run) if run.is_done("labels", files.TREES) else None,
+        recalls=_recalls(metrics),
         labels=_labels(run, views) if run.is_done("labels", files.CLUSTERS) else None,
         rules=_rules(system),
         test=test,
@@ -56,6 +58,22 @@ def write_report(run: RunFolder) -> None:
         plain=plain,
     )
     write_lines(run / files.REPORT, [page])
+
+
+def _grammar(run: RunFolder) -> dict[str, Any]:
+    """Return the stored view of a PCFG, with its writing direction and a few yields of each symbol."""
+    view: dict[str, Any] = run.read_json(files.TREES)
+    yields = {symbol["label"]: ", ".join(symbol["yields"]) for symbol in view["nonterminals"] + view["preterminals"]}
+    return view | {"yields": yields, "direction": direction_of(yields.values())}
+
+
+def _recalls(metrics: dict[str, Any]) -> dict[str, dict[str, float]]:
+    """Return the bracket recall of each gold category, for each source of trees that was scored."""
+    found = {
+        source: {tag.removeprefix(prefix): recall for tag, recall in metrics.items() if tag.startswith(prefix)}
+        for source, prefix in (("the treebank", "gold/recall/"), ("the parses", "cluster/recall/"))
+    }
+    return {source: own for source, own in found.items() if own}
 
 
 def _labels(run: RunFolder, views: dict[str, Any]) -> dict[str, Any]:

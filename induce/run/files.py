@@ -5,6 +5,7 @@ REPORT, TENSORBOARD, CHECKPOINTS, INDEX = "report.html", "tensorboard", "checkpo
 TOKENIZERS, LINKS, CONCORDANCE = "codec.json", "links.txt.gz", "graph.txt.gz"
 OCCURRENCES, LABELS, MODEL = "occurrences.npz", "labels.npz", "model.npz"
 SPANS, EDGES, CLUSTERS, VIEWS = "spans.txt.gz", "edges.txt.gz", "clusters.tsv", "views.json"
+TREES = "trees.json"
 CORPUS, GRAMMAR, LANGUAGE_MODEL = "corpus.npz", "grammar.gz", "lm.arpa.gz"
 PHRASE_TABLE, MEMORIES = "phrase-table.gz", "memories.tsv.gz"
 SOURCE_MARKERS, TARGET_MARKERS = "markers.source.yaml", "markers.target.yaml"

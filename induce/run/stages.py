@@ -39,7 +39,7 @@ STAGES = (
         "labels",
         ("data",),  # the graph itself is not stored
         (files.OCCURRENCES, files.LABELS, files.MODEL),
-        (files.SPANS, files.EDGES, files.CLUSTERS, files.VIEWS),
+        (files.SPANS, files.EDGES, files.CLUSTERS, files.VIEWS, files.TREES),
         key="model.name",
         applies=lambda config: True,
     ),

@@ -239,3 +239,20 @@ def test_with_both_sides_each_language_keeps_its_direction(visit, train_here, tm
     })"""
     places = phrase.evaluate(script, ["open", "tab", "کھولیں", "ٹیب"])
     assert places == sorted(places)
+
+
+def test_a_grammars_trees_are_drawn_beside_the_gold_ones_and_its_markup_stays_text(pcfg_run, visit):
+    page = visit(pcfg_run / "report.html")
+    assert sections(page)[:5] == ["scores", "curves", "trees", "symbols", "samples"]
+    assert "for right-branching trees" in page.inner_text(".cards") and "$<b>$" in page.inner_text(".recalls")
+    assert all(SCRIPT in page.inner_text(part) for part in ("#trees", "#nonterminal-rows", "#preterminal-rows"))
+    assert page.locator("#samples li").count() == page.locator(".parses").count() == 12
+    for pair in page.locator(".parses").all()[:3]:
+        induced, gold = pair.locator("figure").all()
+        words = gold.locator(".word").all_inner_texts()
+        assert (
+            induced.locator(".word").all_inner_texts() == words and induced.locator(".node").count() == len(words) - 1
+        )
+        assert ("F1 0" in induced.inner_text()) == (gold.locator(".shared").count() == 0)
+    page.fill("[data-filters=preterminal-rows]", SCRIPT)
+    assert 0 < page.locator("#preterminal-rows > tr:visible").count() < page.locator("#preterminal-rows > tr").count()
