@@ -161,7 +161,9 @@ class PhraseClusterer:
         """
         labeller, found = self._fitted(), _in_context(phrases)
         with showing_progress(self.verbose):
-            return labeller.posteriors(*found).astype(np.float64) if found else np.zeros((0, self.n_clusters_))
+            if found:
+                return labeller.posteriors(*found).astype(np.float64)
+        return np.zeros((0, len(labeller.root) if isinstance(labeller, Parser) else self.n_clusters_))
 
     def parse(self, sentences: Iterable[str], *, method: str = "mbr", seed: int = 1) -> list[str]:
         """Return the bracketed tree of each sentence, which is split at spaces. The model must be "pcfg".

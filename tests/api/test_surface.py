@@ -50,7 +50,7 @@ PINNED = {
 PINNED_FOR_PLUGINS = {
     models: {"EM", "Backend", "Factored", "Graph", "Model", "Snapshot", "State", "scaled"},
     parts: {
-        *("Part", "Labeller"),
+        *("Part", "Labeller", "Evidence", "TrainingText"),
         *("DecoderFeature", "LabelledCorpus", "Rules", "Applications"),
         *("SecondPassModel", "TrainingPairs", "SentencePairs"),
         *("Text", "Spans", "Phrases", "ParallelCorpus", "Occurrences", "Labelling"),

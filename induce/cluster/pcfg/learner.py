@@ -31,9 +31,9 @@ class Learner:
         """Start a grammar for a `normalised` text, to be trained for `steps` steps."""
         self.lexicon, self._backend, self._steps = Lexicon.fit(text, min_count, seed), backend, steps
         self.nonterminals = nonterminals
-        features, random = self.lexicon.features(text, seed), np.random.default_rng(seed)
-        self._network = Network(nonterminals, features, self.lexicon.frequencies, random).to(backend.device)
-        self._parameters = dict(self._network.named_parameters())
+        features = self.lexicon.features(text, seed)
+        self._network = Network(nonterminals, features, self.lexicon.frequencies, seed, backend.device)
+        self._parameters = self._network.embeddings
         self._adam = torch.optim.Adam(self._parameters.values(), lr=0.0, betas=(0.75, 0.999), fused=True)
         for parameter in self._parameters.values():
             parameter.grad = torch.zeros_like(parameter)
@@ -46,7 +46,7 @@ class Learner:
         """
         rate = min(1, (number + 1) / _WARM_UP_STEPS, (1 - number / self._steps) / _DECAY)
         self._adam.param_groups[0]["lr"] = LEARNING_RATE * rate
-        tables, size = self._network(), self.nonterminals
+        tables, size = self._network.tables(), self.nonterminals
         alone = self.lexicon.of_words[sentences.tokens[sentences.offsets[:-1][sentences.lengths == 1]]]
         total = (tables.emissions[self._sent(alone)] @ tables.root[size:]).log().sum()
         if sentences.lengths.max() > 1:
@@ -54,7 +54,6 @@ class Learner:
         objective: Tensor = total / len(sentences.tokens)
         self._adam.zero_grad(set_to_none=False)
         torch.autograd.backward(-objective)
-        torch.nn.utils.clip_grad_norm_(self._parameters.values(), 1.0)
         self._adam.step()
         return objective.detach()
 
@@ -63,7 +62,7 @@ class Learner:
         """Return the marginal of each span of some sentences of training words, with the spans' scores counted."""
         marginals = np.ones(len(scores), np.float32)
         if sentences.lengths.max() > 1:
-            found = inside.posteriors(self._batch(self._network(), sentences, scores), self._backend.kernel_name)
+            found = inside.posteriors(self._batch(self._network.tables(), sentences, scores), self._backend.kernel_name)
             marginals[_in_long(sentences.lengths)] = found[1].cpu().numpy()
         return marginals
 
@@ -78,7 +77,7 @@ class Learner:
     @torch.no_grad()
     def parser(self) -> Parser:
         """Return the grammar as it is now."""
-        tables = self._network()
+        tables = self._network.tables()
         emissions = tables.emissions.T * self._network.log_frequencies.exp()
         left, right = tables.rules.T.chunk(2)
         arrays = (table.contiguous().cpu().numpy() for table in (tables.root, left, right, emissions))

@@ -64,7 +64,8 @@ class Lexicon:
     def of_words(self) -> Ints:
         """The terminal of each training word."""
         frequent = self.counts >= self.min_count
-        return np.where(frequent, self._class_count + frequent.cumsum() - 1, self.classes.classes[0])
+        terminals: Ints = np.where(frequent, self._class_count + frequent.cumsum() - 1, self.classes.classes[0])
+        return terminals
 
     @cached_property
     def frequencies(self) -> Floats:

@@ -19,7 +19,7 @@ import torch
 from torch import Tensor
 
 from induce.arrays import Floats, Ints, Mask, offsets_of, pieces, ranges
-from induce.cluster.backend import Backend
+from induce.cluster.backend import HOST, Backend
 from induce.cluster.checkpoint import State
 from induce.cluster.fit import Seeds, Snapshot
 from induce.cluster.pcfg import brackets
@@ -40,6 +40,7 @@ _DRAWN = 0.15  # the first part of a restart's steps, in which its trees are dra
 _STRENGTH = 0.65  # of the evidence after that; at full strength a grammar can collapse to branching one way
 _SPREAD = 0.5  # a restart's weight for a source is uniform within this of 1
 _OUTSIDE_TREE = -10.0  # the score of a span that is not in a given tree
+_MOST_ON_HOST = 64  # nonterminals; such restarts run on the CPU's cores, as a GPU would spend its time on launches
 _CHART_ENTRIES = 2**23  # spans times nonterminals, in one batch of sentences that are parsed
 
 
@@ -89,9 +90,12 @@ class Pcfg:
             row[:] = _checked(kind, source.scores(training, spans), len(row))
         self._weights = [1 + np.random.default_rng(own).uniform(-_SPREAD, _SPREAD, len(sources)) for own in seeds]
 
+        size, on_gpu = min(restart_clusters, clusters), backend.device != HOST
+        place = Backend(HOST, "fused", backend.workers) if on_gpu and size <= _MOST_ON_HOST else backend
+        self._threads = place.workers if place.device == HOST else 1
+
         def restart(own: tuple[int, int]) -> Learner:
-            size = min(restart_clusters, clusters)
-            return Learner(training.lower_case, size, min_count, own, backend, restart_steps)
+            return Learner(training.lower_case, size, min_count, own, place, restart_steps)
 
         with ThreadPoolExecutor(self._threads) as pool:
             self._restarts = list(pool.map(restart, seeds))
@@ -158,10 +162,6 @@ class Pcfg:
     def _scores(self, restart: int, rows: Ints) -> Floats:
         scores: Floats = self._weights[restart] @ self._evidence[:, rows]
         return scores
-
-    @property
-    def _threads(self) -> int:
-        return self._backend.workers if self._backend.device.type == "cpu" else 1
 
     def snapshot(self) -> Snapshot:
         """Return the objective of the last iteration's batches. Occurrences are labelled only when training ends."""

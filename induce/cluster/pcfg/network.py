@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import layer_norm
 
 from induce.arrays import Floats
@@ -29,32 +29,34 @@ class Tables:
     emissions: Tensor  # [terminals, T]: P(terminal | preterminal), divided by the terminal's relative frequency
 
 
-class Network(nn.Module):
+class Network:
     """The embeddings that give a grammar's probabilities. It has twice as many preterminals as nonterminals."""
 
-    features: Tensor
-    log_frequencies: Tensor
-
-    def __init__(self, nonterminals: int, features: Floats, frequencies: Floats, random: np.random.Generator) -> None:
+    def __init__(
+        self, nonterminals: int, features: Floats, frequencies: Floats, seed: tuple[int, ...], device: torch.device
+    ) -> None:
         """Start from random embeddings. `features` has each terminal's word classes, as [terminals, classes]."""
-        super().__init__()
-        self.nonterminals, symbols, width = nonterminals, 3 * nonterminals, min(max(64, nonterminals), 512)
-        self._temperature = 2 * math.sqrt(width)
+        random, symbols, width = np.random.default_rng(seed), 3 * nonterminals, min(max(64, nonterminals), 512)
+        self._nonterminals, self._temperature = nonterminals, 2 * math.sqrt(width)
 
-        def normal(rows: int, deviation: float = 1.0) -> nn.Parameter:
-            return nn.Parameter(torch.from_numpy(deviation * random.standard_normal((rows, width), np.float32)))
+        def tensor(array: Floats) -> Tensor:
+            return torch.as_tensor(array, dtype=torch.float32, device=device)
 
-        self.parent, self.left, self.right, self.start = normal(symbols), normal(symbols), normal(symbols), normal(1)
-        self.classes, self.words = normal(features.shape[1], 0.5), normal(len(features), 0.0)
-        self.register_buffer("features", torch.from_numpy(features).float())
-        self.register_buffer("log_frequencies", torch.from_numpy(np.log(frequencies / frequencies.sum())).float())
+        def normal(rows: int, deviation: float = 1.0) -> Tensor:
+            return tensor(deviation * random.standard_normal((rows, width), np.float32)).requires_grad_()
 
-    def forward(self) -> Tables:
-        parent, left, right = (layer_norm(each, each.shape[1:]) for each in (self.parent, self.left, self.right))
-        nonterminals, preterminals = (parent / self._temperature).tensor_split([self.nonterminals])
-        root = (left @ self.start[0] / self._temperature).softmax(dim=0)
+        self.embeddings = {name: normal(symbols) for name in ("parent", "left", "right")} | {"root": normal(1)}
+        self.embeddings |= {"classes": normal(features.shape[1], 0.5), "words": normal(len(features), 0.0)}
+        self._features, self.log_frequencies = tensor(features), tensor(np.log(frequencies / frequencies.sum()))
+
+    def tables(self) -> Tables:
+        """Return the grammar's probabilities, as differentiable functions of the embeddings."""
+        own = self.embeddings
+        parent, left, right = (layer_norm(own[name], own[name].shape[1:]) for name in ("parent", "left", "right"))
+        nonterminals, preterminals = (parent / self._temperature).tensor_split([self._nonterminals])
+        root = (left @ own["root"][0] / self._temperature).softmax(dim=0)
         rules = torch.cat([nonterminals @ left.T, nonterminals @ right.T]).softmax(dim=1).T
-        words = self.words + self.features @ self.classes  # [terminals, width]
+        words = own["words"] + self._features @ own["classes"]  # [terminals, width]
         logs = (preterminals @ words.T + self.log_frequencies).log_softmax(dim=1)
         emissions = (logs - self.log_frequencies).exp().T
         return Tables(_floored(root, len(root)), _floored(rules, len(root)), _floored(emissions, 1))
