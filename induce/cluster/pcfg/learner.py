@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from induce.arrays import Floats, Ints
+from induce.arrays import Floats, Ints, Mask
 from induce.cluster.backend import Backend
-from induce.cluster.pcfg import inside
+from induce.cluster.pcfg import bracketed, inside
 from induce.cluster.pcfg.lexicon import Lexicon
 from induce.cluster.pcfg.network import Network, Tables
 from induce.cluster.pcfg.parser import Parser
@@ -39,23 +39,31 @@ class Learner:
             parameter.grad = torch.zeros_like(parameter)
         self._adam.step()  # changes nothing, but makes the state that a checkpoint restores into
 
-    def step(self, number: int, sentences: Text, scores: Floats) -> Tensor:
+    def step(self, number: int, sentences: Text, scores: Floats, trees: Mask | None = None) -> Tensor:
         """Take step `number`, from 0, on some sentences of training words. Return their objective for each token.
 
-        `scores` has one for each span. The objective is relative to a unigram model of the terminals.
+        `scores` has one for each span. If `trees` marks the spans of a tree for each sentence, only those trees count,
+        and the scores do not. The objective is relative to a unigram model of the terminals.
         """
         rate = min(1, (number + 1) / _WARM_UP_STEPS, (1 - number / self._steps) / _DECAY)
         self._adam.param_groups[0]["lr"] = LEARNING_RATE * rate
-        tables, size = self._network.tables(), self.nonterminals
-        alone = self.lexicon.of_words[sentences.tokens[sentences.offsets[:-1][sentences.lengths == 1]]]
-        total = (tables.emissions[self._sent(alone)] @ tables.root[size:]).log().sum()
-        if sentences.lengths.max() > 1:
-            total = total + inside.log_likelihood(self._batch(tables, sentences, scores), self._backend.kernel_name)
-        objective: Tensor = total / len(sentences.tokens)
-        self._adam.zero_grad(set_to_none=False)
-        torch.autograd.backward(-objective)
-        self._adam.step()
+        with inside.flushed_denormals():
+            objective = self._log_weight(sentences, scores, trees) / len(sentences.tokens)
+            self._adam.zero_grad()
+            torch.autograd.backward(-objective)
+            self._adam.step()
         return objective.detach()
+
+    def _log_weight(self, sentences: Text, scores: Floats, trees: Mask | None) -> Tensor:
+        tables, lengths = self._network.tables(), sentences.lengths
+        alone = self.lexicon.of_words[sentences.tokens[sentences.offsets[:-1][lengths == 1]]]
+        total = (tables.emissions.index_select(0, self._sent(alone)) @ tables.root[self.nonterminals :]).log().sum()
+        if lengths.max() == 1:
+            return total
+        batch = self._batch(tables, sentences, scores)
+        if trees is None:
+            return total + inside.log_likelihood(batch, self._backend.kernel_name)
+        return total + bracketed.log_likelihood(batch, trees[_in_long(lengths)])
 
     @torch.no_grad()
     def marginals(self, sentences: Text, scores: Floats) -> Floats:
@@ -87,7 +95,7 @@ class Learner:
         """Return the inside pass's input for the sentences of two words or more."""
         lengths = sentences.lengths
         terminals = self.lexicon.of_words[sentences.tokens[(lengths > 1).repeat(lengths)]]
-        emissions, root = tables.emissions[self._sent(terminals)], tables.root[: self.nonterminals]
+        emissions, root = tables.emissions.index_select(0, self._sent(terminals)), tables.root[: self.nonterminals]
         own = self._sent(scores[_in_long(lengths)].astype(np.float32))
         return inside.Batch(lengths[lengths > 1], emissions, tables.rules, root, own)
 

@@ -39,7 +39,7 @@ _SHORT = 30  # words; the restarts learn from sentences of up to so many
 _DRAWN = 0.15  # the first part of a restart's steps, in which its trees are drawn from the evidence
 _STRENGTH = 0.65  # of the evidence after that; at full strength a grammar can collapse to branching one way
 _SPREAD = 0.5  # a restart's weight for a source is uniform within this of 1
-_OUTSIDE_TREE = -10.0  # the score of a span that is not in a given tree
+_MOST_SCORE = 10.0  # nats, either way, from one source for one span
 _MOST_ON_HOST = 64  # nonterminals; such restarts run on the CPU's cores, as a GPU would spend its time on launches
 _CHART_ENTRIES = 2**23  # spans times nonterminals, in one batch of sentences that are parsed
 
@@ -122,11 +122,9 @@ class Pcfg:
             random = np.random.default_rng((*self._seeds[restart], number))
             drawn = random.choice(short, self._batch)
             sentences, scores = _sentences(text, drawn), self._scores(restart, _rows(first_span, drawn))
-            if len(self._evidence) and number < _DRAWN * self._restart_steps:
-                scores = _towards(brackets.sampled_trees(sentences.lengths, scores, random))
-            else:
-                scores *= _STRENGTH
-            objectives.append(self._restarts[restart].step(number, sentences, scores))
+            is_early = len(self._evidence) and number < _DRAWN * self._restart_steps
+            trees = brackets.sampled_trees(sentences.lengths, scores, random) if is_early else None
+            objectives.append(self._restarts[restart].step(number, sentences, _STRENGTH * scores, trees))
         return torch.stack(objectives).mean()
 
     def _train_last(self, numbers: range) -> Tensor:
@@ -135,8 +133,8 @@ class Pcfg:
         first_span = brackets.span_offsets(text.lengths)
         for number in numbers:
             drawn = np.random.default_rng((self._seeds[0][0], len(self._seeds), number)).choice(len(text), self._batch)
-            scores = _towards(self._consensus[_rows(first_span, drawn)])
-            objectives.append(self._last.step(number, _sentences(text, drawn), scores))
+            trees = self._consensus[_rows(first_span, drawn)]
+            objectives.append(self._last.step(number, _sentences(text, drawn), np.zeros(len(trees)), trees))
         return torch.stack(objectives).mean()
 
     @cached_property
@@ -200,7 +198,7 @@ def _checked(kind: str, scores: Floats, spans: int) -> Floats:
     """Return a source's scores within the range that the inside pass takes, or raise `InputError`."""
     if np.shape(scores) != (spans,) or np.isnan(scores).any():
         raise InputError(f"the span evidence {kind} must give a number, and not NaN, for each of the {spans:,} spans")
-    return np.clip(scores, _OUTSIDE_TREE, -_OUTSIDE_TREE)
+    return np.clip(scores, -_MOST_SCORE, _MOST_SCORE)
 
 
 def _sentences(text: Text, numbers: Ints) -> Text:
@@ -218,10 +216,6 @@ def _spans_of(text: Text, sentences: Ints) -> Spans:
 def _rows(offsets: Ints, sentences: Ints) -> Ints:
     """Return the rows of some sentences, given the first row of each."""
     return ranges(offsets[sentences], offsets[sentences + 1] - offsets[sentences])[1]
-
-
-def _towards(trees: Mask) -> Floats:
-    return np.where(trees, 0, _OUTSIDE_TREE)
 
 
 def _share(steps: int, part: int, parts: int) -> range:

@@ -15,6 +15,7 @@ from induce.cluster import checkpoint as checkpoint_module
 from induce.cluster.backend import HOST, Backend
 from induce.cluster.checkpoint import Checkpoint
 from induce.cluster.fit import fit
+from induce.cluster.pcfg.brackets import best_trees
 from induce.cluster.pcfg.learner import Learner
 from induce.cluster.pcfg.model import Pcfg
 from induce.corpus.text.spans import Phrases, all_spans
@@ -133,15 +134,17 @@ def test_long_sentences_are_counted_and_left_out_but_labelled(caplog):
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="the GPU is real")
-def test_a_step_does_not_wait_for_a_gpu():
+@pytest.mark.parametrize("given_trees", [False, True])
+def test_a_step_does_not_wait_for_a_gpu(given_trees):
     pytest.importorskip("triton")
     text = Text.of([list("abcab"), ["a"], list("cab")])
     scores = np.zeros(len(all_spans(text, 9).start))
-    expected = Learner(text, 4, 1, (1,), FUSED, 5).step(0, text, scores)
+    trees = best_trees(text.lengths, scores) if given_trees else None
+    expected = Learner(text, 4, 1, (1,), FUSED, 5).step(0, text, scores, trees)
     with fake_gpu() as gpu:
         learner = Learner(text, 4, 1, (1,), Backend(GPU, "triton"), 5)
         gpu.syncs = 0
-        objective = learner.step(0, text, scores)
+        objective = learner.step(0, text, scores, trees)
         assert gpu.syncs == 0 and objective.is_cuda
         assert objective.item() == pytest.approx(expected.item(), abs=1e-5)
 
