@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 ROOT = Path(__file__).resolve().parents[2]
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT), "TQDM_DISABLE": "1"}
 QUICK = ["model.iterations=3", "model.clusters=8", "device=cpu", "workers=1"]
+ENTROPY = "cluster/conditional_entropy"
 TRANSLATING = ["tune.rounds=2", "tune.nbest=5", "decoder.pop_limit=5"]
 
 
@@ -92,14 +93,13 @@ def test_the_slurm_launcher_requeues(command):
     assert settings["max_num_timeout"] > 0 and settings["_target_"].endswith("SlurmLauncher")
 
 
-def test_optuna_searches_past_failed_jobs(command, tmp_path):
+def test_optuna_searches_past_failed_jobs_for_the_lowest_entropy(command, tmp_path):
     search = ["hydra/sweeper=search", "hydra.sweeper.n_trials=6", "hydra.sweeper.sampler.seed=1"]
-    search += ["objective=cluster/log_likelihood", "graph.window=choice(1,2,3)", "data.limit=20", "stop_after=labels"]
+    search += [f"objective={ENTROPY}", "graph.window=choice(1,2,3)", "data.limit=20", "stop_after=labels"]
     command("train", "-m", *search, *QUICK, f"hydra.sweep.dir={tmp_path}")
     best = yaml.safe_load((tmp_path / "optimization_results.yaml").read_text())["best_value"]
-    assert best == max(
-        json.loads(path.read_text())["cluster/log_likelihood"] for path in tmp_path.glob("*/metrics.json")
-    )
+    entropies = [json.loads(path.read_text())[ENTROPY] for path in tmp_path.glob("*/metrics.json")]
+    assert best == min(entropies) < max(entropies)
     assert list(tmp_path.glob("*/error.txt"))
 
 
@@ -148,11 +148,17 @@ def test_a_job_killed_in_each_stage_ends_as_an_unbroken_one(tmp_path, write_corp
         assert (tmp_path / "killed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
 
 
-def test_a_search_resumes_and_one_that_only_fails_says_so(command, tmp_path):
-    search = ["hydra/sweeper=search", "hydra.sweeper.n_trials=2", "objective=cluster/log_likelihood", *QUICK]
+def test_a_search_resumes_and_names_no_best_number_of_labels_and_one_that_only_fails_says_so(command, tmp_path):
+    search = ["hydra/sweeper=search", "hydra.sweeper.n_trials=2", f"objective={ENTROPY}", *QUICK]
     search += ["model.clusters=range(2,99)", "data.limit=20", "stop_after=labels", f"hydra.sweep.dir={tmp_path}"]
     search.remove("model.clusters=8")
-    assert command("train", "-m", *search) == command("train", "hydra.mode=MULTIRUN", *search)
+    line = [sys.executable, "-m", "induce.train", "-m", *search]
+    first = subprocess.run(line, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True, check=True)
+    assert first.stdout == command("train", "hydra.mode=MULTIRUN", *search)
+    reason = "the runs have different numbers of labels, and more labels score better"
+    assert f"The trials are not ranked by {ENTROPY}: {reason}" in first.stderr and "Best" not in first.stderr
+    outcome = yaml.safe_load((tmp_path / "optimization_results.yaml").read_text())
+    assert outcome == {"name": "optuna", "not_ranked": reason}
     assert "every trial" in command("train", "-m", *search, "graph.window=3", fails=True)
 
 
