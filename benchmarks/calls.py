@@ -2,7 +2,8 @@
 
     python -m benchmarks.calls
 
-It needs no GPU. Triton's interpreter is slow, so the data are tiny: only the HMM's counts depend on their size.
+It needs no GPU. Triton's interpreter is slow, so the data are tiny: only the counts of the HMM and of the PCFG
+depend on their size. Views count as calls, though they launch nothing.
 """
 
 import os
@@ -10,10 +11,13 @@ import os
 os.environ["TRITON_INTERPRET"] = "1"  # read when Triton is imported
 
 import numpy as np
+import torch
 
+from benchmarks.random_pcfg import converted, random_batch
 from induce.cluster.backend import Backend
 from induce.cluster.em import EM
 from induce.cluster.hmm import Hmm
+from induce.cluster.pcfg import inside
 from induce.cluster.pr import PR
 from induce.corpus.text.text import Text
 from tests.cluster.fake_gpu import GPU, fake_gpu
@@ -35,6 +39,13 @@ def main() -> None:
             gpu.calls = gpu.syncs = 0
             model.step()
         print(f"| {name} | {gpu.calls:,} | {gpu.syncs} |", flush=True)
+    for longest in (20, 30):
+        batch = random_batch(range(2, longest + 1), CLUSTERS, 2 * CLUSTERS, torch.float32)
+        with fake_gpu() as gpu:
+            batch = converted(batch, lambda table: table.to(GPU))
+            gpu.calls = gpu.syncs = 0
+            inside.log_likelihood(batch, "triton")  # finds the gradients too
+        print(f"| PCFG's inside and outside, lengths 2 to {longest} | {gpu.calls:,} | {gpu.syncs} |")
 
 
 if __name__ == "__main__":

@@ -1,21 +1,23 @@
-"""Check every model on a GPU against the float64 reference, and time the Triton kernel.
+"""Check every model on a GPU against the float64 reference, and time the Triton kernel and the PCFG's chart.
 
     make bench-gpu [TANAKA=DIR] [ARGS="--edges 100000000"]
 
 With no corpus it makes one of Tanaka's size, and needs only torch, Triton, NumPy and Numba. Reading the real one
-needs the whole installation. With `--device cpu --pairs 3 --edges 500` and TRITON_INTERPRET=1 it runs anywhere,
-and its times mean nothing.
+needs the whole installation. With `--device cpu --pairs 3 --edges 500 --nonterminals 4` and TRITON_INTERPRET=1
+it runs anywhere, and its times mean nothing.
 """
 
 import argparse
 import os
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from plain_em import CLUSTERS, seconds_an_iteration
+from random_pcfg import converted, random_batch, with_gradients
 from synthetic import PAIRS, zipf_corpus
 
 from induce.cluster.agreement import AgreeDirection, AgreeLanguage
@@ -24,6 +26,7 @@ from induce.cluster.backend import HOST, Backend, triton_problem
 from induce.cluster.best_labels import BestLabels
 from induce.cluster.em import EM
 from induce.cluster.fit import fit, timed_step
+from induce.cluster.pcfg.batch import Batch
 from induce.cluster.phrase_labels import PhraseLabels
 from induce.cluster.pitman_yor import PitmanYor
 from induce.cluster.pr import PR
@@ -38,6 +41,7 @@ from induce.graph.view import View
 from induce.run.config.slots import expanded
 
 TOLERANCE = 1e-5  # of a log-likelihood, relative to the reference's
+GRADIENT_TOLERANCE = 1e-4  # of a PCFG's gradient, relative to the largest entry of the reference's
 
 
 def read_tanaka(folder: str, pairs: int | None) -> ParallelCorpus:
@@ -92,6 +96,42 @@ def time_em(graph: Graph, triton: Backend, iterations: int, edges: int) -> None:
     print(f"| {len(large.count):,} edges | {1000 * np.median(seconds):.1f} ms an iteration |")
 
 
+def check_pcfg(device: torch.device, size: int) -> bool:
+    """Print how far the PCFG's likelihood and gradients are from the reference's. Returns whether they agree."""
+    exact = converted(random_batch([30, 2, 11, 18], size, 2 * size), lambda table: table.to(device))
+    found, expected = with_gradients(converted(exact, torch.Tensor.float), "triton"), with_gradients(exact, "reference")
+    errors = [float((one - other).abs().max() / other.abs().max()) for one, other in zip(found, expected, strict=True)]
+    print(f"\nPCFG, difference from float64: log-likelihood {errors[0]:.1e}, gradients {np.max(errors[1:]):.1e}")
+    return errors[0] < TOLERANCE and all(error < GRADIENT_TOLERANCE for error in errors[1:])
+
+
+def pcfg_cost(batch: Batch, kernel: str, iterations: int) -> str:
+    """Return the median time of an inside pass with its gradient, and on a GPU the most memory that it adds."""
+    device, seconds = batch.root.device, []
+    if on_gpu := device.type == "cuda":
+        torch.cuda.reset_peak_memory_stats(device)
+        held = torch.cuda.memory_allocated(device)
+    try:
+        for _ in range(iterations):
+            began = time.perf_counter()
+            with_gradients(batch, kernel)[0].item()  # waits for the device
+            seconds.append(time.perf_counter() - began)
+    except torch.OutOfMemoryError:
+        return "out of memory"
+    memory = f", {(torch.cuda.max_memory_allocated(device) - held) / 2**30:.2f} GB" if on_gpu else ""
+    return f"{1000 * np.median(seconds):.1f} ms{memory}"
+
+
+def time_pcfg(device: torch.device, sizes: list[int], iterations: int) -> None:
+    """Print the cost of the PCFG's tuned path and of its plain one, for 128 sentences of 2 to 30 words."""
+    lengths = np.random.default_rng(0).integers(2, 31, 128)
+    print("\n| PCFG, inside and gradient | Tuned | Plain |\n|---|---|---|")
+    for size in sizes:
+        batch = converted(random_batch(lengths, size, 2 * size, torch.float32), lambda table: table.to(device))
+        tuned, plain = (pcfg_cost(batch, kernel, iterations) for kernel in ("triton", "reference"))
+        print(f"| {size:,} nonterminals | {tuned} | {plain} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", nargs="?", help="a folder for the Tanaka corpus; without it, a synthetic one")
@@ -99,6 +139,7 @@ def main() -> None:
     parser.add_argument("--edges", type=int, default=10**8, help="of the largest graph")
     parser.add_argument("--pairs", type=int, help="of the corpus")
     parser.add_argument("--iterations", type=int, default=10)
+    parser.add_argument("--nonterminals", type=int, nargs="+", default=[64, 512, 4096], help="of the PCFGs")
     args = parser.parse_args()
     if args.device.type == "cuda" and not torch.cuda.is_available():
         sys.exit(f"torch {torch.__version__} finds no GPU")
@@ -118,8 +159,10 @@ def main() -> None:
     data_of[PhraseLabels] = slot_graph(corpus.target, occurrences.target)
     agreed = check_models(data_of, triton, args.iterations)
     time_em(graph, triton, args.iterations, args.edges)
+    agreed &= check_pcfg(args.device, min(args.nonterminals))
+    time_pcfg(args.device, args.nonterminals, args.iterations)
     if not agreed:
-        sys.exit(f"a model differs from the reference by more than {TOLERANCE}")
+        sys.exit(f"a model differs from the reference by more than {TOLERANCE}, or a gradient by {GRADIENT_TOLERANCE}")
 
 
 if __name__ == "__main__":

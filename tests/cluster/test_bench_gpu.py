@@ -39,14 +39,14 @@ def test_the_gpu_benchmark_runs_with_four_packages_and_no_corpus(tmp_path):
     settings = {
         "PYTHON": f"{sys.executable} -S",  # without its own site-packages
         "VENV": tmp_path / "absent",
-        "ARGS": "--device cpu --pairs 2 --edges 50 --iterations 1",
+        "ARGS": "--device cpu --pairs 2 --edges 50 --iterations 1 --nonterminals 3",
     }
     command = ["make", "bench-gpu", *(f"{name}={value}" for name, value in settings.items())]
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "TRITON_INTERPRET": "1", "MAKEFLAGS": "", "TANAKA": ""}
     done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     models = "EM", "VB", "PR", "PitmanYor", "AgreeDirection", "AgreeLanguage", "BestLabels", "PhraseLabels"
-    for row in (*models, "16 restarts"):
+    for row in (*models, "16 restarts", "3 nonterminals"):
         assert f"\n| {row} | " in done.stdout
     assert not settings["VENV"].exists()
 

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.random_pcfg import random_batch
 from induce.cluster.pcfg import chart
 from induce.cluster.pcfg.batch import Batch, padded_spans, word_spans
 from induce.corpus.text.spans import all_spans
 from induce.corpus.text.text import Text
-from tests.cluster.pcfg.trees import enumerated, random_batch
+from tests.cluster.pcfg.trees import enumerated
 
 
 @pytest.mark.parametrize(("lengths", "size", "tags"), [([3, 5, 2, 4], 2, 2), ([2, 4], 3, 2), ([6], 1, 2), ([2], 2, 3)])

@@ -8,24 +8,12 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.random_pcfg import TABLES, converted, random_batch, with_gradients
 from induce.cluster.pcfg import chart, fused, inside
 from induce.cluster.pcfg.batch import word_spans
 from tests.cluster.fake_gpu import GPU, fake_gpu, tensors_in
-from tests.cluster.pcfg.trees import random_batch
 
 TUNED = ["fused", "triton"]
-TABLES = ["emissions", "rules", "root", "scores"]
-
-
-def converted(batch, convert):
-    return replace(batch, **{name: convert(getattr(batch, name)) for name in TABLES})
-
-
-def with_gradients(batch, kernel):
-    """Return a loss, and its gradient in each table."""
-    batch = converted(batch, lambda table: table.clone().requires_grad_())
-    loss = -0.5 * inside.log_likelihood(batch, kernel)
-    return loss.detach(), *torch.autograd.grad(loss, [getattr(batch, name) for name in TABLES])
 
 
 def extreme_batch(lengths, size):
@@ -153,3 +141,13 @@ def test_memory_on_a_gpu_grows_with_the_square_of_the_length():
         batch = converted(random_batch([words] * 2, size, 4, dtype=torch.float32), lambda table: table.to(GPU))
         gpu.most_bytes = 7 * 2 * words**2 * size * 4  # a vector for each split would take 10 in place of the 7
         assert inside.log_likelihood(batch, "triton").isfinite()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("kernel", ["reference", "triton"])
+def test_a_real_gpu_gives_the_results_of_the_host(kernel):
+    exact = random_batch([5, 2, 13, 7, 13, 3], 11, 5)
+    batch = converted(exact, torch.Tensor.cuda)
+    for function in (with_gradients, inside.posteriors):
+        torch.testing.assert_close(function(batch, kernel), function(exact, "reference"), check_device=False)
+    assert chart.best_trees(batch).tolist() == chart.best_trees(exact).tolist()

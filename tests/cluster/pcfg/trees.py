@@ -1,22 +1,9 @@
-"""Random batches, and every labelled tree of a short sentence with its weight."""
+"""Every labelled tree of a short sentence with its weight."""
 
 from functools import cache
 from itertools import product
 
 import numpy as np
-import torch
-
-from induce.cluster.pcfg.batch import Batch
-
-
-def random_batch(lengths, nonterminals, preterminals, seed=0, dtype=torch.float64):
-    """Return a batch of a random grammar, whose spans have random scores."""
-    generator, lengths = np.random.default_rng(seed), np.array(lengths)
-    emissions = generator.random((lengths.sum(), preterminals))
-    rules = generator.dirichlet(np.ones(nonterminals + preterminals), 2 * nonterminals).T
-    root = generator.dirichlet(np.ones(nonterminals))
-    scores = generator.normal(size=(lengths * (lengths + 1) // 2).sum())
-    return Batch(lengths, *(torch.tensor(table, dtype=dtype) for table in (emissions, rules, root, scores)))
 
 
 def enumerated(batch):
