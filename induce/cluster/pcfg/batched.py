@@ -1,8 +1,9 @@
 """The inside-outside algorithm of chart.py for a GPU, in torch operations that also run on a CPU.
 
-The outside pass is written out, so nothing is kept for each split, and memory is O(sentences * length^2 * N).
-A width takes a fixed number of launches, whatever the batch and the grammar. The host works out every shape from the
-lengths, and never waits for the device. Nothing is added atomically, so the results are repeatable.
+The outside pass is written out, so a split keeps one number where autograd would keep vectors. The vectors take
+O(sentences * length^2 * N) memory. A width takes a fixed number of launches, whatever the batch and the grammar. The
+host works out every shape from the lengths, and never waits for the device. Nothing is added atomically, so the
+results are repeatable.
 
 Each span's vectors are scaled so that its largest inside probability is 1, and `scale` has the log of that factor.
 The sentences are sorted from the longest, so those that have spans of a width are a slice of the chart.
@@ -102,9 +103,11 @@ class _Chart:
         # Each nonterminal's probability of the span as its left child, and then as its right child.
         self.children = batch.root.new_empty(*shape, 2 * self.size)
         self.scale = batch.root.new_empty(*shape, 1, dtype=torch.float64)
-        # Inside probabilities, which the outside pass turns into the marginals of labelled spans. Words have none.
+        # Inside probabilities, which in the end become the marginals of labelled spans. Words have none.
         self.cells = batch.root.new_zeros(len(layout.span_of_row), self.size)
         self.scores = batch.scores[layout.span_of_row, None].double()
+        # For each width so far, the relative scale of each split, and what each span's sums were divided by.
+        self.factors: list[tuple[Tensor, Tensor]] = []
 
     def gradients(self) -> Gradients[Tensor]:
         """Run the inside pass and then the outside pass."""
@@ -128,6 +131,7 @@ class _Chart:
         outside[layout.whole_rows] = batch.root / probabilities
         for width in reversed(widths):
             self._outside_of_width(width, outside[layout.rows_of(width)], d_children, d_rules[:size])
+        self.cells.mul_(outside)
         d_leaves = d_children[:, :, 0].flatten(0, 1)[layout.row_of_token]
         torch.mm(scaled.T, d_leaves, out=d_rules[size:])
         return Gradients(
@@ -145,29 +149,26 @@ class _Chart:
         left, right = layout.splits(self.children, width)
         scales = torch.add(*layout.splits(self.scale, width))
         most = scales.amax(2, keepdim=True)
-        weights = (scales - most).to(left.dtype).exp_()
+        weights = torch.sub(scales, most, out=left.new_empty(scales.shape)).exp_()
         sums = (weights * left).mul_(right).sum(2).flatten(0, 1)  # [rows, N]
 
         peaks = sums.amax(1, keepdim=True)
         inside = torch.div(sums, peaks, out=self.cells[rows])
         by_start = *left.shape[:2], -1
         self.children[cells] = (inside @ self.batch.rules[: self.size]).view(by_start)
-        torch.add(most[:, :, 0], (peaks.log_() + self.scores[rows]).view(by_start), out=self.scale[cells])
+        torch.add(most[:, :, 0], (peaks.log() + self.scores[rows]).view(by_start), out=self.scale[cells])
+        self.factors.append((weights, peaks))
 
     def _outside_of_width(self, width: int, outside: Tensor, d_children: Tensor, d_rules: Tensor) -> None:
         """Complete the outside probabilities of one width's spans, and pass them down to their children."""
         layout = self.layout
-        rows, cells = layout.rows_of(width), layout.cells_of(width)
-        inside, as_children = self.cells[rows], d_children[cells].flatten(0, 1)
+        as_children = d_children[layout.cells_of(width)].flatten(0, 1)
         outside.addmm_(as_children, self.batch.rules[: self.size].T)
-        d_rules.addmm_(inside.T, as_children)
-        inside.mul_(outside)
+        d_rules.addmm_(self.cells[layout.rows_of(width)].T, as_children)
 
         left, right = layout.splits(self.children, width)
         d_left, d_right = layout.splits(d_children, width)
-        by_split = *left.shape[:2], 1, -1
-        shift = self.scores[rows].view(by_split) - self.scale[cells][:, :, None]
-        weights = torch.add(*layout.splits(self.scale, width)).add_(shift).to(left.dtype).exp_()
-        parents = weights * outside.view(by_split)
+        weights, peaks = self.factors.pop()
+        parents = weights * (outside / peaks).view(*left.shape[:2], 1, -1)
         d_left.addcmul_(parents, right)
         d_right.addcmul_(parents, left)

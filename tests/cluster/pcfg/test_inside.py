@@ -131,7 +131,7 @@ def test_a_gpu_is_never_waited_for_and_its_calls_depend_on_the_longest_sentence_
     calls, syncs = cost_on_gpu(function, [10, 4])
     assert syncs == 0
     assert cost_on_gpu(function, [2, 10, 7, 3, 10, 9], size=20) == (calls, 0)
-    assert cost_on_gpu(function, [20, 4])[0] - calls <= 10 * 70  # views included
+    assert cost_on_gpu(function, [20, 4])[0] - calls <= 10 * 55  # views included
 
 
 def test_memory_on_a_gpu_grows_with_the_square_of_the_length():
