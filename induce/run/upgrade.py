@@ -16,7 +16,6 @@ from induce.parts import KIND
 from induce.run import files
 from induce.run.checksums import Entry
 from induce.run.config.clustering import ModelConfig, PhraseLabelsConfig
-from induce.run.config.model_files import read_model
 from induce.run.config.stored import Keys, from_stored, to_stored
 from induce.run.config.train import TrainConfig
 
@@ -72,6 +71,8 @@ def resumed_config(config: TrainConfig, stored: Keys) -> TrainConfig:
 
 def _model_of_best(config: TrainConfig, earlier: TrainConfig) -> ModelConfig:
     """Return `best_labels` in place of `phrase_labels`, if the run has that, with the keys that the job overrides."""
+    from induce.run.config.model_files import read_model  # it needs PyYAML, which `make bench-gpu` does without
+
     if not isinstance(config.model, PhraseLabelsConfig) or earlier.model.name != "best_labels":
         return config.model
     defaults = asdict(read_model(config.model.name))
