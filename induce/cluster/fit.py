@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import isfinite
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -18,9 +18,11 @@ from induce.cluster.backend import Backend
 from induce.cluster.checkpoint import Checkpoint, State
 from induce.cluster.gpus import is_out_of_memory
 from induce.cluster.labeller import Labeller
-from induce.cluster.pcfg.parser import Parser
 from induce.errors import InputError
 from induce.progress import progress
+
+if TYPE_CHECKING:  # the parser needs regex, which `make bench-gpu` does without
+    from induce.cluster.pcfg.parser import Parser
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +44,7 @@ class Snapshot:
     posterior_entropy: Floats | None
     labels: Tensor  # [restarts, edges], still on the device
     duality_gap: Floats | None = None  # of an approximate E-step, as a fraction of that step's objective
-    parsers: Callable[[int], Parser] | None = None  # of a model of trees: it returns a restart's current grammar
+    parsers: Callable[[int], "Parser"] | None = None  # of a model of trees: it returns a restart's current grammar
 
     @classmethod
     def of(
