@@ -51,7 +51,12 @@ def test_the_examples_of_an_experiment_file_and_a_model_run(tmp_path, command, w
 
 @pytest.mark.parametrize(
     ("name", "expected"),
-    [("tour", "the cat will see the dog ."), ("own_corpus", "Imprimez l'image avec soin."), ("sweep", "160 pairs")],
+    [
+        ("tour", "the cat will see the dog ."),
+        ("own_corpus", "Imprimez l'image avec soin."),
+        ("sweep", "160 pairs"),
+        ("trees", " zebra)"),
+    ],
 )
 @pytest.mark.slow
 def test_the_notebook_runs(tmp_path, name, expected):

@@ -13,7 +13,7 @@ _BRACKETS = "Unlabelled brackets shared with {}, from 0 to 100: the mean over se
 _MEANINGS: dict[str, tuple[str, bool | None]] = {
     "gold/bracket_f1": (_BRACKETS.format("the treebank"), True),
     "cluster/bracket_f1": (_BRACKETS.format("the parses"), True),
-    "cluster/perplexity": ("For each token of the dev text, or without one of the training text.", False),
+    "cluster/perplexity": ("For each token of the dev text if there is one, or else of the training text.", False),
     "cluster/conditional_entropy": (_ENTROPY.format("the parses"), False),
     "cluster/phrase_entropy": (_PHRASE_ENTROPY.format("the parses"), False),
     "cluster/log_likelihood": ("Nats for each occurrence. It is comparable only for one model and one graph.", True),

@@ -34,6 +34,7 @@ def write_report(run: RunFolder) -> None:
     curves, name = read_curves(board_folder(run.path, run.name)), run.name or run.path.resolve().name
     test = _test(system) if run.is_done("test", files.HYPOTHESES, files.TEST_SET) else None
     controlled = control_beside(run) if test and system.induces_labels and config.model.name != "hiero" else None
+    grammar = _grammar(run) if run.is_done("labels", files.TREES) else None
     page = render(
         "report.html",
         name=name,
@@ -41,12 +42,12 @@ def write_report(run: RunFolder) -> None:
         languages={"source": source, "target": target, "both": ""},
         failure=failure,
         cards=cards(metrics, curves, views.get("chance", {}), test["copying"] if test else {}),
-        convergence=convergence(curves),
+        convergence="" if grammar else convergence(curves),  # a PCFG takes a set number of noisy steps
         reranks=system.reranks,
         metrics=metrics,
         times={tag.removeprefix("time/"): seconds for tag, seconds in metrics.items() if tag.startswith("time/")},
         curves=distinct_curves(curves),
-        grammar=_grammar(run) if run.is_done("labels", files.TREES) else None,
+        grammar=grammar,
         recalls=_recalls(metrics),
         labels=_labels(run, views) if run.is_done("labels", files.CLUSTERS) else None,
         rules=_rules(system),

@@ -246,6 +246,7 @@ def test_a_grammars_trees_are_drawn_beside_the_gold_ones_and_its_markup_stays_te
     assert sections(page)[:5] == ["scores", "curves", "trees", "symbols", "samples"]
     assert "for right-branching trees" in page.inner_text(".cards") and "$<b>$" in page.inner_text(".recalls")
     assert all(SCRIPT in page.inner_text(part) for part in ("#trees", "#nonterminal-rows", "#preterminal-rows"))
+    assert not page.locator("#convergence").count()  # more iterations would add no steps
     assert page.locator("#samples li").count() == page.locator(".parses").count() == 12
     for pair in page.locator(".parses").all()[:3]:
         induced, gold = pair.locator("figure").all()
