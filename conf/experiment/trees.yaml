@@ -6,5 +6,5 @@ defaults:
 model:
   clusters: 128
   restarts: 12
-  steps: 3000
+  steps: 2000
 stop_after: labels

@@ -9,15 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, Mask, group_rows, offsets_of
+from induce.arrays import Floats, Ints, Mask, offsets_of
 from induce.cluster.pcfg.lexicon import CLASSES, clusterings, normalised
 from induce.cluster.pcfg.punctuation import Words
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
-from induce.graph.encoder.attention import word_attention
 from induce.graph.headedness import is_head_final
 from induce.parts import Part
-from induce.run.config.clustering import ENCODER_EVIDENCE
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +25,10 @@ class TrainingText:
     Attributes:
         words: The text with its punctuation, `words.tokens`, and without it, `words.text`.
         seed: The run's seed.
-        encoder: The name in `graph.encoder`, if any.
-        device: The device of the fit, such as "cpu".
     """
 
     words: Words
     seed: int = 1
-    encoder: str | None = None
-    device: str = "cpu"
 
     @cached_property
     def lower_case(self) -> Text:
@@ -131,41 +125,3 @@ class Length(Evidence):
 
     def scores(self, training: TrainingText, spans: Spans) -> Floats:
         return -0.2 * np.log(spans.lengths)
-
-
-class Attention(Evidence):
-    """A pretrained encoder's evidence: little attention passes between a constituent and the rest of its sentence.
-
-    The score is the log of that cut, standardised among the spans with as many words inside and outside.
-    """
-
-    kind = ENCODER_EVIDENCE
-
-    def scores(self, training: TrainingText, spans: Spans) -> Floats:
-        assert training.encoder  # checked with the settings
-        words, cuts = training.words, np.zeros(len(spans.start))
-        sentence = words.text.sentence_of(spans.start)
-        order = sentence.argsort(kind="stable")
-        wanted, firsts = np.unique(sentence[order], return_index=True)
-        tokens = words.tokens.slices(words.tokens.offsets[wanted], words.tokens.lengths[wanted])
-        rows = np.split(order, firsts[1:])
-        for number, attention in word_attention(tokens, training.encoder, training.device):
-            own, (first, last) = rows[number], words.text.offsets[wanted[number] :][:2]
-            kept = words.positions[first:last] - words.tokens.offsets[wanted[number]]
-            cuts[own] = _cuts(attention[np.ix_(kept, kept)], spans.start[own] - first, spans.end[own] - first)
-        logs, outside = np.log(cuts.clip(min=0.01)), words.text.lengths[sentence] - spans.lengths
-        alike = group_rows([spans.lengths.clip(max=30), outside.clip(max=20)])[0]
-        logs -= (np.bincount(alike, logs) / np.bincount(alike))[alike]
-        scores: Floats = -logs / max(logs.std(), 1e-6)
-        return scores
-
-
-def _cuts(attention: Floats, start: Ints, end: Ints) -> Floats:
-    """Return the weight of the links that leave each span, where each word shares a weight of 1 among the others."""
-    weights = (attention + attention.T).astype(np.float64) ** 2  # squaring favours a word's strongest links
-    np.fill_diagonal(weights, 0)
-    weights /= weights.sum(axis=1, keepdims=True).clip(min=1e-12)
-    sums = np.pad((weights + weights.T).cumsum(axis=0).cumsum(axis=1), (1, 0))
-    within = sums[end, end] - 2 * sums[start, end] + sums[start, start]
-    cuts: Floats = sums[end, -1] - sums[start, -1] - within
-    return cuts

@@ -66,9 +66,10 @@ class Learner:
         return total + bracketed.log_likelihood(batch, trees[_in_long(lengths)])
 
     @torch.no_grad()
-    def marginals(self, sentences: Text, scores: Floats) -> Floats:
-        """Return the marginal of each span of some sentences of training words, with the spans' scores counted."""
-        marginals = np.ones(len(scores), np.float32)
+    def marginals(self, sentences: Text) -> Floats:
+        """Return the marginal of each span of some sentences of training words."""
+        scores = np.zeros(sentences.room.sum(), np.float32)
+        marginals = np.ones_like(scores)
         if sentences.lengths.max() > 1:
             found = inside.posteriors(self._batch(self._network.tables(), sentences, scores), self._backend.kernel_name)
             marginals[_in_long(sentences.lengths)] = found[1].cpu().numpy()

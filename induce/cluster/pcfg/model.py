@@ -5,12 +5,13 @@
 2. The restarts' span marginals are averaged, and each sentence gets the tree with the highest sum of them.
 3. Punctuation is attached to those trees, and the last grammar is trained on them, with its symbols latent.
 
-So only the last grammar is kept, and it parses a sentence with no evidence.
+So only the last grammar is kept, and it parses a sentence with no evidence. An encoder takes no part in training.
 """
 
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import cached_property
 from itertools import repeat
 
@@ -23,6 +24,7 @@ from induce.cluster.backend import HOST, Backend
 from induce.cluster.checkpoint import State
 from induce.cluster.fit import Seeds, Snapshot
 from induce.cluster.pcfg import brackets
+from induce.cluster.pcfg.attention import AttentionScores
 from induce.cluster.pcfg.evidence import Evidence, TrainingText
 from induce.cluster.pcfg.learner import Learner
 from induce.cluster.pcfg.lexicon import normalised
@@ -31,7 +33,6 @@ from induce.cluster.pcfg.punctuation import Words
 from induce.corpus.text.spans import Phrases, Spans
 from induce.corpus.text.text import Text
 from induce.errors import InputError
-from induce.run.config.clustering import ENCODER_EVIDENCE
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +71,8 @@ class Pcfg:
         min_count: int,
         encoder: str | None = None,
     ) -> None:
-        sources = {kind: Evidence.of_kind(kind)() for kind in [*evidence, *[ENCODER_EVIDENCE] * bool(encoder)]}
+        sources = {kind: Evidence.of_kind(kind)() for kind in evidence}
+        self._attention = AttentionScores.of(encoder, str(backend.device)) if encoder else None
         self._phrases, self._seeds, self._backend, self._batch = phrases, seeds, backend, batch
         self._iterations, self._restart_steps, self._steps = iterations, restart_steps, steps
         self._done = torch.zeros((), dtype=torch.int64)  # iterations
@@ -79,7 +81,7 @@ class Pcfg:
         # The training sentences, with their punctuation and without.
         words, seed = Words.of(phrases.text), seeds[0][0]
         chosen = _chosen_sentences(words, max_length, batch * max(steps, restart_steps), seed)
-        training, tokens = TrainingText(words, seed, encoder, str(backend.device)), normalised(phrases.text)
+        training, tokens = TrainingText(words, seed), normalised(phrases.text)
         self._words = Words.of(_sentences(phrases.text, chosen))
         self._with_marks, self._without = _sentences(tokens, chosen), _sentences(training.lower_case, chosen)
 
@@ -143,9 +145,8 @@ class Pcfg:
         text, first_span, trees = self._without, self._first_span, []
         with ThreadPoolExecutor(self._threads) as pool:
             for part in pieces(np.diff(first_span), _CHART_ENTRIES // self._restarts[0].nonterminals):
-                sentences, rows = text.stretch(part), np.arange(first_span[part.start], first_span[part.stop])
-                scores = self._evidence[:, rows].sum(axis=0)
-                marginals = pool.map(Learner.marginals, self._restarts, repeat(sentences), repeat(scores))
+                sentences = text.stretch(part)
+                marginals = pool.map(Learner.marginals, self._restarts, repeat(sentences))
                 trees.append(brackets.best_trees(sentences.lengths, np.mean(list(marginals), axis=0)))
         tree = self._words.with_punctuation(_spans_of(text, np.arange(len(text)))[np.concatenate(trees)])
         first_of_start = offsets_of(self._with_marks.room)
@@ -178,7 +179,7 @@ class Pcfg:
 
     def labeller(self, restart: int) -> Parser:
         """Return the last grammar, which all restarts have taught."""
-        return self._last.parser()
+        return replace(self._last.parser(), attention=self._attention)
 
 
 def _chosen_sentences(words: Words, max_length: int, most: int, seed: int) -> Ints:

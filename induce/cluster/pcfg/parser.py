@@ -10,6 +10,7 @@ import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints, offsets_of, pieces, ranges
 from induce.cluster.labeller import Labeller
+from induce.cluster.pcfg.attention import AttentionScores
 from induce.cluster.pcfg.lexicon import Lexicon
 from induce.cluster.pcfg.punctuation import is_punctuation
 from induce.corpus.occurrences import label_name
@@ -61,6 +62,7 @@ class Parser(Labeller):
     left: Floats  # [N, N + T]: P(left child | parent)
     right: Floats
     emissions: Floats  # [T, terminals]
+    attention: AttentionScores | None = None  # if set, it helps to choose trees; labels and probabilities ignore it
     device: str = "cpu"  # not stored
 
     def parse(self, text: Text, method: str = "mbr", seed: int = 1) -> list[Parse]:
@@ -79,7 +81,12 @@ class Parser(Labeller):
             own, first = parts.stretch(batch), parts.offsets[batch.start]
             charts, spans = self._charts(own), all_spans(own, LONGEST)
             np.add.at(totals, owners[batch], charts.log_likelihoods)
-            symbols = self._symbols(own, charts, method, seed + batch.start)
+            scores = np.zeros(len(spans.start))
+            if self.attention:
+                words = Text(text.vocabulary, text.tokens, parts.offsets).stretch(batch)
+                scores = self.attention.scores(words, self.device)
+                charts = self._charts(own, scores)
+            symbols = self._symbols(own, charts, scores, method, seed + batch.start)
             spans, symbols = spans[symbols >= 0], symbols[symbols >= 0]
             sentences = text.sentence_of(spans.start + first)
             shift = first - text.offsets[sentences]
@@ -159,7 +166,7 @@ class Parser(Labeller):
     def _batches(self, lengths: Ints) -> Iterator[slice]:
         return pieces(lengths * (lengths + 1) // 2, _CHART_ENTRIES // len(self.left))
 
-    def _charts(self, text: Text) -> _Charts:
+    def _charts(self, text: Text, scores: Floats | None = None) -> _Charts:
         """Run inside-outside on sentences of terminals, in float64."""
         size, lengths, long = len(self.left), text.lengths, text.lengths > 1
         emitted = self._emitted[text.tokens]
@@ -169,22 +176,23 @@ class Parser(Labeller):
         marginals, nonterminals = np.ones(len(in_long)), np.zeros((len(in_long), size))
         preterminals = alone / alone.sum(axis=1, keepdims=True)
         if long.any():
-            found = self._inside_outside(lengths[long], emitted[long.repeat(lengths)])
+            own = np.zeros(in_long.sum()) if scores is None else scores[in_long]
+            found = self._inside_outside(lengths[long], emitted[long.repeat(lengths)], own)
             likelihoods[long], marginals[in_long], nonterminals[in_long], preterminals[long.repeat(lengths)] = found
         likelihoods += np.add.reduceat(np.log(self.emissions.max(axis=0))[text.tokens], text.offsets[:-1], dtype=float)
         return _Charts(likelihoods, marginals, nonterminals, preterminals)
 
-    def _inside_outside(self, lengths: Ints, emitted: Floats) -> tuple[Floats, ...]:
+    def _inside_outside(self, lengths: Ints, emitted: Floats, scores: Floats) -> tuple[Floats, ...]:
         # Both are slow to import, and a run that only translates needs neither.
         if self.device == "cpu":
             from induce.cluster.pcfg import fused
 
-            return fused.posteriors(lengths, *self._tables(lengths, emitted))
+            return fused.posteriors(lengths, *self._tables(emitted, scores))
         from induce.cluster.pcfg import inside
 
-        return tuple(each.cpu().numpy() for each in inside.posteriors(self._batch(lengths, emitted), "triton"))
+        return tuple(each.cpu().numpy() for each in inside.posteriors(self._batch(lengths, emitted, scores), "triton"))
 
-    def _symbols(self, text: Text, charts: _Charts, method: str, seed: int) -> Ints:
+    def _symbols(self, text: Text, charts: _Charts, scores: Floats, method: str, seed: int) -> Ints:
         """Return the symbol of each span that is in its sentence's tree, and -1 for the others."""
         from induce.cluster.pcfg import brackets
 
@@ -203,26 +211,26 @@ class Parser(Labeller):
         for length in np.unique(lengths[lengths > 1]):  # the plain chart is padded, so lengths are not mixed
             alike = np.flatnonzero(lengths == length)
             tokens = text.slices(text.offsets[alike], lengths[alike]).tokens
-            batch = self._batch(lengths[alike], self._emitted[tokens])
+            rows = ranges(first_span[alike], np.diff(first_span)[alike])[1]
+            batch = self._batch(lengths[alike], self._emitted[tokens], scores[rows])
             found = (
                 chart.sampled_trees(batch, int(random.integers(2**31)))
                 if method == "sample"
                 else chart.best_trees(batch)
             )
-            symbols[ranges(first_span[alike], np.diff(first_span)[alike])[1]] = found
+            symbols[rows] = found
         return symbols
 
-    def _tables(self, lengths: Ints, emitted: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    def _tables(self, emitted: Floats, scores: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return the emissions, rules, root and span scores of a `Batch`."""
-        scores = np.zeros((lengths * (lengths + 1) // 2).sum())
         return emitted, self._rules, self.root[: len(self.left)].astype(np.float64), scores
 
-    def _batch(self, lengths: Ints, emitted: Floats) -> "Batch":
+    def _batch(self, lengths: Ints, emitted: Floats, scores: Floats) -> "Batch":
         import torch
 
         from induce.cluster.pcfg.inside import Batch
 
-        return Batch(lengths, *(torch.as_tensor(each, device=self.device) for each in self._tables(lengths, emitted)))
+        return Batch(lengths, *(torch.as_tensor(each, device=self.device) for each in self._tables(emitted, scores)))
 
     @cached_property
     def _rules(self) -> Floats:
@@ -235,12 +243,14 @@ class Parser(Labeller):
 
     def to_arrays(self) -> Arrays:
         tables = {name: getattr(self, name) for name in ("root", "left", "right", "emissions")}
+        tables |= prefixed("attention", self.attention.to_arrays()) if self.attention else {}
         return tables | prefixed("lexicon", self.lexicon.to_arrays())
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         lexicon = Lexicon.from_arrays(under("lexicon", arrays))
-        return cls(lexicon, arrays["root"], arrays["left"], arrays["right"], arrays["emissions"])
+        attention = AttentionScores.from_arrays(stored) if (stored := under("attention", arrays)) else None
+        return cls(lexicon, arrays["root"], arrays["left"], arrays["right"], arrays["emissions"], attention)
 
 
 def _tree(words: list[str], categories: dict[tuple[int, int], str]) -> Tree:

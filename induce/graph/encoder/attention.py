@@ -9,15 +9,13 @@ from induce.corpus.text.text import Text
 from induce.corpus.text.tokens import GLUE
 from induce.graph.encoder.states import Encoder
 
-LAYERS = (7, 8, 9, 10)  # chosen on the dev half of GUM, with multilingual BERT and RoBERTa
 
 
-def word_attention(text: Text, name: str, device: str) -> Iterator[tuple[int, Floats]]:
+def word_attention(encoder: Encoder, text: Text) -> Iterator[tuple[int, Floats]]:
     """Yield the number of each sentence, in any order, and how much each token attends to each: [tokens, tokens].
 
-    It is the mean over heads and layers. Tokens that share no window of a long sentence have none.
+    It is the mean over the encoder's heads and layers. Tokens that share no window of a long sentence have none.
     """
-    encoder = Encoder.load(name, device, LAYERS)
     pieces = encoder.split(Text([word.strip(GLUE) or word for word in text.vocabulary], text.tokens, text.offsets))
     windows, lengths = encoder.windows(pieces), text.lengths
     missing, begun = lengths.copy(), dict[int, Floats]()

@@ -113,8 +113,4 @@ class EncoderCodes(Annotator):
 @lru_cache(maxsize=1)  # labelling asks once for each batch of lines
 def _encoder_of(fitted: EncoderCodes) -> Encoder:
     """Load the encoder that the codes were fitted to, and check that it has not changed."""
-    encoder = Encoder.load(fitted.name, fitted.device, tuple(fitted.layers.tolist()))
-    probe = encoder.probe()
-    if probe.shape != fitted.probe.shape or not np.allclose(probe, fitted.probe, atol=0.01):
-        raise InputError(f"the encoder {fitted.name} has changed since training. Restore it, or train again")
-    return encoder
+    return Encoder.load(fitted.name, fitted.device, tuple(fitted.layers.tolist())).unchanged(fitted.probe)

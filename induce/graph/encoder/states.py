@@ -132,6 +132,13 @@ class Encoder:
         mean: Floats = self._encode(pieces, self.windows(pieces)).states.mean(axis=0)
         return mean
 
+    def unchanged(self, earlier: Floats) -> "Encoder":
+        """Return this encoder, or raise `InputError` if its `probe` is not the one from training."""
+        probe = self.probe()
+        if probe.shape != earlier.shape or not np.allclose(probe, earlier, atol=0.01):
+            raise InputError(f"the encoder {self.name} has changed since training. Restore it, or train again")
+        return self
+
     def _output(self, pieces: Pieces, windows: Ints, **wanted: bool) -> Any:
         """Run the model on a batch of windows."""
         import torch  # late, since labelling without an encoder does without it

@@ -10,7 +10,6 @@ from induce.run.config.slots import ENCODER, WINDOW_PLACES, annotation_of, expan
 
 MISSING: Any = "???"  # OmegaConf's, spelled out since the API uses these schemas without it
 AUTO = "auto"
-ENCODER_EVIDENCE = "encoder"  # the kind of span evidence that `graph.encoder` adds
 MAX_PHRASE_LENGTH = 60  # the rule extractor keeps a position's phrase lengths as bits
 
 
@@ -196,8 +195,6 @@ class PcfgConfig(ModelConfig):
         require_range("model.min_count", self.min_count, 1)
         if isinstance(self.evidence, str):
             raise InputError(f"model.evidence must be a list, such as [{self.evidence}]")
-        if ENCODER_EVIDENCE in self.evidence and not graph.encoder:
-            raise InputError(f"the span evidence {ENCODER_EVIDENCE} needs one. Name it with graph.encoder")
         if graph.slots or graph.uses_classes():
             raise InputError(
                 f"model={self.name} reads whole sentences. Unset graph.slots, and keep both units at words"
