@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -61,8 +61,9 @@ class TreeScoring:
 
     def finish(self, parser: Parser, dev: Text | None) -> dict[str, Any]:
         """Write trees.json, and return the perplexity and the bracket scores by their tags."""
-        sample = list(parses(parser, _chosen(self.text, _spread(self.text.lengths > 0, _SUMMARISED))))
-        held_out = list(parses(parser, dev)) if dev and len(dev.tokens) else []
+        plain = replace(parser, attention=None)  # an encoder is slow, and changes no probability
+        sample = list(parses(plain, _chosen(self.text, _spread(self.text.lengths > 0, _SUMMARISED))))
+        held_out = list(parses(plain, dev)) if dev and len(dev.tokens) else []
         measured = held_out or sample
         tokens = sum(len(found.tree.leaves) for found in measured)
         perplexity = math.exp(-sum(found.log_probability for found in measured) / tokens)

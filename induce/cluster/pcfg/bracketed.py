@@ -9,6 +9,7 @@ from torch import Tensor
 
 from induce.arrays import Ints, Mask, ranges
 from induce.cluster.pcfg.batch import Batch
+from induce.cluster.pcfg.batched import on_device
 
 
 def log_likelihood(batch: Batch, trees: Mask) -> Tensor:
@@ -20,13 +21,13 @@ def log_likelihood(batch: Batch, trees: Mask) -> Tensor:
     words, orders = _levels(batch.lengths, trees)
 
     def sent(indices: list[Ints]) -> Tensor:
-        return torch.from_numpy(np.concatenate(indices)).to(device, non_blocking=True)
+        return on_device(np.concatenate(indices), device)
 
     # A node has two rows: each parent's probability of it as the left child, and as the right one.
-    leaves = (batch.emissions.index_select(0, sent(words)) @ batch.rules[size:]).split([len(own) for own in words])
+    leaves = torch.split(batch.emissions.index_select(0, sent(words)) @ batch.rules[size:], list(map(len, words)))
     phrasal, scales = batch.rules[:size], []
     inside = phrasal.new_zeros(0, size)  # [nodes, N], of the phrases at one depth
-    for of_words, order in zip(leaves, sent(orders).split([len(own) for own in orders]), strict=True):
+    for of_words, order in zip(leaves, torch.split(sent(orders), list(map(len, orders))), strict=True):
         rows = torch.cat([of_words, inside @ phrasal]).view(-1, size)
         left, right = rows.index_select(0, order).chunk(2)
         inside = left * right

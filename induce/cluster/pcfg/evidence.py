@@ -124,4 +124,4 @@ class Length(Evidence):
     kind = "length"
 
     def scores(self, training: TrainingText, spans: Spans) -> Floats:
-        return -0.2 * np.log(spans.lengths)
+        return -0.25 * np.log(spans.lengths)

@@ -12,6 +12,7 @@ from torch import Tensor
 from induce.arrays import Floats, Ints, Mask
 from induce.cluster.backend import Backend
 from induce.cluster.pcfg import bracketed, inside
+from induce.cluster.pcfg.batched import on_device
 from induce.cluster.pcfg.lexicon import Lexicon
 from induce.cluster.pcfg.network import Network, Tables
 from induce.cluster.pcfg.parser import Parser
@@ -87,10 +88,10 @@ class Learner:
     def parser(self) -> Parser:
         """Return the grammar as it is now."""
         tables = self._network.tables()
-        emissions = tables.emissions.T * self._network.log_frequencies.exp()
-        left, right = tables.rules.T.chunk(2)
-        arrays = (table.contiguous().cpu().numpy() for table in (tables.root, left, right, emissions))
-        return Parser(self.lexicon, *arrays, device=str(self._backend.device))  # type: ignore[misc]
+        emitted = tables.emissions.T * self._network.log_frequencies.exp()
+        sides = tables.rules.T.chunk(2)
+        root, left, right, emissions = (each.contiguous().cpu().numpy() for each in (tables.root, *sides, emitted))
+        return Parser(self.lexicon, root, left, right, emissions, device=str(self._backend.device))
 
     def _batch(self, tables: Tables, sentences: Text, scores: Floats) -> inside.Batch:
         """Return the inside pass's input for the sentences of two words or more."""
@@ -101,7 +102,7 @@ class Learner:
         return inside.Batch(lengths[lengths > 1], emissions, tables.rules, root, own)
 
     def _sent(self, array: Ints | Floats) -> Tensor:
-        return torch.from_numpy(array).to(self._backend.device, non_blocking=True)
+        return on_device(array, self._backend.device)
 
 
 def _in_long(lengths: Ints) -> Ints:

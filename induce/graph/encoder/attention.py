@@ -10,7 +10,6 @@ from induce.corpus.text.tokens import GLUE
 from induce.graph.encoder.states import Encoder
 
 
-
 def word_attention(encoder: Encoder, text: Text) -> Iterator[tuple[int, Floats]]:
     """Yield the number of each sentence, in any order, and how much each token attends to each: [tokens, tokens].
 

@@ -23,6 +23,9 @@ pytestmark = pytest.mark.slow
 @pytest.fixture
 def bert(tmp_path):
     model = save_bert(tmp_path / "bert", layers=8)
+    for layer in model.encoder.layer:  # or attention would be almost uniform
+        layer.attention.self.query.weight.data *= 100
+    model.save_pretrained(tmp_path / "bert")
     model.set_attn_implementation("eager")
     return model
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 
+from benchmarks.random_pcfg import random_batch
 from induce.cluster.pcfg import bracketed, chart
 from induce.cluster.pcfg.brackets import sampled_trees
-from tests.cluster.pcfg.trees import random_batch
 
 
 @pytest.mark.parametrize("lengths", [[2], [5, 2, 9, 3, 9]])
