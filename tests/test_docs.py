@@ -33,6 +33,17 @@ def test_the_apis_example_runs(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+def test_the_example_of_span_evidence_runs_and_parsing_does_without_it(tmp_path, command):
+    (tmp_path / "names.py").write_text(blocks("docs/trees.md", "python")[0])
+    (tmp_path / "text").write_text("we saw New York\nNew York saw us\n" * 10)
+    data = "data=text", "data.train=text", "data.tokenized=true", "hydra.run.dir=run"
+    brief = "model.clusters=8", "model.restarts=2", "model.iterations=2", "model.restart_steps=40", "model.steps=60"
+    command("train", "+experiment=trees", "plugins=names.py", "model.evidence=[Names]", *data, *brief, cwd=tmp_path)
+    for tree in Run(tmp_path / "run").parse(["we saw New York", "New York saw us"]):
+        assert re.search(r"\(X\d+ \(X\d+ New\) \(X\d+ York\)\)", tree)
+
+
+@pytest.mark.slow
 def test_the_examples_of_an_experiment_file_and_a_model_run(tmp_path, command, write_corpus):
     files = {
         "mine/experiment/urdu.yaml": blocks("docs/reference.md", "yaml")[0],

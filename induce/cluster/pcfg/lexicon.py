@@ -13,7 +13,6 @@ from typing import Self
 import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints, offsets_of
-from induce.corpus.text.exchange import word_classes
 from induce.corpus.text.spelling import SpellingFeatures
 from induce.corpus.text.text import Text
 from induce.corpus.text.tokens import GLUE
@@ -32,6 +31,8 @@ def normalised(text: Text) -> Text:
 
 def clusterings(text: Text, sizes: tuple[int, ...], seed: tuple[int, ...]) -> list[Ints]:
     """Cluster a text's words once for each size, and return each word's class in each clustering."""
+    from induce.corpus.text.exchange import word_classes  # late, since translating does without Numba
+
     spelling = SpellingFeatures.of(text.vocabulary)
     return [word_classes(text, size, (*seed, size), spelling) for size in sizes]
 

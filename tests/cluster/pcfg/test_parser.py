@@ -1,5 +1,7 @@
 """A fitted PCFG with random probabilities, against enumeration."""
 
+import subprocess
+import sys
 from collections import Counter
 from itertools import product
 
@@ -106,6 +108,11 @@ def test_a_long_sentence_is_labelled_in_windows_that_hold_each_span(parser, monk
         first = min(start // 3 * 3, len(words) - 6)
         alone = Spans(np.array([start - first]), np.array([end - first]))
         np.testing.assert_allclose(found[row], parser.posteriors(Text.of([words[first : first + 6]]), alone)[0])
+
+
+def test_opening_a_stored_model_imports_neither_numba_nor_torch():
+    code = "import sys, induce.cluster.stored; print({'numba', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 def test_a_stored_parser_parses_alike(parser):
