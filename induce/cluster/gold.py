@@ -6,9 +6,8 @@ import numpy as np
 
 from induce.arrays import Ints, pieces
 from induce.cluster.labeller import Labeller
-from induce.cluster.pcfg.lexicon import Lexicon
 from induce.cluster.pcfg.parser import Parse, Parser
-from induce.cluster.pcfg.punctuation import Words, is_punctuation
+from induce.cluster.pcfg.punctuation import Words
 from induce.corpus.text.respelling import respelled
 from induce.corpus.text.spans import Phrases, Spans
 from induce.corpus.text.text import Text
@@ -18,7 +17,6 @@ from induce.formats.treebanks.trees import Tree, regrouped
 from induce.metrics.gold import treebank_scores
 
 _BATCH_SPANS, _BATCH_TOKENS = 50_000, 50_000
-_LEAST_PUNCTUATION = 0.01  # of the tokens; text without punctuation still has a few marks that are words, as in 1 - 0
 
 
 def gold_scores(
@@ -49,25 +47,16 @@ def induced_trees(
     """Parse a treebank's sentences, and yield trees over its own words.
 
     `vocabulary` and `tokenizer` are as for `gold_scores`. A word of several tokens goes with the first that is not
-    punctuation. A grammar that was trained without punctuation is given none.
+    punctuation.
     """
     text, starts = respelled(words, vocabulary, tokenizer)
-    content = Words.of(text)
-    anchors = content.positions.searchsorted(starts[:-1])
-    if _reads_punctuation(parser.lexicon):
-        following = np.append(content.positions, starts[-1])[anchors]
-        anchors = np.where(following < starts[1:], following, starts[:-1])
-    else:
-        text = content.text
+    content = Words.of(text).positions
+    following = np.append(content, starts[-1])[content.searchsorted(starts[:-1])]
+    anchors = np.where(following < starts[1:], following, starts[:-1])
     anchors = np.minimum(anchors - text.offsets[:-1].repeat(words.lengths), text.lengths.repeat(words.lengths) - 1)
     for leaves, first, found in zip(words, words.offsets.tolist(), parses(parser, text), strict=False):
         own = anchors[first : first + len(leaves)].tolist()
         yield regrouped(found.tree, own, leaves) if found.tree.leaves else Tree(leaves, [""] * len(leaves), {})
-
-
-def _reads_punctuation(lexicon: Lexicon) -> bool:
-    is_mark = np.array(list(map(is_punctuation, lexicon.words)), bool)
-    return bool(lexicon.counts[is_mark].sum() >= _LEAST_PUNCTUATION * lexicon.counts.sum())
 
 
 def parses(parser: Parser, text: Text) -> Iterator[Parse]:

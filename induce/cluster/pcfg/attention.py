@@ -15,7 +15,7 @@ from typing import Self
 import numpy as np
 
 from induce.arrays import Arrays, Floats, offsets_of
-from induce.cluster.pcfg.punctuation import is_punctuation
+from induce.cluster.pcfg.punctuation import marks_of
 from induce.corpus.text.text import Text
 from induce.formats.storage.archive import pack_strings, unpack_strings
 from induce.graph.encoder.attention import word_attention
@@ -40,7 +40,7 @@ class AttentionScores:
 
     def scores(self, text: Text, device: str) -> Floats:
         """Return a score for each span, in the order of `all_spans`. One with punctuation at an end has 0."""
-        is_word = ~np.array(list(map(is_punctuation, text.vocabulary)), bool)[text.tokens]
+        is_word = ~marks_of(text)
         first_of_start = offsets_of(text.room)
         scores = np.zeros(first_of_start[-1])
         for sentence, attention in word_attention(_encoder_of(self, device), text):

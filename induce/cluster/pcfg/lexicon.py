@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 
 from induce.arrays import Arrays, Floats, Ints, offsets_of
+from induce.cluster.pcfg.punctuation import is_punctuation
 from induce.corpus.text.spelling import SpellingFeatures
 from induce.corpus.text.text import Text
 from induce.corpus.text.tokens import GLUE
@@ -21,6 +22,7 @@ from induce.graph.annotators import WordClasses
 
 CLASSES = (16, 32, 64)  # the sizes of the clusterings whose classes are a word's features
 RARE_CLASSES = 128  # the size of the one whose classes are terminals
+_LEAST_PUNCTUATION = 0.01  # of the tokens
 
 
 def normalised(text: Text) -> Text:
@@ -73,6 +75,12 @@ class Lexicon:
         """The training count of each terminal, plus 1 so that an empty class can stand for an unknown word."""
         counts: Floats = np.bincount(self.of_words, self.counts, self._class_count) + 1
         return counts
+
+    @cached_property
+    def has_punctuation(self) -> bool:
+        """Whether the training text had enough punctuation for a grammar to learn where it goes."""
+        is_mark = np.array(list(map(is_punctuation, self.words)), bool)
+        return bool(self.counts[is_mark].sum() >= _LEAST_PUNCTUATION * self.counts.sum())
 
     def terminals(self, text: Text) -> tuple[Ints, Floats]:
         """Return the terminal of each token of any text, and log P(word | terminal)."""

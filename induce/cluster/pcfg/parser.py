@@ -1,7 +1,7 @@
 """A fitted PCFG, which parses, labels and generates sentences. On a CPU, parsing by marginals does not import torch."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Self
@@ -12,7 +12,7 @@ from induce.arrays import Arrays, Floats, Ints, offsets_of, pieces, ranges
 from induce.cluster.labeller import Labeller
 from induce.cluster.pcfg.attention import AttentionScores
 from induce.cluster.pcfg.lexicon import Lexicon
-from induce.cluster.pcfg.punctuation import is_punctuation
+from induce.cluster.pcfg.punctuation import is_punctuation, marks_of, without
 from induce.corpus.occurrences import label_name
 from induce.corpus.text.spans import Spans, all_spans
 from induce.corpus.text.text import Text
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 METHODS = ("mbr", "viterbi", "sample")
 LONGEST = 200  # tokens in one chart, and in a generated sentence
+_MARK = "PUNCT"  # the tag of punctuation, where the grammar has none for it
 _CHART_ENTRIES = 2**23  # spans times nonterminals, in one batch of sentences
 _MOST_DRAWS = 1000  # for one generated sentence
 
@@ -71,7 +72,26 @@ class Parser(Labeller):
         With `mbr` the tree has the highest sum of span marginals, and each span has its most probable symbol.
         With `viterbi` it is the most probable labelled tree, and with `sample` it is drawn from the posterior.
         A sentence of over `LONGEST` tokens is parsed in pieces, which become the children of one node.
+        A grammar that was trained without punctuation parses the words alone, and the marks are put back.
         """
+        if self.lexicon.has_punctuation:
+            return self._parses(text, method, seed)
+        found = self._parses(without(text, marks_of(text)), method, seed)
+        return [replace(own, tree=self._with_marks(own.tree, tokens)) for own, tokens in zip(found, text, strict=True)]
+
+    def _with_marks(self, tree: Tree, tokens: list[str]) -> Tree:
+        """Extend a tree of words to all the tokens. A mark becomes a child of the lowest node that spans its gap."""
+        words = [position for position, token in enumerate(tokens) if not is_punctuation(token)]
+        categories = {(position, position + 1): _MARK for position in range(len(tokens))}
+        categories |= {(words[start], words[end - 1] + 1): name for (start, end), name in tree.categories.items()}
+        return self._tree(tokens, categories)
+
+    def _tree(self, tokens: list[str], categories: dict[tuple[int, int], str]) -> Tree:
+        """Return the tree of some labelled spans. If none is the whole sentence, the likeliest root joins them."""
+        top = {(0, len(tokens)): label_name(int(self.root[: len(self.left)].argmax()))} if tokens else {}
+        return Tree(tokens, [categories[start, start + 1] for start in range(len(tokens))], top | categories)
+
+    def _parses(self, text: Text, method: str, seed: int) -> list[Parse]:
         terminals, in_class = self.lexicon.terminals(text)
         parts = Text([], terminals, _piece_offsets(text))
         owners = text.sentence_of(parts.offsets[:-1])
@@ -93,9 +113,8 @@ class Parser(Labeller):
             rows = np.stack([sentences, spans.start + shift, spans.end + shift, symbols], axis=1)
             for sentence, start, end, symbol in rows.tolist():
                 categories[sentence][start, end] = label_name(symbol)
-        top = label_name(int(self.root[: len(self.left)].argmax()))
         return [
-            Parse(_tree(words, {(0, len(words)): top} | own if words else {}), total)
+            Parse(self._tree(words, own), total)
             for words, own, total in zip(text, categories, totals.tolist(), strict=True)
         ]
 
@@ -141,7 +160,7 @@ class Parser(Labeller):
             categories[start, len(leaves)] = label_name(symbol)
             return True
 
-        return _tree(leaves, categories) if expand(draw(self.root), 0) else None
+        return self._tree(leaves, categories) if expand(draw(self.root), 0) else None
 
     def _posteriors(self, text: Text, spans: Spans) -> Iterator[tuple[Ints, Floats]]:
         """Yield some rows of `spans` at a time, with their posteriors. A long sentence is read in windows."""
@@ -253,13 +272,9 @@ class Parser(Labeller):
         return cls(lexicon, arrays["root"], arrays["left"], arrays["right"], arrays["emissions"], attention)
 
 
-def _tree(words: list[str], categories: dict[tuple[int, int], str]) -> Tree:
-    return Tree(words, [categories[start, start + 1] for start in range(len(words))], categories)
-
-
 def _piece_offsets(text: Text) -> Ints:
     """Return the bounds of the pieces that are parsed alone. A long sentence is cut after a mark, if it has any."""
-    marks = np.array(list(map(is_punctuation, text.vocabulary)), bool)[text.tokens]
+    marks = marks_of(text)
     cuts = []
     for start, end in pairwise(text.offsets.tolist()):
         while end - start > LONGEST:

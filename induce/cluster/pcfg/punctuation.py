@@ -23,6 +23,16 @@ def is_punctuation(token: str) -> bool:
     return bool(_PUNCTUATION.fullmatch(unescape_word(token)))
 
 
+def marks_of(text: Text) -> Mask:
+    """Return whether each token is punctuation."""
+    return np.array(list(map(is_punctuation, text.vocabulary)), bool)[text.tokens]
+
+
+def without(text: Text, marks: Mask) -> Text:
+    """Return a text without the tokens of a mask."""
+    return Text(text.vocabulary, text.tokens[~marks], offsets_of(~marks)[text.offsets])
+
+
 @dataclass(frozen=True, eq=False)
 class Words:
     """The words of a text: its tokens that are not punctuation. In a text of nothing else, punctuation is words."""
@@ -33,10 +43,9 @@ class Words:
 
     @classmethod
     def of(cls, tokens: Text) -> Self:
-        is_word = ~np.array(list(map(is_punctuation, tokens.vocabulary)), bool)[tokens.tokens]
-        is_word |= not is_word.any()
-        text = Text(tokens.vocabulary, tokens.tokens[is_word], offsets_of(is_word)[tokens.offsets])
-        return cls(tokens, text, np.flatnonzero(is_word))
+        marks = marks_of(tokens)
+        marks &= not marks.all()
+        return cls(tokens, without(tokens, marks), np.flatnonzero(~marks))
 
     def in_tokens(self, spans: Spans) -> Spans:
         """Convert spans of words to spans of tokens, with no punctuation at either end."""

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -15,6 +16,7 @@ from induce.cluster.stored import load_labeller, save_labeller
 from induce.corpus.text.spans import Spans, all_spans
 from induce.corpus.text.text import Text
 from induce.errors import InputError
+from induce.formats.treebanks.trees import projected
 
 N, T = 2, 2
 TRAINING = Text.of([["a", "b", "A", "rare"], ["b", ",", "a", ","]])
@@ -108,6 +110,16 @@ def test_a_long_sentence_is_labelled_in_windows_that_hold_each_span(parser, monk
         first = min(start // 3 * 3, len(words) - 6)
         alone = Spans(np.array([start - first]), np.array([end - first]))
         np.testing.assert_allclose(found[row], parser.posteriors(Text.of([words[first : first + 6]]), alone)[0])
+
+
+def test_a_grammar_that_never_saw_punctuation_parses_the_words_alone(parser):
+    lexicon = Lexicon.fit(normalised(Text.of([["a", "b", "c"] * 2])), 2, (0,))
+    bare = replace(parser, lexicon=lexicon)
+    marked, plain, only, empty = bare.parse(Text.of([list("(a,bc)"), list("abc"), list("?!"), []]))
+    assert marked.log_probability == plain.log_probability and marked.tree.leaves == list("(a,bc)")
+    assert projected(marked.tree, [1, 3, 4]).keys() == plain.tree.categories.keys()
+    assert (0, 6) in marked.tree.categories and marked.tree.tags[2] == "PUNCT"
+    assert only.tree.categories.keys() == {(0, 1), (1, 2), (0, 2)} and not empty.tree.categories
 
 
 def test_opening_a_stored_model_imports_neither_numba_nor_torch():
