@@ -98,9 +98,10 @@ def test_the_readmes_commands_run(tmp_path, write_corpus):
         (tmp_path / name).symlink_to(path)
     quiet = os.environ | {"MAKEFLAGS": "", "TQDM_DISABLE": "1"}
     script = "\n".join(lines).replace("make ", "make --old-file=.venv/installed ")
+    script = script.replace("=trees ", "=trees model.restarts=2 model.restart_steps=10 model.steps=10 ")  # not minutes
     done = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=quiet, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert "| em | " in done.stdout and len(list(tmp_path.rglob("report.html"))) > 3
+    assert "| em | " in done.stdout and "(ROOT (X" in done.stdout and len(list(tmp_path.rglob("report.html"))) > 3
 
 
 @pytest.mark.slow
