@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from induce.corpus.text.protected_tokens import keys_in
 from induce.decode.search import Sources
 from induce.localise.guard import RuleGuard
 from induce.localise.markup import OUR_PLACEHOLDER
 from induce.localise.polarity import polarity_form, polarity_forms
-from induce.localise.protected_tokens import keys_in
 from induce.localise.segments import Segment
 
 

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 
 import regex
 
+from induce.corpus.text.protected_tokens import is_number, keys_of
 from induce.corpus.text.tokens import tokenize
-from induce.localise.protected_tokens import is_number, keys_of
 from induce.localise.recasing import Recaser
 
 _DEEPEST = 6  # levels of brackets. With no bound, a text of unclosed ones takes quadratic time

@@ -7,6 +7,7 @@ from functools import cached_property
 from induce.arrays import Arrays
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.negation import NegationSeeds, negation_seeds
+from induce.corpus.text.protected_tokens import keys_of
 from induce.corpus.text.splitting import whole_words
 from induce.corpus.text.tokenizers import Tokenizer, Tokenizers, WordTokenizer
 from induce.corpus.text.tokens import GLUE
@@ -18,7 +19,6 @@ from induce.localise.number_conversions import NumberConversions, fit_conversion
 from induce.localise.pair_aligner import PairAligner, fit_lexicon, plain_word
 from induce.localise.polarity import Polarity
 from induce.localise.polarity_training import fit_polarity
-from induce.localise.protected_tokens import keys_of
 from induce.localise.recasing import Recaser, fit_recaser
 from induce.run import files
 from induce.run.folder import RunFolder

@@ -11,6 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from induce.arrays import Floats
+from induce.corpus.text.protected_tokens import keys_in, keys_of
 from induce.corpus.text.tokens import detokenize, tokenize
 from induce.corpus.text.typography import QUOTES
 from induce.decode.search import NBest
@@ -19,7 +20,6 @@ from induce.localise.checks import polarity_errors
 from induce.localise.expected_translations import ExpectedTranslations
 from induce.localise.guard import PARTED_NUMBER, STRAY_NEGATION, RuleGuard
 from induce.localise.polarity import polarity_form, polarity_forms
-from induce.localise.protected_tokens import keys_in, keys_of
 from induce.localise.segments import Segment
 from induce.localise.tags import intruders, source_bounds
 

@@ -18,9 +18,9 @@ import numpy as np
 
 from induce.arrays import Arrays, Ints, Mask, offsets_of, scramble
 from induce.corpus.parallel import ParallelCorpus
+from induce.corpus.text.protected_tokens import is_number, keys_in, keys_of
 from induce.corpus.text.text import Text
 from induce.formats.storage.archive import pack_strings, unpack_strings
-from induce.localise.protected_tokens import is_number, keys_in, keys_of
 
 _LEAST_COUNT, _LEAST_SHARE = 3, 0.08  # of a word's sentences, in which it stands for a number
 _LEAST_NEIGHBOURS, _LEAST_CHANGED = 8, 0.6

@@ -10,11 +10,11 @@ import numpy as np
 
 from induce.arrays import Arrays, find_sorted
 from induce.corpus.text.casing import lower, upper
+from induce.corpus.text.protected_tokens import keys_of
 from induce.corpus.text.splitting import whole_words
 from induce.corpus.text.text import Text
 from induce.corpus.text.tokens import GLUE, LOWER
 from induce.formats.storage.archive import pack_strings, unpack_strings
-from induce.localise.protected_tokens import keys_of
 
 _BIGRAM_SHARE = 0.7
 _LONGEST_LABEL = 4  # words after the first

@@ -5,12 +5,12 @@ import pytest
 
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.accelerators import Accelerator, pair_without_accelerators, without_accelerator
+from induce.corpus.text.protected_tokens import keys_in
 from induce.corpus.text.tokenizers import WordTokenizer
 from induce.corpus.text.typography import Typography
 from induce.decode.search import NBest
 from induce.localise.expected_translations import ExpectedTranslations, fit_expected_translations
 from induce.localise.number_conversions import NumberConversions, fit_conversions
-from induce.localise.protected_tokens import keys_in
 from induce.systems.search import Sentence
 
 
