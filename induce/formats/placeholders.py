@@ -21,6 +21,7 @@ _ARGUMENT = re.compile(
     | %(?![sd][a-z]{{0,2}}\b|l{{1,2}}[diu]\b)[a-z]{{3,}}+  # %name, but not %dpx
     | (?:\\|\$t)\([^()]++\) | \b__[A-Za-z]\w*__\b | (?<![\w)\]])\^\d\b  # \(name), $t(key), __name__, ^1 but not x^2
     | \$\(\w++\) | \$(?!\d++[.,]\d|\d{{2}}|\d[\ \xa0\u202f]\d{{3}}\b)\w++\$?  # $1, but not $1,500 or $1 500
+    | \[X\d++X\]  # what Weblate sends in place of any placeholder or tag
     | \{{\{{[^{{}}]*+\}}\}} | [$%]?\{{(?![:!}}])[^{{}}]*+\}}
     | (?:(?<!\d)|(?=%[sd(1-9]))  # after a number, % is mostly per cent
       %(?:(?P<number>\d++)\$|(?P<name>\([^()]++\)|<[^<>]++>))?{_SPECIFIER}(?P<conversion>[a-zA-Z@])

@@ -28,6 +28,7 @@ _MARKUP = regex.compile(
       | <(?P<element>code|kbd|tt|samp|pre|script|style|\w++(?=[^<>]*\stranslate=["']?no\b))(?![\w-]){_ATTRIBUTES}>
         (?s:.{{0,10000}}?)</(?P=element)>                                       # <code>make all</code>
       | '[{{}}]++' | ''\{{\w++\}}''                                             # '{{', ''{{0}}''
+      | \[X\d++X\]                                                              # [X7X], from Weblate
       | \{{%.{{0,500}}?%\}})                                                    # {{% if name %}}
     | (?P<quotation>(?<!['\w])'\{{\w++\}}')                                     # '{{name}}'
     | (?P<icu>{_ICU_HEAD.pattern})                                              # {{n, plural,

@@ -11,6 +11,7 @@ from induce.corpus.text.text import Text
 from induce.corpus.text.tokens import tokenize
 from induce.decode.search import OutputRequest
 from induce.formats.catalogues.filling import Message
+from induce.formats.placeholders import placeholder_error
 from induce.localise.code_spans import may_be_prose
 from induce.localise.markup import VERBATIM, Break, MarkupReader, Protected, Tag, apostrophe_of
 from induce.localise.opening import open_translator
@@ -142,6 +143,11 @@ def test_copied_words_are_flagged_unless_they_have_the_syntax_of_code(spans, is_
 def test_branches_of_bare_words_take_in_their_sentence(text, prose):
     [argument] = [item for item in READER.read(text) if isinstance(item, Protected)]
     assert [item for item in argument.items if item and isinstance(item, str)] == prose
+
+
+def test_weblates_placeholders_hide_no_word_that_they_touch_and_must_be_kept():
+    assert protected_in("[X0X]Open[X7X] the[X12X][X15X] file") == ["[X0X]", "[X7X]", "[X12X]", "[X15X]"]
+    assert placeholder_error("[X0X] of [X6X]", "[X0X] sur 6") == "lacks [X6X]"
 
 
 def test_an_amount_is_no_placeholder():
