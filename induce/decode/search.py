@@ -13,8 +13,8 @@ from induce.arrays import Floats
 
 MAX_PIECE = 100  # words; a longer line is translated in pieces, so time stays linear in its length
 UNLIMITED = 2**62
+PUNCTUATION = (frozenset(".!?。！？۔؟।"), frozenset(",;:、，；：،"))  # full stops, and then commas
 _CACHED_ROWS = 2**13  # rows of features that fit in a processor's cache
-_BREAKS = (frozenset(".!?。！？۔؟।"), frozenset(",;:、，；：،"))
 
 Item = TypeVar("Item")
 Sources = tuple[tuple[int, ...], ...]  # for each target word, the source words that it is aligned to
@@ -136,7 +136,7 @@ class PiecewiseDecoder(ABC):
         """Return a k-best list for each piece. No piece is empty."""
 
     def match(self, sentence: Sequence[str]) -> list[Piece]:
-        return [Piece(start, end - start, self.prepare(sentence[start:end])) for start, end in _cuts(sentence)]
+        return [Piece(start, end - start, self.prepare(sentence[start:end])) for start, end in cuts(sentence)]
 
     def search(
         self, sentences: Sequence[list[Piece]], weights: Mapping[str, float], wanted: OutputRequest
@@ -176,12 +176,12 @@ def in_groups(items: Iterable[Item], words_in: Callable[[Item], int], words: int
         yield group
 
 
-def _cuts(sentence: Sequence[str]) -> Iterable[tuple[int, int]]:
-    """Yield the bounds of each piece. Cut after the last full stop that fits, or else comma, or else at the limit."""
+def cuts(sentence: Sequence[str], breaks: Sequence[frozenset[str]] = PUNCTUATION) -> Iterable[tuple[int, int]]:
+    """Yield the bounds of each piece. Cut after the last mark that fits of the first kind that has one, or anywhere."""
     start = 0
     while len(sentence) - start > MAX_PIECE:
         ends = range(start + MAX_PIECE, start + MAX_PIECE // 4, -1)
-        end = next((end for marks in _BREAKS for end in ends if sentence[end - 1] in marks), ends[0])
+        end = next((end for marks in breaks for end in ends if sentence[end - 1] in marks), ends[0])
         yield start, end
         start = end
     if start < len(sentence):

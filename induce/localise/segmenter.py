@@ -1,7 +1,7 @@
 """Splitting a user's text into segments, each with its tokens, protected spans, terms and fuzzy-match phrases."""
 
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import regex
@@ -15,6 +15,7 @@ from induce.localise.code_spans import may_be_prose
 from induce.localise.conventions import is_count
 from induce.localise.corpus_statistics import CorpusStatistics, seeds_of
 from induce.localise.glossary import Glossary
+from induce.localise.long_sentences import with_long_sentences_cut
 from induce.localise.markup import (
     VERBATIM,
     Break,
@@ -71,18 +72,35 @@ class Segmenter:
 
         reader = MarkupReader(self.statistics.recaser, in_sentences=is_message)
         items = reader.read(self.statistics.conventions.masked(text if is_message else text.rstrip()))
-        pieces = list(self._pieces(items, text))
         if is_message:
-            return Layout(pieces, apostrophe_of(text))
+            return Layout(self._short_pieces(items, text), apostrophe_of(text))
+        pieces = list(self._pieces(items, text))
         if all(isinstance(each, str) for each in (*items, *pieces)):  # punctuation alone may have a translation
             return Layout([self._as_it_stands(text, text)])
         is_indented = isinstance(items[0], str) and isinstance(pieces[0], str) and pieces[0].isspace()
         return Layout(pieces[is_indented:], apostrophe_of(text))
 
     def _lines(self, text: str) -> Layout:
-        """Split a message at its line breaks and tabs alone."""
-        parts = enumerate(_LINE_LAYOUT.split(text))  # white space is at the odd places
-        return Layout([part if place % 2 else self._as_it_stands(part, text) for place, part in parts if part])
+        """Split a message at its line breaks and tabs alone, and cut the lines that are too long."""
+        pieces = list[str | Segment]()
+        for place, line in enumerate(_LINE_LAYOUT.split(text)):
+            if place % 2:  # white space
+                pieces.append(line)
+                continue
+            for part in with_long_sentences_cut([line]):
+                if part and isinstance(part, str):
+                    pieces += _with_outer_spaces(part, self._as_it_stands(part.strip(), text))
+        return Layout(self._spaced(filter(None, pieces)))
+
+    def _spaced(self, pieces: Iterable[str | Segment]) -> list[str | Segment]:
+        """Put a space between segments that touch, as Chinese sentences do, unless the target is written with none."""
+        target, spaced = self.tokenizers.target, list[str | Segment]()
+        has_spaces = not (isinstance(target, WordTokenizer) and target.unspaced)
+        for piece in pieces:
+            if has_spaces and spaced and isinstance(piece, Segment) and isinstance(spaced[-1], Segment):
+                spaced.append(" ")
+            spaced.append(piece)
+        return spaced
 
     def _as_it_stands(self, text: str, whole: str) -> Segment:
         return self._looked_up(Segment((), text=text), whole)
@@ -101,6 +119,10 @@ class Segmenter:
             yield from filter(None, self._verbatim(item, whole))
             stretch = []
 
+    def _short_pieces(self, items: list[Item], whole: str, is_inner: bool = False) -> list[str | Segment]:
+        """Return the pieces of a message or of its branches, in which no segment is very long."""
+        return self._spaced(self._pieces(list(with_long_sentences_cut(items)), whole, is_inner))
+
     def _has_words(self, item: Item) -> bool:
         """Return whether an item needs a segment: it is prose, or a copied span that is flagged as it may be."""
         assert self.statistics
@@ -110,7 +132,7 @@ class Segmenter:
 
     def _verbatim(self, item: Item, whole: str) -> list[str | Segment]:
         if isinstance(item, Protected):
-            return list(self._pieces(item.items, whole, is_inner=True))
+            return self._short_pieces(item.items, whole, is_inner=True)
         assert self.statistics
         return [self.statistics.conventions.unmasked(item if isinstance(item, str) else item.text)]
 

@@ -21,9 +21,9 @@ _MARKS = GLUE + SPACE + LOWER
 _ESCAPED = {mark: f"␛{ord(mark):X}" for mark in _MARKS}
 _UNESCAPED = {name: mark for mark, name in _ESCAPED.items()}
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_SPACELESS = regex.compile(rf"[{_UNSPACED}\u3001-\u303f・！-／：-＠［-｀｛-･]")
-_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{_UNSPACED}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_SPACELESS = regex.compile(rf"[{UNSPACED}\u3001-\u303f・！-／：-＠［-｀｛-･]")
+_LETTER = rf"[[\p{{L}}\p{{N}}_]--[{UNSPACED}]]"
 _MODIFIER = r"[\p{M}\u00ad\u200c\u200d\u2060]"
 _ADDRESS = rf"[[!#-&*-;=?-~]{_LETTER}]"
 _ELIDED = {
