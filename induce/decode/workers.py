@@ -87,6 +87,21 @@ class Workers(Generic[Shared]):
             raise
         self._idle += taken
 
+    def call(self, work: Callable[[Shared, Job], Result], job: Job) -> Result:
+        """Return `work(shared, job)` from one other process, which lasts even if the work raises an exception."""
+        taken = deque[_Worker]()
+        try:
+            self._take(taken, 1)
+            taken[0].send(packed((work, job)))
+            result: Result | Failure = taken[0].receive()
+        except BaseException:
+            _stop(taken)
+            raise
+        self._idle += taken
+        if isinstance(result, Failure):
+            raise result.exception()
+        return result
+
     def close(self) -> None:
         _stop(self._idle)
 

@@ -1,7 +1,7 @@
 """The way from a user's text to its translation. Commands, the API, the server and training's scores all take it."""
 
 import logging
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -18,7 +18,7 @@ from induce.localise.memory import ExactMatch
 from induce.localise.quality import COMPARED, QualityEstimator, quality_features
 from induce.localise.restoring import restored
 from induce.localise.segmenter import Segmenter
-from induce.localise.segments import Segment
+from induce.localise.segments import Layout, Segment
 from induce.localise.tags import source_bounds, with_tags
 from induce.localise.translation import Translation, joined
 from induce.systems.search import Ranked, Search, lm_weight
@@ -50,27 +50,39 @@ class Translator:
         self, texts: Sequence[str | Message], wanted: OutputRequest, workers: int = 1, confidence: bool = False
     ) -> Generator[Translation, None, None]:
         """Yield the translations of each text. A string is a line, and a message keeps its line breaks and spaces."""
-        # 1. Split each text into segments, and look those up in the glossary and the memory.
         layouts = [self.segmenter.split(text) for text in texts]
-        searched = [segment for layout in layouts for segment in layout.segments() if not segment.exact_match]
+        segments = [segment for layout in layouts for segment in layout.segments()]
+        with closing(self.translate_segments(segments, wanted, workers, confidence)) as parts:
+            for text, layout in zip(texts, layouts, strict=True):
+                yield self.whole(text, layout, {segment: next(parts) for segment in layout.segments()}, wanted.count)
+            next(parts, None)  # so that the search ends by itself, and keeps its workers
 
-        # 2. Decode the segments that have no exact match, and rerank each k-best list once.
+    def translate_segments(
+        self, segments: Sequence[Segment], wanted: OutputRequest, workers: int = 1, confidence: bool = False
+    ) -> Generator[Translation, None, None]:
+        """Yield each segment's exact match, or else its reranked translations with their markup, the best checked."""
+        searched = [segment for segment in segments if not segment.exact_match]
         request = replace(wanted, count=max(wanted.count, COMPARED), links=True) if confidence else wanted
         with closing(self.search.run(searched, request, workers)) as lists:
-            for text, layout in zip(texts, layouts, strict=True):
-                # 3. Write each segment's translations as text with its markup, and check the best.
-                parts = {}
-                for segment in layout.segments():
-                    if segment.exact_match:
-                        parts[segment] = self._of_exact_match(segment, segment.exact_match)
-                        continue
-                    ranked = next(lists)
-                    found = self._checked(segment, self._written(segment, ranked, wanted.count))
-                    parts[segment] = self._estimated(segment, ranked, found) if confidence else found
+            for segment in segments:
+                if segment.exact_match:
+                    yield self._of_exact_match(segment, segment.exact_match)
+                    continue
+                ranked = next(lists)
+                found = self._checked(segment, self._written(segment, ranked, wanted.count))
+                yield self._estimated(segment, ranked, found) if confidence else found
+            next(lists, None)
 
-                # 4. Join the segments, and check the placeholders and tags of the whole.
-                yield self._checked_whole(text, joined(layout, parts, wanted.count))
-            next(lists, None)  # so that the search ends by itself, and keeps its workers
+    def whole(
+        self, text: str | Message, layout: Layout, parts: Mapping[Segment, Translation], count: int
+    ) -> Translation:
+        """Join the translations of a text's segments, and check the best's placeholders. A fault means confidence 0."""
+        source, _, may_omit_count = Message(text) if isinstance(text, str) else text
+        found = joined(layout, parts, count)
+        is_checked = found.lines and (self.segmenter.statistics or self.statistics.tokenizers.source)
+        if is_checked and not found.faults and (error := placeholder_error(source, found.best, may_omit_count)):
+            found = replace(found, faults=(f"it {error}",))
+        return replace(found, confidence=0.0) if found.faults else found
 
     def translate_stream(
         self, groups: Iterable[Sequence[str]], wanted: OutputRequest, workers: int, confidence: bool = False
@@ -143,14 +155,6 @@ class Translator:
         unknown += dropped_words(segment, best, found.nbest.sources[0], statistics.guard)
         faults = segment_faults(segment, best, statistics.guard)
         return replace(found, unknown=tuple(dict.fromkeys(unknown)), faults=tuple(faults))
-
-    def _checked_whole(self, text: str | Message, found: Translation) -> Translation:
-        """Return a text's translations with any fault in the best one's placeholders. A fault means confidence 0."""
-        source, _, may_omit_count = Message(text) if isinstance(text, str) else text
-        is_checked = found.lines and (self.segmenter.statistics or self.statistics.tokenizers.source)
-        if is_checked and not found.faults and (error := placeholder_error(source, found.best, may_omit_count)):
-            found = replace(found, faults=(f"it {error}",))
-        return replace(found, confidence=0.0) if found.faults else found
 
     def _estimated(self, segment: Segment, ranked: Ranked, found: Translation) -> Translation:
         """Return a segment's translations with the confidence in the best."""

@@ -64,6 +64,24 @@ def test_no_worker_outlasts_a_map_that_does_not_end(ending):
     assert not any(map(psutil.pid_exists, processes))
 
 
+def test_one_worker_answers_calls_after_an_error_and_is_replaced_once_it_is_killed():
+    def work(_, job):
+        if job == "killed":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if job == "error":
+            raise InputError("a fault")
+        return os.getpid()
+
+    workers = Workers(None)
+    first = workers.call(work, "")
+    with pytest.raises(InputError, match="a fault"):
+        workers.call(work, "error")
+    assert workers.call(work, "") == first != os.getpid()
+    with pytest.raises(ChildProcessError):
+        workers.call(work, "killed")
+    assert workers.call(work, "") != first
+
+
 BUSY = """
 import os, signal, time
 from induce.decode.workers import Workers
