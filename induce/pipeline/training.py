@@ -110,6 +110,7 @@ def _data_stage(job: Job, metrics: dict[str, Any]) -> None:
     """Tokenise and align the corpus, which is the last check of the inputs, and then claim the folder."""
     dataset = job.dataset
     _claim(job)
+    metrics["data/sentences"] = int((dataset.sentences.target.lengths > 0).sum())
     job.run.write_json(files.TOKENIZERS, dataset.tokenizers.to_json())
     if dataset.aligned_links:
         write_lines(job.run / files.LINKS, dataset.aligned_links)

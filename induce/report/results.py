@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from induce.corpus.dataset import HeldOut
 from induce.errors import InputError
 from induce.formats.storage.archive import read_arrays, unpack_strings
@@ -123,6 +125,16 @@ def _translated(run: RunFolder, set_file: str, hypotheses_file: str, first_pass_
 
     has_first_pass = first_pass_file and (run / first_pass_file).exists()
     return Translated(held_out, lines_of(hypotheses_file), lines_of(first_pass_file) if has_first_pass else None)
+
+
+def training_size(path: Path, metrics: dict[str, Any]) -> int | None:
+    """Return the number of sentences or pairs that a run trained on, or None if it has no record of that."""
+    if "data/sentences" in metrics:
+        return int(metrics["data/sentences"])
+    if not (path / files.CORPUS).exists():
+        return None
+    offsets = read_arrays(path / files.CORPUS, "source_offsets")["source_offsets"]
+    return int(np.count_nonzero(np.diff(offsets)))  # a skipped pair is stored with no words
 
 
 def run_folders(path: Path) -> Iterator[Path]:

@@ -11,9 +11,9 @@ from induce.cli.compare import compare
 from induce.errors import InputError
 from induce.formats.tables import csv_lines
 from induce.metrics.translation import Scorer
-from induce.report.comparison import grouped
+from induce.report.comparison import Comparison, grouped
 from induce.report.comparison_plots import trends
-from induce.report.plots import Plot, Point
+from induce.report.plots import Plot, Point, Series
 from induce.report.results import Result
 from induce.run.config.scoring import CompareConfig
 
@@ -176,14 +176,15 @@ def test_plots_have_a_point_for_each_row_and_a_line_across_sizes(sweep, capsys, 
         for kind in ("pdf", "png")
     }
     results = list(map(Result.read, runs))
-    plots, bleu = trends(grouped(results)), [result.metrics["test/bleu"] for result in results]
-    assert plots["size_bleu"].series == {
-        "hiero": [(30, bleu[0], 0), (12, bleu[3], 0)],
-        "random": [(30, statistics.mean(bleu[1:3]), statistics.stdev(bleu[1:3]))],
+    comparison = Comparison(grouped(results), ["large", "control", "small"], ["test/bleu"], 0)
+    plots, bleu = trends(comparison), [result.metrics["test/bleu"] for result in results]
+    assert dict(plots["size_bleu"].series) == {
+        "small → large": [(12, bleu[3], 0), (30, bleu[0], 0)],
+        "control": [(30, statistics.mean(bleu[1:3]), statistics.stdev(bleu[1:3]))],
     }
-    assert plots["entropy_bleu"].series["data.limit=12 hiero"] == [(small["cluster/conditional_entropy"], bleu[3], 0)]
+    assert plots["entropy_bleu"].series[-1] == ("small", [(small["cluster/conditional_entropy"], bleu[3], 0)])
 
 
 def test_a_legend_keeps_names_that_matplotlib_would_hide_or_typeset():
-    drawn = Plot("x", "y", {"_a": [Point(1, 2, 0)], r"$\nonsense$": [Point(2, 1, 0)]}).render("svg").decode()
-    assert "<!-- _a -->" in drawn and r"$\nonsense$" in drawn
+    drawn = Plot("x", "y", [Series(name, [Point(1, 2, 0)]) for name in ("_a", r"$\nonsense$")]).render("svg").decode()
+    assert ">_a<" in drawn and r"$\nonsense$" in drawn

@@ -187,6 +187,37 @@ def test_a_table_to_paste(translating):
     assert table.signature.endswith(f"|trials:10000|seed:12345 induce|version:{__version__}")
 
 
+def test_a_plot_names_its_rows_in_full_and_explains_only_the_bars_that_it_has(result):
+    def drawn(*seeds):
+        runs = [
+            result(f"{row}{seed}-{len(seeds)}{sum(seeds)}", dict.fromkeys(metrics, float(seed)), seed=seed)
+            for row, count in zip("ab", seeds, strict=True)
+            for seed in range(count)
+        ]
+        plots = plots_of(Comparison(grouped(runs), names, metrics, 0))
+        return [(plots[name].description, plots[name].render("svg").decode()) for name in ("scores", "entropy_bleu")]
+
+    metrics, names = ["test/bleu", "cluster/conditional_entropy"], ["日本語", "a very long name " * 5 + "ends"]
+    for caption, image in drawn(1, 1):
+        assert "bar" not in caption.lower() and ">日本語<" in image and "ends<" in image
+    for caption, image in drawn(2, 1):
+        assert "standard deviations over seeds. A point with no bar" in caption and "LineCollection" in image
+    assert all(caption.endswith("over seeds.") for caption, _ in drawn(2, 2))
+
+
+def test_a_line_across_sizes_is_named_by_what_its_rows_share(result):
+    settings = [{"folder": "", "model.name": model, "data.limit": size} for model in ("em", "pr") for size in (9, 5)]
+    runs = [
+        result(str(row), {"test/bleu": 1.0, "data/sentences": own["data.limit"]}, own)
+        for row, own in enumerate(settings)
+    ]
+    comparison = compared(runs, "test/bleu")
+    assert comparison.names[:2] == ["em, 9 sentences", "em, 5 sentences"]
+    assert [line.name for line in plots_of(comparison)["size_bleu"].series] == ["em", "pr"]
+    named = Comparison(comparison.groups, ["ours, big", "ours, small", "ours, c", "ours, d"], ["test/bleu"], 0)
+    assert plots_of(named)["size_bleu"].series[0].name == "ours, small → ours, big"
+
+
 def test_text_stays_text():
     text = ["<script>", "=1+1", "a|b", "_x_y_", "&", "5%\n$"]
     table = PaperTable([list("abcdef"), text], [" ".join(text)], "a|b_c")
