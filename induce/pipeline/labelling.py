@@ -104,7 +104,7 @@ def _random_scores(job: Job, labelling: Labelling, gold: GoldCategories | None) 
 
 def _report_labels(job: Job, labelled: LabelledGraph, heat: HeatMap | None, random_scores: dict[str, float]) -> None:
     clusters, views = labelled.clusters(), {"graph": labelled.neighbourhoods(), "heat_map": heat and vars(heat)}
-    index = labelled.phrase_index() if len(clusters) > 1 else []
+    index = vars(labelled.phrase_index())
     write_lines(job.run / files.CLUSTERS, format_clusters(clusters))
     job.run.write_json(files.VIEWS, {**views, "index": index, "chance": random_scores}, indent=None)
     job.board.clusters(clusters)

@@ -39,6 +39,11 @@ class Curve:
         return min(self.lines[0]), max(self.lines[0])
 
     @property
+    def last(self) -> float:
+        """The value at the curve's last step."""
+        return self.lines[0][self.steps[1]]
+
+    @property
     def titles(self) -> tuple[str, str, str]:
         """The titles of the figure, of its y axis and of its x axis."""
         steps = (
@@ -61,10 +66,10 @@ class Curve:
         return list(range(math.ceil(first / step) * step, last + 1, step))
 
     def repeats(self, other: "Curve") -> bool:
-        """Return whether two curves are equal, or are an objective and a log-likelihood that run nearly parallel."""
+        """Return whether this is an objective, and `other` a log-likelihood that runs nearly parallel to it."""
         own, others = self.lines[0], other.lines[0]
-        if own.keys() != others.keys() or {self.tag, other.tag} != {"cluster/objective", "cluster/log_likelihood"}:
-            return self.lines == other.lines
+        if (self.tag, other.tag) != ("cluster/objective", "cluster/log_likelihood") or own.keys() != others.keys():
+            return False
         differences = [own[step] - others[step] for step in own]
         return max(differences) - min(differences) <= 0.1 * (max(own.values()) - min(own.values()))
 
@@ -90,8 +95,8 @@ def _round_step(span: float) -> float:
 
 
 def distinct_curves(curves: list[Curve]) -> list[Curve]:
-    """Drop each curve that repeats an earlier one, as the objective often repeats the log-likelihood."""
-    return [curve for place, curve in enumerate(curves) if not any(map(curve.repeats, curves[:place]))]
+    """Drop the objective if it repeats the log-likelihood, which is kept since it is among the headline scores."""
+    return [curve for curve in curves if not any(map(curve.repeats, curves))]
 
 
 def read_curves(folder: Path) -> list[Curve]:

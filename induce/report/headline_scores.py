@@ -9,6 +9,7 @@ from induce.report.curves import Curve
 _ENTROPY = "The entropy of a constituent's category in {}, given its label, in bits."
 _PHRASE_ENTROPY = "The entropy of a multiword phrase's SAMT category in {}, given its label, in bits."
 _BRACKETS = "Unlabelled brackets shared with {}, from 0 to 100: the mean over sentences, without punctuation."
+_LIKELIHOOD = "Nats for each occurrence, or each word for best_labels. It is comparable only for one model and graph."
 # For each score: what it is, and whether higher is better.
 _MEANINGS: dict[str, tuple[str, bool | None]] = {
     "gold/bracket_f1": (_BRACKETS.format("the treebank"), True),
@@ -16,7 +17,7 @@ _MEANINGS: dict[str, tuple[str, bool | None]] = {
     "cluster/perplexity": ("For each token of the dev text if there is one, or else of the training text.", False),
     "cluster/conditional_entropy": (_ENTROPY.format("the parses"), False),
     "cluster/phrase_entropy": (_PHRASE_ENTROPY.format("the parses"), False),
-    "cluster/log_likelihood": ("Nats for each occurrence. It is comparable only for one model and one graph.", True),
+    "cluster/log_likelihood": (_LIKELIHOOD, True),
     "cluster/clusters": ("The number of labels, chosen by held-out likelihood.", None),
     "gold/conditional_entropy": (_ENTROPY.format("the treebank"), False),
     "gold/phrase_entropy": (_PHRASE_ENTROPY.format("the treebank"), False),
@@ -25,6 +26,16 @@ _MEANINGS: dict[str, tuple[str, bool | None]] = {
     "test/bleu": ("Word n-grams shared with the references of the test set, from 0 to 100.", True),
     "test/chrf": ("Character n-grams shared with the references, from 0 to 100. A right stem gets credit.", True),
     "test/ser": ("Percent of test lines that equal no reference.", False),
+}
+# For each score: the name of the count that it was measured on, and what is counted.
+_SIZES = {
+    "gold/bracket_f1": ("gold/scored_sentences", "sentences of the treebank"),
+    "cluster/bracket_f1": ("cluster/scored_sentences", "training sentences"),
+    "cluster/conditional_entropy": ("cluster/scored_occurrences", "constituents"),
+    "gold/conditional_entropy": ("gold/scored_occurrences", "constituents"),
+    "gold/many_to_one": ("gold/scored_occurrences", "constituents"),
+    "dev/bleu": ("dev", "dev sentences"),
+    **dict.fromkeys(("test/bleu", "test/chrf", "test/ser"), ("test", "test sentences")),
 }
 _OTHER_TREES = {
     "right_branching_f1": "for right-branching trees",
@@ -42,15 +53,23 @@ class ScoreCard(NamedTuple):
     meaning: str
     higher_is_better: bool | None
     others: dict[str, float]  # values to compare with, by a description such as "before tuning"
+    size: str  # what it was measured on, such as "500 test sentences", or "" if that is not known
 
 
 def cards(
-    metrics: Mapping[str, Any], curves: list[Curve], random_labels: Mapping[str, float], copying: Mapping[str, Any]
+    metrics: Mapping[str, Any],
+    curves: list[Curve],
+    random_labels: Mapping[str, float],
+    copying: Mapping[str, Any],
+    held_out: Mapping[str, int],
 ) -> list[ScoreCard]:
     """Return a card for each headline score in `metrics`.
 
     `random_labels` has the scores of random labels, and `copying` those of the source as its own translation.
+    `held_out` has the number of sentences in "dev" and "test".
     """
+    counts = {**metrics, **held_out}
+    sizes = {tag: f"{counts[name]:,.0f} {what}" for tag, (name, what) in _SIZES.items() if name in counts}
     first = {curve.tag: curve.lines[0][curve.steps[0]] for curve in curves}
     decoded = {f"{part}/bleu": metrics.get(f"{part}/first_pass_bleu") for part in ("dev", "test")}
     beside = {
@@ -70,6 +89,7 @@ def cards(
             metrics[tag],
             *meaning,
             {name: own[tag] for name, own in beside.items() if own.get(tag) is not None},
+            sizes.get(tag, ""),
         )
         for tag, meaning in _MEANINGS.items()
         if tag in metrics

@@ -6,17 +6,21 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from induce.arrays import Floats, Ints, best_of, distinct, group_rows, index_type, ranks_in_runs
+from induce.collector import collector_paused
 from induce.graph.concordance import context_names, phrase_names
 from induce.graph.graph import Graph
 from induce.piecewise import bincount, blocks, by_blocks, sorted_pieces
 from induce.report.clusters import Cluster
+from induce.report.phrase_index import LabelledContext, PhraseIndex
 
 _CENTRES = 1000  # the phrases whose neighbourhoods the report can draw
 _TYPICAL = 15  # phrases, and contexts, of each label
 _CONTEXTS, _NEIGHBOURS = 8, 4  # drawn for each such phrase, and for each of its contexts
-_INDEXED, _INDEX_BYTES = 150_000, 2_500_000  # of the phrases that the report can search
+_INDEXED, _LISTED = 150_000, 4  # the phrases that the report can search, and the contexts of each of their labels
+_NAMED_TOGETHER = 50_000  # contexts
 _DIMENSIONS = 200  # of the projector's vectors, which are over the most frequent labels
 
 
@@ -61,17 +65,30 @@ class LabelledGraph:
             "edges": list(zip(phrase.tolist(), context.tolist(), graph.count[edges].tolist(), labels, strict=True)),
         }
 
-    def phrase_index(self) -> list[str]:
-        """Return `phrase<TAB>commonest label<TAB>count` for the most frequent phrases. Shorter phrases win ties."""
-        totals = bincount(self.graph.phrase, self.graph.counts.shape[0], self.graph.count)
+    def phrase_index(self) -> PhraseIndex:
+        """Return the most frequent phrases with their labels and contexts, each in order of frequency."""
+        graph = self.graph
+        totals = bincount(graph.phrase, graph.counts.shape[0], graph.count)
         phrases = np.sort(_largest(totals, 2 * _INDEXED))
-        row, label, count = self._counts(self._phrase, phrases)
-        best = best_of(row, count, 1)[0]
-        names = phrase_names(self.graph, phrases[row[best]])
-        order = np.lexsort((list(map(len, names)), -totals[phrases[row[best]]]))[:_INDEXED].tolist()
-        labels, counts = label[best].tolist(), count[best].tolist()
-        lines = [f"{names[at]}\t{self.names[labels[at]]}\t{counts[at]:g}" for at in order]
-        return lines[: np.cumsum([len(line.encode()) + 4 for line in lines]).searchsorted(_INDEX_BYTES)]
+        names = phrase_names(graph, phrases)
+        ranked = np.lexsort((list(map(len, names)), -totals[phrases]))  # shorter phrases win ties
+        edge, label, label_count, count = self._commonest_contexts(phrases[ranked[:_INDEXED]])
+        phrase = phrases.searchsorted(graph.phrase[edge])
+        order = np.lexsort((-label_count, ranked.argsort()[phrase]))
+
+        def rows() -> Iterator[LabelledContext]:  # lazily, since the index may be full long before their end
+            for part in np.split(order, range(_NAMED_TOGETHER, len(order), _NAMED_TOGETHER)):
+                yield from map(
+                    LabelledContext,
+                    [names[each] for each in phrase[part].tolist()],
+                    [self.names[each] for each in label[part].tolist()],
+                    label_count[part].tolist(),
+                    context_names(graph, graph.context[edge[part]]),
+                    count[part].tolist(),
+                )
+
+        with collector_paused():
+            return PhraseIndex.of(rows())
 
     def label_shares(self) -> tuple[Floats, list[tuple[str, str]]]:
         """Return P(label | phrase) of the centres, [phrases, labels], and each one's text and commonest label."""
@@ -91,6 +108,23 @@ class LabelledGraph:
     @cached_property
     def _phrase(self) -> Ints:
         return self._of_rows(self.graph.phrase)
+
+    def _commonest_contexts(self, phrases: Ints) -> list[NDArray[Any]]:
+        """Find the commonest edges of the given phrases with each of their labels.
+
+        Return parallel arrays: the edge, the label, the count of the phrase with that label, and that of the edge.
+        """
+        is_wanted, found = np.zeros(self.graph.counts.shape[0], bool), []
+        is_wanted[phrases] = True
+        for rows in sorted_pieces(len(self.edge), self._phrase.__getitem__):
+            kept = is_wanted[self._phrase[rows]]
+            edge, label, count = (column[rows][kept] for column in (self.edge, self.label, self.count))
+            cell, first = group_rows([edge, label])
+            edge, label, count = edge[first], label[first], np.bincount(cell, count)
+            pair = group_rows([self.graph.phrase[edge], label])[0]
+            best = best_of(pair, count, _LISTED)[0]
+            found.append((edge[best], label[best], np.bincount(pair, count)[pair[best]], count[best]))
+        return list(map(np.concatenate, zip(*found, strict=True)))
 
     def _typical(self, node: Ints) -> tuple[Ints, Ints]:
         """Return parallel arrays of labels and their most typical nodes, ranked by count times P(label | node)."""

@@ -2,15 +2,19 @@
 
 from typing import Any
 
+from induce.collector import collector_paused
 from induce.formats.cdec.derivations import parse_nodes
 from induce.formats.text import read_lines, write_lines
 from induce.metrics.translation import Scorer, line_scores, tokenizer_in
 from induce.report.changes import Changes, control_beside
-from induce.report.clusters import read_clusters
+from induce.report.clusters import Cluster, read_clusters
 from induce.report.curves import distinct_curves, read_curves
+from induce.report.derivation_labels import ENTRY_MEANINGS, labels_in, rule_meanings
 from induce.report.display_text import NodeNames, direction_of, plain
 from induce.report.headline_scores import cards, convergence
+from induce.report.phrase_index import PhraseIndex
 from induce.report.rendering import render
+from induce.report.results import training_size
 from induce.run import files
 from induce.run.config.stored import flatten
 from induce.run.folder import RunFolder, board_folder
@@ -23,6 +27,7 @@ from induce.systems.scfg import Scfg
 SHOWN_LINES, _LABELS = 1000, 500  # at most
 
 
+@collector_paused()  # the phrase index has a million small lists
 def write_report(run: RunFolder) -> None:
     system, metrics = system_of(run), run.metrics()
     config = system.config
@@ -32,16 +37,22 @@ def write_report(run: RunFolder) -> None:
         source, target = target, source
     views = run.read_json(files.VIEWS) if run.is_done("labels", files.VIEWS) else {}
     curves, name = read_curves(board_folder(run.path, run.name)), run.name or run.path.resolve().name
-    test = _test(system) if run.is_done("test", files.HYPOTHESES, files.TEST_SET) else None
+    clusters = list(read_clusters(run / files.CLUSTERS)) if run.is_done("labels", files.CLUSTERS) else []
+    test = _test(system, clusters) if run.is_done("test", files.HYPOTHESES, files.TEST_SET) else None
     controlled = control_beside(run) if test and system.induces_labels and config.model.name != "hiero" else None
     grammar = _grammar(run) if run.is_done("labels", files.TREES) else None
+    sizes = {"test": test["count"]} if test else {}
+    if run.is_done("rescoring", files.DEV_SET):
+        sizes["dev"] = len(run.read_json(files.DEV_SET)["sources"])
     page = render(
         "report.html",
         name=name,
         config=config,
         languages={"source": source, "target": target, "both": ""},
         failure=failure,
-        cards=cards(metrics, curves, views.get("chance", {}), test["copying"] if test else {}),
+        cards=cards(metrics, curves, views.get("chance", {}), test["copying"] if test else {}, sizes),
+        sizes=sizes,
+        training_size=training_size(run.path, metrics),
         convergence="" if grammar else convergence(curves),  # a PCFG takes a set number of noisy steps
         reranks=system.reranks,
         metrics=metrics,
@@ -49,7 +60,7 @@ def write_report(run: RunFolder) -> None:
         curves=distinct_curves(curves),
         grammar=grammar,
         recalls=_recalls(metrics),
-        labels=_labels(run, views) if run.is_done("labels", files.CLUSTERS) else None,
+        labels=_labels(clusters, views) if clusters else None,
         rules=_rules(system),
         test=test,
         changes=controlled and Changes.between(*controlled),
@@ -77,8 +88,8 @@ def _recalls(metrics: dict[str, Any]) -> dict[str, dict[str, float]]:
     return {source: own for source, own in found.items() if own}
 
 
-def _labels(run: RunFolder, views: dict[str, Any]) -> dict[str, Any]:
-    every = sorted(read_clusters(run / files.CLUSTERS), key=lambda cluster: -cluster.mass)
+def _labels(clusters: list[Cluster], views: dict[str, Any]) -> dict[str, Any]:
+    every = sorted(clusters, key=lambda cluster: -cluster.mass)
     readable = NodeNames.of(phrase for cluster in every[:_LABELS] for phrase in cluster.phrases)
     rows = [
         (cluster.label, cluster.mass, list(map(readable, cluster.phrases)), list(map(readable, cluster.contexts)))
@@ -86,10 +97,8 @@ def _labels(run: RunFolder, views: dict[str, Any]) -> dict[str, Any]:
     ]
     if graph := views.get("graph"):
         graph |= {side: list(map(readable, graph[side])) for side in ("phrases", "contexts")}
-    index = [
-        readable(phrase) + tab + rest for phrase, tab, rest in (line.partition("\t") for line in views.get("index", ()))
-    ]
-    shown = {"graph": graph, "heat": views.get("heat_map"), "index": "\n".join(index), "indexed": len(index)}
+    index = PhraseIndex(**views["index"]).renamed(readable) if views else PhraseIndex([], [])
+    shown = {"graph": graph, "heat": views.get("heat_map"), "index": vars(index)}
     return {"rows": rows, "count": len(every), "direction": readable.direction, **shown}
 
 
@@ -106,19 +115,30 @@ def _rules(system: System) -> dict[str, Any] | None:
     return {"summary": summary, "directions": directions} if shown else None
 
 
-def _test(system: System) -> dict[str, Any]:
+def _test(system: System, clusters: list[Cluster]) -> dict[str, Any]:
     run = system.run
     held_out, hypotheses = run.read_json(files.TEST_SET), list(read_lines(run / files.HYPOTHESES))[:SHOWN_LINES]
     sources, references = held_out["sources"], held_out["references"]
     rows = list(zip(sources, hypotheses, references, line_scores(hypotheses, references[:SHOWN_LINES]), strict=False))
-    stored = run.read_json(files.DERIVATIONS)["derivations"] if (run / files.DERIVATIONS).exists() else []
-    found = {each["line"]: each for each in stored}
-    trees, fragments = {}, {}
-    if not isinstance(system, PhrasalSystem):
-        trees = {line: (each["tokens"], parse_nodes(each["tree"])) for line, each in found.items()}
-    elif run.is_done("grammar", files.CORPUS):
-        fragments = {line: fragments_of(each["tree"], each["tokens"], system) for line, each in found.items()}
     directions = {"source": direction_of(row[0] for row in rows), "target": direction_of(row[2][0] for row in rows)}
     copying = Scorer(references, tokenizer_in(run.metrics()["test/signature"])).scores(sources).named("test/")
-    shown = {"trees": trees, "fragments": fragments}
-    return {"rows": rows, "count": len(sources), "directions": directions, "copying": copying, **shown}
+    shown = {"rows": rows, "count": len(sources), "directions": directions, "copying": copying}
+    return shown | _derivations(system, clusters)
+
+
+def _derivations(system: System, clusters: list[Cluster]) -> dict[str, Any]:
+    """Return each explained line's tree or fragments, and the meanings of its labels that are no categories."""
+    run = system.run
+    stored = run.read_json(files.DERIVATIONS)["derivations"] if (run / files.DERIVATIONS).exists() else []
+    found = {each["line"]: each for each in stored}
+    nodes = {line: parse_nodes(each["tree"]) for line, each in found.items()}
+    trees, fragments, meanings = {}, {}, ENTRY_MEANINGS
+    if not isinstance(system, PhrasalSystem):
+        trees = {line: (each["tokens"], nodes[line]) for line, each in found.items()}
+        meanings = rule_meanings([cluster.label for cluster in clusters], system.config.grammar.labels == "soft")
+    elif run.is_done("grammar", files.CORPUS):
+        fragments = {line: fragments_of(each["tree"], each["tokens"], system) for line, each in found.items()}
+    keys = {
+        line: {label: meanings[label] for label in labels_in(own) if label in meanings} for line, own in nodes.items()
+    }
+    return {"trees": trees, "fragments": fragments, "keys": keys}

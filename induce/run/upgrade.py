@@ -124,13 +124,22 @@ def upgraded_json(name: str, content: dict[str, Any]) -> dict[str, Any]:
         return content | {side: {KIND: "words"} | content[side] for side in ("source", "target") if side in content}
     if name == files.DERIVATIONS:  # they were those of the first lines
         return content | {"derivations": [{"line": line} | each for line, each in enumerate(content["derivations"])]}
-    if name == files.VIEWS and (heat := content.get("heat_map")) and "samt" not in heat:
+    return _upgraded_views(content) if name == files.VIEWS else content
+
+
+def _upgraded_views(views: dict[str, Any]) -> dict[str, Any]:
+    """Return the content of views.json in the present format, with a warning on each part that holds less."""
+    if (heat := views.get("heat_map")) and "samt" not in heat:
         warning = (
             "This run counted constituents alone, so the shares are too high for a label of phrases. "
             "Train into a new folder to see all occurrences."
         )
-        return content | {"heat_map": heat | {"samt": [[] for _ in heat["labels"]], "warning": warning}}
-    return content
+        views = views | {"heat_map": heat | {"samt": [[] for _ in heat["labels"]], "warning": warning}}
+    if isinstance(lines := views.get("index", []), list):  # each is `phrase<TAB>commonest label<TAB>count`
+        entries = [[phrase, [label, float(count)]] for phrase, label, count in (line.rsplit("\t", 2) for line in lines)]
+        warning = "This run stored only its commonest label. Train into a new folder to see all, with their contexts."
+        views = views | {"index": {"entries": entries, "contexts": [], "warning": warning}}
+    return views
 
 
 def upgraded_checkpoint(arrays: Arrays, phrase_rows: Ints | None) -> Arrays:

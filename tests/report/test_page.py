@@ -1,36 +1,18 @@
 """report.html in a real browser."""
 
+import base64
 import re
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
 from induce.report.page import write_report
 from induce.run.folder import RunFolder
+from tests.report.conftest import SCRIPT
 
 pytestmark = pytest.mark.slow
-
-SCRIPT = "<script>throw`ran`</script>"
-
-
-@pytest.fixture(params=[390, 1280])
-def visit(browser, request):
-    """Opens a file. The test fails if the page reports anything, asks for more, or is wider than the screen."""
-    page, trouble = browser.new_page(offline=True, viewport={"width": request.param, "height": 800}), []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", trouble.append)
-    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
-
-    def opened(path):
-        page.goto(path.as_uri())
-        return page
-
-    yield opened
-    page.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
-    assert page.evaluate("document.documentElement.scrollWidth") <= request.param
-    page.close()
-    assert trouble == []
 
 
 def sections(page):
@@ -97,7 +79,9 @@ def test_ebmt_shows_its_examples_and_a_name_stays_text(hostile_sweep, visit):
     page = visit(hostile_sweep / "ebmt/report.html")
     assert not {"labels", "rules"} & set(sections(page))
     page.locator(".how summary").first.click()
-    assert "Training pair" in page.locator(".how").first.inner_text()
+    how = page.locator(".how").first
+    assert "Training pair" in how.inner_text()
+    assert set(how.locator("table .label").all_inner_texts()) == set(how.locator(".key .label").all_inner_texts())
     assert visit(hostile_sweep / "=1+1 _a_ &lt;/report.html").inner_text("h1") == "=1+1 _a_ &lt;"
 
 
@@ -154,6 +138,13 @@ def test_a_comparison_is_a_page_with_its_plots(hostile_sweep, visit, command, tm
     assert p["x"] + p["width"] <= width and "its control, hiero" in page.inner_text("#changes")
     assert page.eval_on_selector("td.number", "cell => getComputedStyle(cell).whiteSpace") == "nowrap"
     assert page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth > 100)") == [True] * 4
+    names = set(page.locator("td.name bdi").all_inner_texts())
+    for number, figure in enumerate(page.locator("figure").all()):
+        drawn = base64.b64decode(figure.locator("img").get_attribute("src").partition(",")[2])
+        words = {each.text for each in ElementTree.fromstring(drawn).iterfind(".//{*}text")}
+        assert {"hiero", "em", "=1+1 _a_ &lt;"} <= names & words
+        assert ("Bars are" in figure.inner_text()) == (b"LineCollection" in drawn) == (number == 0)
+        assert "seeds" not in figure.inner_text()
     page.get_by_role("link", name="=1+1 _a_ &lt;").first.press("Enter")
     page.wait_for_selector("#scores")
     assert page.inner_text("h1") == "=1+1 _a_ &lt;"
@@ -161,7 +152,7 @@ def test_a_comparison_is_a_page_with_its_plots(hostile_sweep, visit, command, tm
 
 def test_scores_and_curves_explain_themselves(hostile_sweep, visit):
     page = visit(hostile_sweep / "em/report.html")
-    for card in page.locator(".cards > div").all():
+    for card in page.locator(".cards > div:not(#sizes)").all():
         assert "is better" in card.inner_text() and card.locator(".other").count()
     assert "with random labels" in page.inner_text(".cards") and "has not converged" in page.inner_text("#convergence")
     lines = page.eval_on_selector_all("polyline.own", "all => all.map(line => line.getAttribute('points'))")
@@ -195,34 +186,36 @@ def test_the_graph_is_never_stale_and_works_from_the_keyboard(hostile_sweep, vis
     neighbours = page.locator("#drawing > div:last-of-type")
     assert neighbours.locator(".label").count() == neighbours.locator(".phrase").count() > 0
     page.fill("#centre", "no such phrase")
-    assert not page.locator("#drawing .phrase").count() and "not among" in page.inner_text("#graph output")
+    assert not page.locator("#drawing .phrase").count() and "is absent" in page.inner_text("#graph output")
     (link := page.locator("#label-rows .link").first).press("Enter")
     assert page.locator("#drawing .phrase").first.inner_text() == link.inner_text() and not page.inner_text(
         "#graph output"
     )
 
 
-@pytest.fixture(scope="module")
-def long_test_set(tmp_path_factory, train_here):
-    keys = (
-        "data.limit=15",
-        "data.held_out_limit=60",
-        "tune.rounds=1",
-        "tune.sentences=3",
-        "decoder.models=[]",
-        "workers=1",
-    )
-    train_here(run := tmp_path_factory.mktemp("long"), "model=hiero", *keys)
-    return run
-
-
-def test_translations_sort_by_score_and_the_worst_have_derivations(long_test_set, visit):
+def test_the_cards_have_their_sizes_and_the_last_values_of_their_curves(hostile_sweep, long_test_set, visit):
     page = visit(long_test_set / "report.html")
-    page.press("[data-sort=score]", "Enter")
-    script = "all => all.map(row => [Number(row.dataset.score), row.nextElementSibling?.className])"
-    scores, following = zip(*page.eval_on_selector_all("#translation-rows > tr:not(.how)", script), strict=True)
-    assert list(scores) == sorted(scores) and len(scores) > 40 and set(following[:40]) == {"how"}
+    assert " ".join(page.inner_text("#sizes").split()) == "15 training pairs 3 dev sentences 60 test sentences"
+    assert "chrF on 60 test sentences" in page.inner_text(".cards")
     assert "Reranking then chooses" in page.inner_text("#curves")
+    for name in ("em", "stopped"):
+        page = visit(hostile_sweep / name / "report.html")
+        assert page.inner_text("#sizes b") == "150"
+        for title, axis in (("log-likelihood", "log-likelihood, nats"), ("H(S|Z)", "H(S|Z), bits")):
+            value = page.locator(".cards > div", has_text=title).locator("b").inner_text()
+            assert f"It ends at {value}." in page.locator("#curves figure", has_text=axis).inner_text()
+
+
+def test_a_derivation_says_what_its_label_x_stands_for(hostile_sweep, long_test_set, visit):
+    page = visit(long_test_set / "report.html")
+    page.press(".how summary", "Enter")
+    assert page.inner_text(".how .key") == "X The only nonterminal, since this run has no categories."
+
+    page = visit(hostile_sweep / "=1+1 _a_ &lt;/report.html")
+    having = page.locator(".how", has=page.locator(".tree [data-label=X]"))
+    assert 0 < having.count() == page.locator(".key").count() < page.locator(".how").count()
+    having.first.locator("summary").press("Enter")
+    assert "has no category: a copied word" in having.first.inner_text()
 
 
 def test_with_both_sides_each_language_keeps_its_direction(visit, train_here, tmp_path):
