@@ -1,4 +1,4 @@
-"""The exception for a user's mistake, and a helper for its messages."""
+"""The exception for a user's mistake, and helpers for its messages."""
 
 from os import PathLike
 
@@ -9,6 +9,11 @@ class InputError(ValueError):
     @classmethod
     def at(cls, path: str | PathLike[str], line: int, problem: object) -> "InputError":
         return cls(f"{path}, line {line}: {problem}")
+
+
+def printable(text: str) -> str:
+    """Escape the line breaks and other control characters of a text, so that it cannot forge or hide a log's lines."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def excerpt(text: str, width: int = 40) -> str:

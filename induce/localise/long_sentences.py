@@ -3,14 +3,10 @@
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-import regex
-
-from induce.corpus.text.tokens import UNSPACED
 from induce.decode.search import MAX_PIECE, PUNCTUATION, cuts
-from induce.localise.markup import VERBATIM, Break, Item
+from induce.localise.markup import Break, Item, words_with_spaces
 
 _LONGEST = 2 * MAX_PIECE  # tokens of a sentence that stays whole
-_TOKEN = regex.compile(rf"\s*+(?:{VERBATIM.pattern}|[^\W{UNSPACED}]++|\X)\s*+", regex.VERBOSE)
 
 
 def with_long_sentences_cut(items: list[Item]) -> Iterator[Item]:
@@ -31,7 +27,7 @@ def with_long_sentences_cut(items: list[Item]) -> Iterator[Item]:
 
 def _tokens(item: Item) -> list[Item]:
     """Return the words and marks of prose, each with the space after it. Any other item is one token."""
-    return [found[0] for found in _TOKEN.finditer(item)] if isinstance(item, str) and item.strip() else [item]
+    return [*words_with_spaces(item)] if isinstance(item, str) and item.strip() else [item]
 
 
 def _ending(token: Item) -> str:

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import regex
 
+from induce.corpus.text.tokens import UNSPACED
 from induce.formats.placeholders import PLACEHOLDER
 from induce.localise.code_spans import BRACKETED, code_spans
 from induce.localise.recasing import Recaser
@@ -78,6 +79,7 @@ VERBATIM = regex.compile(
     rf"(?!\$\d++[.,]\d)(?a:{PLACEHOLDER.pattern})|(?<![\w.+-])[\w.+-]++(?:://|@)\S+|www\.\S+|\b[^\W_]++_\w+",
     regex.VERBOSE,
 )
+_WORD = regex.compile(rf"\s*+(?:{VERBATIM.pattern}|[^\W{UNSPACED}]++|\X)\s*+", regex.VERBOSE)
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,11 @@ Item = str | Protected | Tag | Break
 def placeholder(number: int, is_count: bool) -> str:
     """Return the placeholder of a segment's protected span. Training lacks it, and every tokenizer keeps it whole."""
     return f"{{_{'#' * is_count}{number}_}}"
+
+
+def words_with_spaces(text: str) -> list[str]:
+    """Cut a text into words, marks and placeholders, each with the space after it. A Chinese character is a word."""
+    return [found[0] for found in _WORD.finditer(text)]
 
 
 def apostrophe_of(text: str) -> str:

@@ -16,7 +16,7 @@ from induce.corpus.text.tokenizers import Tokenizers
 from induce.corpus.text.tokens import LOWER
 from induce.corpus.translation_memory import Entry, TranslationMemory
 from induce.decode.extra_phrases import MEMORY, Candidate, FuzzyPhrases
-from induce.errors import InputError, excerpt
+from induce.errors import InputError, excerpt, printable
 from induce.formats.catalogues.filling import Message
 from induce.formats.placeholders import placeholder_error
 from induce.localise.corpus_statistics import CorpusStatistics
@@ -37,6 +37,14 @@ class ExactMatch(NamedTuple):
     other_context: str  # the context that it is for, if that is not the message's
 
 
+class FuzzyMatch(NamedTuple):
+    """An entry that is like a text."""
+
+    entry: Entry
+    similarity: float  # from 0 to 1
+    is_correction: bool  # whether the user gave it, and not the run
+
+
 class _Bonus(NamedTuple):
     """The log10 bonus for a fuzzy match's word: `base + slope * similarity ** 2`, from the `least` similarity on."""
 
@@ -54,6 +62,14 @@ def indexed(entries: Iterable[Entry], tokenizers: Tokenizers) -> TranslationMemo
     return TranslationMemory.of(whole, (_caseless(tokenizers.source_tokens(entry.source)) for entry in whole))
 
 
+def check_correction(entry: Entry) -> None:
+    """Refuse a correction with an empty side, or whose placeholders are not its source's."""
+    if not entry.has_both_sides:
+        raise InputError("a correction needs both a source and its translation")
+    if error := placeholder_error(entry.source, entry.target):
+        raise InputError(f"the correction {error}. Give it the placeholders and tags of its source")
+
+
 def _caseless(tokens: Iterable[str]) -> list[str]:
     return [token.lower() for token in tokens if token != LOWER]
 
@@ -63,17 +79,21 @@ class Memory:
 
     def __init__(self, own: Sequence[TranslationMemory], given: Sequence[Entry], statistics: CorpusStatistics) -> None:
         self._own, self._statistics, self._tokenizers = own, statistics, statistics.tokenizers
-        self._given = indexed(given, self._tokenizers)
-        self._corrections, self._correction_tokens = list[Entry](), list[list[str]]()
-        self._indexed_corrections = TranslationMemory.of([], [])
         self._aligned = lru_cache(maxsize=4096)(self._align)
+        self._given_entries, self._given = list(given), indexed(given, self._tokenizers)
+        self.reset(given)
+
+    def reset(self, entries: Sequence[Entry]) -> None:
+        """Make these the user's only entries. The first ones keep their index, unless one of them has changed."""
+        if list(entries[: len(self._given_entries)]) != self._given_entries:
+            self._given_entries, self._given = list(entries), indexed(entries, self._tokenizers)
+        self._corrections = list(entries[len(self._given_entries) :])
+        self._correction_tokens = [_caseless(self._tokenizers.source_tokens(each.source)) for each in self._corrections]
+        self._indexed_corrections = TranslationMemory.of([], [])
 
     def add(self, entry: Entry) -> None:
         """Add a correction, which counts from the next translation."""
-        if not entry.has_both_sides:
-            raise InputError("a correction needs both a source and its translation")
-        if error := placeholder_error(entry.source, entry.target):
-            raise InputError(f"the correction {error}. Give it the placeholders and tags of its source")
+        check_correction(entry)
         self._corrections.append(entry)
         self._correction_tokens.append(_caseless(self._tokenizers.source_tokens(entry.source)))
 
@@ -106,27 +126,29 @@ class Memory:
             if not (error := placeholder_error(message.text, entry.target, message.may_omit_count)):
                 usable.append(entry)
             elif _PLURAL_FORM not in entry.context:
-                log.warning("The memory's translation of %s is not used: it %s", excerpt(entry.source), error)
+                log.warning(
+                    "The memory's translation of %s is not used: it %s", excerpt(entry.source), printable(error)
+                )
         return usable
 
     def fuzzy_phrases(self, tokens: Sequence[str]) -> tuple[FuzzyPhrases, float]:
         """Return the phrase pairs that a sentence shares with its fuzzy matches, and the similarity of the closest."""
-        words, best, phrases = _caseless(tokens), 0.0, dict[tuple[str, ...], dict[tuple[str, ...], Candidate]]()
-        for entry, similarity, bonus in self._fuzzy_matches(words) if 0 < len(words) <= _LONGEST_ENTRY else ():
-            best = max(best, similarity)
+        best, phrases = 0.0, dict[tuple[str, ...], dict[tuple[str, ...], Candidate]]()
+        for entry, similarity, is_correction in self.fuzzy_matches(tokens):
+            best, bonus = max(best, similarity), _OF_USER if is_correction else _OF_RUN
             for phrase, candidate in self._shared_phrases(tokens, entry, bonus.base + bonus.slope * similarity**2):
                 known = phrases.setdefault(phrase, {}).setdefault(candidate.words, candidate)
                 if candidate.features[MEMORY] > known.features[MEMORY]:
                     phrases[phrase][candidate.words] = candidate
         return {phrase: list(own.values()) for phrase, own in phrases.items()}, best
 
-    def _fuzzy_matches(self, words: list[str]) -> Iterator[tuple[Entry, float, _Bonus]]:
-        """Yield the closest entries, and the user's latest entry for each rare word, with their similarities."""
+    def fuzzy_matches(self, tokens: Sequence[str]) -> Iterator[FuzzyMatch]:
+        """Yield the entries closest to a sentence, and with similarity 0 the user's latest for each rare word."""
+        if not 0 < len(words := _caseless(tokens)) <= _LONGEST_ENTRY:
+            return
         for memory in self._own:
             closest = memory.search.closest(words, 1)
-            yield from (
-                (memory[row], similarity, _OF_RUN) for row, similarity in closest if similarity >= _OF_RUN.least
-            )
+            yield from (FuzzyMatch(memory[row], each, False) for row, each in closest if each >= _OF_RUN.least)
         for memory in self._users():
             rows = {row: each for row, each in memory.search.closest(words, _CLOSEST) if each >= _OF_USER.least}
             for word in filter(str.isalpha, words):
@@ -135,7 +157,8 @@ class Memory:
                     rows.setdefault(int(uses[-1]), 0.0)
             for row, similarity in rows.items():
                 same_source = (each for other in self._users() for each in other.exact_matches(memory[row].source))
-                yield [each for each in same_source if each.context == memory[row].context][-1], similarity, _OF_USER
+                latest = [each for each in same_source if each.context == memory[row].context][-1]
+                yield FuzzyMatch(latest, similarity, True)
 
     def _align(self, entry: Entry) -> tuple[list[str], list[str], list[set[int]]]:
         plain = pair_without_accelerators(entry.source, entry.target)

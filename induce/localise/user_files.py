@@ -10,7 +10,7 @@ from induce.arrays import Arrays
 from induce.corpus.files import columns_of, direction
 from induce.corpus.text.tokenizers import Tokenizers
 from induce.corpus.translation_memory import Entry, TranslationMemory
-from induce.errors import InputError, excerpt
+from induce.errors import InputError, excerpt, printable
 from induce.formats.bilingual.bitext import Bitext
 from induce.formats.bilingual.columns import Columns
 from induce.formats.bilingual.reader import SUFFIXES, files_in, read_bilingual, read_several
@@ -94,7 +94,8 @@ def _usable_entries(key: str, bitext: Bitext, columns: Columns) -> list[Entry]:
         if not entry.has_both_sides:
             left_out["entries with an empty source or target"] += 1
         elif key == "memory" and (error := placeholder_error(source, target, may_omit_count=is_plural_form)):
-            log.warning("%s: the entry for %s is not used, since its target %s", bitext.path, excerpt(source), error)
+            shown = excerpt(source), printable(error)
+            log.warning("%s: the entry for %s is not used, since its target %s", bitext.path, *shown)
         else:
             entries.append(entry)
     skipped = "".join(f"; skipped {count:,} {kind}" for kind, count in left_out.items())
