@@ -19,8 +19,14 @@ _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
 def read_tsv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
-    """Read a TSV file with one row a line. Quotes are literal text, unless a spreadsheet put them around cells."""
-    lines = read_corpus_lines(path, encoding)
+    """Read a TSV file with one row a line."""
+    bitext = Bitext(path)
+    columns.read(bitext, tsv_rows(path, read_corpus_lines(path, encoding)), further_columns=True)
+    return bitext
+
+
+def tsv_rows(path: Path, lines: list[str]) -> list[Row]:
+    """Return the cells of a TSV file's lines. Quotes are literal text, unless a spreadsheet put them around cells."""
     rows = [(number, line.split("\t")) for number, line in enumerate(lines, 1)]
     _refuse_broken_cells(path, rows)
     if quoted_by_spreadsheet(rows):
@@ -29,9 +35,7 @@ def read_tsv(path: Path, columns: Columns, encoding: str = "utf-8") -> Bitext:
     if any(picture in line for line in lines for picture in PICTURES):
         controls = str.maketrans(PICTURES, CONTROLS)
         rows = [(number, [cell.translate(controls) for cell in cells]) for number, cells in rows]
-    bitext = Bitext(path)
-    columns.read(bitext, rows, further_columns=True)
-    return bitext
+    return rows
 
 
 def quoted_by_spreadsheet(rows: list[Row]) -> bool:

@@ -31,6 +31,16 @@ def replacing(path: Path, in_place: bool = False) -> Iterator[IO[bytes]]:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
+def sync_folder(path: Path) -> None:
+    """Put a folder's entries on the disk, so that a file that was made or replaced in it survives a power cut."""
+    if os.name == "posix":  # Windows cannot open a folder
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 @contextmanager
 def _via_temporary(path: Path, in_place: bool) -> Iterator[IO[bytes]]:
     before = path.stat() if os.path.lexists(path) else None
