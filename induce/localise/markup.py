@@ -23,6 +23,9 @@ _ICU_HEAD = regex.compile(r"\{\s*+[\w.-]++\s*+,\s*+(?P<type>plural|selectordinal
 _MARKUP = regex.compile(
     rf"""(?P<block>(?m:^)[ ]*+(?P<fence>```|~~~)[^\n`]*+\n(?s:.*?)(?:\n[ ]*+(?P=fence)|\Z))  # a fenced block
     | (?P<layout>[\a\b\t\n\v\f\r])                                              # a line break or a tab
+    | (?<!\w)(?P<open>\[X\d++X\])(?=[\p{{Lu}}\p{{Ll}}])                         # [X0X]the file[X11X], Weblate's tags
+      (?P<inner>(?:[^\[\n] | (?<=[\s("“«])\[X\d++X\](?:\w[^\[\n]*+\[X\d++X\])?+(?!\w)){{1,500}}+)
+      (?<=[\w.!?:…\]])(?P<close>\[X\d++X\])(?!\w)
     | (?P<code>``[^`]{{1,500}}`` | `[^`]{{1,500}}`                              # `make all`
       | <!--(?s:.{{0,2000}}?)-->                                                # <!-- a comment -->
       | <(?P<mark>[?%])[=\w\s].{{0,500}}?(?P=mark)>                             # <%= name %>

@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 import time
 
 import pytest
@@ -145,8 +146,24 @@ def test_branches_of_bare_words_take_in_their_sentence(text, prose):
     assert [item for item in argument.items if item and isinstance(item, str)] == prose
 
 
-def test_weblates_placeholders_hide_no_word_that_they_touch_and_must_be_kept():
-    assert protected_in("[X0X]Open[X7X] the[X12X][X15X] file") == ["[X0X]", "[X7X]", "[X12X]", "[X15X]"]
+@pytest.mark.parametrize(
+    ("text", "tags"),
+    [
+        ("[X0X]Open[X7X] the[X12X][X15X] file", [0, 7]),
+        ("[X0X]Save [X8X] now.[X15X]", [0, 15]),
+        ("[X0X]Open [X8X]it[X13X][X17X]", [0, 8, 13, 17]),
+        ("[X0X]px by [X8X]px", []),
+        ("[X0X]s left ([X9X])", []),
+        ("[X0X] of [X6X]", []),
+    ],
+)
+def test_weblates_placeholders_hide_no_word_and_are_tags_if_they_enclose_words(text, tags):
+    found = [item.text for item in READER.read(text) if isinstance(item, Tag)]
+    assert found == [f"[X{number}X]" for number in tags]
+    assert sorted(found + protected_in(text)) == sorted(re.findall(r"\[X\d+X\]", text))
+
+
+def test_weblates_placeholders_must_be_kept():
     assert placeholder_error("[X0X] of [X6X]", "[X0X] sur 6") == "lacks [X6X]"
 
 
