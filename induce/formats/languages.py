@@ -56,6 +56,22 @@ def usual_script(code: str) -> str:
     return _tag(code).likely_script
 
 
+def usual_code(code: str) -> str:
+    """Return the BCP 47 tag that translators' tools know a language by: `fr` for `fr_FR`, `zh-Hans` for `zh_CN`.
+
+    A script or a region that goes without saying is left out. Neither of Portuguese's two regions does.
+    """
+    if not is_language_code(code):
+        return code.replace("_", "-")
+    tag, likely = _tag(code), get_global("likely_subtags")
+    script = tag.likely_script if tag.language == "zh" and (tag.script or tag.region) else tag.script
+    script = "" if tag.language != "zh" and script == usual_script(tag.language) else script
+    whole = likely.get(f"{tag.language}_{script.title()}") or likely.get(tag.language) or ""
+    region = "" if tag.language != "pt" and str(whole).endswith(f"_{tag.region.upper()}") else tag.region
+    language = "nb" if code.lower().startswith("nb") else tag.language
+    return "-".join(filter(None, (language, script.title(), region.upper())))
+
+
 def english_name(code: str) -> str:
     return str(Locale("en").languages.get(base_language(code), code))
 

@@ -3,6 +3,7 @@
 import hmac
 import ipaddress
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,7 +12,8 @@ from fastapi import HTTPException, Request
 from starlette.types import Message
 
 KEY_VARIABLE = "INDUCE_API_KEY"
-MOST_BYTES, MOST_CHARACTERS, MOST_TEXTS = 2**18, 10_000, 100  # of a request
+MOST_BYTES, MOST_TEXTS = 2**18, 100  # of a request
+MOST_CHARACTERS = 10_000  # of each text
 
 
 def is_loopback(host: str) -> bool:
@@ -38,7 +40,7 @@ def check_origin(request: Request, has_key: bool) -> None:
 
 
 async def parameters_of(request: Request, key: str) -> Mapping[str, Any]:
-    """From JSON or a form, and from the query."""
+    """Return the parameters of a request's JSON or form, and of its query, once its size and its key are checked."""
     too_large = HTTPException(413, f"the request is over the limit of {MOST_BYTES // 1024} KB")
     if int(request.headers.get("content-length", 0)) > MOST_BYTES:
         raise too_large
@@ -50,7 +52,7 @@ async def parameters_of(request: Request, key: str) -> Mapping[str, Any]:
     async def again() -> Message:
         return {"type": "http.request", "body": bytes(body)}
 
-    if "json" in request.headers.get("content-type", "").partition(";")[0]:
+    if body and "json" in request.headers.get("content-type", "").partition(";")[0]:
         try:
             given = json.loads(body)
         except (ValueError, RecursionError):
@@ -67,15 +69,30 @@ async def parameters_of(request: Request, key: str) -> Mapping[str, Any]:
     return parameters
 
 
-def texts_of(parameters: Mapping[str, Any], name: str, most: int = 1) -> list[str]:
-    """A parameter that is a string, or a list of `most` strings."""
+def texts_of(parameters: Mapping[str, Any], name: str, most: int = MOST_TEXTS) -> list[str]:
+    """Return a parameter that is a string, or a list of up to `most` strings."""
     value = parameters.get(name)
     texts = value if isinstance(value, list) and most > 1 else [value]
     if not value or not all(isinstance(text, str) for text in texts):
         raise HTTPException(400, f"the parameter {name} is missing, or is not text")
     strings = list(map(str, texts))
-    if len(strings) > most or sum(map(len, strings)) > MOST_CHARACTERS:
-        raise HTTPException(400, f"{name} is over the limit of {MOST_CHARACTERS:,} characters or of {MOST_TEXTS} texts")
+    if len(strings) > most:
+        raise HTTPException(400, f"{name} has {len(strings):,} texts, and the limit is {most}. Send fewer at a time")
+    if (size := max(map(len, strings))) > MOST_CHARACTERS:
+        problem = f"a text of {name} has {size:,} characters, and the limit is {MOST_CHARACTERS:,}"
+        raise HTTPException(400, f"{problem}. Send it in parts")
     if any("\0" in text or text.encode(errors="ignore").decode() != text for text in strings):
         raise HTTPException(400, f"{name} holds a NUL or half of a surrogate pair")
     return strings
+
+
+def text_of(parameters: Mapping[str, Any], name: str) -> str:
+    return texts_of(parameters, name, 1)[0]
+
+
+def number_of(parameters: Mapping[str, Any], name: str, most: int) -> int:
+    """Return a parameter that is a whole number from 0 to `most`. One that is missing is 0."""
+    digits = str(parameters.get(name) or 0)
+    if not re.fullmatch("[0-9]{1,9}", digits) or int(digits) > most:
+        raise HTTPException(400, f"{name} must be a number from 0 to {most:,}")
+    return int(digits)

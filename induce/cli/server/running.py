@@ -12,7 +12,6 @@ from induce.cli.server.service import Service
 from induce.errors import InputError
 from induce.progress import showing_progress
 from induce.run.config.commands import ServeConfig
-from induce.run.config.plugins import load_plugins
 
 log = logging.getLogger(__name__)
 
@@ -23,9 +22,8 @@ def serve(config: ServeConfig) -> None:
     key, host = os.environ.get(KEY_VARIABLE, ""), config.host
     if not (key or is_loopback(host)):
         raise InputError(f"host={host} can be reached from other machines, so it needs a key. Set {KEY_VARIABLE}")
-    load_plugins(config.plugins)
     with showing_progress(False):
-        app = make_app(Service(config), key)
+        service = Service(config)
     try:
         listening = socket.create_server((host, config.port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -34,6 +32,10 @@ def serve(config: ServeConfig) -> None:
     log.info("Serving on http://%s:%d", f"[{host}]" if ":" in host else host, listening.getsockname()[1])
     # An access log would hold users' text and the key, where a client puts those in the query.
     settings = uvicorn.Config(
-        app, log_config=None, log_level="warning", access_log=False, limit_concurrency=_MOST_CONNECTIONS
+        make_app(service, key),
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        limit_concurrency=_MOST_CONNECTIONS,
     )
     uvicorn.Server(settings).run([listening])
