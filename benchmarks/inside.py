@@ -66,7 +66,7 @@ def print_row(name: str, seconds: dict[str, float]) -> None:
 
 def training_step(learner: Learner, sentences: Text) -> None:
     """Take a step with no span evidence."""
-    learner.step(0, sentences, np.zeros(sentences.room.sum()))
+    learner.step(0, sentences)
 
 
 def torch_struct_pass(batch: inside.Batch) -> float:

@@ -1,6 +1,6 @@
 """Evaluating a fitted labeller against a treebank's gold categories and brackets. Does not import torch."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
@@ -42,24 +42,30 @@ def gold_scores(
 
 
 def induced_trees(
-    parser: Parser, words: Text, vocabulary: Mapping[str, int], tokenizer: Tokenizer | None
+    parser: Parser, words: Text, vocabulary: Mapping[str, int], tokenizer: Tokenizer | None, known: Iterable[Parse] = ()
 ) -> Iterator[Tree]:
     """Parse a treebank's sentences, and yield trees over its own words.
 
-    `vocabulary` and `tokenizer` are as for `gold_scores`. A word of several tokens goes with the first that is not
-    punctuation.
+    `vocabulary` and `tokenizer` are as for `gold_scores`, and `known` as for `parses`. A word of several tokens goes
+    with the first that is not punctuation.
     """
     text, starts = respelled(words, vocabulary, tokenizer)
     content = Words.of(text).positions
     following = np.append(content, starts[-1])[content.searchsorted(starts[:-1])]
     anchors = np.where(following < starts[1:], following, starts[:-1])
     anchors = np.minimum(anchors - text.offsets[:-1].repeat(words.lengths), text.lengths.repeat(words.lengths) - 1)
-    for leaves, first, found in zip(words, words.offsets.tolist(), parses(parser, text), strict=False):
+    for leaves, first, found in zip(words, words.offsets.tolist(), parses(parser, text, known), strict=False):
         own = anchors[first : first + len(leaves)].tolist()
         yield regrouped(found.tree, own, leaves) if found.tree.leaves else Tree(leaves, [""] * len(leaves), {})
 
 
-def parses(parser: Parser, text: Text) -> Iterator[Parse]:
-    """Yield the parse of each sentence, and hold only a batch of them at a time."""
+def parses(parser: Parser, text: Text, known: Iterable[Parse] = ()) -> Iterator[Parse]:
+    """Yield the parse of each sentence, and hold only a batch of them at a time.
+
+    A sentence that is among the `known` parses of the same parser is not parsed again.
+    """
+    by_tokens = {tuple(found.tree.leaves): found for found in known}
     for batch in pieces(text.lengths, _BATCH_TOKENS):
-        yield from parser.parse(text.stretch(batch).compacted())
+        sentences = list(map(tuple, text.stretch(batch)))
+        new = iter(parser.parse(Text.of(tokens for tokens in sentences if tokens not in by_tokens)))
+        yield from (by_tokens.get(tokens) or next(new) for tokens in sentences)

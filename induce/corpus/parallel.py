@@ -60,7 +60,7 @@ class ParallelCorpus:
     def select(self, pairs: Ints) -> "ParallelCorpus":
         """Return the given sentence pairs as a corpus with the same vocabularies."""
         whole, bounds = (self.source, self.target), self.link_offsets()
-        source, target = (text.slices(text.offsets[pairs], text.lengths[pairs]) for text in whole)
+        source, target = (text.chosen(pairs) for text in whole)
         shifts = np.stack(
             [source.offsets[:-1] - whole[0].offsets[pairs], target.offsets[:-1] - whole[1].offsets[pairs]]
         )

@@ -112,9 +112,7 @@ class PhraseTable:
 
     def select(self, entries: Ints) -> "PhraseTable":
         """Return a table of the given entries, in the given order."""
-        source, target = (
-            text.slices(text.offsets[entries], text.lengths[entries]) for text in (self.source, self.target)
-        )
+        source, target = (text.chosen(entries) for text in (self.source, self.target))
         links = self.links[ranges(self.target.offsets[entries], target.lengths)[1]]
         features = {name: values[entries] for name, values in self.features.items()}
         kind, example = self.kind[entries], self.example[entries]

@@ -65,9 +65,8 @@ def phrase_names(graph: Graph, phrases: Ints) -> list[str]:
     """Return the text of the given phrases, as a concordance writes them."""
     sides = []
     for view in graph.views:
-        rows, text = view.phrase[phrases], view.phrases
-        chosen = text.slices(text.offsets[rows], text.lengths[rows])
-        sides.append(map(" ".join, Text(list(map(escape, text.vocabulary)), chosen.tokens, chosen.offsets)))
+        chosen = view.phrases.chosen(view.phrase[phrases])
+        sides.append(map(" ".join, Text(list(map(escape, chosen.vocabulary)), chosen.tokens, chosen.offsets)))
     return [f" {SPLIT} ".join(parts) for parts in zip(*sides, strict=True)]
 
 

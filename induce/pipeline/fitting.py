@@ -70,20 +70,22 @@ class ModelFitting:
         result = clusterer.fit(prepared, clusters, self._watch(rows, gold, size, trees), self._checkpoint())
         self.metrics["cluster/seconds_per_iteration"] = result.seconds_per_iteration
         self.metrics.update({f"cluster/{name}": value for name, value in result.last.figures(result.best).items()})
-        if "cluster/log_likelihood" in self.metrics:
-            log.info("Log-likelihood: %.4f for each occurrence", self.metrics["cluster/log_likelihood"])
-        elif not isinstance(result.labeller, Parser):  # which has a perplexity instead
-            log.warning(
-                "%s gave no log-likelihood at iteration %d, its last. So cluster/log_likelihood is left out",
-                job.recipe.title,
-                config.model.iterations,
-            )
         job.recipe.check_labeller(result.labeller, prepared.sample.phrases)
         vocabulary = prepared.sample.phrases.text.vocabulary
         stored = save_labeller(result.labeller) | row_arrays(result.labeller, prepared.data, vocabulary)
         write_arrays(job.run / files.MODEL, stored, sum(each.nbytes for each in stored.values()) <= _MOST_COMPRESSED)
         labels = take(result.labels, prepared.rows)
 
+        if isinstance(result.labeller, Parser):  # it has a perplexity in place of the log-likelihood
+            self.metrics.update(trees.finish(result.labeller, self._dev_text(dev) if dev else None))
+        elif "cluster/log_likelihood" in self.metrics:
+            log.info("Log-likelihood: %.4f for each occurrence", self.metrics["cluster/log_likelihood"])
+        else:
+            log.warning(
+                "%s gave no log-likelihood at iteration %d, its last. So cluster/log_likelihood is left out",
+                job.recipe.title,
+                config.model.iterations,
+            )
         if not likelihoods and self._wants_likelihood(held):
             if held:
                 likelihoods = {clusters: HeldOutLikelihood(prepared.sample, held).of(labels)}
@@ -98,8 +100,6 @@ class ModelFitting:
                 result.labeller, counts, tokenizer, job.inputs.treebank, config.graph.max_phrase_length
             )
             self.metrics.update({f"gold/{name}": score for name, score in scores.items()})
-        if isinstance(result.labeller, Parser):
-            self.metrics.update(trees.finish(result.labeller, self._dev_text(dev) if dev else None))
         return Labelling.numbered(labels[: len(sample)], size)
 
     def control(self, sample: Sample, words: tuple[Graph, Ints]) -> Labelling:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 
 from induce.arrays import Ints, Mask
 from induce.cluster.gold import induced_trees, parses
-from induce.cluster.pcfg.parser import Parser
+from induce.cluster.pcfg.parser import Parse, Parser
 from induce.corpus.files import find_file
 from induce.corpus.text.text import Text
 from induce.corpus.text.tokenizers import Tokenizer
@@ -62,23 +62,24 @@ class TreeScoring:
     def finish(self, parser: Parser, dev: Text | None) -> dict[str, Any]:
         """Write trees.json, and return the perplexity and the bracket scores by their tags."""
         plain = replace(parser, attention=None)  # an encoder is slow, and changes no probability
-        sample = list(parses(plain, _chosen(self.text, _spread(self.text.lengths > 0, _SUMMARISED))))
-        held_out = list(parses(plain, dev)) if dev and len(dev.tokens) else []
+        sample = list(parses(plain, self.text.chosen(_spread(self.text.lengths > 0, _SUMMARISED))))
+        held_out = list(parses(plain, dev, sample)) if dev and len(dev.tokens) else []
         measured = held_out or sample
         tokens = sum(len(found.tree.leaves) for found in measured)
         perplexity = math.exp(-sum(found.log_probability for found in measured) / tokens)
         log.info("Perplexity: %.1f for each token of the %s text", perplexity, "dev" if held_out else "training")
 
+        known = [] if parser.attention else sample + held_out  # a treebank often has those very sentences
         metrics: dict[str, Any] = {"cluster/perplexity": perplexity}
         for group, treebank in self._treebanks.items():
-            if scores := self._scores(parser, group, _spread(_parsed(treebank), _SCORED)):
+            if scores := self._scores(parser, group, _spread(_parsed(treebank), _SCORED), known):
                 metrics |= {f"{group}/{name}": score for name, score in scores.items()}
                 _log_scores(scores, "data.gold" if group == "gold" else "the corpus")
 
         readable = RunParser(parser, tokenizer=self.tokenizer).without_marks
         trees = [readable(found.tree) for found in sample]
         samples = map(readable, parser.generate(_SAMPLES, self.job.config.seed))
-        view = GrammarView.of(parser, trees, self._examples(parser, trees), samples)
+        view = GrammarView.of(parser, trees, self._examples(parser, trees, known), samples)
         self.job.run.write_json(files.TREES, asdict(view), indent=None)
         self.job.board.text("samples", view.samples)
         return metrics
@@ -97,24 +98,26 @@ class TreeScoring:
     def _vocabulary(self) -> dict[str, int]:
         return self.fitted.counts()
 
-    def _trees(self, parser: Parser, group: str, sentences: Ints) -> Iterator[Tree]:
+    def _trees(self, parser: Parser, group: str, sentences: Ints, known: Sequence[Parse]) -> Iterator[Tree]:
         """Yield the induced trees of some sentences of a treebank. The corpus's own are in the grammar's tokens."""
-        words = _chosen(self._treebanks[group].text, sentences)
+        words = self._treebanks[group].text.chosen(sentences).compacted()
         vocabulary, tokenizer = (self._vocabulary, self.tokenizer) if group == "gold" else ({}, None)
-        return induced_trees(parser, words, vocabulary, tokenizer)
+        return induced_trees(parser, words, vocabulary, tokenizer, known)
 
-    def _scores(self, parser: Parser, group: str, sentences: Ints) -> dict[str, float | str]:
+    def _scores(
+        self, parser: Parser, group: str, sentences: Ints, known: Sequence[Parse] = ()
+    ) -> dict[str, float | str]:
         if not len(sentences):
             return {}
         gold = self._treebanks[group].syntax.trees(self._treebanks[group].text, sentences)
-        return bracket_scores(gold, self._trees(parser, group, sentences))
+        return bracket_scores(gold, self._trees(parser, group, sentences, known))
 
-    def _examples(self, parser: Parser, unscored: list[Tree]) -> list[Example]:
+    def _examples(self, parser: Parser, unscored: list[Tree], known: Sequence[Parse]) -> list[Example]:
         """Return trees of short sentences, from all through the first treebank or else the training text."""
         for group, treebank in self._treebanks.items():
             if len(sentences := _drawable(treebank.text.lengths * _parsed(treebank))):
                 gold = treebank.syntax.trees(treebank.text, sentences)
-                return list(map(Example.of, self._trees(parser, group, sentences), gold))
+                return list(map(Example.of, self._trees(parser, group, sentences, known), gold))
         lengths = np.array([len(tree.leaves) for tree in unscored])
         return [Example.of(unscored[sentence], None) for sentence in _drawable(lengths)]
 
@@ -159,7 +162,3 @@ def _spread(allowed: Mask, most: int) -> Ints:
     """Return up to `most` of the allowed sentences, at even steps."""
     sentences = np.flatnonzero(allowed)
     return sentences if len(sentences) <= most else sentences[np.arange(most) * len(sentences) // most]
-
-
-def _chosen(text: Text, sentences: Ints) -> Text:
-    return text.slices(text.offsets[sentences], text.lengths[sentences]).compacted()

@@ -1,11 +1,12 @@
 """What the dynamic programs take and give, and where a padded chart finds it. Importing this does not import torch."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from induce.arrays import Ints, offsets_of, ranges
+from induce.arrays import Ints, offsets_of, pieces, ranges
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 Table = TypeVar("Table")  # a NumPy array or a tensor
 
 LEAST_EMISSION = 1e-30  # a smaller emission counts as this, so that every sentence has a tree and a finite gradient
+_CHART_ENTRIES = 2**23  # spans times nonterminals, in one batch of sentences that are parsed
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,11 @@ class Gradients(Generic[Table]):
     rules: Table
     root: Table
     scores: Table
+
+
+def chart_batches(lengths: Ints, nonterminals: int) -> Iterator[slice]:
+    """Yield slices of consecutive sentences whose charts are small enough to be held at once."""
+    return pieces(lengths * (lengths + 1) // 2, _CHART_ENTRIES // nonterminals)
 
 
 def check_sizes(lengths: Ints, tokens: int, spans: int) -> None:

@@ -28,7 +28,8 @@ def sampled_trees(lengths: Ints, scores: Floats, random: np.random.Generator) ->
 
 
 @inlined
-def _place(words: int, start: int, width: int) -> int:
+def span_index(words: int, start: int, width: int) -> int:
+    """Return a span's index among those of its sentence, which has `words` words."""
     return start * words - start * (start - 1) // 2 + width - 1
 
 
@@ -39,9 +40,10 @@ def chart(lengths: Ints, scores: Floats, maximises: bool) -> Floats:
     for words in lengths:
         for width in range(2, words + 1):
             for start in range(words - width + 1):
-                row = first + _place(words, start, 1)
+                row = first + span_index(words, start, 1)
                 for left in range(1, width):
-                    splits[left] = inside[row + left - 1] + inside[first + _place(words, start + left, width - left)]
+                    right_child = first + span_index(words, start + left, width - left)
+                    splits[left] = inside[row + left - 1] + inside[right_child]
                 most, rest = splits[1:width].max(), 0.0
                 if not maximises:
                     for left in range(1, width):
@@ -63,11 +65,11 @@ def trees(lengths: Ints, inside: Floats, noise: Floats) -> Mask:
         pending, read = [(0, words)] if words else [(0, 0)][:0], first
         while pending:
             start, width = pending.pop()
-            row = first + _place(words, start, 1)
+            row = first + span_index(words, start, 1)
             found[row + width - 1] = True
             most, best = -math.inf, 1
             for left in range(1, width):
-                value = inside[row + left - 1] + inside[first + _place(words, start + left, width - left)]
+                value = inside[row + left - 1] + inside[first + span_index(words, start + left, width - left)]
                 if value + noise[read + left] > most:
                     most, best = value + noise[read + left], left
             read += width - 1

@@ -14,6 +14,7 @@ from numpy.typing import DTypeLike
 from induce.arrays import Floats, Ints
 from induce.cluster.kernels.simd import WIDTH, broadcast, item, largest, load, maximum, multiply_add, store, total
 from induce.cluster.pcfg.batch import LEAST_EMISSION, Gradients, Posteriors, check_sizes, word_spans
+from induce.cluster.pcfg.brackets import span_index
 from induce.jit import compiled, inlined
 
 _TILE = 2 * WIDTH  # the columns that a matrix product takes at once
@@ -221,12 +222,6 @@ def _add_multiple(summed: tuple[Any, Any], factor: float, tile: tuple[Any, Any])
 
 
 @inlined
-def _listed(words: int, start: int, width: int) -> int:
-    """Return a span's place among those of its sentence, by start and then by end."""
-    return start * words - start * (start - 1) // 2 + width - 1
-
-
-@inlined
 def _inside_of_width(chart: _Chart, words: int, width: int, scores: Floats) -> None:
     """Fill in `inside` and `scale` for the spans of one width."""
     first, children, scale, weights = chart.first, chart.children, chart.scale, chart.weights
@@ -252,7 +247,7 @@ def _inside_of_width(chart: _Chart, words: int, width: int, scores: Floats) -> N
         factor = broadcast(real(1) / largest(peak))
         for at in range(row * size, (row + 1) * size, WIDTH):
             store(chart.inside, at, load(chart.inside, at) * factor)
-        scale[row] = most + math.log(largest(peak)) + scores[_listed(words, start, width)]
+        scale[row] = most + math.log(largest(peak)) + scores[span_index(words, start, width)]
 
 
 @inlined
@@ -263,7 +258,7 @@ def _outside_of_width(
     first, children, scale, gradient = chart.first, chart.children, chart.scale, chart.children_outside
     size, real = chart.inside.shape[1], chart.weights.dtype.type
     for start in range(words - width + 1):
-        row, listed, summed = first[width] + start, _listed(words, start, width), broadcast(real(0))
+        row, listed, summed = first[width] + start, span_index(words, start, width), broadcast(real(0))
         for column in range(0, size, WIDTH):
             product = load(chart.inside, row * size + column) * load(chart.outside, row * size + column)
             summed = summed + product

@@ -40,11 +40,11 @@ class Learner:
             parameter.grad = torch.zeros_like(parameter)
         self._adam.step()  # changes nothing, but makes the state that a checkpoint restores into
 
-    def step(self, number: int, sentences: Text, scores: Floats, trees: Mask | None = None) -> Tensor:
+    def step(self, number: int, sentences: Text, *, scores: Floats | None = None, trees: Mask | None = None) -> Tensor:
         """Take step `number`, from 0, on some sentences of training words. Return their objective for each token.
 
-        `scores` has one for each span. If `trees` marks the spans of a tree for each sentence, only those trees count,
-        and the scores do not. The objective is relative to a unigram model of the terminals.
+        Give either `scores`, with one for each span, or `trees`, which marks the spans of the only tree that counts for
+        each sentence. The objective is relative to a unigram model of the terminals.
         """
         rate = min(1, (number + 1) / _WARM_UP_STEPS, (1 - number / self._steps) / _DECAY)
         self._adam.param_groups[0]["lr"] = LEARNING_RATE * rate
@@ -55,7 +55,7 @@ class Learner:
             self._adam.step()
         return objective.detach()
 
-    def _log_weight(self, sentences: Text, scores: Floats, trees: Mask | None) -> Tensor:
+    def _log_weight(self, sentences: Text, scores: Floats | None, trees: Mask | None) -> Tensor:
         tables, lengths = self._network.tables(), sentences.lengths
         alone = self.lexicon.of_words[sentences.tokens[sentences.offsets[:-1][lengths == 1]]]
         total = (tables.emissions.index_select(0, self._sent(alone)) @ tables.root[self.nonterminals :]).log().sum()
@@ -69,10 +69,9 @@ class Learner:
     @torch.no_grad()
     def marginals(self, sentences: Text) -> Floats:
         """Return the marginal of each span of some sentences of training words."""
-        scores = np.zeros(sentences.room.sum(), np.float32)
-        marginals = np.ones_like(scores)
+        marginals = np.ones(sentences.room.sum(), np.float32)
         if sentences.lengths.max() > 1:
-            found = inside.posteriors(self._batch(self._network.tables(), sentences, scores), self._backend.kernel_name)
+            found = inside.posteriors(self._batch(self._network.tables(), sentences), self._backend.kernel_name)
             marginals[_in_long(sentences.lengths)] = found[1].cpu().numpy()
         return marginals
 
@@ -93,12 +92,12 @@ class Learner:
         root, left, right, emissions = (each.contiguous().cpu().numpy() for each in (tables.root, *sides, emitted))
         return Parser(self.lexicon, root, left, right, emissions, device=str(self._backend.device))
 
-    def _batch(self, tables: Tables, sentences: Text, scores: Floats) -> inside.Batch:
-        """Return the inside pass's input for the sentences of two words or more."""
-        lengths = sentences.lengths
+    def _batch(self, tables: Tables, sentences: Text, scores: Floats | None = None) -> inside.Batch:
+        """Return the inside pass's input for the sentences of two words or more. Span scores are 0 unless given."""
+        lengths, in_long = sentences.lengths, _in_long(sentences.lengths)
         terminals = self.lexicon.of_words[sentences.tokens[(lengths > 1).repeat(lengths)]]
         emissions, root = tables.emissions.index_select(0, self._sent(terminals)), tables.root[: self.nonterminals]
-        own = self._sent(scores[_in_long(lengths)].astype(np.float32))
+        own = self._sent((np.zeros(in_long.sum()) if scores is None else scores[in_long]).astype(np.float32))
         return inside.Batch(lengths[lengths > 1], emissions, tables.rules, root, own)
 
     def _sent(self, array: Ints | Floats) -> Tensor:

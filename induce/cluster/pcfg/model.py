@@ -19,12 +19,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from induce.arrays import Floats, Ints, Mask, offsets_of, pieces, ranges
+from induce.arrays import Floats, Ints, Mask, offsets_of, ranges
 from induce.cluster.backend import HOST, Backend
 from induce.cluster.checkpoint import State
 from induce.cluster.fit import Seeds, Snapshot
 from induce.cluster.pcfg import brackets
 from induce.cluster.pcfg.attention import AttentionScores
+from induce.cluster.pcfg.batch import chart_batches
 from induce.cluster.pcfg.evidence import Evidence, TrainingText
 from induce.cluster.pcfg.learner import Learner
 from induce.cluster.pcfg.lexicon import normalised
@@ -42,7 +43,6 @@ _STRENGTH = 0.65  # of the evidence after that; at full strength a grammar can c
 _SPREAD = 0.5  # a restart's weight for a source is uniform within this of 1
 _MOST_SCORE = 10.0  # nats, either way, from one source for one span
 _MOST_ON_HOST = 64  # nonterminals; such restarts run on the CPU's cores, as a GPU would spend its time on launches
-_CHART_ENTRIES = 2**23  # spans times nonterminals, in one batch of sentences that are parsed
 
 
 class Pcfg:
@@ -82,8 +82,8 @@ class Pcfg:
         words, seed = Words.of(phrases.text), seeds[0][0]
         chosen = _chosen_sentences(words, max_length, batch * max(steps, restart_steps), seed)
         training, tokens = TrainingText(words, seed), normalised(phrases.text)
-        self._words = Words.of(_sentences(phrases.text, chosen))
-        self._with_marks, self._without = _sentences(tokens, chosen), _sentences(training.lower_case, chosen)
+        self._words = Words.of(phrases.text.chosen(chosen))
+        self._with_marks, self._without = tokens.chosen(chosen), training.lower_case.chosen(chosen)
 
         # The evidence for each of their spans, [sources, spans], and each restart's weights for it.
         spans = _spans_of(words.text, chosen)
@@ -118,15 +118,17 @@ class Pcfg:
 
     def _train_restart(self, restart: int, numbers: range) -> Tensor:
         """Take the given steps of one restart, and return their mean objective."""
-        text, objectives = self._without, []
+        text, learner, objectives = self._without, self._restarts[restart], []
         short, first_span = np.flatnonzero(text.lengths <= max(_SHORT, np.median(text.lengths))), self._first_span
         for number in numbers:
             random = np.random.default_rng((*self._seeds[restart], number))
             drawn = random.choice(short, self._batch)
-            sentences, scores = _sentences(text, drawn), self._scores(restart, _rows(first_span, drawn))
-            is_early = len(self._evidence) and number < _DRAWN * self._restart_steps
-            trees = brackets.sampled_trees(sentences.lengths, scores, random) if is_early else None
-            objectives.append(self._restarts[restart].step(number, sentences, _STRENGTH * scores, trees))
+            sentences, scores = text.chosen(drawn), self._scores(restart, _rows(first_span, drawn))
+            if len(self._evidence) and number < _DRAWN * self._restart_steps:
+                trees = brackets.sampled_trees(sentences.lengths, scores, random)
+                objectives.append(learner.step(number, sentences, trees=trees))
+            else:
+                objectives.append(learner.step(number, sentences, scores=_STRENGTH * scores))
         return torch.stack(objectives).mean()
 
     def _train_last(self, numbers: range) -> Tensor:
@@ -136,15 +138,15 @@ class Pcfg:
         for number in numbers:
             drawn = np.random.default_rng((self._seeds[0][0], len(self._seeds), number)).choice(len(text), self._batch)
             trees = self._consensus[_rows(first_span, drawn)]
-            objectives.append(self._last.step(number, _sentences(text, drawn), np.zeros(len(trees)), trees))
+            objectives.append(self._last.step(number, text.chosen(drawn), trees=trees))
         return torch.stack(objectives).mean()
 
     @cached_property
     def _consensus(self) -> Mask:
         """The trees of the restarts' mean marginals, with punctuation attached, as a mask over the spans of tokens."""
-        text, first_span, trees = self._without, self._first_span, []
+        text, trees = self._without, []
         with ThreadPoolExecutor(self._threads) as pool:
-            for part in pieces(np.diff(first_span), _CHART_ENTRIES // self._restarts[0].nonterminals):
+            for part in chart_batches(text.lengths, self._restarts[0].nonterminals):
                 sentences = text.stretch(part)
                 marginals = pool.map(Learner.marginals, self._restarts, repeat(sentences))
                 trees.append(brackets.best_trees(sentences.lengths, np.mean(list(marginals), axis=0)))
@@ -200,11 +202,6 @@ def _checked(kind: str, scores: Floats, spans: int) -> Floats:
     if np.shape(scores) != (spans,) or np.isnan(scores).any():
         raise InputError(f"the span evidence {kind} must give a number, and not NaN, for each of the {spans:,} spans")
     return np.clip(scores, -_MOST_SCORE, _MOST_SCORE)
-
-
-def _sentences(text: Text, numbers: Ints) -> Text:
-    lengths = text.offsets[numbers + 1] - text.offsets[numbers]
-    return Text(text.vocabulary, text.tokens[_rows(text.offsets, numbers)], offsets_of(lengths))
 
 
 def _spans_of(text: Text, sentences: Ints) -> Spans:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
-from induce.arrays import Arrays, Floats, Ints, offsets_of, pieces, ranges
+from induce.arrays import Arrays, Floats, Ints, offsets_of, ranges
 from induce.cluster.labeller import Labeller
 from induce.cluster.pcfg.attention import AttentionScores
+from induce.cluster.pcfg.batch import Batch, chart_batches
 from induce.cluster.pcfg.lexicon import Lexicon
 from induce.cluster.pcfg.punctuation import is_punctuation, marks_of, without
 from induce.corpus.occurrences import label_name
@@ -20,13 +21,9 @@ from induce.errors import InputError
 from induce.formats.storage.archive import prefixed, under
 from induce.formats.treebanks.trees import Tree
 
-if TYPE_CHECKING:
-    from induce.cluster.pcfg.inside import Batch
-
 METHODS = ("mbr", "viterbi", "sample")
 LONGEST = 200  # tokens in one chart, and in a generated sentence
 _MARK = "PUNCT"  # the tag of punctuation, where the grammar has none for it
-_CHART_ENTRIES = 2**23  # spans times nonterminals, in one batch of sentences
 _MOST_DRAWS = 1000  # for one generated sentence
 
 
@@ -97,7 +94,7 @@ class Parser(Labeller):
         owners = text.sentence_of(parts.offsets[:-1])
         totals = np.bincount(text.sentence_of(np.arange(len(terminals))), in_class, len(text))
         categories: list[dict[tuple[int, int], str]] = [{} for _ in range(len(text))]
-        for batch in self._batches(parts.lengths):
+        for batch in chart_batches(parts.lengths, len(self.left)):
             own, first = parts.stretch(batch), parts.offsets[batch.start]
             charts, spans = self._charts(own), all_spans(own, LONGEST)
             np.add.at(totals, owners[batch], charts.log_likelihoods)
@@ -171,7 +168,7 @@ class Parser(Labeller):
         lengths = (last[example] - starts).clip(max=LONGEST)
         windows = Text([], self.lexicon.terminals(text)[0], text.offsets).slices(starts, lengths)
         order, bounds = window.argsort(kind="stable"), offsets_of(np.bincount(window))
-        for batch in self._batches(lengths):
+        for batch in chart_batches(lengths, len(self.left)):
             own, rows = windows.stretch(batch), order[bounds[batch.start] : bounds[batch.stop]]
             token = own.offsets[window[rows] - batch.start] + spans.start[rows] - starts[window[rows]]
             width = np.minimum(spans.end[rows] - spans.start[rows], own.room[token])
@@ -181,9 +178,6 @@ class Parser(Labeller):
                 [np.where(single, 0, phrases + 1e-300), np.where(single, charts.preterminals[token], 0)]
             )
             yield rows, weights / weights.sum(axis=1, keepdims=True)
-
-    def _batches(self, lengths: Ints) -> Iterator[slice]:
-        return pieces(lengths * (lengths + 1) // 2, _CHART_ENTRIES // len(self.left))
 
     def _charts(self, text: Text, scores: Floats | None = None) -> _Charts:
         """Run inside-outside on sentences of terminals, in float64."""
@@ -229,7 +223,7 @@ class Parser(Labeller):
                 symbols[first_span[sentence]] = len(self.left) + random.choice(len(weights), p=weights)
         for length in np.unique(lengths[lengths > 1]):  # the plain chart is padded, so lengths are not mixed
             alike = np.flatnonzero(lengths == length)
-            tokens = text.slices(text.offsets[alike], lengths[alike]).tokens
+            tokens = text.chosen(alike).tokens
             rows = ranges(first_span[alike], np.diff(first_span)[alike])[1]
             batch = self._batch(lengths[alike], self._emitted[tokens], scores[rows])
             found = (
@@ -244,10 +238,8 @@ class Parser(Labeller):
         """Return the emissions, rules, root and span scores of a `Batch`."""
         return emitted, self._rules, self.root[: len(self.left)].astype(np.float64), scores
 
-    def _batch(self, lengths: Ints, emitted: Floats, scores: Floats) -> "Batch":
+    def _batch(self, lengths: Ints, emitted: Floats, scores: Floats) -> Batch:
         import torch
-
-        from induce.cluster.pcfg.inside import Batch
 
         return Batch(lengths, *(torch.as_tensor(each, device=self.device) for each in self._tables(emitted, scores)))
 

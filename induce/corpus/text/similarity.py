@@ -56,7 +56,7 @@ class SimilaritySearch:
 
     def _compare(self, query: Ints, sentences: Ints, count: int) -> list[tuple[int, float]]:
         """Return the `count` most similar of `sentences` as (index, similarity). Ties keep their order."""
-        chosen = self.text.slices(self.text.offsets[sentences], self.lengths[sentences])
+        chosen = self.text.chosen(sentences)
         letters = _letters(chosen.tokens)
         choices = [letters[start:end] for start, end in pairwise(chosen.offsets.tolist())]
         found = extract(_letters(query), choices, scorer=Levenshtein.normalized_similarity, limit=count)

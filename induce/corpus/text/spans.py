@@ -44,7 +44,7 @@ class Phrases:
 
     def of_sentences(self, sentences: Ints, rows: Ints | Mask) -> "Phrases":
         """Return the occurrences `rows` in a text of only `sentences`, which must be sorted and contain them all."""
-        text = self.text.slices(self.text.offsets[sentences], self.text.lengths[sentences]).compacted()
+        text = self.text.chosen(sentences).compacted()
         spans = self.spans[rows]
         old = self.text.sentence_of(spans.start)
         shift = text.offsets[sentences.searchsorted(old)] - self.text.offsets[old]

@@ -83,6 +83,11 @@ class Text:
         tokens = joined(self.tokens[ranges(starts[block], lengths[block])[1]] for block in ragged_blocks(lengths))
         return Text(self.vocabulary, tokens, prefix_sums(in_blocks(lengths)))
 
+    def chosen(self, sentences: Ints) -> "Text":
+        """Return a text of the sentences with the given indices, in that order, with the same vocabulary."""
+        starts = self.offsets[sentences]
+        return self.slices(starts, self.offsets[sentences + 1] - starts)
+
     def stretch(self, sentences: slice) -> "Text":
         """Return a slice of consecutive sentences as a text, without copying the tokens."""
         offsets = self.offsets[sentences.start : sentences.stop + 1]

@@ -139,12 +139,12 @@ def test_a_step_does_not_wait_for_a_gpu(given_trees):
     pytest.importorskip("triton")
     text = Text.of([list("abcab"), ["a"], list("cab")])
     scores = np.zeros(len(all_spans(text, 9).start))
-    trees = best_trees(text.lengths, scores) if given_trees else None
-    expected = Learner(text, 4, 1, (1,), FUSED, 5).step(0, text, scores, trees)
+    given = {"trees": best_trees(text.lengths, scores)} if given_trees else {"scores": scores}
+    expected = Learner(text, 4, 1, (1,), FUSED, 5).step(0, text, **given)
     with fake_gpu() as gpu:
         learner = Learner(text, 4, 1, (1,), Backend(GPU, "triton"), 5)
         gpu.syncs = 0
-        objective = learner.step(0, text, scores, trees)
+        objective = learner.step(0, text, **given)
         assert gpu.syncs == 0 and objective.is_cuda
         assert objective.item() == pytest.approx(expected.item(), abs=1e-5)
 

@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 import pytest
 
+from induce.cluster.gold import parses
 from induce.cluster.pcfg import parser as module
 from induce.cluster.pcfg.lexicon import Lexicon, normalised
 from induce.cluster.pcfg.parser import Parser
@@ -130,3 +131,11 @@ def test_opening_a_stored_model_imports_neither_numba_nor_torch():
 def test_a_stored_parser_parses_alike(parser):
     text = Text.of(SENTENCES)
     assert load_labeller(save_labeller(parser)).parse(text) == parser.parse(text)
+
+
+def test_a_sentence_whose_parse_is_known_is_not_parsed_again(parser):
+    text = Text.of([["a", "b"], ["b", "new", "a"], [], ["a", "b"]])
+    fresh = list(parses(parser, text))
+    marked = [replace(found, log_probability=1.0) for found in fresh]
+    assert fresh == parser.parse(text) and list(parses(parser, text, marked)) == marked
+    assert list(parses(parser, text, marked[:1])) == [marked[0], *fresh[1:3], marked[3]]
