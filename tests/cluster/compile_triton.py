@@ -15,7 +15,7 @@ from induce.cluster.kernels.tiles import tile
 
 TYPES = {
     "tile": "*i32 *fp32 *i32 *i32 *fp32 *fp32 *fp64 *fp64 *fp64 *i32 i32 i32 i32 i32 i32 i32 i32",
-    "project_node": "*i64 *i64 *fp64 *fp64 *fp32 *fp32 *fp64 *fp64 *fp64 i32 i32 i32 i32",
+    "project_node": "*i64 *i64 *fp64 *fp64 *fp64 *fp32 *fp32 *fp64 *fp64 *fp64 i32 i32 i32 i32",
 }
 CUOBJDUMP = Path(triton.__file__).parent / "backends/nvidia/bin/cuobjdump"
 

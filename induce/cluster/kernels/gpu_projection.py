@@ -28,6 +28,7 @@ class TritonProjection:
         self._nodes = nodes
         self._sigma = nodes.count.new_full((1,), nodes.sigma)
         sizes, order = nodes.offsets.diff().sort(descending=True, stable=True)  # so that the slowest start first
+        self._occurrences = nodes.sum(nodes.count)
         large = int((sizes > _MOST_EDGES_OF_A_SMALL_NODE).sum())
         self._listed = {True: order[:large], False: order[large:]}
 
@@ -44,6 +45,7 @@ class TritonProjection:
                     listed=listed,
                     offsets=self._nodes.offsets,
                     counts=self._nodes.count,
+                    occurrences=self._occurrences,
                     penalty=self._sigma,
                     log_p=log_p,
                     log_q=log_q,

@@ -79,6 +79,7 @@ def project_node(
     listed: tl.tensor,  # the nodes of this launch
     offsets: tl.tensor,  # [nodes + 1]
     counts: tl.tensor,  # float64 [edges]
+    occurrences: tl.tensor,  # float64 [nodes]: the sum of each one's counts. Summing them here would spill registers
     penalty: tl.tensor,  # float64 [1]: sigma, which as a plain argument would be float32
     log_p: tl.tensor,  # [restarts, edges, clusters]
     log_q: tl.tensor,  # the same
@@ -115,7 +116,6 @@ def project_node(
         lows = tl.full((TILE,), float("inf"), tl.float64)
         highs = tl.full((TILE,), -float("inf"), tl.float64)
         overshoots = tl.zeros((TILE,), tl.float64)
-        occurrences = tl.zeros((TILE,), tl.float64)
         for first in range(start, end, TILE):
             edge, real = _edges_from(first, end, TILE)
             capped = tl.minimum(_raised(log_p, lookaheads, edge, clusters, WIDTH), ceilings[None, :])
@@ -127,8 +127,7 @@ def project_node(
             lows = tl.minimum(lows, excess)
             highs = tl.maximum(highs, excess)
             overshoots += count * excess * (tl.load(lookaheads + edge) - excess - tl.load(shifts + edge))
-            occurrences += count
-        allowed = _TOLERANCE * tl.sum(occurrences, axis=0) / sigma
+        allowed = _TOLERANCE * tl.load(occurrences + node) / sigma
         rounds_left = tl.where(tl.max(highs, axis=0) - tl.min(lows, axis=0) <= allowed, 0, rounds_left - 1)
         tl.debug_barrier()
 
