@@ -44,6 +44,12 @@ TOLERANCE = 1e-5  # of a log-likelihood, relative to the reference's
 GRADIENT_TOLERANCE = 1e-4  # of a PCFG's gradient, relative to the largest entry of the reference's
 
 
+class UnmergedEM(EM):
+    """EM that fits every edge. The copies in an enlarged graph have equal rows, which would otherwise be merged."""
+
+    equivalence = None
+
+
 def read_tanaka(folder: str, pairs: int | None) -> ParallelCorpus:
     """The real corpus, downloaded and aligned if need be. Only this imports the readers and the aligner."""
     from induce.corpus import tanaka
@@ -84,16 +90,44 @@ def check_models(data_of: dict[type, Graph | Phrases], triton: Backend, iteratio
     return all(error < TOLERANCE for error in errors)
 
 
+def copy_bandwidth(device: torch.device) -> float:
+    """Return the bytes a second that the device reads and writes when it copies a table much larger than its cache."""
+    source = torch.ones(2**27 if device.type == "cuda" else 2**20, device=device)
+    target, seconds = torch.empty_like(source), []
+    for _ in range(10):
+        began = time.perf_counter()
+        target.copy_(source)
+        if device.type == "cuda":
+            torch.cuda.synchronize(device)
+        seconds.append(time.perf_counter() - began)
+    return 2 * source.nbytes / min(seconds)
+
+
+def least_bytes(model: EM) -> int:
+    """Return the traffic that no iteration can avoid: each edge is read once, and each table read and written once."""
+    edges = len(model.edges.count) * 4 * (2 + len(model.slots))  # a count, a phrase and a row for each slot
+    return edges + 2 * (model.phrase_sums.nbytes + model.row_sums.nbytes)
+
+
 def time_em(graph: Graph, triton: Backend, iterations: int, edges: int) -> None:
-    """Print how EM compares with plain torch, and how it scales with restarts and with edges."""
-    one, many = (fit(EM, graph, triton, CLUSTERS, iterations, restarts).seconds_per_iteration for restarts in (1, 16))
-    print("\n| Measure | Result |\n|---|---|")
-    print(f"| EM against plain torch | {seconds_an_iteration(graph, triton.device) / one:.1f} times as fast |")
-    print(f"| 16 restarts | {many / one:.1f} times the time of one |", flush=True)
-    large = enlarged(graph, edges)
-    model = EM(large, CLUSTERS, [(1, 0)], triton)
-    seconds = [timed_step(model, triton) for _ in range(iterations)]
-    print(f"| {len(large.count):,} edges | {1000 * np.median(seconds):.1f} ms an iteration |")
+    """Print how EM compares with plain torch and with the device's bandwidth, and how it scales."""
+    bandwidth = copy_bandwidth(triton.device)
+    print(f"\n| Measure | Result |\n|---|---|\n| Bandwidth of a copy | {bandwidth / 1e9:,.0f} GB/s |")
+
+    def timed(model: EM, kind: str) -> float:
+        seconds = float(np.median([timed_step(model, triton) for _ in range(iterations)]))
+        speed = f"{1000 * seconds:.2f} ms an iteration, {least_bytes(model) / seconds / bandwidth:.1%} of the bandwidth"
+        streamed = ", streamed from the host" if model.backend.block_edges else ""
+        print(f"| EM on {len(model.edges.count):,} edges, {kind} | {speed}{streamed} |", flush=True)
+        return seconds
+
+    merged = timed(EM(graph, CLUSTERS, [(1, 0)], triton), "after merging equal rows")
+    whole = timed(UnmergedEM(graph, CLUSTERS, [(1, 0)], triton), "the whole graph")
+    plain = seconds_an_iteration(graph, triton.device)
+    print(f"| Against plain torch | {plain / whole:.1f} times as fast, and {plain / merged:.1f} with merging |")
+    many = fit(EM, graph, triton, CLUSTERS, iterations, 16).seconds_per_iteration
+    print(f"| 16 restarts | {many / merged:.1f} times the time of one |", flush=True)
+    timed(UnmergedEM(enlarged(graph, edges), CLUSTERS, [(1, 0)], triton), "enlarged")
 
 
 def check_pcfg(device: torch.device, size: int) -> bool:
