@@ -3,7 +3,7 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 
-.PHONY: setup programs demo quick test lint pytest bench-gpu
+.PHONY: setup programs demo quick test lint pytest test-gpu bench-gpu
 
 setup: $(VENV)/installed
 
@@ -40,8 +40,15 @@ lint: setup
 pytest: setup
 	$(BIN)/pytest -n 2 --dist worksteal
 
-# Installs nothing: without `make setup`, any $(PYTHON) that has torch, Triton, NumPy and Numba will do.
+# The two GPU targets install nothing: without `make setup`, any $(PYTHON) that has torch, Triton, NumPy and Numba will
+# do, with pytest for the tests.
+GPU_PYTHON = PYTHONPATH=".$${PYTHONPATH:+:$$PYTHONPATH}" $(if $(wildcard $(VENV)/installed),$(BIN)/python,$(PYTHON))
+GPU_TESTS := kernels devices models pr pitman_yor best_labels phrase_labels
+
+# ARGS go to pytest.
+test-gpu:
+	$(GPU_PYTHON) -m pytest $(GPU_TESTS:%=tests/cluster/test_%.py) tests/cluster/pcfg/test_inside.py $(ARGS)
+
 # It makes its own corpus unless TANAKA names a folder for the real one. ARGS go to the script.
 bench-gpu:
-	PYTHONPATH=".$${PYTHONPATH:+:$$PYTHONPATH}" $(if $(wildcard $(VENV)/installed),$(BIN)/python,$(PYTHON)) \
-		benchmarks/gpu.py $(TANAKA) $(ARGS)
+	$(GPU_PYTHON) benchmarks/gpu.py $(TANAKA) $(ARGS)

@@ -1,30 +1,37 @@
+"""Shared fixtures. Each imports what it needs, since `make test-gpu` runs with few packages installed."""
+
+import json
 import os
 import random
 import shutil
 import subprocess
 import sys
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 import torch
-from hydra import compose, initialize_config_dir
-from hypothesis import HealthCheck, settings
-from playwright.sync_api import sync_playwright
 
-from induce.cli.command import CONF, quoted, typed
-from induce.cli.schemas import register_schemas
 from induce.corpus.sample import sample_corpus
 
 ROOT = Path(__file__).resolve().parents[1]
 if not torch.cuda.is_available():
     os.environ["TRITON_INTERPRET"] = "1"  # read when Triton is imported
 
-# Seeded and quick by default; `pytest --hypothesis-profile=fuzz` searches for longer.
-common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.function_scoped_fixture]}
-settings.register_profile("quick", derandomize=True, max_examples=60, **common)
-settings.register_profile("fuzz", max_examples=5000, **common)
-settings.load_profile("quick")
+if find_spec("hypothesis"):
+    from hypothesis import HealthCheck, settings
+
+    # Seeded and quick by default; `pytest --hypothesis-profile=fuzz` searches for longer.
+    common = {"deadline": None, "database": None, "suppress_health_check": [HealthCheck.function_scoped_fixture]}
+    settings.register_profile("quick", derandomize=True, max_examples=60, **common)
+    settings.register_profile("fuzz", max_examples=5000, **common)
+    settings.load_profile("quick")
+
+if not find_spec("psutil"):  # which tells a fit how much of the host's memory is free
+    from induce.cluster import backend
+
+    backend.available_bytes = lambda: os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
 
 
 @pytest.fixture(scope="session")
@@ -37,6 +44,8 @@ def shared():
 
 @pytest.fixture(scope="module")
 def browser():
+    from playwright.sync_api import sync_playwright
+
     names = os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"
     if not (path := next(filter(None, map(shutil.which, names)), None)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("install Chromium, or name it in CHROMIUM")
@@ -70,6 +79,21 @@ def command(tmp_path_factory):
         assert "Traceback" not in errors and "Error executing job" not in errors
         assert bool(done.returncode) == fails, errors
         return errors.splitlines()[-1] if fails else done.stdout.decode()
+
+    return run
+
+
+@pytest.fixture
+def evaluated(tmp_path, capsys):
+    """Run `induce.evaluate` in this process, and return its scores. A key that is given text gets a file of it."""
+    from induce.cli.evaluate import evaluate
+    from induce.run.config.scoring import EvaluateConfig
+
+    def run(max_length=None, **texts):
+        for key, text in texts.items():
+            (tmp_path / key).write_bytes(text.encode())
+        evaluate(EvaluateConfig(max_length=max_length, **{key: str(tmp_path / key) for key in texts}))
+        return json.loads(capsys.readouterr().out)
 
     return run
 
@@ -111,6 +135,10 @@ def shuffled_control(tmp_path_factory, write_corpus, train_here):
 @pytest.fixture(scope="session")
 def train_here():
     """Run `induce.train` in this process, which has torch loaded already. Returns the metrics."""
+    from hydra import compose, initialize_config_dir
+
+    from induce.cli.command import CONF, quoted, typed
+    from induce.cli.schemas import register_schemas
     from induce.pipeline.training import train
 
     def run(folder, *overrides):

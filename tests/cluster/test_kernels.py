@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 import torch
-from scipy.special import entr, logsumexp
 
 from induce.cluster.backend import Backend
 from induce.cluster.kernels.interface import Edges
 from induce.errors import InputError
 from tests.cluster.graphs import NO_GPU
+from tests.cluster.special import entr, logsumexp
 
 pytestmark = pytest.mark.slow
 

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from scipy.special import digamma, gammaln, logsumexp
 
 from induce.cluster.agreement import AgreeLanguage
 from induce.cluster.backend import Backend
@@ -16,6 +15,7 @@ from induce.graph.graph import Graph
 from induce.metrics.labels import contingency, many_to_one
 from tests.cluster.graphs import BACKENDS, EXACT, FUSED, planted_graph, random_graph
 from tests.cluster.models import MODELS, sides
+from tests.cluster.special import digamma, gammaln, logsumexp
 
 pytestmark = pytest.mark.slow
 

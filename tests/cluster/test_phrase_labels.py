@@ -3,20 +3,19 @@
 import numpy as np
 import pytest
 import torch
-from scipy.special import logsumexp, softmax
 
 from induce.cluster.backend import Backend
 from induce.cluster.fit import fit
 from induce.cluster.merging import match
 from induce.cluster.mixture import SMOOTHING, Design, Mixture, WeightedPlace
 from induce.cluster.phrase_labels import PhraseLabels
-from induce.cluster.stored import load_labeller
 from induce.corpus.text.spans import Phrases, all_spans
 from induce.corpus.text.text import Text
 from induce.graph.graph import Graph
 from induce.metrics.labels import contingency, many_to_one
 from tests.cluster.graphs import BACKENDS, FUSED
 from tests.cluster.models import planted, slot_graph
+from tests.cluster.special import logsumexp, softmax
 
 pytestmark = pytest.mark.slow
 
@@ -53,7 +52,7 @@ def test_a_mixture_equals_its_equations(backend):
         joint = np.hstack(has_value) @ logs
         mixture.step()
         objective, found = mixture.describe()
-        curve.append(count @ logsumexp(joint, axis=1, b=1 / 3) + SMOOTHING * logs.sum())
+        curve.append(count @ (logsumexp(joint, axis=1) - np.log(3)) + SMOOTHING * logs.sum())
         assert float(objective[0]) == pytest.approx(curve[-1], rel=1e-5)
     assert np.diff(curve).min() > 0
     assert found.labels[0].tolist() == joint.argmax(axis=1).tolist()
@@ -101,9 +100,10 @@ def test_extreme_sizes_stay_finite(clusters, scale):
 
 
 def test_the_stored_labeller_repeats_training_and_labels_any_new_span(phrases, graph_and_edges):
+    stored = pytest.importorskip("induce.cluster.stored")  # it needs the whole installation
     graph, edge = graph_and_edges
     result = fit(PhraseLabels, graph, FUSED, 8, 5)
-    labeller = load_labeller(result.labeller.save())
+    labeller = stored.load_labeller(result.labeller.save())
     assert (labeller.label(phrases.text, phrases.spans)[0] == result.labels[edge]).mean() > 0.999
     new = Text.of([["d0", "n99", "v1", "d1", "a2", "Ω", "n3"], ["?"]])
     posteriors = labeller.posteriors(new, all_spans(new, 7))

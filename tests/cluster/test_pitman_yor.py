@@ -8,8 +8,6 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from scipy.optimize import brentq
-from scipy.special import digamma, entr, gammaln, logsumexp, softmax
 
 from induce.cluster.fit import fit
 from induce.cluster.pitman_yor import PitmanYor
@@ -22,6 +20,7 @@ from induce.graph.view import View
 from induce.run.config.clustering import GraphConfig, PitmanYorConfig
 from tests.cluster.graphs import BACKENDS, EXACT, FUSED, random_graph, view_of
 from tests.cluster.models import planted
+from tests.cluster.special import digamma, entr, gammaln, logsumexp, softmax
 
 pytestmark = pytest.mark.slow
 
@@ -165,6 +164,7 @@ def plain_family(customers, tables, discount, concentration):
 
     Returns f, t, the log-probability and the predictive distributions.
     """
+    brentq = pytest.importorskip("scipy.optimize").brentq
     shape, own, shared = concentration / discount, tables.sum(axis=1), tables.sum(axis=0)
     log_v, log_base = np.log(discount) + digamma(shape + own), digamma(1 + shared) - digamma((1 + shared).sum())
     weights, seated = np.exp(log_v[:, None] + log_base), customers.copy()

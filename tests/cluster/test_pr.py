@@ -3,7 +3,6 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from scipy.optimize import LinearConstraint, minimize
 
 from induce.arrays import offsets_of
 from induce.cluster.em import EM
@@ -36,8 +35,11 @@ def convex_solution(p, count, penalties):
         return weights @ (x[:size] * logs) + costs @ x[size:], np.append(weights * (logs + 1), costs)
 
     start = np.full(size + len(costs), 1 / clusters)
-    constraints = [LinearConstraint(above, 0, np.inf), LinearConstraint(sums, 1, 1)]
-    found = minimize(value, start, jac=True, bounds=[(1e-9, 1)] * len(start), constraints=constraints, tol=1e-12)
+    optimize = pytest.importorskip("scipy.optimize")
+    constraints = [optimize.LinearConstraint(above, 0, np.inf), optimize.LinearConstraint(sums, 1, 1)]
+    found = optimize.minimize(
+        value, start, jac=True, bounds=[(1e-9, 1)] * len(start), constraints=constraints, tol=1e-12
+    )
     return found.fun, found.x[:size].reshape(p.shape)
 
 

@@ -1,15 +1,11 @@
 """Bracket scores, and `induce.evaluate trees=FILE gold=TREEBANK`."""
 
-import json
-
 import pytest
 
-from induce.cli.evaluate import evaluate
 from induce.corpus.treebank import read_trees
 from induce.errors import InputError
 from induce.formats.treebanks.trees import is_punctuation_tag
 from induce.metrics.brackets import bracket_scores, word_positions
-from induce.run.config.scoring import EvaluateConfig
 
 GOLD = """
 ( (S (NP-SBJ (NP (DT The) (NN cat)) (, ,)) (VP (VBD saw) (NP (-NONE- *T*)) (NP (-LRB- -LRB-) (DT a) (SYM *))) (. .)) )
@@ -44,17 +40,6 @@ WITHOUT_PUNCTUATION = """\
 """
 
 
-@pytest.fixture
-def scores_of(tmp_path, capsys):
-    def run(trees, gold=GOLD, **keys):
-        (tmp_path / "gold").write_text(gold)
-        (tmp_path / "trees").write_bytes(trees.encode())
-        evaluate(EvaluateConfig(trees=str(tmp_path / "trees"), gold=str(tmp_path / "gold"), **keys))
-        return json.loads(capsys.readouterr().out)
-
-    return run
-
-
 @pytest.mark.parametrize(
     "trees",
     [
@@ -66,28 +51,28 @@ def scores_of(tmp_path, capsys):
         TREES.replace("(T -LRB-)", "(T -) (T LRB) (T -)").replace("(T ``)", "(T `) (T `)"),
     ],
 )
-def test_any_spelling_of_the_trees_gives_the_scores_that_are_worked_out_by_hand(scores_of, trees, caplog):
-    scores = scores_of(trees)
+def test_any_spelling_of_the_trees_gives_the_scores_that_are_worked_out_by_hand(evaluated, trees, caplog):
+    scores = evaluated(gold=GOLD, trees=trees)
     assert "punct:removed" in scores.pop("signature")
     assert scores == pytest.approx(EXPECTED) and not caplog.text
 
 
-def test_words_that_are_split_otherwise_go_with_their_first_letters(scores_of, caplog):
+def test_words_that_are_split_otherwise_go_with_their_first_letters(evaluated, caplog):
     trees = TREES.replace("(T The)", "(T Th) (T e)").replace("(X (T a) (T b))", "(T ab)")
-    assert scores_of(trees) == scores_of(TREES) and "2 trees" in caplog.text
+    assert evaluated(gold=GOLD, trees=trees) == evaluated(gold=GOLD, trees=TREES) and "2 trees" in caplog.text
 
 
-def test_a_failed_parse_has_no_brackets_and_max_length_leaves_out_sentences(scores_of, caplog):
-    scores = scores_of("(())\n" + TREES.partition("\n")[2])
+def test_a_failed_parse_has_no_brackets_and_max_length_leaves_out_sentences(evaluated, caplog):
+    scores = evaluated(gold=GOLD, trees="(())\n" + TREES.partition("\n")[2])
     assert scores["bracket_f1"] == pytest.approx(100 / 3) and "1 trees" in caplog.text
     longer = "(S (NP (N a) (N b)) (N c) (N d) (N e) (N f))\n"
-    scores = scores_of(TREES + longer, GOLD + longer, max_length=5)
+    scores = evaluated(trees=TREES + longer, gold=GOLD + longer, max_length=5)
     assert scores["bracket_f1"] == pytest.approx(EXPECTED["bracket_f1"]) and scores["signature"].endswith("maxlen:5")
 
 
-def test_a_treebank_with_traces_gets_full_marks_against_itself(scores_of):
+def test_a_treebank_with_traces_gets_full_marks_against_itself(evaluated):
     gold = "( (IP (NP-SBJ *pro*) (PP (N a) (P b)) (NP-OB1 *) (VB c) (PU 。)) (ID 1))"
-    assert scores_of(gold, gold)["bracket_f1"] == 100
+    assert evaluated(trees=gold, gold=gold)["bracket_f1"] == 100
 
 
 @pytest.mark.parametrize(
@@ -104,9 +89,9 @@ def test_a_treebank_with_traces_gets_full_marks_against_itself(scores_of):
         ("(X (T a) (T b) (T c))", "(S (N a) (N b) (N c))", "no sentence in .* has a phrase"),
     ],
 )
-def test_files_that_cannot_be_compared_are_refused(scores_of, trees, gold, message):
+def test_files_that_cannot_be_compared_are_refused(evaluated, trees, gold, message):
     with pytest.raises(InputError, match=message):
-        scores_of(trees, gold)
+        evaluated(trees=trees, gold=gold)
 
 
 def test_the_tags_of_punctuation_are_known():

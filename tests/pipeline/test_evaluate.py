@@ -20,17 +20,6 @@ ROWS += ["2,0,1,b,1,dogs", "2,0,2,a,1,dogs (", "2,1,2,-e,1,("]
 TABLE = HEADINGS + "".join(row.replace(",", "\t") + "\n" for row in ROWS)
 
 
-@pytest.fixture
-def scores_of(tmp_path, capsys):
-    def run(content, **keys):
-        (tmp_path / "gold").write_text(TREES)
-        (tmp_path / "labels").write_bytes(content.encode())
-        evaluate(EvaluateConfig(labels=str(tmp_path / "labels"), gold=str(tmp_path / "gold"), **keys))
-        return json.loads(capsys.readouterr().out)
-
-    return run
-
-
 @pytest.mark.parametrize(
     "content",
     [
@@ -41,17 +30,17 @@ def scores_of(tmp_path, capsys):
         "label\tend\tstart\tline\n" + "".join("\t".join(row.split(",")[3::-1]) + "\n" for row in ROWS[::-1]),
     ],
 )
-def test_both_formats_give_the_scores_that_are_worked_out_by_hand(scores_of, content, caplog):
+def test_both_formats_give_the_scores_that_are_worked_out_by_hand(evaluated, content, caplog):
     # a is D, NP and S; b is N twice; -e is V and P. 1-3 is no constituent.
     expected = {"conditional_entropy": (3 * 1.5849625 + 2) / 7, "many_to_one": 400 / 7, "phrase_entropy": 0}
     expected |= {"scored_occurrences": 7, "labels": 4, "max_length": 2, "v_measure": 76.3418}
-    assert scores_of(content) == pytest.approx(expected, rel=1e-4) and not caplog.text
+    assert evaluated(gold=TREES, labels=content) == pytest.approx(expected, rel=1e-4) and not caplog.text
 
 
-def test_max_length_leaves_out_longer_spans_and_unlabelled_spans_are_counted(scores_of, caplog):
-    scores = scores_of(SPANS, max_length=1)
+def test_max_length_leaves_out_longer_spans_and_unlabelled_spans_are_counted(evaluated, caplog):
+    scores = evaluated(gold=TREES, labels=SPANS, max_length=1)
     assert (scores["many_to_one"], scores["labels"], scores["max_length"], caplog.text) == (80, 3, 1, "")
-    assert scores_of("0-1:a 0-2:b\n\n")["scored_occurrences"] == 2
+    assert evaluated(gold=TREES, labels="0-1:a 0-2:b\n\n")["scored_occurrences"] == 2
     assert "6 spans of up to 2 words have no label" in caplog.text
 
 
@@ -72,9 +61,9 @@ def test_max_length_leaves_out_longer_spans_and_unlabelled_spans_are_counted(sco
         (HEADINGS + "1\t1\t2\ta\t1\tsat\n", "is 'sat', but 'cat' in the treebank"),
     ],
 )
-def test_labels_that_do_not_fit_the_treebank_are_refused(scores_of, content, message):
+def test_labels_that_do_not_fit_the_treebank_are_refused(evaluated, content, message):
     with pytest.raises(InputError, match=message):
-        scores_of(content)
+        evaluated(gold=TREES, labels=content)
 
 
 @pytest.mark.parametrize("keys", ["", "labels", "gold hypotheses", "labels gold hypotheses references"])

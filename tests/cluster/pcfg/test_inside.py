@@ -12,6 +12,7 @@ from benchmarks.random_pcfg import TABLES, converted, random_batch, with_gradien
 from induce.cluster.pcfg import chart, fused, inside
 from induce.cluster.pcfg.batch import word_spans
 from tests.cluster.fake_gpu import GPU, fake_gpu, tensors_in
+from tests.cluster.graphs import NO_GPU
 
 TUNED = ["fused", "triton"]
 
@@ -143,7 +144,7 @@ def test_memory_on_a_gpu_grows_with_the_square_of_the_length():
         assert inside.log_likelihood(batch, "triton").isfinite()
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@NO_GPU
 @pytest.mark.parametrize("kernel", ["reference", "triton"])
 def test_a_real_gpu_gives_the_results_of_the_host(kernel):
     exact = random_batch([5, 2, 13, 7, 13, 3], 11, 5)
