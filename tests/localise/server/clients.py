@@ -1,11 +1,13 @@
 """Starting a server, and asking it over plain HTTP."""
 
+import asyncio
 import http.client
 import json
 import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
@@ -55,3 +57,8 @@ def serving(*keys, key=""):
             yield Server(process, next(ports))
         finally:
             process.kill()
+
+
+def completed(coroutine):
+    with ThreadPoolExecutor(1) as own_loop:  # Playwright may hold this thread's
+        return own_loop.submit(asyncio.run, coroutine).result()

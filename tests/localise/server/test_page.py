@@ -156,7 +156,22 @@ def test_the_phrases_and_the_closest_entry_come_first_and_the_tree_on_request(pe
     person.sees("#derivation", "Training pair")
 
 
-def test_a_text_over_the_limit_is_kept_with_advice(person):
+def test_older_corrections_are_on_further_pages(person, server, corrections):
+    corrections.write_text("en\tfr\n" + "".join(f"Row {number}\tLigne {number}\n" for number in range(51)))
+    person.open(server)
+    person.page.press("#older", "Enter")
+    person.sees("#corrections", "51 to 51 of 51", "Ligne 0")
+    person.page.once("dialog", lambda dialog: dialog.accept())
+    person.press("#correction-list button:text('Withdraw')")
+    person.sees("#corrections", "1 to 50 of 50", "Ligne 50")
+
+
+def test_a_slow_translation_can_be_stopped_and_a_text_over_the_limit_is_kept_with_advice(person):
+    person.page.route("**/translate", lambda _: None)  # no answer comes
+    person.write("#source", "Open the file.")
+    person.page.keyboard.press("Enter")
+    person.press("#cancel")
+    person.sees("#status", "Stopped")
     person.write("#source", text := "Open the file. " * 700)
     person.page.keyboard.press("Enter")
     person.sees("#status", "500 characters too long", "in parts")

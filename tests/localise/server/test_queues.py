@@ -4,7 +4,6 @@ import asyncio
 import select
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
@@ -12,14 +11,9 @@ from fastapi import HTTPException
 
 from induce.cli.server import queues
 from induce.cli.server.queues import MOST_WAITING, Queue
-from tests.localise.server.clients import PAIR
+from tests.localise.server.clients import PAIR, completed
 
 ENDLESS = {"q": ["open the red file save the table " * 300] * 25, "alternatives": 10} | PAIR  # minutes of work
-
-
-def completed(work):
-    with ThreadPoolExecutor(1) as own_loop:  # Playwright may hold this thread's
-        return own_loop.submit(asyncio.run, work).result()
 
 
 def test_a_full_queue_refuses_at_once():

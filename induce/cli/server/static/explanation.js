@@ -91,12 +91,22 @@ function treeOf(nodes) {
   const legend =
     "Each node has its category and the source words that it covers, above its translation in order. " +
     "A number tells induced categories apart; X alone is a phrase with no category.";
-  const listOf = (parts) => element("ul", {}, ...parts.map((part) => element("li", {}, ...contentOf(part))));
+  const listOf = (parts) => element("ul", {}, ...withWordsJoined(parts).map((part) => element("li", {}, ...contentOf(part))));
   const contentOf = (part) =>
     typeof part === "string"
       ? [element("bdi", {}, part)]
       : [element("bdi", { className: "label" }, part.label), element("small", { dir: "auto" }, part.source), listOf(part.parts)];
   return [element("p", { className: "faint" }, legend), listOf(nodes)];
+}
+
+// Returns a node's parts, with each run of words as one text.
+function withWordsJoined(parts) {
+  const joined = [];
+  for (const part of parts) {
+    const continues = typeof part === "string" && typeof joined.at(-1) === "string";
+    joined.push(continues ? `${joined.pop()} ${part}` : part);
+  }
+  return joined;
 }
 
 function examplesOf(fragments) {
