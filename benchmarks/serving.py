@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
@@ -23,6 +23,9 @@ from induce.formats.text import read_lines
 
 LONGEST_TEXT, MOST_ALTERNATIVES = 10_000, 10
 MOST_RATIO = 5
+BATCH = 20  # lines, as Weblate sends them
+
+Texts = str | list[str]
 
 
 class Server:
@@ -32,19 +35,23 @@ class Server:
         self._process, self._port, self._languages = psutil.Process(pid), port, {"source": source, "target": target}
 
     @contextmanager
-    def asking(self, text: str, alternatives: int = 0) -> Iterator[HTTPConnection]:
+    def asking(self, text: Texts, alternatives: int = 0) -> Iterator[HTTPConnection]:
         """Send a request, and leave at the end of the block, with or without the answer."""
         with closing(HTTPConnection("127.0.0.1", self._port)) as connection:
             body = json.dumps({"q": text, "alternatives": alternatives} | self._languages)
             connection.request("POST", "/translate", body, {"Content-Type": "application/json"})
             yield connection
 
-    def seconds_for(self, text: str, alternatives: int = 0) -> float:
+    def seconds_for(self, text: Texts, alternatives: int = 0) -> float:
         """Return the time that a translation takes. Any error ends the benchmark."""
         began = time.perf_counter()
         with self.asking(text, alternatives) as connection:
             assert json.load(connection.getresponse())["translatedText"]
         return time.perf_counter() - began
+
+    def usual_seconds_for(self, text: Texts) -> float:
+        """Return the median of three times, since other programs can delay one by more than an exact match takes."""
+        return statistics.median(self.seconds_for(text) for _ in range(3))
 
     def _processes(self) -> list[psutil.Process]:
         return [self._process, *self._process.children(recursive=True)]
@@ -64,20 +71,20 @@ class Server:
             time.sleep(0.5)
 
 
-def beside_a_long_text(server: Server, lines: list[str], long_text: str) -> float:
-    """Time each line alone and then beside the long text, so that both meet the same load. Return the worst ratio."""
+def beside_a_long_text(server: Server, name: str, requests: Sequence[Texts], long_text: str) -> float:
+    """Time each request alone and beside the long text, so that both meet the same load. Return the worst ratio."""
     alone, beside = [], []
-    for line in lines:
-        server.seconds_for(line)  # so that both times have the same caches
-        alone.append(server.seconds_for(line))
+    for texts in requests:
+        server.seconds_for(texts)  # so that both times have the same caches
+        alone.append(server.usual_seconds_for(texts))
         with server.asking(long_text, MOST_ALTERNATIVES):
             time.sleep(0.5)
-            beside.append(server.seconds_for(line))
+            beside.append(server.usual_seconds_for(texts))
         server.wait_until_idle()
     ratios = [second / first for first, second in zip(alone, beside, strict=True)]
-    print(f"A line, at the median: {1000 * statistics.median(alone):.0f} ms alone,", end=" ")
+    print(f"{name}, at the median: {1000 * statistics.median(alone):.0f} ms alone,", end=" ")
     print(f"and {1000 * statistics.median(beside):.0f} ms beside the long text")
-    print(f"The ratio for a line: {statistics.median(ratios):.2f} at the median, and {max(ratios):.2f} at most")
+    print(f"Its ratio: {statistics.median(ratios):.2f} at the median, and {max(ratios):.2f} at most")
     return max(ratios)
 
 
@@ -132,8 +139,11 @@ def main() -> None:
             server = Server(process.pid, port, args.source, args.target)
             server.wait_until_idle()
             cost_of_a_long_text(server, long_text)
-            ratio = beside_a_long_text(server, lines[: args.lines], long_text)
+            batches = [lines[start : start + BATCH] for start in range(0, min(len(lines), 3 * BATCH), BATCH)]
+            ratio = beside_a_long_text(server, "A line", lines[: args.lines], long_text)
+            beside_a_long_text(server, f"A batch of {BATCH} lines", batches, long_text)
             under_load(server, lines, args.clients, args.seconds)
+            print(f"The load over the last five minutes: {psutil.getloadavg()[1]:.1f}, on {psutil.cpu_count()} cores")
         finally:
             process.kill()
     if ratio > MOST_RATIO:
