@@ -1,15 +1,17 @@
 """The two queues of a server's work, so that a short request never waits for a long one.
 
 Short requests are served by a thread, and long ones by another process, which the operating system runs beside it.
-The requests of a queue take turns of about a second. A request's work is in small steps, and one that is cancelled
-does no further step.
+A request's work is in small steps. After any of them a smaller request may overtake it, and if it is cancelled it does
+no further step.
 """
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from fastapi import HTTPException
@@ -22,53 +24,57 @@ Step = Callable[[Service], Result]
 
 MOST_WAITING = 32  # requests in each queue
 LONGEST_SHORT = 400  # bytes of UTF-8 in all the texts of a short request, which is about a long sentence in any script
-TURN = 1.0  # seconds, after which a request starts no step while others wait
+SECONDS_A_BYTE = 0.01  # a request overtakes one with 1,000 more bytes that has waited for under 10 s
+
+
+@dataclass(eq=False)
+class _Place:
+    """A request's place in a queue, where the earliest deadline is served first."""
+
+    deadline: float
+    is_first: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class Queue:
     """Runs the steps of requests one at a time, and never in the thread that answers HTTP."""
 
     def __init__(self, run_step: Callable[[Step[Any]], Any]) -> None:
-        self._run_step, self._thread, self._waiting = run_step, ThreadPoolExecutor(1), 0
-        self._turn, self._turn_ends = asyncio.Lock(), 0.0
-        self._at_work: asyncio.Task[Any] | None = None  # the request whose turn it is
+        self._run_step, self._thread, self._places = run_step, ThreadPoolExecutor(1), list[_Place]()
 
     @contextmanager
-    def joined(self) -> Iterator[None]:
-        """Hold a place for one request, or refuse it at once."""
-        if self._waiting >= MOST_WAITING:
+    def joined(self, size: int = 0) -> Iterator[Callable[[Step[Any]], Awaitable[Any]]]:
+        """Hold a place for a request of `size` bytes, or refuse it at once. Yield the function that runs its steps."""
+        if len(self._places) >= MOST_WAITING:
             problem = f"{MOST_WAITING} requests are waiting already. Try again shortly"
             raise HTTPException(429, problem, {"Retry-After": "1"})
-        self._waiting += 1
+        self._places.append(place := _Place(time.monotonic() + size * SECONDS_A_BYTE))
+        self._choose_first()
         try:
-            yield
+            yield partial(self._step, place)
         finally:
-            self._waiting -= 1
-            self._end_turn()
+            self._places.remove(place)
+            self._choose_first()
+
+    def _choose_first(self) -> None:
+        self._places.sort(key=lambda place: place.deadline)
+        for place in self._places[:1]:
+            place.is_first.set()
+        for place in self._places[1:]:
+            place.is_first.clear()
+
+    async def _step(self, place: _Place, step: Step[Any]) -> Any:
+        await place.is_first.wait()
+        return await asyncio.wrap_future(self._thread.submit(self._run_step, step))
 
     def start(self) -> None:
         """Run a step that does nothing, so that whatever runs the steps is ready for the first request."""
         self._thread.submit(self._run_step, bool)
 
-    async def step(self, step: Step[Result]) -> Result:
-        """Run one step of a request that has joined the queue, in that request's turn."""
-        if self._at_work is not asyncio.current_task():
-            await self._turn.acquire()
-            self._at_work, self._turn_ends = asyncio.current_task(), time.monotonic() + TURN
-        result: Result = await asyncio.wrap_future(self._thread.submit(self._run_step, step))
-        if time.monotonic() >= self._turn_ends:
-            self._end_turn()
-        return result
-
-    def _end_turn(self) -> None:
-        if self._at_work is asyncio.current_task():
-            self._at_work = None
-            self._turn.release()
-
     async def run(self, step: Step[Result]) -> Result:
         """Serve a request of one step."""
-        with self.joined():
-            return await self.step(step)
+        with self.joined() as run_step:
+            result: Result = await run_step(step)
+        return result
 
 
 class Queues:
@@ -87,4 +93,9 @@ class Queues:
         self.long.start()
 
     def for_texts(self, texts: Sequence[str]) -> Queue:
-        return self.short if sum(len(text.encode()) for text in texts) <= LONGEST_SHORT else self.long
+        return self.short if size_of(texts) <= LONGEST_SHORT else self.long
+
+
+def size_of(texts: Sequence[str]) -> int:
+    """Return the bytes of some texts in UTF-8, which the work of translating them follows in any script."""
+    return sum(len(text.encode()) for text in texts)

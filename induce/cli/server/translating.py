@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from induce.cli.server.explanation import explanation
-from induce.cli.server.queues import Queue
+from induce.cli.server.queues import Queue, size_of
 from induce.cli.server.service import Service
 from induce.decode.search import MAX_PIECE, OutputRequest, in_groups
 from induce.formats.catalogues.filling import Message
@@ -42,13 +42,13 @@ class _SplitText:
 async def answers(queue: Queue, question: Question, texts: Sequence[str]) -> list[Answer]:
     """Return the answer for each text. No step decodes much more than one long sentence."""
     results = []
-    with queue.joined():
+    with queue.joined(size_of(texts)) as run_step:
         for group in in_groups(texts, len, _SPLIT_TOGETHER):
-            split, parts = await queue.step(partial(_split, question, group)), []
+            split, parts = await run_step(partial(_split, question, group)), []
             segments = (segment for text in split for segment in text.layout.segments())
             for together in in_groups(segments, lambda segment: len(segment.tokens), MAX_PIECE // 2):
-                parts += await queue.step(partial(_translated, question, together))
-            results += await queue.step(partial(_joined, question, split, parts))
+                parts += await run_step(partial(_translated, question, together))
+            results += await run_step(partial(_joined, question, split, parts))
     return results
 
 

@@ -29,22 +29,24 @@ def test_a_full_queue_refuses_at_once():
     assert completed(fill_it()) == ([True] * MOST_WAITING, 0)
 
 
-@pytest.mark.parametrize(("turn", "order"), [(0, "abcabab"), (3600, "aaabbbc")])
-def test_requests_take_turns_and_one_that_fails_or_is_cancelled_gives_up_its_own(monkeypatch, turn, order):
-    async def request(name, steps):
-        with queue.joined():
-            for _ in range(steps):
-                await queue.step(lambda: done.append(name))
-            if name == "a":
+@pytest.mark.parametrize(("seconds_a_byte", "order"), [(3600, "acccbbbaa"), (0, "aaabbbccc")])
+def test_a_request_overtakes_a_larger_one_unless_that_has_waited_long(monkeypatch, seconds_a_byte, order):
+    async def request(name, size):
+        with queue.joined(size) as run_step:
+            if name != "a":  # which is at work when the others come
+                await asyncio.sleep(0)
+            for _ in range(3):
+                await run_step(lambda: done.append(name))
+            if name == "c":
                 raise ValueError
 
     async def all_four():
-        requests = [asyncio.create_task(request(*each)) for each in (("a", 3), ("x", 3), ("b", 3), ("c", 1))]
+        requests = [asyncio.create_task(request(*each)) for each in (("a", 9), ("b", 5), ("cancelled", 0), ("c", 1))]
         await asyncio.sleep(0)
-        requests[1].cancel()
+        requests[2].cancel()
         await asyncio.gather(*requests, return_exceptions=True)
 
-    monkeypatch.setattr(queues, "TURN", turn)
+    monkeypatch.setattr(queues, "SECONDS_A_BYTE", seconds_a_byte)
     queue, done = Queue(lambda step: step()), []
     completed(all_four())
     assert "".join(done) == order
