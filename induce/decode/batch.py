@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from induce.collector import collector_paused
-from induce.decode.search import Decoder, NBest, OutputRequest, in_groups
+from induce.decode.search import UNLIMITED, Decoder, NBest, OutputRequest, in_groups
 from induce.decode.workers import WORDS_PER_WORKER, Workers
 from induce.progress import progress
 
@@ -19,8 +19,8 @@ class Searchable(Protocol):
     sentences: Sequence[Sequence[str]]
     feature_names: list[str]
 
-    def translate(self, weights: Mapping[str, float], wanted: OutputRequest) -> Iterable[NBest]:
-        """Yield the k-best list of each sentence, in order."""
+    def translate(self, weights: Mapping[str, float], wanted: OutputRequest, first: int = UNLIMITED) -> Iterable[NBest]:
+        """Yield the k-best list of each sentence, or of the `first` so many, in order."""
 
 
 @collector_paused()
@@ -46,17 +46,24 @@ class Batch:
         self._at_exit = ExitStack()
         self._workers = self._at_exit.enter_context(closing(Workers(decoder)))
 
-    def translate(self, weights: Mapping[str, float], wanted: OutputRequest) -> Iterable[NBest]:
-        """Yield the k-best list of each sentence, in order."""
-        work = partial(_translate, dict(weights), wanted)
-        results = self._at_exit.enter_context(closing(self._workers.map(work, self._jobs, self._count)))
+    def translate(self, weights: Mapping[str, float], wanted: OutputRequest, first: int = UNLIMITED) -> Iterable[NBest]:
+        """Yield the k-best list of each sentence, or of the `first` so many, in order."""
+        work, jobs = partial(_translate, dict(weights), wanted), list(self._jobs_of(first))
+        results = self._at_exit.enter_context(closing(self._workers.map(work, jobs, self._count)))
 
         def lists() -> Iterator[NBest]:
-            for (_, known), (found, matches) in zip(self._jobs, results, strict=True):
+            for (_, known), (found, matches) in zip(jobs, results, strict=True):
                 known += matches
                 yield from found
 
-        return progress(lists(), "Translating", "sentences", len(self.sentences))
+        return progress(lists(), "Translating", "sentences", min(first, len(self.sentences)))
+
+    def _jobs_of(self, first: int) -> Iterator[_Job]:
+        """Yield the jobs of the first so many sentences. A job that is cut short is a copy, which keeps no matches."""
+        for sentences, known in self._jobs:
+            if first > 0:
+                yield (sentences, known) if first >= len(sentences) else (sentences[:first], known[:first])
+            first -= len(sentences)
 
     def __enter__(self) -> "Batch":
         return self

@@ -11,7 +11,7 @@ import torch.distributed as dist
 from induce.cluster.backend import Backend
 from induce.decode.batch import Batch, Searchable
 from induce.decode.packing import packed
-from induce.decode.search import Decoder, NBest, OutputRequest
+from induce.decode.search import UNLIMITED, Decoder, NBest, OutputRequest
 from induce.decode.workers import Failure
 
 Sentences = Sequence[Sequence[str]]
@@ -23,6 +23,7 @@ class Search:
 
     weights: dict[str, float]
     wanted: OutputRequest
+    first: int  # how many of the sentences to translate
     sentences: Sentences | None
     decoder: bytes | None
 
@@ -44,10 +45,10 @@ class SharedDecoder:
             with _own_batch(sentences, self.decoder, self._backend) as batch:
                 yield _SharedBatch(sentences, batch, self, processes)
 
-    def ask(self, weights: Mapping[str, float], wanted: OutputRequest, sentences: Sentences | None) -> None:
+    def ask(self, weights: Mapping[str, float], wanted: OutputRequest, first: int, sentences: Sentences | None) -> None:
         """Send the other processes a request, with the decoder if they lack it."""
         decoder = None if self._is_sent else packed(self.decoder, shares_files=False)
-        dist.broadcast_object_list([Search(dict(weights), wanted, sentences, decoder)])
+        dist.broadcast_object_list([Search(dict(weights), wanted, first, sentences, decoder)])
         self._is_sent = True
 
 
@@ -58,17 +59,18 @@ class _SharedBatch:
         self.sentences, self.feature_names = sentences, own.feature_names
         self._own, self._decoder, self._processes, self._is_sent = own, decoder, processes, False
 
-    def translate(self, weights: Mapping[str, float], wanted: OutputRequest) -> Iterable[NBest]:
-        self._decoder.ask(weights, wanted, None if self._is_sent else self.sentences)
+    def translate(self, weights: Mapping[str, float], wanted: OutputRequest, first: int = UNLIMITED) -> Iterable[NBest]:
+        self._decoder.ask(weights, wanted, first, None if self._is_sent else self.sentences)
         self._is_sent = True
-        own = list(self._own.translate(weights, wanted))
+        shares = [_share(self.sentences, rank, self._processes, first) for rank in range(self._processes)]
+        own = list(self._own.translate(weights, wanted, len(shares[0])))
         others: list[Any] = [None] * self._processes
         dist.gather_object(None, others)
         lists: dict[int, NBest] = {}
-        for rank, found in enumerate([own, *others[1:]]):
+        for share, found in zip(shares, [own, *others[1:]], strict=True):
             if isinstance(found, Failure):
                 raise found.exception()
-            lists.update(zip(_share(self.sentences, rank, self._processes), found, strict=True))
+            lists.update(zip(share, found, strict=True))
         return [lists[number] for number in range(len(lists))]
 
 
@@ -76,6 +78,7 @@ class Assistant(ExitStack):
     """Decodes in a process other than the first. Use it in a `with` block, which stops its workers."""
 
     _decoder: Decoder
+    _sentences: Sentences
     _batch: Batch
 
     def answer(self, search: Search, backend: Backend) -> None:
@@ -86,8 +89,10 @@ class Assistant(ExitStack):
                 self._decoder = pickle.loads(search.decoder)
             if search.sentences is not None:
                 self.close()
+                self._sentences = search.sentences
                 self._batch = self.enter_context(_own_batch(search.sentences, self._decoder, backend))
-            found = list(self._batch.translate(search.weights, search.wanted))
+            share = _share(self._sentences, backend.shard.rank, backend.shard.size, search.first)
+            found = list(self._batch.translate(search.weights, search.wanted, len(share)))
         except Exception as error:
             found = Failure.of(error)
         dist.gather_object(found)
@@ -98,7 +103,7 @@ def _own_batch(sentences: Sentences, decoder: Decoder, backend: Backend) -> Batc
     return Batch([sentences[number] for number in share], decoder, backend.workers)
 
 
-def _share(sentences: Sentences, rank: int, processes: int) -> list[int]:
-    """Return the sentences of one process. They are dealt out by length, so that all have about the same work."""
+def _share(sentences: Sentences, rank: int, processes: int, first: int = UNLIMITED) -> list[int]:
+    """Return one process's sentences among the `first`. All are dealt out by length, which evens out the work."""
     by_length = sorted(range(len(sentences)), key=lambda number: len(sentences[number]))
-    return sorted(by_length[rank::processes])
+    return sorted(number for number in by_length[rank::processes] if number < first)

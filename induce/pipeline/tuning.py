@@ -8,7 +8,9 @@ from typing import Any
 from induce.corpus.dataset import HeldOut
 from induce.decode.search import NBest, OutputRequest
 from induce.decode.tune.checkpoints import checkpointed
-from induce.decode.tune.rounds import Lists, Round, tune, tune_lists
+from induce.decode.tune.length import sample_size
+from induce.decode.tune.pool import Lists
+from induce.decode.tune.rounds import Round, tune, tune_lists
 from induce.formats.cdec.weights import read_weights, write_weights
 from induce.formats.storage.archive import write_arrays
 from induce.formats.text import write_lines
@@ -36,6 +38,9 @@ def tune_stage(job: Job, metrics: dict[str, Any]) -> None:
         latest = list(batch.translate(weights, _dev_request(job)))
         return _as_text(job, dev, latest)
 
+    def translate_sample(weights: Mapping[str, float]) -> Lists:
+        return _as_text(job, dev, list(batch.translate(weights, OutputRequest(), sample_size(len(dev.sources)))))
+
     def watch(result: Round) -> None:
         nonlocal latest, best_score
         log.info("Tuning round %d of %d: dev %s %.2f", result.number, rounds, metric.title, result.exact)
@@ -49,7 +54,8 @@ def tune_stage(job: Job, metrics: dict[str, Any]) -> None:
         first = job.system.first_weights(job.guard)
         start = {name: first.get(name, 0.0) for name in batch.feature_names}
         resumable = checkpointed(translate, job.run / files.CHECKPOINTS, files.TUNING_ROUND)
-        best = tune(resumable, metric, start, rounds, job.config.seed, watch, settings.method)
+        sample = checkpointed(translate_sample, job.run / files.CHECKPOINTS, f"{files.TUNING_ROUND}sample-")
+        best = tune(resumable, metric, start, rounds, job.config.seed, watch, settings.method, sample)
     write_weights(job.run / files.WEIGHTS, best.weights)
 
 
@@ -117,9 +123,9 @@ def _dev_request(job: Job) -> OutputRequest:
 
 
 def _as_text(job: Job, dev: HeldOut, lists: list[NBest]) -> Lists:
-    """Return each k-best list as its detokenised translations, with their features."""
+    """Return the k-best lists of the first dev lines as detokenised translations, with their features."""
     detokenize = job.system.tokenizers.detokenize
     return [
         ([detokenize(words, line) for words in nbest.translations], nbest.features)
-        for line, nbest in zip(dev.sources, lists, strict=True)
+        for line, nbest in zip(dev.sources[: len(lists)], lists, strict=True)
     ]

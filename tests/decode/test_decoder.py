@@ -128,8 +128,10 @@ def test_workers_and_repeated_rounds_change_nothing(grammar_of):
     with Batch(sentences, ChartDecoder(grammar, lm, SearchSettings(5), "ab"), 1) as batch:
         alone = list(batch.translate(weights, OutputRequest(3)))
     with Batch(sentences, ChartDecoder(grammar, lm, SearchSettings(5), "ab"), 2) as batch:
+        first = list(batch.translate(weights, OutputRequest(3), first=13))  # before any match is kept
         other = list(batch.translate(weights | {"Cost": 1}, OutputRequest(3)))
         shared = list(batch.translate(weights, OutputRequest(3)))
+    assert [best.translations for best in first] == [best.translations for best in alone[:13]]
     assert [best.translations for best in shared] == [best.translations for best in alone]
     assert [best.translations for best in other] != [best.translations for best in alone]
     assert all(np.array_equal(a.features, b.features) for a, b in zip(alone, shared, strict=True))

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from induce.arrays import offsets_of
-from induce.decode.tune.rounds import Lists, Translate
+from induce.decode.tune.pool import Lists, Translate
 from induce.errors import InputError
 from induce.formats.storage.archive import pack_strings, read_arrays, unpack_strings, write_arrays
 

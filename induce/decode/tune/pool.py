@@ -1,11 +1,20 @@
 """The k-best lists of all rounds so far, merged."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
 from induce.arrays import Floats
 from induce.metrics.metric import Metric
+
+# Each sentence's translations, best first, with their features in the order of the weights.
+Lists = list[tuple[list[str], Floats]]
+Translate = Callable[[Mapping[str, float]], Lists]
+
+
+def best_translations(lists: Lists) -> list[str]:
+    """Return the first translation of each k-best list, or an empty line where it has none."""
+    return [translations[0] if translations else "" for translations, _ in lists]
 
 
 class Pool:

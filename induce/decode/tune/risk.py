@@ -17,9 +17,12 @@ _ITERATIONS, _MEMORY = 60, 30
 
 
 def minimise_risk(
-    lists: list[tuple[Floats, Floats]], metric: Metric, start: Floats, centre: Floats, penalty: float
+    lists: list[tuple[Floats, Floats]], metric: Metric, start: Floats, centre: Floats, penalty: Floats | float
 ) -> Floats:
-    """Return the weights that maximise the expected score of `Pool.lists`, with an L2 penalty around `centre`."""
+    """Return the weights that maximise the expected score of `Pool.lists`, with an L2 penalty around `centre`.
+
+    The `penalty` is one for all weights, or one for each.
+    """
     from scipy.optimize import minimize  # it takes a while, and only tuning needs it
 
     if not lists:
@@ -30,7 +33,7 @@ def minimise_risk(
         weights = scaled * risk.scales
         gain, gradient = risk.gain(weights)
         away = weights - centre
-        return penalty / 2 * np.square(away).sum() - gain, (penalty * away - gradient) * risk.scales
+        return (penalty / 2 * np.square(away)).sum() - gain, (penalty * away - gradient) * risk.scales
 
     options = {"maxiter": _ITERATIONS, "maxcor": _MEMORY}
     tuned: Floats = minimize(loss, start / risk.scales, jac=True, method="L-BFGS-B", options=options).x * risk.scales
@@ -51,14 +54,22 @@ class Risk:
 
     def gain(self, weights: Floats) -> tuple[float, Floats]:
         """Return the expected score times the number of reference words, and its gradient by the weights."""
-        scores = np.einsum("fh,f->h", self._features, weights)
-        probabilities = np.exp(scores - self._by_list(np.maximum, scores))
-        probabilities /= self._by_list(np.add, probabilities)
+        probabilities = self._probabilities(weights)
         log_score, gradient = self._metric.log_gain(np.einsum("sh,h->s", self._statistics, probabilities))
         gain = self._words * np.exp(log_score)
         value = gain * np.einsum("sh,s->h", self._statistics, gradient)  # of each hypothesis, to first order
         advantage = probabilities * (value - self._by_list(np.add, probabilities * value))
         return gain, np.einsum("fh,h->f", self._features, advantage)
+
+    def length_ratio(self, weights: Floats) -> float:
+        """Return the expected length of the translations, divided by that of the references."""
+        return self._metric.length_ratio(np.einsum("sh,h->s", self._statistics, self._probabilities(weights)))
+
+    def _probabilities(self, weights: Floats) -> Floats:
+        """Return each hypothesis's probability within its k-best list."""
+        scores = np.einsum("fh,f->h", self._features, weights)
+        masses: Floats = np.exp(scores - self._by_list(np.maximum, scores))
+        return masses / self._by_list(np.add, masses)
 
     def _by_list(self, operation: np.ufunc, values: Floats) -> Floats:
         """Return, for each hypothesis, the sum or the maximum of the values of its k-best list."""
