@@ -1,6 +1,7 @@
 """The runs and the corrections that a server holds. Nothing here knows HTTP."""
 
 import logging
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -57,6 +58,9 @@ class Service:
 
 
 def _opened_again(config: ServeConfig) -> Service:
+    """Open the service in the process for long texts, which yields a core that it shares with the first."""
+    if os.name == "posix":
+        os.nice(10)
     logging.disable()  # the first process has given the same warnings
     try:
         return Service(config)

@@ -73,8 +73,10 @@ def test_others_are_answered_during_a_long_request_whose_work_stops_with_its_cli
 
 
 @pytest.mark.slow
-def test_the_process_for_long_texts_is_replaced_if_it_is_killed(server):
+def test_the_process_for_long_texts_has_a_low_priority_and_is_replaced_if_it_is_killed(server):
+    server.post("/translate", q="Open the file. " * 30)
     [worker] = [each for each in psutil.Process(server.process.pid).children() if "popen_loky" in str(each.cmdline())]
+    assert worker.nice() == min(psutil.Process().nice() + 10, 19)
     worker.kill()
     while worker.status() != psutil.STATUS_ZOMBIE or worker.num_threads() > 1:
         time.sleep(0.05)
