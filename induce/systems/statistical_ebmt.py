@@ -4,6 +4,7 @@ from induce.grammar.counted_pairs import CountedPairs, IndexedCorpus
 from induce.grammar.ebmt.memories import Memories, count_memories
 from induce.systems.chunked import MemorySystem
 from induce.systems.interface import LABEL_KEYS
+from induce.systems.phrasal import PHRASE_WEIGHTS
 
 # The mean of the weights tuned on three corpora's dev sets. docs/results.md has the method.
 _WEIGHTS = {
@@ -38,7 +39,7 @@ class StatisticalEbmt(MemorySystem):
     name = "statistical_ebmt"
     ignored_keys = (*LABEL_KEYS, "table.file", "table.whole")
     compares_sentences = True
-    starting_weights = _WEIGHTS
+    starting_weights = PHRASE_WEIGHTS | _WEIGHTS
 
     def count(self, index: IndexedCorpus) -> dict[str, CountedPairs]:
         data = self.config.ebmt.data

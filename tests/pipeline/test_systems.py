@@ -87,6 +87,11 @@ def test_a_training_sentence_gets_its_most_frequent_stored_translation(train_her
     assert translated(tmp_path, list(stored)) == list(stored.values())
 
 
+@pytest.mark.parametrize("name", sorted(SYSTEMS.keys() - {"scfg"}))
+def test_no_feature_of_the_phrase_based_system_starts_at_zero_by_omission(name):
+    assert SYSTEMS[name].starting_weights.keys() >= SYSTEMS["phrase"].starting_weights.keys()
+
+
 def test_fuzzy_gives_the_closest_match(train_here, messages, tmp_path):
     train_here(tmp_path, *messages, "+experiment=fuzzy")
     assert translated(tmp_path, ["Save this effect", "Nothing alike"]) == ["Enregistrer l'effet", "Nothing alike"]
