@@ -202,21 +202,21 @@ class Backend:
             self.release()
 
     @contextmanager
-    def repeatable(self) -> Iterator[None]:
-        """Make a block reproducible, with full float32 precision and one torch thread.
+    def repeatable(self, threads: int = 1) -> Iterator[None]:
+        """Make a block reproducible, with full float32 precision and a set number of torch threads.
 
         The rounding of torch's sums depends on its number of threads. The kernels have threads of their own.
         """
-        threads = torch.get_num_threads()
+        before = torch.get_num_threads()
         switched = self.deterministic and not torch.are_deterministic_algorithms_enabled()
-        torch.set_num_threads(1)
+        torch.set_num_threads(threads)
         if switched:
             torch.use_deterministic_algorithms(True)
         try:
             with _full_float32_precision():
                 yield
         finally:
-            torch.set_num_threads(threads)
+            torch.set_num_threads(before)
             if switched:
                 torch.use_deterministic_algorithms(False)
 

@@ -67,6 +67,11 @@ class ParallelCorpus:
         pair, link = ranges(bounds[pairs], bounds[pairs + 1] - bounds[pairs])
         return ParallelCorpus(source, target, self.links[link] + shifts.T[pair])
 
+    def followed_by(self, other: "ParallelCorpus") -> "ParallelCorpus":
+        """Return these pairs followed by those of another corpus. This corpus's words keep their ids."""
+        links = np.vstack([self.links, other.links + np.array([len(self.source.tokens), len(self.target.tokens)])])
+        return ParallelCorpus(self.source.followed_by(other.source), self.target.followed_by(other.target), links)
+
     def __len__(self) -> int:
         return len(self.source)
 

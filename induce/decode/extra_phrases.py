@@ -31,6 +31,7 @@ class Candidate(NamedTuple):
 
 
 OovCandidates = Callable[[str], list[Candidate]]
+Terms = Mapping[str, tuple[str, ...]]  # for the placeholder of each glossary term, its target words
 FuzzyPhrases = Mapping[tuple[str, ...], Sequence[Candidate]]  # by source phrase
 
 
@@ -43,7 +44,7 @@ class ExtraPhrases:
         fuzzy: Phrase pairs from fuzzy matches in a translation memory, which compete with the rules.
     """
 
-    terms: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    terms: Terms = field(default_factory=dict)
     fuzzy: FuzzyPhrases = field(default_factory=dict)
 
     def pass_through(self, words: Iterable[str]) -> dict[str, list[Candidate]]:

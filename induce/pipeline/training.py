@@ -24,6 +24,7 @@ from induce.pipeline.processes import assist, joined_backend
 from induce.pipeline.ranks import is_helper
 from induce.pipeline.splits import SPLITS, write_splits
 from induce.pipeline.testing import repeats_stage, test_stage
+from induce.pipeline.transformer import transformer_stage
 from induce.pipeline.tuning import rescoring_stage, tune_stage
 from induce.report.board import Board
 from induce.report.page import write_report
@@ -133,6 +134,7 @@ _STEPS: dict[str, Callable[[Job, dict[str, Any]], None]] = {
     "data": _data_stage,
     "graph": graph_stage,
     "labels": labels_stage,
+    "transformer": transformer_stage,
     "lm": lm_stage,
     "grammar": _grammar_stage,
     "tune": tune_stage,
@@ -150,7 +152,7 @@ def _start_again(run: RunFolder) -> None:
 
 
 def _first_with_curves(job: Job) -> str:
-    return "labels" if job.system.induces_labels else "grammar"
+    return "labels" if job.system.induces_labels else "transformer" if job.system.has_transformer else "grammar"
 
 
 def _claim(job: Job) -> None:
@@ -182,6 +184,7 @@ def _reporting(job: Job) -> Iterator[None]:
         # Earlier stages' too, since a job that was killed showed none. Only its fit drew curves as it went.
         drawn = {tag for tag in found if tag.startswith("cluster/") and not job.recipe.is_baseline}
         job.board.results({tag: value for tag, value in metrics.items() if tag not in drawn})
-    if run.is_done(first) and (run.is_done("tune") or not run.is_done("grammar")):
+    may_resume = run.is_done("grammar") or any((run / files.CHECKPOINTS).glob(f"{files.TRANSFORMER_CHECKPOINT}*"))
+    if run.is_done(first) and (run.is_done("tune") or not may_resume):
         shutil.rmtree(run / files.CHECKPOINTS, ignore_errors=True)
     write_report(run)

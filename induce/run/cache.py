@@ -26,7 +26,10 @@ from induce.run.config.shipped import CONF
 log = logging.getLogger(__name__)
 
 # Those whose versions can change a cached result.
-_LIBRARIES = ("numba", "numpy", "rapidfuzz", "regex", "scipy", "sil-thot", "tokenizers", "torch", "transformers")
+_LIBRARIES = (
+    *("numba", "numpy", "rapidfuzz", "regex", "scipy", "sentencepiece"),
+    *("sil-thot", "tokenizers", "torch", "transformers"),
+)
 _SUFFIX = ".stage"  # nothing else in the folder is ever deleted
 # Not *, since the folder may hold a user's files or runs too.
 _GITIGNORE = ("# Made by induce, for its cache.", "/.gitignore", "/locks/", f"/*{_SUFFIX}", f"/.*{PARTIAL_SUFFIX}")

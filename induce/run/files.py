@@ -5,7 +5,7 @@ REPORT, TENSORBOARD, CHECKPOINTS, INDEX = "report.html", "tensorboard", "checkpo
 TOKENIZERS, LINKS, CONCORDANCE = "codec.json", "links.txt.gz", "graph.txt.gz"
 OCCURRENCES, LABELS, MODEL = "occurrences.npz", "labels.npz", "model.npz"
 SPANS, EDGES, CLUSTERS, VIEWS = "spans.txt.gz", "edges.txt.gz", "clusters.tsv", "views.json"
-TREES = "trees.json"
+TREES, TRANSFORMER, SYNTHETIC = "trees.json", "transformer.npz", "synthetic.json"
 CORPUS, GRAMMAR, LANGUAGE_MODEL = "corpus.npz", "grammar.gz", "lm.arpa.gz"
 PHRASE_TABLE, MEMORIES = "phrase-table.gz", "memories.tsv.gz"
 SOURCE_MARKERS, TARGET_MARKERS = "markers.source.yaml", "markers.target.yaml"
@@ -17,6 +17,6 @@ DEV_FIRST_PASS, TEST_FIRST_PASS = "dev.first_pass.hyp", "test.first_pass.hyp"
 HYPOTHESES, TEST_SET, DERIVATIONS = "test.hyp", "test.json", "derivations.json"
 REPEATS_HYPOTHESES, REPEATS_SET = "repeats.hyp", "repeats.json"
 ALIGNED_PIECES = ".aligning"  # until `LINKS` is written
-TUNING_ROUND = "tune-"  # how the name of a checkpoint of tuning starts
+TUNING_ROUND, TRANSFORMER_CHECKPOINT = "tune-", "transformer-"  # how the names of checkpoints start
 
 EDITABLE = (WEIGHTS, RERANKING_WEIGHTS, SOURCE_MARKERS, TARGET_MARKERS)  # users may change these

@@ -43,6 +43,7 @@ STAGES = (
         key="model.name",
         applies=lambda config: True,
     ),
+    Stage("transformer", ("data", "labels"), (files.TRANSFORMER,), (files.SYNTHETIC,), key="transformer.width"),
     Stage("lm", ("data",), (files.LANGUAGE_MODEL,), key="lm.order"),
     Stage(
         "grammar",
@@ -53,7 +54,7 @@ STAGES = (
         ),
         (files.GRAMMAR, files.PHRASE_TABLE, files.MEMORIES),
     ),
-    Stage("tune", ("lm", "grammar"), (files.WEIGHTS,)),
+    Stage("tune", ("transformer", "lm", "grammar"), (files.WEIGHTS,)),
     Stage(
         "rescoring",
         ("tune",),

@@ -12,11 +12,15 @@ from induce.systems.phrase_ebmt import PhraseEbmt
 from induce.systems.scfg import Scfg
 from induce.systems.semi_hybrid import SemiHybrid
 from induce.systems.statistical_ebmt import StatisticalEbmt
+from induce.systems.transformer import TransformerSystem
 from induce.systems.word import WordBased
 
 SYSTEMS: dict[str, type[System]] = {
     system.name: system
-    for system in (Scfg, WordBased, PhraseBased, PhraseEbmt, SemiHybrid, Hybrid, Ebmt, StatisticalEbmt, Fuzzy)
+    for system in (
+        *(Scfg, TransformerSystem, WordBased, PhraseBased),
+        *(PhraseEbmt, SemiHybrid, Hybrid, Ebmt, StatisticalEbmt, Fuzzy),
+    )
 }
 
 

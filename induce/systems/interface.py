@@ -28,6 +28,7 @@ from induce.run.config.train import TrainConfig
 from induce.run.folder import RunFolder
 from induce.run.index import Index
 from induce.scorers.source_context.stored import open_source_context
+from induce.scorers.transformer.model import Transformer
 
 Sentences = Sequence[Sequence[str]]
 DecoderFactory = Callable[[Sentences, ExtraPhrases], Decoder]  # a decoder holds only the rules of some sentences
@@ -36,6 +37,12 @@ IndexBuilders = dict[str, tuple[Sequence[str], Callable[[], Arrays]]]  # by name
 # Groups of keys, by how they start, for `System.ignored_keys`.
 LABEL_KEYS = ("model.", "graph.", "grammar.", "data.gold", "decoder.span_limit", "decoder.beam")
 LANGUAGE_MODEL_KEYS = ("lm.", "rescoring.", "decoder.distortion_limit", "decoder.models")
+_AUGMENT_KEYS = {  # those that each kind of synthetic pairs depends on
+    "none": (),
+    "hiero": ("graph.max_phrase_length",),
+    "random": ("graph.max_phrase_length", "model.clusters"),
+    "categories": ("graph.", "model.", "data.gold"),
+}
 
 
 @dataclass(frozen=True)
@@ -86,7 +93,16 @@ class System(ABC):
 
     def reads(self, key: str) -> bool:
         """Return whether a key has an effect on this run."""
-        return not key.startswith(self.ignored_keys)
+        if key.startswith(("transformer.", "augment")):
+            return self.has_transformer
+        return not key.startswith(self.ignored_keys) or (
+            self.has_transformer and key.startswith(_AUGMENT_KEYS[self.config.augment])
+        )
+
+    @property
+    def has_transformer(self) -> bool:
+        """Whether the run trains a Transformer. By default it does if it reranks with one."""
+        return not "rescoring.models".startswith(self.ignored_keys) and "transformer" in self.config.rescoring.models
 
     @property
     def induces_labels(self) -> bool:
@@ -171,6 +187,9 @@ class System(ABC):
 
     def language_model(self) -> NgramScorer | None:
         return NgramScorer(self.index("lm").open()) if self.reads("lm.order") else None
+
+    def transformer(self) -> Transformer:
+        return Transformer.from_arrays(read_arrays(self.run / files.TRANSFORMER))
 
     def index_builders(self) -> IndexBuilders:
         """Return, for each set of tables in the run's `index/`, the files that it follows from and what builds it."""

@@ -8,6 +8,7 @@ from induce.errors import InputError
 from induce.run.config.checks import as_paths, require_choice, require_range
 from induce.run.config.clustering import MISSING, GraphConfig, ModelConfig
 from induce.run.config.data import DataConfig
+from induce.run.config.transformer import AUGMENTATIONS, TransformerConfig
 
 SOURCE_CONTEXT_MODELS = ("lexicon", "spans", "class_spans", "categories", "reordering", "unknown_words")
 _DEFAULT_MODELS = ("lexicon", "spans", "reordering", "unknown_words")
@@ -128,6 +129,8 @@ class TrainConfig:
     decoder: DecoderConfig = field(default_factory=lambda: DecoderConfig(200, 15, True, None, 8.0, True))
     tune: TuneConfig = field(default_factory=TuneConfig)
     rescoring: RescoringConfig = field(default_factory=RescoringConfig)
+    transformer: TransformerConfig = field(default_factory=TransformerConfig)
+    augment: str = "none"
     stop_after: str | None = None
     show: int = 0
     seed: int = 1
@@ -152,6 +155,8 @@ class TrainConfig:
         require_choice("ebmt.data", self.ebmt.data, ("both", "ebmt", "smt"))
         self.grammar.check(self.graph)
         self.rescoring.check()
+        self.transformer.check()
+        require_choice("augment", self.augment, AUGMENTATIONS)
         require_choice("stop_after", self.stop_after, (None, "graph", "labels", "grammar"))
         require_range("lm.order", self.lm.order, 1, 10)
         require_range("tune.rounds", self.tune.rounds, 0)
@@ -187,7 +192,7 @@ class TrainConfig:
             models = list(_DEFAULT_MODELS if self.rescoring.models else ())
         if limit is None:
             limit = _WIDE_DISTORTION_LIMIT if {"spans", "class_spans"} & set(models) else _DISTORTION_LIMIT
-        adapts = bool(models) and uses_models and not self.data.is_text
+        adapts = ((bool(models) and uses_models) or self.system == "transformer") and not self.data.is_text
         stems = ("auto" if adapts else []) if self.data.stems is None else self.data.stems
         data = replace(self.data, stems=stems, split_words=self.data.split_words or ("auto" if adapts else "none"))
         return replace(self, data=data, decoder=replace(self.decoder, models=models, distortion_limit=limit))

@@ -20,6 +20,10 @@ class Adam:
         self._means, self._squares = ([torch.zeros_like(each) for each in parameters] for _ in range(2))
         self._steps = [torch.zeros((), dtype=torch.float32, device=each.device) for each in parameters]
 
+    def state(self) -> list[Tensor]:
+        """Return the live tensors that the next step depends on."""
+        return [*self._means, *self._squares, *self._steps]
+
     def step(self, gradients: list[Tensor], rate: float) -> None:
         """Update the parameters in place, given their gradients and the learning rate."""
         _step([each.data for each in self._parameters], gradients, self._means, self._squares, [], self._steps, lr=rate)
