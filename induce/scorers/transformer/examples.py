@@ -72,7 +72,7 @@ class Examples:
             tables.append(table)
         aligned = np.zeros((2, *table.shape), np.int64)
         aligned[:, *cells] = self.aligned[:, position] + starts[pair, 0]
-        return Batch(*tables, aligned)
+        return Batch(tables[0], tables[1], aligned)
 
     def row_widths(self) -> Ints:
         """Return a source and a target width that hold a few usual pairs, or one of all but the longest."""
@@ -92,7 +92,7 @@ def _packed(lengths: Ints, widths: Ints) -> tuple[Ints, Ints]:
             fitting = (used <= widths - own[pair]).all(axis=1).argmax()
             row[first + pair], starts[first + pair] = rows + fitting, used[fitting]
             used[fitting] += own[pair]
-        rows += np.count_nonzero(used[:, 0])
+        rows += int(np.count_nonzero(used[:, 0]))
     return row, starts
 
 
@@ -116,7 +116,8 @@ def _rare_links(corpus: ParallelCorpus, generator: np.random.Generator) -> Ints:
     links = corpus.links[is_alone[0] & is_alone[1]]
     counts = np.bincount(corpus.source.tokens)[corpus.source.tokens[links[:, 0]]]
     order = (counts * generator.exponential(size=len(links))).argsort()
-    return links[order[: round(_MASKED_RARE_WORDS * len(corpus))]]
+    drawn: Ints = links[order[: round(_MASKED_RARE_WORDS * len(corpus))]]
+    return drawn
 
 
 def _masked_at(text: Text, positions: Ints) -> Text:

@@ -79,7 +79,7 @@ class Transformer:
         """Return each sentence's translations, as words with the copied ones masked."""
         from induce.scorers.transformer.search import beam_search
 
-        source, found = self._split_sources(sentences)[0], {}
+        source, found = self._split_sources(sentences)[0], dict[int, list[list[int]]]()
         order = source.lengths.argsort(kind="stable")
         for rows in (order[part] for part in pieces(beam * (source.lengths[order] + 1), _SEARCHED_TOGETHER)):
             found.update(zip(rows.tolist(), beam_search(self._network, _padded(source, rows), beam), strict=True))
@@ -137,7 +137,7 @@ def _links(target: list[str], attention: Floats, copied: list[int]) -> list[int]
     links[links == attention.shape[1] - 1] = -1
     if copied:
         places = np.flatnonzero([COPY_MARK in word for word in target])
-        rows, columns = linear_sum_assignment(attention[np.ix_(places, copied)], maximize=True)
+        rows, columns = linear_sum_assignment(attention[places][:, copied], maximize=True)
         links[places[rows]] = np.take(copied, columns)
     return list(links.tolist())
 

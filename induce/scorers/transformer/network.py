@@ -5,7 +5,7 @@ One head of attention is also trained to be the word alignment (Garg and others,
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -60,7 +60,7 @@ class Attention(nn.Module):
 
 
 def _by_head(states: Tensor) -> Tensor:
-    return states.unflatten(2, (_HEADS, -1)).transpose(1, 2).contiguous()
+    return torch.unflatten(states, 2, (_HEADS, -1)).transpose(1, 2).contiguous()
 
 
 def _feed_forward(width: int) -> nn.Module:
@@ -77,7 +77,7 @@ class EncoderLayer(nn.Module):
     def forward(self, states: Tensor, mask: Tensor) -> Tensor:
         normed = self.norm(states)
         states = states + self.dropout(self.attention(normed, self.attention.memory(normed), mask)[0])
-        return states + self.dropout(self.feed_forward(states))
+        return torch.add(states, self.dropout(self.feed_forward(states)))
 
 
 class DecoderLayer(nn.Module):
@@ -151,7 +151,7 @@ class Network(nn.Module):
         for layer in self.encoder:
             states = layer(states, mask)
         states = self.encoder_norm(states)
-        return Encoded([layer.source_attention.memory(states) for layer in self.decoder], sentences)
+        return Encoded([cast(DecoderLayer, layer).source_attention.memory(states) for layer in self.decoder], sentences)
 
     def decode(self, previous: Tensor, source: Encoded, past: list[Memory] | None = None) -> Decoded:
         """Read target subwords as [rows, positions], where END starts each sentence. Or read one more after `past`.
@@ -196,7 +196,7 @@ class Network(nn.Module):
         states = self.embedding(subwords) * math.sqrt(width) + torch.cat([angles.sin(), angles.cos()], dim=2)
         if torch.is_autocast_enabled(device.type):
             states = states.to(torch.get_autocast_dtype(device.type))
-        return self.dropout(states)
+        return self.dropout.forward(states)
 
 
 def _shifted(subwords: Tensor) -> Tensor:

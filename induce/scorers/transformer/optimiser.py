@@ -5,7 +5,7 @@ one matrix at a time; this takes all those of one shape together.
 """
 
 import math
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 import torch
 from torch import Tensor, nn
@@ -26,7 +26,7 @@ class Optimiser:
         self._groups = [list(own) for _, own in groupby(sorted(matrices, key=Tensor.size), Tensor.size)]
         self._momenta = [own[0].new_zeros(len(own), *own[0].shape) for own in self._groups]
         self._others: list[Tensor] = [each for each in network.parameters() if not any(each is own for own in matrices)]
-        self._adam, self._network, self._dtype = Adam(self._others), network, dtype
+        self._adam, self._dtype = Adam(self._others), dtype
 
     def state(self) -> list[Tensor]:
         """Return the live tensors that the next step depends on."""
@@ -34,13 +34,14 @@ class Optimiser:
 
     def minimise(self, loss: Tensor, rate: float) -> None:
         """Take one step down the gradient of a loss."""
-        self._network.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(self._network.parameters(), _LONGEST_GRADIENT, foreach=True)
-        self._adam.step([each.grad for each in self._others], rate)
+        parameters = [*self._others, *chain.from_iterable(self._groups)]
+        gradients = torch.autograd.grad(loss, parameters)
+        torch._foreach_mul_(gradients, (_LONGEST_GRADIENT / nn.utils.get_total_norm(gradients)).clamp(max=1))
+        remaining = iter(gradients)
+        self._adam.step([each.contiguous() for each in islice(remaining, len(self._others))], rate)
         with torch.no_grad():
             for matrices, momentum in zip(self._groups, self._momenta, strict=True):
-                gradient = torch.stack([each.grad for each in matrices])
+                gradient = torch.stack(list(islice(remaining, len(matrices))))
                 momentum.lerp_(gradient, 1 - _MOMENTUM)
                 steps = _orthogonalised(gradient.lerp_(momentum, _MOMENTUM).to(self._dtype)).float()
                 size = rate * _ADAM_STEP * math.sqrt(max(matrices[0].shape))
@@ -52,7 +53,7 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
     if matrices.shape[1] > matrices.shape[2]:
         return _orthogonalised(matrices.mT.contiguous()).mT
     a, b, c = _NEWTON_SCHULZ
-    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
+    x: Tensor = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
     for _ in range(_NEWTON_SCHULZ_STEPS):
         square = x @ x.mT
         x = (torch.add(b * square, square @ square, alpha=c) @ x).add_(x, alpha=a)

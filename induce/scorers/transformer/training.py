@@ -127,7 +127,7 @@ class Trainer:
 
     def _with_weights(self, vector: Tensor) -> Transformer:
         named = dict(self.network.named_parameters())
-        parts = zip(named.items(), vector.cpu().split([each.numel() for each in named.values()]), strict=True)
+        parts = zip(named.items(), torch.split(vector.cpu(), [each.numel() for each in named.values()]), strict=True)
         weights: Arrays = {name: part.view_as(like).numpy() for (name, like), part in parts}
         return Transformer(self.subwords, weights, str(self.network.device))
 
