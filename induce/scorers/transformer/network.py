@@ -1,6 +1,8 @@
 """The Transformer (Vaswani and others, 2017), with layer normalisation first and one embedding for all three uses.
 
-One head of attention is also trained to be the word alignment (Garg and others, 2019).
+Three additions help it learn from few pairs. One head of attention is trained to be the word alignment (Garg and others,
+2019). The embedding of the source word that it points to goes straight to the output (Nguyen and Chiang, 2018). And
+self-attention has a linear bias towards near words (Press and others, 2022).
 """
 
 import math
@@ -14,7 +16,9 @@ from torch.nn import functional
 from induce.arrays import Arrays
 from induce.scorers.transformer.subwords import END, UNKNOWN
 
-_HEADS = 4
+_SLOPES = 1.0, 0.5, 0.125, 0.0  # for each head, how much self-attention's scores fall with each position of distance
+_HEADS = len(_SLOPES)
+_LEXICAL_WEIGHT = 0.5  # of the aligned source embedding, beside the decoder's state
 _FEED_FORWARD = 2  # its width, as a multiple of the model's
 
 
@@ -106,13 +110,14 @@ class DecoderLayer(nn.Module):
 
 @dataclass(frozen=True)
 class Encoded:
-    """Source sentences as the decoder reads them: a memory for each layer, and the sentence of each position."""
+    """Source sentences as the decoder reads them."""
 
-    memories: list[Memory]
-    sentences: Tensor
+    memories: list[Memory]  # one for each layer
+    sentences: Tensor  # [rows, positions]: which sentence of its row each position is in
+    embeddings: Tensor  # [rows, positions, width], with no context and no position
 
     def select(self, rows: Tensor) -> "Encoded":
-        return Encoded([memory.select(rows) for memory in self.memories], self.sentences[rows])
+        return Encoded([memory.select(rows) for memory in self.memories], self.sentences[rows], self.embeddings[rows])
 
 
 class Decoded(NamedTuple):
@@ -146,12 +151,14 @@ class Network(nn.Module):
     def encode(self, source: Tensor) -> Encoded:
         """Read source subwords as [rows, positions]. A row has one sentence or several, each followed by END."""
         sentences, positions = _layout(_shifted(source))
-        states = self._embedded(source, positions)
-        mask = _mask(sentences[:, :, None] != sentences[:, None], states)
+        embeddings = self._embedded(source)
+        states = self._with_positions(embeddings, positions)
+        mask = _mask(sentences[:, :, None] != sentences[:, None], states) + _distance_bias(positions, positions, states)
         for layer in self.encoder:
             states = layer(states, mask)
         states = self.encoder_norm(states)
-        return Encoded([cast(DecoderLayer, layer).source_attention.memory(states) for layer in self.decoder], sentences)
+        memories = [cast(DecoderLayer, layer).source_attention.memory(states) for layer in self.decoder]
+        return Encoded(memories, sentences, self.dropout(embeddings))
 
     def decode(self, previous: Tensor, source: Encoded, past: list[Memory] | None = None) -> Decoded:
         """Read target subwords as [rows, positions], where END starts each sentence. Or read one more after `past`.
@@ -159,20 +166,23 @@ class Network(nn.Module):
         Each row of the source has the same number of consecutive rows here.
         """
         if past:
-            sentences, positions = torch.ones_like(previous), torch.full_like(previous, past[0].keys.shape[2])
+            attended = torch.arange(past[0].keys.shape[2] + 1, device=previous.device)[None]
+            sentences, positions = torch.ones_like(previous), attended[:, -1:]
         else:
             sentences, positions = _layout(previous)
-        states = self._embedded(previous, positions)
-        mask = _mask(
-            (sentences[:, :, None] != sentences[:, None]) | (positions[:, :, None] < positions[:, None]), states
-        )
+            attended = positions
+        states = self._with_positions(self._embedded(previous), positions)
+        is_hidden = (sentences[:, :, None] != sentences[:, None]) | (positions[:, :, None] < attended[:, None])
+        mask = _mask(is_hidden, states) + _distance_bias(positions, attended, states)
         source_mask = _mask(sentences.view(len(source.sentences), -1, 1) != source.sentences[:, None], states)
         memories, scores = [], []
         for number, layer in enumerate(self.decoder):
             states, own, by_source = layer(states, past and past[number], mask, source.memories[number], source_mask)
             memories.append(own)
             scores.append(by_source)
-        return Decoded(self.decoder_norm(states), scores[len(scores) // 2], memories)
+        alignment = scores[len(scores) // 2]
+        aligned = alignment.softmax(dim=2).view(len(source.sentences), -1, alignment.shape[2]) @ source.embeddings
+        return Decoded(self.decoder_norm(states).add(aligned.view_as(states), alpha=_LEXICAL_WEIGHT), alignment, memories)
 
     def forward(self, source: Tensor, target: Tensor) -> Decoded:
         """Return the states that predict each subword of whole translations."""
@@ -189,14 +199,16 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return self.embedding.weight.device
 
-    def _embedded(self, subwords: Tensor, positions: Tensor) -> Tensor:
-        """Return embeddings with sinusoidal positions, in autocast's precision, which the layers then keep."""
-        width, device = self.embedding.embedding_dim, subwords.device
-        angles = positions[..., None] * 10_000 ** -torch.linspace(0, 1, width // 2, device=device)
-        states = self.embedding(subwords) * math.sqrt(width) + torch.cat([angles.sin(), angles.cos()], dim=2)
-        if torch.is_autocast_enabled(device.type):
-            states = states.to(torch.get_autocast_dtype(device.type))
-        return self.dropout.forward(states)
+    def _embedded(self, subwords: Tensor) -> Tensor:
+        """Return embeddings in autocast's precision, which the layers then keep."""
+        embeddings: Tensor = self.embedding(subwords) * math.sqrt(self.embedding.embedding_dim)
+        kind = subwords.device.type
+        return embeddings.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else embeddings
+
+    def _with_positions(self, embeddings: Tensor, positions: Tensor) -> Tensor:
+        frequencies = 10_000 ** -torch.linspace(0, 1, embeddings.shape[2] // 2, device=positions.device)
+        angles = positions[..., None] * frequencies
+        return self.dropout.forward(embeddings + torch.cat([angles.sin(), angles.cos()], dim=2).to(embeddings.dtype))
 
 
 def _shifted(subwords: Tensor) -> Tensor:
@@ -208,6 +220,12 @@ def _layout(previous: Tensor) -> tuple[Tensor, Tensor]:
     """Return which sentence of its row each position is in, from 1, and its place in that. Padding is one more."""
     starts, columns = previous == END, torch.arange(previous.shape[1], device=previous.device)
     return starts.cumsum(dim=1), columns - (columns * starts).cummax(dim=1).values
+
+
+def _distance_bias(positions: Tensor, attended: Tensor, like: Tensor) -> Tensor:
+    """Return what to add to the scores of self-attention, as [rows, heads, positions, attended positions]."""
+    distances = (positions[:, None, :, None] - attended[:, None, None]).abs().to(like.dtype)
+    return torch.cat([distances * -slope for slope in _SLOPES], dim=1)
 
 
 def _mask(is_hidden: Tensor, like: Tensor) -> Tensor:

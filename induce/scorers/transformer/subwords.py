@@ -5,7 +5,6 @@ The word alignment then says which source word each COPY of a translation stands
 """
 
 import io
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,7 +24,7 @@ PADDING, END, UNKNOWN, COPY = range(4)
 COPY_MARK = "\ue000"  # how COPY is written. It is from Unicode's private use area
 _WORD_START = "▁"  # SentencePiece's mark, which it cannot tell from the same character in a text
 _UNSPELLABLE = frozenset((COPY_MARK, _WORD_START, " "))  # a glossary term's placeholder has a space
-_BYTES, _LONGEST_WORD = 256, 60
+_BYTES, _LONGEST_WORD, _MOST_MERGES = 256, 60, 32_000
 _USUAL_NUMBER = 5  # occurrences, from which a number is translated and not copied
 
 
@@ -52,10 +51,10 @@ class Subwords:
 
     @classmethod
     def fit(cls, source: Text, target: Text, merges: int | None = None) -> "Subwords":
-        """Learn subwords from both sides. By default the number of `merges` grows with the root of the text's size."""
+        """Learn subwords from both sides. By default there are as many `merges` as word types, so most words are whole."""
         source_counts = source.counts()
         counts = Counter(source_counts) + Counter(target.counts())
-        merges = merges or min(round(4 * math.sqrt(counts.total())), 30_000)
+        merges = merges or min(len(counts), _MOST_MERGES)
         model = io.BytesIO()
         SentencePieceTrainer.train(
             sentence_iterator=(f"{word}\t{count}" for word, count in counts.items()),

@@ -28,7 +28,6 @@ from induce.scorers.transformer.synthetic import Synthesiser
 log = logging.getLogger(__name__)
 
 _WARM_UP = 200  # updates
-_ALIGNMENT_WEIGHT = 0.3
 _FEWEST_UPDATES, _MOST_UPDATES = 50, 1000  # on real pairs, between two checkpoints
 _TIMED_UPDATES = 10
 _USUAL_CHECKPOINTS = 20, 40
@@ -91,7 +90,7 @@ class Trainer:
         self.dtype = precision_of(settings, device)
         torch.manual_seed(seed)
         self.network = Network(len(self.subwords), self.subwords.outputs, settings.width, settings.layers).to(device)
-        self._optimiser = Optimiser(self.network, self.dtype)
+        self._optimiser = Optimiser(self.network, settings.weight_decay, self.dtype)
         weights = torch.nn.utils.parameters_to_vector(self.network.parameters()).detach()
         self._recent, self._best = weights.new_zeros(settings.average, len(weights)), weights
         self._curve = torch.zeros(settings.max_checkpoints, 3, dtype=torch.float64)  # `Point`s, but for their numbers
@@ -179,7 +178,7 @@ class Trainer:
         is_aligned = (start[..., None] <= positions) & (positions < end[..., None])
         of_links = ((decoded.alignment.float().softmax(dim=2) * is_aligned).sum(dim=2) + 1e-6).log() * (end > start)
 
-        gain = (smoothed * is_subword).sum() + _ALIGNMENT_WEIGHT * of_links.sum()
+        gain = (smoothed * is_subword).sum() + of_links.sum()
         self._optimiser.minimise(-gain / self.batch_size, rate * self._settings.learning_rate)
         return -(of_target.detach() * is_subword).sum()
 
