@@ -1,6 +1,6 @@
 # @package _global_
-# `best`, with a neural joint model in reranking. It gains BLEU, and takes longer.
+# `best`, pooled with a Transformer in reranking. It gains BLEU, and takes far longer.
 defaults: [best, _self_]
 
 rescoring:
-  models: [lexicon, class_lexicon, class_lm, order, context, joint]
+  models: [lexicon, class_lexicon, class_lm, order, context, transformer]

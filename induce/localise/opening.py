@@ -41,7 +41,8 @@ def open_translator(
     translator = translator_of(
         system, overrides, user or UserFiles(), for_messages if safeguards is None else safeguards
     )
-    search = replace(translator.search, reranking=stored_reranking(system, overrides))
+    guard = translator.statistics.guard if translator.segmenter.statistics else None
+    search = replace(translator.search, reranking=stored_reranking(system, overrides, guard))
     estimator = (
         QualityEstimator(**run.json_object(files.CONFIDENCE, dict))
         if run and run.is_done("rescoring")

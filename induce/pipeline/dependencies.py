@@ -40,7 +40,7 @@ class Dependencies:
     def of(cls, system: System, recipe: Recipe) -> "Dependencies":
         config = system.config
         decoder, rescoring = config.decoder, config.rescoring
-        kinds = rescoring.models if system.reranks else []
+        kinds = rescoring.parts if system.reranks else []
         parts: dict[str, list[tuple[str, object]]] = {  # the module and the options of each part
             "labels": [(recipe.module, config.model.options)] if system.induces_labels else [],
             "grammar": [(DecoderFeature.of_kind(k).__module__, decoder.options.get(k)) for k in decoder.features],

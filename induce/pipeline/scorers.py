@@ -65,7 +65,7 @@ class ScorerFitting:
         )
 
     def reranker(self) -> Reranker:
-        """Fit the models of `rescoring.models`."""
+        """Fit the models of `rescoring.models`, but for the Transformer, which has a stage of its own."""
         settings = self._system.config.rescoring
         sample = Sample.of(self._corpus, self._seed)
         more = sample.vocabularies.target.spell(self._more_text)
@@ -89,7 +89,7 @@ class ScorerFitting:
             key += [self._backend.device.type] if model is JointModel else []  # the others are fitted on the CPU
             return self._cache.arrays(model.kind, key, partial(fitted, model))
 
-        models = [SecondPassModel.of_kind(kind) for kind in dict.fromkeys(settings.models)]
+        models = [SecondPassModel.of_kind(kind) for kind in settings.parts]
         return Reranker(sample.vocabularies, [SecondPassModel.load(stored(model)) for model in models])
 
     @cached_property

@@ -34,7 +34,7 @@ def held_out_translator(job: Job) -> Translator:
 def _test_translator(job: Job) -> Translator:
     """Return the whole translator. For the sentences of dev and test, it reuses the rules that training extracted."""
     translator, shared = held_out_translator(job), job.held_out_decoder
-    search = replace(translator.search, reranking=stored_reranking(job.system, Overrides()))
+    search = replace(translator.search, reranking=stored_reranking(job.system, Overrides(), job.guard))
 
     def scored_lists(sentences: Sentences, wanted: OutputRequest) -> Iterator[NBest]:
         with shared.batch(sentences) as batch:

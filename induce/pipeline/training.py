@@ -55,10 +55,11 @@ def train(config: TrainConfig, path: Path, name: str = "") -> dict[str, Any]:
             with run.locked():
                 clear_damage(run)
         config, name = resumed_config(config, run.stored_record()), run.name
-    config = config.resolved(system_of(run, config).reads("decoder.models"))
+    system = system_of(run, config)
+    config = config.resolved(system.reads("decoder.models"), system.has_transformer)
     system, recipe = system_of(run, config), Recipe.of(config.model)
     system.check()
-    check_parts(SecondPassModel, "rescoring", config.rescoring.models, config.rescoring.options)
+    check_parts(SecondPassModel, "rescoring", config.rescoring.parts, config.rescoring.options)
     if config.grammar.input_labels != "none" and recipe.is_baseline:
         raise InputError(f"grammar.input_labels needs a fitted model with graph.side=source, not {config.model.name}")
 

@@ -74,21 +74,18 @@ def rescoring_stage(job: Job, metrics: dict[str, Any]) -> None:
     lists, reranking = [nbest.first(depth) for nbest in lists], None
 
     if job.system.reranks:
-        reranker, depth = job.scorers.reranker(), job.config.rescoring.depth
-        write_arrays(job.run / files.RERANKER, reranker.to_arrays())
-        reranker.check_names(names)
-        lists, tuned = list(reranker.extended(sentences, lists)), read_weights(job.run / files.WEIGHTS)
-        start = {name: tuned.get(name, 0.0) for name in names} | reranker.starting_weights
-        texts, metric = (
-            _as_text(job, dev, [nbest.first(depth) for nbest in lists[: len(dev.sources)]]),
-            scorer.metric(job.config.tune.metric),
+        reranking = Reranking(job.scorers.reranker(), job.config.rescoring.depth, {}, job.system.pooling(job.guard))
+        write_arrays(job.run / files.RERANKER, reranking.reranker.to_arrays())
+        lists, tuned = list(reranking.extended(sentences, lists, names)), read_weights(job.run / files.WEIGHTS)
+        start = {name: tuned.get(name, 0.0) for name in names} | reranking.starting_weights
+        texts, metric = _as_text(job, dev, lists[: len(dev.sources)]), scorer.metric(job.config.tune.metric)
+        reranking = replace(
+            reranking, weights=tune_lists(texts, metric, start, job.config.seed, job.config.tune.method)
         )
-        weights = tune_lists(texts, metric, start, job.config.seed, job.config.tune.method)
-        write_weights(job.run / files.RERANKING_WEIGHTS, weights)
-        reranking = Reranking(reranker, depth, weights)
+        write_weights(job.run / files.RERANKING_WEIGHTS, reranking.weights)
 
     known = dict(zip(map(tuple, sentences), lists, strict=True))
-    prepared = Prepared(known, names, lambda own, wanted: (known[tuple(each)].first(wanted.count) for each in own))
+    prepared = Prepared(known, names, lambda own, _: (known[tuple(each)] for each in own))
     translator = replace(translator, search=replace(translator.search, reranking=reranking, prepared=prepared))
     found = list(translator.translate(dev.sources, OutputRequest(), job.backend.workers, confidence=True))
     hypotheses, before_reranking = [each.best for each in found], [each.decoder_best for each in found]
@@ -117,7 +114,7 @@ def _tuning_set(job: Job) -> HeldOut:
 
 def _dev_request(job: Job) -> OutputRequest:
     """Return what tuning asks of the decoder. The lists have alignments if reranking will read those."""
-    kinds = job.config.rescoring.models if job.system.reranks else []
+    kinds = job.config.rescoring.parts if job.system.reranks else []
     needs_links = job.system.has_safeguards or any(SecondPassModel.of_kind(kind).needs_links for kind in kinds)
     return OutputRequest(job.config.tune.nbest, links=needs_links)
 

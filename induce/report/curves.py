@@ -20,10 +20,15 @@ _TITLES = {  # by tag: the titles of the figure and of its y axis
     "cluster/sample_bracket_f1": ("Trees against a sample of the parses", "bracket F1"),
     "gold/sample_bracket_f1": ("Trees against a sample of the treebank", "bracket F1"),
     "cluster/held_out_by_clusters": ("Choosing the number of labels", "held-out likelihood, nats"),
+    "transformer/loss": ("Training the Transformer", "cross-entropy, nats"),
+    "transformer/dev_bleu": ("The Transformer on dev", "dev BLEU"),
+    "transformer/dev_chrf": ("The Transformer on dev", "dev chrF"),
+    "transformer/dev_chrf++": ("The Transformer on dev", "dev chrF++"),
     "tune/bleu": ("Tuning the decoder", "dev BLEU"),
     "tune/chrf": ("Tuning the decoder", "dev chrF"),
     "tune/chrf++": ("Tuning the decoder", "dev chrF++"),
 }
+_STEPS = {"tune/": "tuning round", "transformer/": "checkpoint", "cluster/held_out_by_clusters": "labels"}  # by tag
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,7 @@ class Curve:
     @property
     def titles(self) -> tuple[str, str, str]:
         """The titles of the figure, of its y axis and of its x axis."""
-        steps = (
-            "tuning round" if self.tag.startswith("tune/") else "labels" if "by_clusters" in self.tag else "iteration"
-        )
+        steps = next((title for start, title in _STEPS.items() if self.tag.startswith(start)), "iteration")
         return *_TITLES.get(self.tag, (self.tag, "")), steps
 
     @cached_property

@@ -62,6 +62,7 @@ def write_report(run: RunFolder) -> None:
         recalls=_recalls(metrics),
         labels=_labels(clusters, views) if clusters else None,
         rules=_rules(system),
+        synthetic=_synthetic(run) if run.is_done("transformer", files.SYNTHETIC) else None,
         test=test,
         changes=controlled and Changes.between(*controlled),
         compared=controlled and (controlled[0].name or controlled[0].path.name, "This run"),
@@ -113,6 +114,16 @@ def _rules(system: System) -> dict[str, Any] | None:
         for side in ("source", "target")
     }
     return {"summary": summary, "directions": directions} if shown else None
+
+
+def _synthetic(run: RunFolder) -> dict[str, Any] | None:
+    """Return the sample of synthetic pairs with the writing direction of each side, or None if it is empty."""
+    pairs = run.read_json(files.SYNTHETIC)["pairs"]
+    directions = {
+        side: direction_of(word for pair in pairs for part in pair[side] for word in part)
+        for side in ("source", "target")
+    }
+    return {"pairs": pairs, "directions": directions} if pairs else None
 
 
 def _test(system: System, clusters: list[Cluster]) -> dict[str, Any]:

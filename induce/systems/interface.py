@@ -29,6 +29,7 @@ from induce.run.folder import RunFolder
 from induce.run.index import Index
 from induce.scorers.source_context.stored import open_source_context
 from induce.scorers.transformer.model import Transformer
+from induce.scorers.transformer.pooling import Pooling
 
 Sentences = Sequence[Sequence[str]]
 DecoderFactory = Callable[[Sentences, ExtraPhrases], Decoder]  # a decoder holds only the rules of some sentences
@@ -190,6 +191,11 @@ class System(ABC):
 
     def transformer(self) -> Transformer:
         return Transformer.from_arrays(read_arrays(self.run / files.TRANSFORMER))
+
+    def pooling(self, guard: Guard | None) -> Pooling | None:
+        """Return the Transformer's part in reranking, if it has one."""
+        is_pooled = self.reranks and self.has_transformer
+        return Pooling(self.transformer(), self.config.transformer.beam, guard) if is_pooled else None
 
     def index_builders(self) -> IndexBuilders:
         """Return, for each set of tables in the run's `index/`, the files that it follows from and what builds it."""

@@ -83,7 +83,7 @@ def open_search(system: System | None, overrides: Overrides, guard: Guard | None
     return Search(_grammar_decoders(overrides.grammar, lm, limits, features, source_context), weights)
 
 
-def stored_reranking(system: System | None, overrides: Overrides) -> Reranking | None:
+def stored_reranking(system: System | None, overrides: Overrides, guard: Guard | None) -> Reranking | None:
     """Return a run's reranker with its weights, unless it has none, or they were tuned for files that are replaced."""
     if not (system and system.reranks):
         return None
@@ -91,7 +91,8 @@ def stored_reranking(system: System | None, overrides: Overrides) -> Reranking |
         log.warning("Translating without reranking, which was tuned for the run's own files")
         return None
     reranker = Reranker.from_arrays(system.index("rescoring").open())
-    return Reranking(reranker, system.config.rescoring.depth, read_weights(system.run / files.RERANKING_WEIGHTS))
+    weights = read_weights(system.run / files.RERANKING_WEIGHTS)
+    return Reranking(reranker, system.config.rescoring.depth, weights, system.pooling(guard))
 
 
 def _grammar_decoders(

@@ -12,12 +12,13 @@ import numpy as np
 
 from induce.arrays import Floats, Ints, offsets_of
 from induce.decode.batch import Batch, Searchable
-from induce.decode.extra_phrases import MEMORY, ExtraPhrases, FuzzyPhrases
+from induce.decode.extra_phrases import MEMORY, NO_EXTRA_PHRASES, ExtraPhrases, FuzzyPhrases
 from induce.decode.features.built_in import LANGUAGE_MODEL
 from induce.decode.search import NBest, OutputRequest
 from induce.decode.workers import WORDS_PER_WORKER, Workers
 from induce.progress import progress
 from induce.scorers.rerank.reranker import Reranker
+from induce.scorers.transformer.pooling import Pooling
 from induce.systems.interface import DecoderFactory, Sentences
 
 Weights = Mapping[str, float]
@@ -74,6 +75,21 @@ class Reranking:
     reranker: Reranker
     depth: int
     weights: Weights
+    pooling: Pooling | None = None
+
+    @property
+    def starting_weights(self) -> dict[str, float]:
+        """The starting weight of each feature that it adds, in the order of their columns."""
+        return (self.pooling.starting_weights if self.pooling else {}) | self.reranker.starting_weights
+
+    def extended(
+        self, sentences: Sentences, lists: Iterable[NBest], names: Sequence[str], extra: ExtraPhrases = NO_EXTRA_PHRASES
+    ) -> Iterable[NBest]:
+        """Return a decoder's lists, whose features are `names`, with any pooled translations and all other features."""
+        self.reranker.check_names([*names, *(self.pooling.starting_weights if self.pooling else ())])
+        return self.reranker.extended(
+            sentences, self.pooling.pooled(sentences, lists, extra) if self.pooling else lists
+        )
 
 
 class UntunedFeatures(Protocol):
@@ -148,19 +164,18 @@ class Search:
             self._workers.close()
             raise
 
-    def scored_lists(self, batch: Searchable, wanted: OutputRequest) -> Iterable[NBest]:
+    def scored_lists(
+        self, batch: Searchable, wanted: OutputRequest, extra: ExtraPhrases = NO_EXTRA_PHRASES
+    ) -> Iterable[NBest]:
         """Decode a batch, and return its k-best lists with the reranker's features after the decoder's."""
         lists = batch.translate(self._with_untuned(self.weights), wanted)
-        if not self.reranking:
-            return lists
-        self.reranking.reranker.check_names(batch.feature_names)
-        return self.reranking.reranker.extended(batch.sentences, lists)
+        return self.reranking.extended(batch.sentences, lists, batch.feature_names, extra) if self.reranking else lists
 
     def _reranked(self, sentence: Sentence, nbest: NBest, decoder_features: list[str], count: int) -> Ranked:
         """Score one of the `scored_lists` under the final weights, and keep its `count` best translations."""
         names, weights, features, scores = list(decoder_features), self.final_weights, nbest.features, nbest.scores
         if self.reranking:
-            names += self.reranking.reranker.starting_weights
+            names += self.reranking.starting_weights
             scores = np.einsum("hf,f->h", features, [weights.get(name, 0.0) for name in names])
         if self.untuned:
             names += self.untuned.weights
@@ -207,8 +222,9 @@ class Search:
     def _of_batch(self, wanted: OutputRequest, sentences: Sequence[Sentence]) -> Generator[Ranked, None, None]:
         tokens = [sentence.tokens for sentence in sentences]
         terms = {sentence.tokens[at]: term.target for sentence in sentences for at, term in sentence.terms.items()}
-        with Batch(tokens, self.decoder_for(tokens, ExtraPhrases(terms, sentences[0].fuzzy_phrases))) as batch:
-            for sentence, nbest in zip(sentences, self.scored_lists(batch, self.deepened(wanted)), strict=True):
+        extra = ExtraPhrases(terms, sentences[0].fuzzy_phrases)
+        with Batch(tokens, self.decoder_for(tokens, extra)) as batch:
+            for sentence, nbest in zip(sentences, self.scored_lists(batch, self.deepened(wanted), extra), strict=True):
                 yield self._reranked(sentence, nbest, batch.feature_names, wanted.count)
 
 

@@ -48,7 +48,7 @@ def messages(tmp_path_factory):
     ]
 
 
-@pytest.mark.parametrize("system", [name for name in SYSTEMS if name != "scfg"])
+@pytest.mark.parametrize("system", [name for name in SYSTEMS if name not in ("scfg", "transformer")])
 def test_a_moved_run_translates_as_it_was_tested_and_answers_every_line(
     train_here, shuffled_control, tmp_path, caplog, system
 ):

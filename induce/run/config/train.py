@@ -64,6 +64,11 @@ class RescoringConfig:
     depth: int = 50
     options: dict[str, Any] = field(default_factory=dict)  # by kind of model, the keywords of its `fit`
 
+    @property
+    def parts(self) -> list[str]:
+        """The `models` that are kinds of `SecondPassModel`. The Transformer is none, since it adds translations too."""
+        return [kind for kind in dict.fromkeys(self.models) if kind != "transformer"]
+
     def check(self) -> None:
         require_range("rescoring.depth", self.depth, 2, 10**4)
 
@@ -182,17 +187,17 @@ class TrainConfig:
         if self.data.is_text and self.graph.side == "both":
             raise InputError("data=text is one language, so it cannot go with graph.side=both")
 
-    def resolved(self, uses_models: bool) -> "TrainConfig":
+    def resolved(self, uses_models: bool, has_transformer: bool) -> "TrainConfig":
         """Return the config with the defaults that depend on other keys filled in.
 
-        `uses_models` says whether the system can use source-context models.
+        `uses_models` says whether the system can use source-context models, and `has_transformer` whether it trains one.
         """
         models, limit = self.decoder.models, self.decoder.distortion_limit
         if models is None:  # without reranking, the grammar, language model and weights are the whole system
             models = list(_DEFAULT_MODELS if self.rescoring.models else ())
         if limit is None:
             limit = _WIDE_DISTORTION_LIMIT if {"spans", "class_spans"} & set(models) else _DISTORTION_LIMIT
-        adapts = ((bool(models) and uses_models) or self.system == "transformer") and not self.data.is_text
+        adapts = ((bool(models) and uses_models) or has_transformer) and not self.data.is_text
         stems = ("auto" if adapts else []) if self.data.stems is None else self.data.stems
         data = replace(self.data, stems=stems, split_words=self.data.split_words or ("auto" if adapts else "none"))
         return replace(self, data=data, decoder=replace(self.decoder, models=models, distortion_limit=limit))

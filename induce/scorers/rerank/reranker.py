@@ -43,9 +43,9 @@ class Reranker:
     def needs_links(self) -> bool:
         return any(model.needs_links for model in self.models)
 
-    def check_names(self, decoder_names: Sequence[str]) -> None:
+    def check_names(self, other_names: Sequence[str]) -> None:
         """Raise `InputError` if a starting weight is not finite, or if two features share a name."""
-        taken = set(decoder_names)
+        taken = set(other_names)
         for model in self.models:
             for name, weight in model.starting_weights.items():
                 if not isinstance(weight, Real) or not math.isfinite(weight):
@@ -70,8 +70,8 @@ class Reranker:
             link = np.fromiter(last, np.int64)
             link = np.where(link >= 0, link + source.offsets[sentence].repeat(target.lengths), -1)
         pairs = SentencePairs(self.words.source.spell(source), self.words.target.spell(target), sentence, link)
-        features = np.zeros((0, len(self.starting_weights)))  # [translations, features]
-        if len(target):
+        features = np.zeros((len(target), len(self.starting_weights)))  # [translations, features]
+        if features.size:
             features = np.vstack([_features(model, pairs) for model in self.models]).T
         bounds = zip(lists, pairwise(offsets_of(sizes)), strict=True)
         return [replace(found, features=np.hstack([found.features, features[i:j]])) for found, (i, j) in bounds]

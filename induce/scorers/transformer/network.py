@@ -182,7 +182,9 @@ class Network(nn.Module):
             scores.append(by_source)
         alignment = scores[len(scores) // 2]
         aligned = alignment.softmax(dim=2).view(len(source.sentences), -1, alignment.shape[2]) @ source.embeddings
-        return Decoded(self.decoder_norm(states).add(aligned.view_as(states), alpha=_LEXICAL_WEIGHT), alignment, memories)
+        return Decoded(
+            self.decoder_norm(states).add(aligned.view_as(states), alpha=_LEXICAL_WEIGHT), alignment, memories
+        )
 
     def forward(self, source: Tensor, target: Tensor) -> Decoded:
         """Return the states that predict each subword of whole translations."""
