@@ -61,7 +61,7 @@ def test_a_moved_run_translates_as_it_was_tested_and_answers_every_line(alone):
 
 
 def test_a_killed_run_goes_on_to_the_same_weights(train_here, tmp_path, monkeypatch, caplog):
-    keys = "+experiment=transformer", *KEYS, "transformer.max_checkpoints=2", "augment=hiero"
+    keys = "+experiment=transformer", *KEYS, "transformer.max_checkpoints=2", "augment=hiero", "stop_after=grammar"
     monkeypatch.setattr(training, "_FEWEST_UPDATES", 1)
     monkeypatch.setattr(training.Checkpoint, "is_due", lambda *_: True)
     with caplog.at_level(logging.INFO):
@@ -90,7 +90,7 @@ def test_the_controls_put_in_the_same_phrases_as_the_categories(train_here, tmp_
     monkeypatch.setattr(training, "_FEWEST_UPDATES", 1)
     keys, shown = ("+experiment=transformer", *KEYS, "transformer.max_checkpoints=1", "model=em"), {}
     for augment in ("categories", "hiero", "random"):
-        train_here(tmp_path / augment, *keys, "data.limit=60", "data.held_out_limit=2", f"augment={augment}")
+        train_here(tmp_path / augment, *keys, "data.limit=60", "stop_after=grammar", f"augment={augment}")
         shown[augment] = json.loads((tmp_path / augment / "synthetic.json").read_text())["pairs"]
     inserted, replaced = ([[pair["target"][part] for pair in own] for own in shown.values()] for part in (2, 1))
     assert inserted[0] == inserted[1] == inserted[2]
@@ -118,5 +118,5 @@ def test_a_glossary_term_is_kept(alone, tmp_path):
     run, _ = alone
     source = json.loads((run / "test.json").read_text())["sources"][0]
     (tmp_path / "terms.tsv").write_text(f"{source.split()[0]}\tzebra crossing\n")
-    [found] = translated(run, [source], glossary=tmp_path / "terms.tsv")
+    [found] = translated(run, [source], glossary=[str(tmp_path / "terms.tsv")])
     assert found.best.count("zebra crossing") == 1

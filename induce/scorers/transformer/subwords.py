@@ -51,7 +51,7 @@ class Subwords:
 
     @classmethod
     def fit(cls, source: Text, target: Text, merges: int | None = None) -> "Subwords":
-        """Learn subwords from both sides. By default there are as many `merges` as word types, so most words are whole."""
+        """Learn subwords from both sides. By default there are as many `merges` as word types."""
         source_counts = source.counts()
         counts = Counter(source_counts) + Counter(target.counts())
         merges = merges or min(len(counts), _MOST_MERGES)

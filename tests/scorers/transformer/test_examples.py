@@ -73,13 +73,13 @@ def test_batches_have_every_pair_once_with_its_alignment(corpus, subwords):
 @pytest.fixture(scope="module")
 def synthesiser(corpus):
     occurrences = find_occurrences(corpus, 10)
-    return Synthesiser(corpus, occurrences, Labelling(occurrences.target.lengths, [f"X{n}" for n in range(11)]))
+    return Synthesiser(corpus, occurrences, Labelling(labels=occurrences.target.lengths, names=[f"X{n}" for n in range(11)]))
 
 
 def test_a_synthetic_pair_has_another_phrase_of_the_same_label_on_both_sides(corpus, synthesiser):
     pairs = synthesiser.pairs(synthesiser.draw(200, np.random.default_rng(3)))
     for number, sample in enumerate(synthesiser.samples(200, 3)):
-        real = [tuple([*before, *old, *after]) for before, old, _, after in (sample["source"], sample["target"])]
+        real = [(*before, *old, *after) for before, old, _, after in (sample["source"], sample["target"])]
         assert any(real == [tuple(corpus.source[n]), tuple(corpus.target[n])] for n in range(len(corpus)))
         for side in ("source", "target"):
             before, _, new, after = sample[side]
