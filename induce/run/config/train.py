@@ -190,7 +190,7 @@ class TrainConfig:
     def resolved(self, uses_models: bool, has_transformer: bool) -> "TrainConfig":
         """Return the config with the defaults that depend on other keys filled in.
 
-        `uses_models` says whether the system can use source-context models, and `has_transformer` whether it trains one.
+        The arguments say whether the system can use source-context models, and whether it trains a Transformer.
         """
         models, limit = self.decoder.models, self.decoder.distortion_limit
         if models is None:  # without reranking, the grammar, language model and weights are the whole system

@@ -1,8 +1,10 @@
 """The Transformer (Vaswani and others, 2017), with layer normalisation first and one embedding for all three uses.
 
-Three additions help it learn from few pairs. One head of attention is trained to be the word alignment (Garg and others,
-2019). The embedding of the source word that it points to goes straight to the output (Nguyen and Chiang, 2018). And
-self-attention has a linear bias towards near words (Press and others, 2022).
+Three additions help it learn from few pairs:
+
+- One head of attention is trained to be the word alignment (Garg and others, 2019).
+- The embedding of the source word that it points to goes straight to the output (Nguyen and Chiang, 2018).
+- Self-attention has a linear bias towards near words (Press and others, 2022).
 """
 
 import math

@@ -73,7 +73,9 @@ def test_batches_have_every_pair_once_with_its_alignment(corpus, subwords):
 @pytest.fixture(scope="module")
 def synthesiser(corpus):
     occurrences = find_occurrences(corpus, 10)
-    return Synthesiser(corpus, occurrences, Labelling(labels=occurrences.target.lengths, names=[f"X{n}" for n in range(11)]))
+    return Synthesiser(
+        corpus, occurrences, Labelling(labels=occurrences.target.lengths, names=[f"X{n}" for n in range(11)])
+    )
 
 
 def test_a_synthetic_pair_has_another_phrase_of_the_same_label_on_both_sides(corpus, synthesiser):
