@@ -148,12 +148,16 @@ class Trainer:
         generator = self._random(3, number)
         return Examples.of(corpus, self.subwords, generator).batches(self._widths, self.batch_size, generator)
 
-    def _pass(self, number: int, is_timed: bool) -> tuple[int, float]:
-        """Train up to the next checkpoint. Return the number of updates so far, and the mean cross-entropy."""
-        batches, before = self.batches(number), self.curve[-1].updates if self.curve else 0
+    def prepare(self, batches: list[Batch], number: int) -> None:
+        """Draw the dropout for the batches that follow so many checkpoints."""
         torch.manual_seed(self._random(4, number).integers(2**63))
         largest = max(max(batch.source.size, batch.target.size) for batch in batches) * self._settings.width
         self.network.dropout.redraw(self._settings.dropout, largest, self.network.device, self.dtype)
+
+    def _pass(self, number: int, is_timed: bool) -> tuple[int, float]:
+        """Train up to the next checkpoint. Return the number of updates so far, and the mean cross-entropy."""
+        batches, before = self.batches(number), self.curve[-1].updates if self.curve else 0
+        self.prepare(batches, number)
         total, times = torch.zeros((), device=self.network.device), [time.monotonic()]
         for update, batch in enumerate(progress(batches, "Training the Transformer", "updates"), before + 1):
             total += self.update(batch, min(update / _WARM_UP, math.sqrt(_WARM_UP / update)))
