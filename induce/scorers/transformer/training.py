@@ -19,10 +19,11 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.progress import progress
 from induce.run.config.transformer import TransformerConfig
 from induce.scorers.transformer.examples import Batch, Examples
+from induce.scorers.transformer.loss import CrossEntropy, alignment_loss
 from induce.scorers.transformer.model import Transformer
 from induce.scorers.transformer.network import Network
 from induce.scorers.transformer.optimiser import Optimiser
-from induce.scorers.transformer.subwords import COPY, PADDING, UNKNOWN, Subwords
+from induce.scorers.transformer.subwords import COPY, UNKNOWN, Subwords
 from induce.scorers.transformer.synthetic import Synthesiser
 
 log = logging.getLogger(__name__)
@@ -172,19 +173,12 @@ class Trainer:
         is_dropped = (torch.rand(target.shape, device=target.device) < self._settings.word_dropout) & (target > COPY)
         with self._autocast():
             decoded = self.network(source, target.masked_fill(is_dropped, UNKNOWN))
-            logs = self.network.logits(decoded.states).log_softmax(dim=2)
-        is_subword, smoothing = target != PADDING, self._settings.label_smoothing
-        of_target = logs.gather(2, self.network.predictable(target)[..., None])[..., 0].float()
-        smoothed = (1 - smoothing) * of_target + smoothing / logs.shape[2] * logs.sum(dim=2).float()
-
-        # The alignment head is to attend to the subwords of the aligned source word.
-        positions = torch.arange(source.shape[1], device=source.device)
-        is_aligned = (start[..., None] <= positions) & (positions < end[..., None])
-        of_links = ((decoded.alignment.float().softmax(dim=2) * is_aligned).sum(dim=2) + 1e-6).log() * (end > start)
-
-        gain = (smoothed * is_subword).sum() + of_links.sum()
-        self._optimiser.minimise(-gain / self.batch_size, rate * self._settings.learning_rate)
-        return -(of_target.detach() * is_subword).sum()
+            logits = self.network.logits(decoded.states.flatten(0, 1))
+        outputs, smoothing = self.network.predictable(target).flatten(), self._settings.label_smoothing
+        cross_entropy: Tensor = CrossEntropy.apply(logits, outputs, smoothing)  # type: ignore[no-untyped-call]
+        loss = (cross_entropy + alignment_loss(decoded.alignment, start, end)) / self.batch_size
+        self._optimiser.minimise(loss, rate * self._settings.learning_rate)
+        return cross_entropy.detach()
 
     def _log_duration(self, seconds: float, done: int) -> None:
         if self.network.device.type != "cpu":

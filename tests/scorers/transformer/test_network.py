@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 
+from induce.scorers.transformer.loss import CrossEntropy
 from induce.scorers.transformer.network import Dropout, Network
 from induce.scorers.transformer.optimiser import _orthogonalised
 from induce.scorers.transformer.search import beam_search, forced
@@ -75,3 +76,15 @@ def test_muon_steps_have_singular_values_near_one(shape):
     matrices = torch.randn(3, *shape, generator=torch.Generator().manual_seed(0))
     values = torch.linalg.svdvals(_orthogonalised(matrices))
     assert values.min() > 0.6 and values.max() < 1.25
+
+
+def test_the_cross_entropy_has_torchs_value_and_its_smoothed_gradient():
+    logits = torch.randn(5, 7, generator=torch.Generator().manual_seed(0), requires_grad=True)
+    target = torch.tensor([3, PADDING, 6, END, 3])
+    own = CrossEntropy.apply(logits, target, 0.1)
+    plain, smoothed = (
+        torch.nn.functional.cross_entropy(logits, target, ignore_index=PADDING, reduction="sum", label_smoothing=share)
+        for share in (0.0, 0.1)
+    )
+    torch.testing.assert_close(own, plain)
+    torch.testing.assert_close(*(torch.autograd.grad(loss / 4, logits) for loss in (own, smoothed)))
