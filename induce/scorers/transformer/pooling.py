@@ -35,7 +35,7 @@ class Pooling:
     model: Transformer
     beam: int
     guard: Guard | None
-    starting_weights: ClassVar = {TRANSFORMER: 6.0, "Pooled": -4.0, "PooledEdits": -4.0, "PooledGain": 1.0}
+    starting_weights: ClassVar = {TRANSFORMER: 7.0, "Pooled": -3.0, "PooledEdits": -5.0, "PooledGain": 2.0}
 
     def pooled(
         self, sentences: Iterable[Sequence[str]], lists: Iterable[NBest], extra: ExtraPhrases
