@@ -1,6 +1,7 @@
 # @package _global_
-# `best`, pooled with a Transformer in reranking. It gains BLEU, and takes far longer.
+# `best`, pooled with a Transformer that has synthetic pairs. It gains BLEU, and takes far longer.
 defaults: [best, _self_]
 
 rescoring:
   models: [lexicon, class_lexicon, class_lm, order, context, transformer]
+augment: categories
