@@ -7,14 +7,19 @@ import shutil
 import numpy as np
 import pytest
 
+from induce.cli.server.queues import Queue
+from induce.cli.server.service import Service
+from induce.cli.server.translating import Question, answers
 from induce.decode.search import OutputRequest
 from induce.formats.storage.archive import read_arrays
 from induce.formats.text import read_lines
 from induce.localise.opening import open_translator
 from induce.localise.user_files import UserFiles
 from induce.report.curves import read_curves
+from induce.run.config.commands import ServeConfig
 from induce.run.folder import RunFolder, board_folder
 from induce.scorers.transformer import training
+from tests.localise.server.clients import completed
 
 pytestmark = pytest.mark.slow
 
@@ -58,6 +63,7 @@ def test_a_moved_run_translates_as_it_was_tested_and_answers_every_line(alone):
     odd = translated(run, ["o", "ψ ||| ( [X]", "nyu ka . " * 40, ""], OutputRequest(3, trees=True))
     assert [bool(each.best) for each in odd] == [True, True, True, False]
     assert "ψ" in odd[1].best.split()
+    assert [each.best for each in translated(run, [". . .", "ψ . 12 φ"])] == [". . .", "ψ . 12 φ"]
 
 
 def test_a_killed_run_goes_on_to_the_same_weights(train_here, tmp_path, monkeypatch, caplog):
@@ -120,3 +126,14 @@ def test_a_glossary_term_is_kept(alone, tmp_path):
     (tmp_path / "terms.tsv").write_text(f"{source.split()[0]}\tzebra crossing\n")
     [found] = translated(run, [source], glossary=[str(tmp_path / "terms.tsv")])
     assert found.best.count("zebra crossing") == 1
+
+
+def test_the_server_explains_a_translation_by_its_alignment(alone):
+    run, _ = alone
+    service, source = Service(ServeConfig(str(run))), json.loads((run / "test.json").read_text())["sources"][0]
+    [found] = completed(answers(Queue(lambda step: step(service)), Question(0, 0, True, False), [source]))
+    [segment] = found["segments"]
+    assert len(segment["phrases"]) > 2
+    for side in ("source", "target"):
+        shown = " ".join(phrase[side] for phrase in segment["phrases"]).replace("…", " ")
+        assert sorted(shown.split()) == sorted(segment[side].split())

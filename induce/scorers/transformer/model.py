@@ -42,12 +42,20 @@ class Transformer:
         return Network.of(self.weights, self.subwords.outputs).to(self.device)
 
     def translate(self, sentences: Sequence[Sequence[str]], beam: int, terms: Terms) -> list[list[Hypothesis]]:
-        """Return the distinct translations that beam search finds for each sentence, in no order."""
+        """Return the distinct translations that beam search finds for each sentence, in no order.
+
+        A sentence with no word to translate is copied, since the network would make some up.
+        """
         lists = []
         for sentence, targets in zip(sentences, self._searched(sentences, beam), strict=True):
             copied, found = self._copied(sentence), dict[tuple[str, ...], Hypothesis]()
-            for target, (score, attention) in zip(targets, self._forced(sentence, targets), strict=True):
-                words, sources = _unmasked(target, sentence, _links(target, attention, copied), terms)
+            has_words = any(char.isalpha() for at, word in enumerate(sentence) if at not in copied for char in word)
+            own = (
+                targets if has_words else [[masked(word) if at in copied else word for at, word in enumerate(sentence)]]
+            )
+            for target, (score, attention) in zip(own, self._forced(sentence, own), strict=True):
+                links = _links(target, attention, copied) if has_words else list(range(len(sentence)))
+                words, sources = _unmasked(target, sentence, links, terms)
                 found.setdefault(tuple(words), Hypothesis(words, score, sources))
             lists.append(list(found.values()))
         return lists
