@@ -87,7 +87,7 @@ def test_a_training_sentence_gets_its_most_frequent_stored_translation(train_her
     assert translated(tmp_path, list(stored)) == list(stored.values())
 
 
-@pytest.mark.parametrize("name", sorted(SYSTEMS.keys() - {"scfg"}))
+@pytest.mark.parametrize("name", sorted(SYSTEMS.keys() - {"scfg", "transformer"}))
 def test_no_feature_of_the_phrase_based_system_starts_at_zero_by_omission(name):
     assert SYSTEMS[name].starting_weights.keys() >= SYSTEMS["phrase"].starting_weights.keys()
 

@@ -5,7 +5,7 @@ from induce.report.derivation_labels import ENTRY_MEANINGS, rule_meanings
 
 
 def test_each_kind_of_entry_has_a_meaning():
-    assert ENTRY_MEANINGS.keys() == set(KINDS)
+    assert ENTRY_MEANINGS.keys() == {*KINDS, "transformer"}  # whose translations may be pooled with a table's
 
 
 def test_x_has_each_meaning_that_the_runs_labels_give_it():
