@@ -167,5 +167,5 @@ def _sums(text: Text) -> Ints:
 
 def spelled(text: Text, rows: Ints) -> Text:
     """Return some sides of rules, with an empty word for each nonterminal."""
-    part = text.slices(text.offsets[rows], text.lengths[rows])
+    part = text.chosen(rows)
     return Text([*text.vocabulary, _NO_WORD], part.tokens.clip(min=-1), part.offsets)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import asdict, astuple, replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -44,7 +44,7 @@ def transformer_stage(job: Job, metrics: dict[str, Any]) -> None:
     arrays = job.cache.arrays("transformer", [key, device.type, str(precision_of(config.transformer, device))], build)
     write_arrays(job.run / files.TRANSFORMER, under("model", arrays))
 
-    curve = Curve(Point(int(row[0]), int(row[1]), *row[2:]) for row in arrays["curve"].tolist())
+    curve = Curve.of(arrays["curve"].tolist())
     _draw(job, [] if drawn else curve)  # that of a model from the cache
     metrics |= {
         "transformer/parameters": sum(table.size for table in under("model.weights", arrays).values()),
@@ -94,7 +94,8 @@ def _trained(job: Job, synthesiser: Synthesiser | None, checkpoint: Checkpoint, 
             log.info("Checkpoint %d: loss %.3f, dev %s %.2f", point.checkpoint, point.loss, metric.title, point.score)
             _draw(job, [point])
             drawn.append(point)
-        return prefixed("model", trainer.result().to_arrays()) | {"curve": np.array(list(map(astuple, trainer.curve)))}
+        rows = [(point.updates, point.loss, point.score) for point in trainer.curve]
+        return prefixed("model", trainer.result().to_arrays()) | {"curve": np.array(rows)}
 
 
 def _draw(job: Job, points: Iterable[Point]) -> None:

@@ -46,19 +46,20 @@ class Transformer:
 
         A sentence with no word to translate is copied, since the network would make some up.
         """
-        lists = []
-        for sentence, targets in zip(sentences, self._searched(sentences, beam), strict=True):
-            copied, found = self._copied(sentence), dict[tuple[str, ...], Hypothesis]()
-            has_words = any(char.isalpha() for at, word in enumerate(sentence) if at not in copied for char in word)
-            own = (
-                targets if has_words else [[masked(word) if at in copied else word for at, word in enumerate(sentence)]]
-            )
-            for target, (score, attention) in zip(own, self._forced(sentence, own), strict=True):
-                links = _links(target, attention, copied) if has_words else list(range(len(sentence)))
-                words, sources = _unmasked(target, sentence, links, terms)
-                found.setdefault(tuple(words), Hypothesis(words, score, sources))
-            lists.append(list(found.values()))
-        return lists
+        searched = zip(sentences, self._searched(sentences, beam), strict=True)
+        return [self._hypotheses(sentence, targets, terms) for sentence, targets in searched]
+
+    def _hypotheses(self, sentence: Sequence[str], targets: list[list[str]], terms: Terms) -> list[Hypothesis]:
+        """Score, align and unmask the translations of one sentence."""
+        copied, found = self._copied(sentence), dict[tuple[str, ...], Hypothesis]()
+        has_words = any(char.isalpha() for at, word in enumerate(sentence) if at not in copied for char in word)
+        if not has_words:
+            targets = [[masked(word) if at in copied else word for at, word in enumerate(sentence)]]
+        for target, (score, attention) in zip(targets, self._forced(sentence, targets), strict=True):
+            links = _links(target, attention, copied) if has_words else list(range(len(sentence)))
+            words, sources = _unmasked(target, sentence, links, terms)
+            found.setdefault(tuple(words), Hypothesis(words, score, sources))
+        return list(found.values())
 
     def greedy(self, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
         """Translate quickly: greedily, with copied words in the source's order, and only a long sentence's start."""
@@ -127,7 +128,7 @@ def _padded(text: Text, sentences: Ints) -> Ints:
     """Return some sentences as the rows of a table, each followed by END."""
     lengths = text.lengths[sentences]
     table = np.full((len(sentences), lengths.max() + 1), PADDING)
-    table[ranges(0, lengths)] = text.tokens[ranges(text.offsets[sentences], lengths)[1]]
+    table[ranges(0, lengths)] = text.chosen(sentences).tokens
     table[np.arange(len(sentences)), lengths] = END
     return table
 

@@ -47,6 +47,11 @@ class Point:
 class Curve(list[Point]):
     """The checkpoints so far."""
 
+    @classmethod
+    def of(cls, rows: list[list[float]]) -> "Curve":
+        """Return the curve that has these updates, loss and score at each checkpoint."""
+        return cls(Point(number, int(updates), loss, score) for number, (updates, loss, score) in enumerate(rows, 1))
+
     @property
     def best(self) -> Point:
         """The first checkpoint with the highest dev score."""
@@ -102,7 +107,7 @@ class Trainer:
         tensors = [*self.network.parameters(), *self._optimiser.state(), self._recent, self._best, self._curve]
         state = State({str(number): tensor.detach() for number, tensor in enumerate(tensors)})
         done = checkpoint.resume(state)
-        self.curve += (Point(n, int(row[0]), *row[1:]) for n, row in enumerate(self._curve[:done].tolist(), 1))
+        self.curve = Curve.of(self._curve[:done].tolist())
         for number in range(done, self._settings.max_checkpoints):
             if self.curve.has_converged(self._settings.patience):
                 break
