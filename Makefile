@@ -43,11 +43,12 @@ pytest: setup
 # The two GPU targets install nothing: without `make setup`, any $(PYTHON) that has torch, Triton, NumPy and Numba will
 # do, with pytest for the tests.
 GPU_PYTHON = PYTHONPATH=".$${PYTHONPATH:+:$$PYTHONPATH}" $(if $(wildcard $(VENV)/installed),$(BIN)/python,$(PYTHON))
-GPU_TESTS := kernels devices models pr pitman_yor best_labels phrase_labels
+GPU_TESTS := $(patsubst %,tests/cluster/test_%.py,kernels devices models pr pitman_yor best_labels phrase_labels) \
+	tests/cluster/pcfg/test_inside.py tests/scorers/transformer/test_learner.py
 
 # ARGS go to pytest.
 test-gpu:
-	$(GPU_PYTHON) -m pytest $(GPU_TESTS:%=tests/cluster/test_%.py) tests/cluster/pcfg/test_inside.py $(ARGS)
+	$(GPU_PYTHON) -m pytest $(GPU_TESTS) $(ARGS)
 
 # It makes its own corpus unless TANAKA names a folder for the real one. ARGS go to the script.
 bench-gpu:

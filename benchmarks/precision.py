@@ -33,11 +33,11 @@ def main() -> None:
         trainers = {name: Trainer(corpus, None, own, 1, torch.device("cpu")) for name, own in settings.items()}
         batches, times = trainers["bf16"].batches(0)[:UPDATES], {name: [] for name in trainers}
         for trainer in trainers.values():
-            trainer.prepare(batches, 0)
+            trainer.learner.prepare(batches, 0)
         for batch in batches:
             for name, trainer in trainers.items():
                 began = time.process_time()
-                trainer.update(batch, 0.1)
+                trainer.learner.update(batch, 0.1)
                 times[name].append(time.process_time() - began)
         half, full = (1000 * statistics.median(own) for own in times.values())
         print(f"Width {width}: {half:.0f} ms in bfloat16, {full:.0f} ms in float32, {full / half:.2f} times as fast")

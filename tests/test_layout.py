@@ -12,7 +12,7 @@ ENTRY_POINTS = {"train", "translate", "label", "parse", "evaluate", "compare", "
 
 # A package imports only from those on earlier lines.
 LAYERS = [
-    {"__init__", "errors", "arrays", "progress", "jit", "collector", "memory"},
+    {"__init__", "errors", "arrays", "progress", "jit", "collector", "memory", "precision"},
     {"parts", "spill"},
     {"piecewise"},
     {"formats"},

@@ -5,11 +5,10 @@ import logging
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
-from typing import Any
 
 import torch
 
@@ -23,6 +22,7 @@ from induce.cluster.kernels.streamed import StreamedKernel
 from induce.cluster.shard import Shard
 from induce.errors import InputError
 from induce.memory import available_bytes
+from induce.precision import full_precision
 
 log = logging.getLogger(__name__)
 
@@ -213,30 +213,12 @@ class Backend:
         if switched:
             torch.use_deterministic_algorithms(True)
         try:
-            with _full_float32_precision():
+            with full_precision():
                 yield
         finally:
             torch.set_num_threads(before)
             if switched:
                 torch.use_deterministic_algorithms(False)
-
-
-@contextmanager
-def _full_float32_precision() -> Iterator[None]:
-    """Keep matrix products from rounding to TF32 or bfloat16, whatever the calling program has allowed."""
-    # From torch 2.9 each library has a setting of its own, which the overall one overwrites.
-    libraries: list[Any] = [torch.backends.cuda.matmul, getattr(torch.backends.mkldnn, "matmul", None)]
-    own = [(library, library.fp32_precision) for library in libraries] if libraries[1] else []
-    overall = "highest"
-    with suppress(RuntimeError):  # raised if a library's setting differs from the overall one
-        overall = torch.get_float32_matmul_precision()
-    torch.set_float32_matmul_precision("highest")
-    try:
-        yield
-    finally:
-        torch.set_float32_matmul_precision(overall)
-        for library, precision in own:
-            library.fp32_precision = precision
 
 
 def free_bytes(device: torch.device) -> int:

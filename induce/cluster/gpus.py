@@ -1,4 +1,4 @@
-"""Choosing a GPU: which ones this build of torch supports, which is least busy, and detecting out of memory."""
+"""Using a GPU: which ones this build of torch supports, which is least busy, copying to one, and when one is full."""
 
 import getpass
 import hashlib
@@ -11,6 +11,9 @@ from itertools import count
 from pathlib import Path
 
 import torch
+from torch import Tensor
+
+from induce.arrays import Floats, Ints
 
 
 def gpu_problem(number: int) -> str | None:
@@ -60,6 +63,12 @@ def _lock_least_busy(gpus: list[int], held: ExitStack) -> int:
         with suppress(Timeout):
             held.enter_context(FileLock(folder / f"{visible}-{gpu}-{job}.lock", timeout=0))
             return gpu
+
+
+def on_device(values: Ints | Floats, device: torch.device) -> Tensor:
+    """Start to copy an array to a device, without waiting for the work that is queued there."""
+    tensor = torch.from_numpy(values)
+    return tensor.contiguous().pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:

@@ -77,7 +77,7 @@ class ScorerFitting:
         training = TrainingPairs(sample.pairs(), word_classes, self._seed, str(self._backend.device))
 
         def fitted(model: type[SecondPassModel]) -> Arrays:
-            with self._backend.repeatable():
+            with self._backend.in_use(f"Free it for {model.kind} of rescoring.models"), self._backend.repeatable():
                 return model.fit(training, **settings.options.get(model.kind, {})).save()
 
         def stored(model: type[SecondPassModel]) -> Arrays:

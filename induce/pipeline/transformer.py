@@ -18,9 +18,10 @@ from induce.metrics.translation import Scorer
 from induce.pipeline.job import Job
 from induce.run import files
 from induce.run.cache import digest
+from induce.scorers.transformer.learner import precision_of
 from induce.scorers.transformer.model import Transformer
 from induce.scorers.transformer.synthetic import Synthesiser
-from induce.scorers.transformer.training import Curve, Point, Trainer, precision_of
+from induce.scorers.transformer.training import Curve, Point, Trainer
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,9 @@ def transformer_stage(job: Job, metrics: dict[str, Any]) -> None:
     checkpoint, drawn = job.run / files.CHECKPOINTS / f"{files.TRANSFORMER_CHECKPOINT}{key[:16]}.npz", list[Point]()
     device = job.backend.device
     build = partial(_trained, job, synthesiser, Checkpoint(checkpoint), drawn)
-    arrays = job.cache.arrays("transformer", [key, device.type, str(precision_of(config.transformer, device))], build)
+    with job.backend.in_use("Lower transformer.batch_size"):
+        precision = str(precision_of(config.transformer, device))
+        arrays = job.cache.arrays("transformer", [key, device.type, precision], build)
     write_arrays(job.run / files.TRANSFORMER, under("model", arrays))
 
     curve = Curve.of(arrays["curve"].tolist())
@@ -88,7 +91,7 @@ def _trained(job: Job, synthesiser: Synthesiser | None, checkpoint: Checkpoint, 
         return float(metric.smoothed(metric.by_sentence(translations).sum(axis=0)))
 
     threads = 1 if config.deterministic else backend.workers
-    with backend.in_use("Lower transformer.batch_size"), backend.repeatable(threads):
+    with backend.repeatable(threads):
         trainer = Trainer(job.dataset.train, synthesiser, config.transformer, config.seed, backend.device)
         for point in trainer.train(dev_score, checkpoint):
             log.info("Checkpoint %d: loss %.3f, dev %s %.2f", point.checkpoint, point.loss, metric.title, point.score)

@@ -87,7 +87,7 @@ class Cache:
                 with FileLock(self.folder / "locks" / "gitignore"):
                     if not (self.folder / ".gitignore").exists():
                         write_lines(self.folder / ".gitignore", _GITIGNORE)
-                stack.enter_context(FileLock(self.folder / "locks" / f"{stage}-{key[:2]}"))
+                stack.enter_context(FileLock(self.folder / "locks" / path.stem))
             except OSError as error:
                 log.warning("Going on without the cache: %s", error)
                 return build()
@@ -124,4 +124,5 @@ class Cache:
             room -= status.st_size
             if room < 0:
                 entry.unlink(missing_ok=True)
+                (entry.parent / "locks" / entry.stem).unlink(missing_ok=True)
         write_arrays(path, arrays, compressed=False)

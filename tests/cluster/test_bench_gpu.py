@@ -57,11 +57,13 @@ def make_bare(tmp_path):
     return run
 
 
-def test_the_gpu_benchmark_runs_with_four_packages_and_no_corpus(make_bare):
+def test_the_gpu_benchmark_runs_with_four_packages_and_no_corpus(make_bare, tmp_path):
     device = "cuda" if torch.cuda.is_available() else "cpu"  # where conftest.py has chosen Triton's interpreter
-    output = make_bare("bench-gpu", f"--device {device} --pairs 2 --edges 200 --iterations 1 --nonterminals 3")
+    sizes = "--pairs 2 --edges 200 --iterations 1 --nonterminals 3 --widths 8"
+    printed = make_bare("bench-gpu", f"--device {device} {sizes} --output {tmp_path}/tables.md")
+    assert (output := (tmp_path / "tables.md").read_text()) in printed
     models = "EM", "VB", "PR", "PitmanYor", "AgreeDirection", "AgreeLanguage", "BestLabels", "PhraseLabels"
-    for row in (*models, "16 restarts", "3 nonterminals"):
+    for row in (*models, "16 restarts", "3 nonterminals", "Width 8, 1,024 positions", "2 pairs"):
         assert f"\n| {row} | " in output
     assert int(re.search(r"\| EM on (\d+) edges, enlarged \| .*% of the bandwidth", output)[1]) >= 200
 
@@ -74,7 +76,7 @@ def test_the_gpu_tests_start_with_those_and_pytest(make_bare):
 
 def test_make_test_gpu_has_each_file_with_a_case_for_a_gpu():
     listed = subprocess.run(["make", "-n", "test-gpu"], cwd=ROOT, capture_output=True, text=True, check=True).stdout
-    files = (ROOT / "tests/cluster").rglob("test_*.py")
+    files = (ROOT / "tests").rglob("test_*.py")
     having = {
         str(path.relative_to(ROOT)) for path in files if re.search(r"\nfrom .*(BACKENDS|NO_GPU)", path.read_text())
     }

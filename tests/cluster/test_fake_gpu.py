@@ -206,3 +206,9 @@ def test_a_fit_keeps_tf32_out_and_puts_the_callers_setting_back(setting):
         setattr(matmul, *setting)
         fit(EM, random_graph(), FUSED, 3, 1, watch=lambda *_: seen.append(matmul.allow_tf32))
         assert seen == [False] and getattr(matmul, setting[0]) == setting[1]
+
+
+def test_cudnn_is_kept_from_the_tf32_that_it_uses_by_default():
+    with FUSED.repeatable():
+        assert not torch.backends.cudnn.allow_tf32
+    assert torch.backends.cudnn.allow_tf32

@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from induce.arrays import Ints, offsets_of
+from induce.cluster.gpus import on_device
 from induce.cluster.pcfg.batch import Batch, Gradients, Posteriors, padded_spans, padded_tokens, word_spans
 
 
@@ -29,12 +30,6 @@ def posteriors(batch: Batch) -> Posteriors[Tensor]:
     marginals = found.scores.index_fill(0, on_device(word_spans(batch.lengths), batch.root.device), 1)
     labelled = chart.cells[chart.layout.row_of_span]
     return Posteriors(found.log_likelihoods, marginals, labelled, batch.emissions * found.emissions)
-
-
-def on_device(values: Ints, device: torch.device) -> Tensor:
-    """Start to copy an array to a device, without waiting for the work that is queued there."""
-    tensor = torch.from_numpy(values)
-    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
 class _Layout:

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 from induce.arrays import Ints, Mask, ranges
+from induce.cluster.gpus import on_device
 from induce.cluster.pcfg.batch import Batch
-from induce.cluster.pcfg.batched import on_device
 
 
 def log_likelihood(batch: Batch, trees: Mask) -> Tensor:

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from induce.arrays import Floats, Ints, Mask
 from induce.cluster.backend import Backend
+from induce.cluster.gpus import on_device
 from induce.cluster.pcfg import bracketed, inside
-from induce.cluster.pcfg.batched import on_device
 from induce.cluster.pcfg.lexicon import Lexicon
 from induce.cluster.pcfg.network import Network, Tables
 from induce.cluster.pcfg.parser import Parser

@@ -143,6 +143,8 @@ class Encoder:
         """Run the model on a batch of windows."""
         import torch  # late, since labelling without an encoder does without it
 
+        from induce.precision import full_precision
+
         # Put each window's pieces between [CLS] and [SEP], and pad.
         tokenizer, device = self.tokenizer, self.model.device
         rows = [pieces.between(start, end) for start, end in windows[:, [START, END]].tolist()]
@@ -151,7 +153,7 @@ class Encoder:
         ids = np.full(mask.shape, tokenizer.pad_token_id)
         ids[mask] = np.concatenate([np.r_[tokenizer.cls_token_id, row, tokenizer.sep_token_id] for row in rows])
 
-        with torch.inference_mode():
+        with torch.inference_mode(), full_precision():
             inputs = {"input_ids": torch.from_numpy(ids), "attention_mask": torch.from_numpy(mask).long()}
             return self.model(**{key: value.to(device) for key, value in inputs.items()}, **wanted)
 

@@ -24,7 +24,7 @@ class Adam:
         """Return the live tensors that the next step depends on."""
         return [*self._means, *self._squares, *self._steps]
 
-    def step(self, gradients: list[Tensor], rate: float) -> None:
+    def step(self, gradients: list[Tensor], rate: float | Tensor) -> None:
         """Update the parameters in place, given their gradients and the learning rate."""
         _step([each.data for each in self._parameters], gradients, self._means, self._squares, [], self._steps, lr=rate)
 

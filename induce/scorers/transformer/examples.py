@@ -1,7 +1,6 @@
 """Sentence pairs as the Transformer is trained on them: masked, split into subwords, and packed into batches."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,18 +8,11 @@ from induce.arrays import Ints, distinct, ranges
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.text import Text
 from induce.corpus.text.tokens import GLUE
-from induce.scorers.transformer.subwords import END, PADDING, Subwords, masked
+from induce.scorers.transformer.batch import END, PADDING, Batch
+from induce.scorers.transformer.subwords import Subwords, masked
 
 _MASKED_RARE_WORDS = 0.02  # for each pair. They teach COPY to a corpus that has no placeholders
 _PACKED_TOGETHER = 256  # pairs
-
-
-class Batch(NamedTuple):
-    """Rows of several pairs each. Every sentence is followed by END, and a row ends in padding."""
-
-    source: Ints  # [rows, source positions]
-    target: Ints  # [rows, target positions]
-    aligned: Ints  # [2, rows, target positions]: the source positions [start, end) of the aligned word, if there is one
 
 
 @dataclass(frozen=True, eq=False)

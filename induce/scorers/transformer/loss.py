@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from induce.scorers.transformer.subwords import PADDING
+from induce.scorers.transformer.batch import PADDING
 
 
 class CrossEntropy(torch.autograd.Function):

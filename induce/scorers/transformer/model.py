@@ -15,8 +15,9 @@ from induce.corpus.text.tokens import GLUE
 from induce.decode.extra_phrases import Terms
 from induce.decode.search import MAX_PIECE, Sources
 from induce.formats.storage.archive import prefixed, under
+from induce.scorers.transformer.batch import END, PADDING
 from induce.scorers.transformer.hypotheses import Hypothesis
-from induce.scorers.transformer.subwords import COPY_MARK, END, PADDING, Subwords, masked
+from induce.scorers.transformer.subwords import COPY_MARK, Subwords, masked
 
 if TYPE_CHECKING:
     from induce.scorers.transformer.network import Network

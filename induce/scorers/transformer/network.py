@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from induce.arrays import Arrays
-from induce.scorers.transformer.subwords import END, UNKNOWN
+from induce.scorers.transformer.batch import END, UNKNOWN
 
 _SLOPES = 1.0, 0.5, 0.125, 0.0  # for each head, how much self-attention's scores fall with each position of distance
 _HEADS = len(_SLOPES)
@@ -25,15 +25,19 @@ _FEED_FORWARD = 2  # its width, as a multiple of the model's
 
 
 class Dropout(nn.Module):
-    """Dropout whose masks are random slices of one long mask. On a CPU, drawing each anew doubles a step's time."""
+    """Dropout. A CPU's masks are random slices of one long mask, since drawing each anew doubles a step's time."""
 
     def redraw(self, rate: float, size: int, device: torch.device, dtype: torch.dtype) -> None:
-        """Draw the long mask, for tensors of up to `size` entries."""
-        self._mask = ((torch.rand(2 * size, device=device) >= rate) / (1 - rate)).to(dtype)
+        """Set the rate, and on a CPU draw the long mask, for tensors of up to `size` entries."""
+        self._rate = rate
+        if device.type == "cpu":
+            self._mask = ((torch.rand(2 * size) >= rate) / (1 - rate)).to(dtype)
 
     def forward(self, values: Tensor) -> Tensor:
         if not self.training:
             return values
+        if not values.is_cpu:
+            return functional.dropout(values, self._rate)
         start = int(torch.randint(len(self._mask) - values.numel(), ()))
         return values * self._mask[start : start + values.numel()].view_as(values)
 

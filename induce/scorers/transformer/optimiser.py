@@ -32,7 +32,7 @@ class Optimiser:
         """Return the live tensors that the next step depends on."""
         return [*self._momenta, *self._adam.state()]
 
-    def minimise(self, loss: Tensor, rate: float) -> None:
+    def minimise(self, loss: Tensor, rate: Tensor) -> None:
         """Take one step down the gradient of a loss."""
         parameters = [*self._others, *chain.from_iterable(self._groups)]
         gradients = torch.autograd.grad(loss, parameters)
@@ -43,10 +43,10 @@ class Optimiser:
             for matrices, momentum in zip(self._groups, self._momenta, strict=True):
                 gradient = torch.stack(list(islice(remaining, len(matrices))))
                 momentum.lerp_(gradient, 1 - _MOMENTUM)
-                steps = _orthogonalised(gradient.lerp_(momentum, _MOMENTUM).to(self._dtype)).float()
-                size = rate * _ADAM_STEP * math.sqrt(max(matrices[0].shape))
+                steps = _orthogonalised(gradient.lerp_(momentum, _MOMENTUM).to(self._dtype))
+                size = rate * (_ADAM_STEP * math.sqrt(max(matrices[0].shape)))
                 torch._foreach_mul_(matrices, 1 - rate * self._decay)
-                torch._foreach_add_(matrices, list(steps), alpha=-size)
+                torch._foreach_sub_(matrices, list(steps.float().contiguous() * size))
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:

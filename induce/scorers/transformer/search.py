@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from induce.arrays import Floats, Ints
+from induce.scorers.transformer.batch import COPY, END, PADDING, UNKNOWN
 from induce.scorers.transformer.network import Network
-from induce.scorers.transformer.subwords import COPY, END, PADDING, UNKNOWN
 
 _LONGEST_RATIO, _LONGEST_EXCESS = 2, 10  # a translation has at most ratio * source subwords + excess
 

@@ -19,8 +19,8 @@ from induce.corpus.text.protected_tokens import is_number, keys_of
 from induce.corpus.text.text import Text
 from induce.corpus.text.tokens import GLUE
 from induce.formats.storage.archive import pack_strings, unpack_strings
+from induce.scorers.transformer.batch import COPY, END, PADDING, UNKNOWN
 
-PADDING, END, UNKNOWN, COPY = range(4)
 COPY_MARK = "\ue000"  # how COPY is written. It is from Unicode's private use area
 _WORD_START = "▁"  # SentencePiece's mark, which it cannot tell from the same character in a text
 _UNSPELLABLE = frozenset((COPY_MARK, _WORD_START, " "))  # a glossary term's placeholder has a space

@@ -18,12 +18,12 @@ from induce.cluster.checkpoint import Checkpoint, State
 from induce.corpus.parallel import ParallelCorpus
 from induce.progress import progress
 from induce.run.config.transformer import TransformerConfig
-from induce.scorers.transformer.examples import Batch, Examples
-from induce.scorers.transformer.loss import CrossEntropy, alignment_loss
+from induce.scorers.transformer.batch import Batch
+from induce.scorers.transformer.examples import Examples
+from induce.scorers.transformer.learner import Learner
 from induce.scorers.transformer.model import Transformer
 from induce.scorers.transformer.network import Network
-from induce.scorers.transformer.optimiser import Optimiser
-from induce.scorers.transformer.subwords import COPY, UNKNOWN, Subwords
+from induce.scorers.transformer.subwords import Subwords
 from induce.scorers.transformer.synthetic import Synthesiser
 
 log = logging.getLogger(__name__)
@@ -62,17 +62,6 @@ class Curve(list[Point]):
         return bool(self) and len(self) - self.best.checkpoint >= patience
 
 
-def precision_of(settings: TransformerConfig, device: torch.device) -> torch.dtype:
-    """Return the precision of training. `auto` is bfloat16 only with instructions for it, as it is slower without."""
-    if settings.precision != "auto":
-        is_half = settings.precision == "bf16"
-    elif device.type == "cuda":
-        is_half = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        is_half = torch.cpu._is_avx512_bf16_supported()
-    return torch.bfloat16 if is_half else torch.float32
-
-
 class Trainer:
     """A Transformer in training. Random choices follow from the seed and the checkpoint, so it resumes exactly."""
 
@@ -93,10 +82,9 @@ class Trainer:
         fewest, most = (round(updates * self.batch_size / usual) for updates in (_FEWEST_UPDATES, _MOST_UPDATES))
         self._interval = min(max(len(self._pairs), fewest), most)  # real pairs between two checkpoints
 
-        self.dtype = precision_of(settings, device)
         torch.manual_seed(seed)
         self.network = Network(len(self.subwords), self.subwords.outputs, settings.width, settings.layers).to(device)
-        self._optimiser = Optimiser(self.network, settings.weight_decay, self.dtype)
+        self.learner = Learner(self.network, settings, self.batch_size)
         weights = torch.nn.utils.parameters_to_vector(self.network.parameters()).detach()
         self._recent, self._best = weights.new_zeros(settings.average, len(weights)), weights
         self._curve = torch.zeros(settings.max_checkpoints, 3, dtype=torch.float64)  # `Point`s, but for their numbers
@@ -104,7 +92,7 @@ class Trainer:
 
     def train(self, dev_score: Callable[[Transformer], float], checkpoint: Checkpoint) -> Iterator[Point]:
         """Go on from a stored checkpoint, if there is one, and yield each new point of the curve."""
-        tensors = [*self.network.parameters(), *self._optimiser.state(), self._recent, self._best, self._curve]
+        tensors = [*self.learner.state(), self._recent, self._best, self._curve]
         state = State({str(number): tensor.detach() for number, tensor in enumerate(tensors)})
         done = checkpoint.resume(state)
         self.curve = Curve.of(self._curve[:done].tolist())
@@ -116,7 +104,7 @@ class Trainer:
                 self.network.parameters()
             ).detach()
             mean = self._recent[: number + 1].mean(dim=0)
-            with self._autocast():
+            with self.learner.autocast():
                 score = dev_score(self._with_weights(mean))
             self.curve.append(point := Point(number + 1, updates, loss, score))
             self._curve[number] = torch.tensor([updates, loss, score], dtype=torch.float64)
@@ -139,9 +127,6 @@ class Trainer:
     def _random(self, *key: int) -> np.random.Generator:
         return np.random.default_rng((self._seed, *key))
 
-    def _autocast(self) -> torch.autocast:
-        return torch.autocast(self.network.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
-
     def batches(self, number: int) -> list[Batch]:
         """Return the batches that lead from so many checkpoints to the next. Synthetic pairs are new each time."""
         start, size = number * self._interval, len(self._pairs)
@@ -154,36 +139,17 @@ class Trainer:
         generator = self._random(3, number)
         return Examples.of(corpus, self.subwords, generator).batches(self._widths, self.batch_size, generator)
 
-    def prepare(self, batches: list[Batch], number: int) -> None:
-        """Draw the dropout for the batches that follow so many checkpoints."""
-        torch.manual_seed(self._random(4, number).integers(2**63))
-        largest = max(max(batch.source.size, batch.target.size) for batch in batches) * self._settings.width
-        self.network.dropout.redraw(self._settings.dropout, largest, self.network.device, self.dtype)
-
     def _pass(self, number: int, is_timed: bool) -> tuple[int, float]:
         """Train up to the next checkpoint. Return the number of updates so far, and the mean cross-entropy."""
         batches, before = self.batches(number), self.curve[-1].updates if self.curve else 0
-        self.prepare(batches, number)
+        self.learner.prepare(batches, int(self._random(4, number).integers(2**63)))
         total, times = torch.zeros((), device=self.network.device), [time.monotonic()]
         for update, batch in enumerate(progress(batches, "Training the Transformer", "updates"), before + 1):
-            total += self.update(batch, min(update / _WARM_UP, math.sqrt(_WARM_UP / update)))
+            total += self.learner.update(batch, min(update / _WARM_UP, math.sqrt(_WARM_UP / update)))
             times.append(time.monotonic())
             if is_timed and update - before == min(_TIMED_UPDATES, len(batches)):
                 self._log_duration(float(np.median(np.diff(times))) * len(batches), number)
         return before + len(batches), total.item() / sum(np.count_nonzero(batch.target) for batch in batches)
-
-    def update(self, batch: Batch, rate: float) -> Tensor:
-        """Take one step at a share of the highest learning rate, and return the batch's summed cross-entropy."""
-        source, target, (start, end) = (torch.as_tensor(part, device=self.network.device) for part in batch)
-        is_dropped = (torch.rand(target.shape, device=target.device) < self._settings.word_dropout) & (target > COPY)
-        with self._autocast():
-            decoded = self.network(source, target.masked_fill(is_dropped, UNKNOWN))
-            logits = self.network.logits(decoded.states.flatten(0, 1))
-        outputs, smoothing = self.network.predictable(target).flatten(), self._settings.label_smoothing
-        cross_entropy: Tensor = CrossEntropy.apply(logits, outputs, smoothing)  # type: ignore[no-untyped-call]
-        loss = (cross_entropy + alignment_loss(decoded.alignment, start, end)) / self.batch_size
-        self._optimiser.minimise(loss, rate * self._settings.learning_rate)
-        return cross_entropy.detach()
 
     def _log_duration(self, seconds: float, done: int) -> None:
         if self.network.device.type != "cpu":

@@ -9,8 +9,9 @@ from induce.corpus.occurrences import Labelling, find_occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.sample import sample_corpus
 from induce.corpus.text.text import Text
+from induce.scorers.transformer.batch import COPY, END, PADDING
 from induce.scorers.transformer.examples import Examples
-from induce.scorers.transformer.subwords import COPY, END, PADDING, Subwords
+from induce.scorers.transformer.subwords import Subwords
 from induce.scorers.transformer.synthetic import Synthesiser
 
 

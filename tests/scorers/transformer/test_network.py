@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
+from induce.scorers.transformer.batch import COPY, END, PADDING
 from induce.scorers.transformer.loss import CrossEntropy
 from induce.scorers.transformer.network import Dropout, Network
 from induce.scorers.transformer.optimiser import _orthogonalised
 from induce.scorers.transformer.search import beam_search, forced
-from induce.scorers.transformer.subwords import COPY, END, PADDING
 
 
 @pytest.fixture(scope="module")
