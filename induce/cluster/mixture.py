@@ -12,13 +12,15 @@ grow with the number of clusterings.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
-from induce.arrays import Floats, Ints
+from induce.arrays import Floats, Ints, offsets_of
 from induce.cluster.backend import Backend
 from induce.cluster.factored import for_each_restart, share_of
 from induce.cluster.kernels.interface import Edges, Posterior
@@ -61,7 +63,7 @@ class Mixture:
     """A batch of restarts of a weighted naive Bayes mixture. Its state is `counts`, [restarts, values, clusters]."""
 
     def __init__(self, design: Design, counts: Floats, backend: Backend) -> None:
-        restarts, values, clusters = counts.shape
+        restarts, _, clusters = counts.shape
         self._design, rows = design, len(design.edges.row_values)
 
         # This process's shard of the edges, and a kernel for it.
@@ -78,9 +80,9 @@ class Mixture:
         self._weights = torch.as_tensor(design.weights, device=home)[:, None]  # [values, 1]
         self._outcomes = torch.as_tensor(design.sizes.repeat(design.sizes), device=home)[:, None]  # its slot's size
         self._row_counts = torch.as_tensor(design.edges.row_counts(), device=home)
-        indices, ones = torch.as_tensor(design.membership), torch.ones(design.membership.shape[1], dtype=torch.float64)
-        membership = torch.sparse_coo_tensor(indices, ones, (values, rows), check_invariants=True).to(home)
-        self._rows_to_values, self._values_to_rows = membership.coalesce(), membership.t().coalesce()
+        value, row = design.membership
+        self._rows_to_values = _summing(row, value, home, backend.dtype)
+        self._values_to_rows = _summing(value, row, home, backend.dtype)
 
     def step(self) -> None:
         self.e_step(self.m_step())
@@ -94,7 +96,7 @@ class Mixture:
         """Replace the counts by the expected counts under the weighted log-probabilities from `m_step`."""
         row_factors, _ = self._row_factors(logs)
         row_sums = self.shard.sum(self._kernel.expect(self._ones.fill_(1), row_factors))
-        self.counts = for_each_restart(self._rows_to_values.mm, row_sums).contiguous()
+        self.counts = for_each_restart(self._rows_to_values, row_sums).double().contiguous()
 
     def describe(self) -> tuple[Tensor, Posterior]:
         """Return the objective, as [restarts], and the posteriors of all processes' edges."""
@@ -108,6 +110,16 @@ class Mixture:
 
     def _row_factors(self, logs: Tensor) -> tuple[Tensor, Tensor]:
         """Return G with each row scaled to a maximum of 1, and the amount by which that lowers the sum of n log Z."""
-        row_logs = for_each_restart(self._values_to_rows.mm, logs).contiguous()  # [restarts, rows, clusters]
+        row_logs = for_each_restart(self._values_to_rows, logs).contiguous()  # [restarts, rows, clusters]
         peaks = row_logs.amax(dim=2, keepdim=True)
         return (row_logs - peaks).clamp_(min=_LEAST_LOG).exp_(), (peaks[..., 0] * self._row_counts).sum(dim=1)
+
+
+def _summing(member: Ints, group: Ints, device: torch.device, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
+    """Return a function that sums a table's rows by group, where row `member[i]` is in `group[i]`.
+
+    It is the product with a sparse matrix of ones, for which `embedding_bag` is several times as fast on a CPU.
+    """
+    members = torch.as_tensor(member[group.argsort(kind="stable")], device=device)
+    starts = torch.as_tensor(offsets_of(np.bincount(group))[:-1], device=device)
+    return lambda table: embedding_bag(members, table.to(dtype).contiguous(), starts, mode="sum")

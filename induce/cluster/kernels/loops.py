@@ -2,7 +2,7 @@
 
 Rows of every table are padded with zeros to a whole number of SIMD vectors. The length of the tuple `shape[0]` is the
 number of vectors in a row, and that of `shape[1]` the number of slots: tuple lengths are part of a function's
-type, so the compiler sees both as constants and unrolls those loops.
+type, so the compiler sees both as constants, and keeps a whole row in registers.
 
 Edges go through in tiles that fit the first-level cache. Each step of the work is its own short loop over a
 tile, so the processor overlaps many edges instead of waiting for one edge's sum and division.
@@ -13,10 +13,11 @@ The arguments, with `size` for the padded number of clusters:
     rows                        [edges, slots]
     factors                     F, float32 [phrases, size]
     row_factors                 G, float32 [rows, size]
+    partial_sums                float32 [rows, size]: all 0 between calls
     row_sums                    float64 [rows, size]
     joint, normalisers          float32 [TILE, size] and [TILE]: F prod G for the edges of one tile, and its sums Z
 
-`load`, `store` and `item` take an index into the flattened array.
+`load`, `prefetch` and `item` take an index into the flattened array.
 """
 
 import math
@@ -32,12 +33,14 @@ from induce.cluster.kernels.simd import (
     item,
     largest,
     load,
+    load_row,
     log,
     maximum,
     narrow,
     odd,
     prefetch,
-    store,
+    store_row,
+    times,
     total,
     widen,
 )
@@ -47,7 +50,12 @@ Shape = tuple[tuple[int, ...], tuple[int, ...]]
 
 TILE = 64
 _AHEAD = 16  # the prefetch distance, in edges
-_SMALLEST_SAFE, _LARGEST_SAFE = 1e-20, 1e30  # the range of Z in which a float32 product is trusted
+_FREQUENT_INTERVAL = 16 * TILE  # edges
+_CACHE_LINE = 16  # float32 numbers
+_SMALLEST_SAFE, _LARGEST_SAFE = (
+    np.float32(1e-20),
+    np.float32(1e30),
+)  # the range of Z in which a float32 product is trusted
 
 
 @compiled
@@ -72,30 +80,23 @@ def fill_tile(
     normalisers: Floats,
 ) -> float:
     """Fill `joint` and `normalisers` for edges [start, end), so that their ratio is q. Return sum n log Z."""
-    size, slots = len(shape[0]) * WIDTH, len(shape[1])
+    vectors, size, slots = shape[0], len(shape[0]) * WIDTH, len(shape[1])
 
     # Multiply each edge's factors, while those of a later edge are fetched.
-    unsafe = False
     for edge in range(start, end):
-        ahead = min(edge + _AHEAD, len(phrase) - 1)
-        for at in range(0, size, 2 * WIDTH):
-            prefetch(factors, item(phrase, ahead) * size + at)
-            for slot in range(slots):
-                prefetch(row_factors, item(rows, ahead * slots + slot) * size + at)
-        own = item(phrase, edge) * size
-        sums = broadcast(np.float32(0))
-        for at in range(0, size, WIDTH):
-            product = load(factors, own + at)
-            for slot in range(slots):
-                product = product * load(row_factors, item(rows, edge * slots + slot) * size + at)
-            store(joint, (edge - start) * size + at, product)
-            sums = sums + product
-        normaliser = total(sums)
-        normalisers[np.uint64(edge - start)] = normaliser
-        unsafe |= not _SMALLEST_SAFE < normaliser < _LARGEST_SAFE
+        product = load_row(factors, item(phrase, edge), vectors)
+        for slot in range(slots):
+            product = product * load_row(row_factors, item(rows, edge * slots + slot), vectors)
+        store_row(joint, edge - start, product)
+        normalisers[np.uint64(edge - start)] = total(product)
+        _prefetch_rows(shape, rows, min(edge + _AHEAD, len(phrase) - 1), row_factors)
+        for at in range(0, size, _CACHE_LINE):
+            prefetch(factors, (item(phrase, edge) + _AHEAD) * size + at)
 
     # Redo with logarithms any edge whose product left the safe range.
-    result = 0.0
+    result, unsafe = 0.0, 0
+    for at in range(end - start):
+        unsafe += not _SMALLEST_SAFE < item(normalisers, at) < _LARGEST_SAFE
     for edge in range(start, end if unsafe else start):
         if not _SMALLEST_SAFE < normalisers[edge - start] < _LARGEST_SAFE:
             target = joint[(edge - start) * size : (edge - start + 1) * size]
@@ -110,6 +111,15 @@ def fill_tile(
     for edge in range(whole, end):
         result += count[edge] * math.log(normalisers[edge - start])
     return result + float(total(logs))
+
+
+@inlined
+def _prefetch_rows(shape: Shape, rows: Ints, edge: int, table: Floats) -> None:
+    """Prefetch an edge's rows of a float32 table."""
+    size, slots = len(shape[0]) * WIDTH, len(shape[1])
+    for slot in range(slots):
+        for at in range(0, size, _CACHE_LINE):
+            prefetch(table, item(rows, edge * slots + slot) * size + at)
 
 
 @inlined
@@ -138,55 +148,71 @@ def expect_block(
     phrase: Ints,
     rows: Ints,
     count: Floats,
+    frequent_rows: Ints,
     factors: Floats,
     row_factors: Floats,
+    partial_sums: Floats,
     row_sums: Floats,
 ) -> None:
     """Sum n q for edges [first, last): by phrase over `factors`, and by row into `row_sums`.
 
-    Each row's sums must start at a power of two above twice its total. Adding then rounds every term to the same
-    precision, and a term whose last bit is set never ties. So the sums do not depend on their order, as with
-    `rounding_constants`.
+    Terms are added in float32, which halves the work and the traffic. Those partial sums join float64 totals before
+    they grow long: a phrase's after each tile, a frequent row's after some tiles, and any other row's after the block.
     """
-    size, slots = len(shape[0]) * WIDTH, len(shape[1])
-    joint, normalisers = aligned_zeros(TILE * size, np.float32), aligned_zeros(TILE, np.float32)
-    sums = aligned_zeros(size, np.float64)  # of n q, for the present phrase
-    saved = aligned_zeros(size, np.float32)
-    previous = -1  # the phrase of the edge before
+    vectors, size, slots = shape[0], len(shape[0]) * WIDTH, len(shape[1])
+    joint, scales = aligned_zeros(TILE * size, np.float32), aligned_zeros(TILE, np.float32)
+    zeros = load_row(joint, 0, vectors)
+    carried = widen(zeros)  # the sums of the tile's first phrase, from earlier tiles
     for start in range(first, last, TILE):
         end = min(start + TILE, last)
-        fill_tile(shape, start, end, phrase, rows, count, factors, row_factors, joint, normalisers)
+        fill_tile(shape, start, end, phrase, rows, count, factors, row_factors, joint, scales)
+        for at in range(end - start):
+            scales[np.uint64(at)] = np.float32(item(count, start + at)) / item(scales, at)
 
         # Sums are about to overwrite F. Save the factors of the last phrase, which may go on into the next tile.
-        final = item(phrase, end - 1)
-        for at in range(0, size, WIDTH):
-            store(saved, at, load(factors, final * size + at))
+        opening, final = item(phrase, start), item(phrase, end - 1)
+        saved = load_row(factors, final, vectors)
 
+        running, previous = zeros, opening
         for edge in range(start, end):
-            ahead = min(edge + 10, last - 1)
-            for slot in range(slots):
-                for at in range(0, size, WIDTH):
-                    prefetch(row_sums, item(rows, ahead * slots + slot) * size + at)
-
             # Add n q to its phrase: a running sum that each new phrase resets, as a branch would be hard to predict.
-            own = item(phrase, edge)
-            scale = broadcast(item(count, edge) / item(normalisers, edge - start))
-            keep = broadcast(np.float64(own == previous))
-            previous = own
-            for at in range(0, size, WIDTH):
-                term = widen(load(joint, (edge - start) * size + at)) * scale
-                running = load(sums, at) * keep + term
-                store(sums, at, running)
-                store(factors, own * size + at, narrow(running))
+            own, term = item(phrase, edge), times(load_row(joint, edge - start, vectors), item(scales, edge - start))
+            running, previous = times(running, np.float32(own == previous)) + term, own
+            store_row(factors, own, running)
 
-                # And to its row in each slot.
-                for slot in range(slots):
-                    place = item(rows, edge * slots + slot) * size + at
-                    store(row_sums, place, load(row_sums, place) + odd(term))
+            # And to its row in each slot.
+            for slot in range(slots):
+                row = item(rows, edge * slots + slot)
+                store_row(partial_sums, row, load_row(partial_sums, row, vectors) + term)
+            _prefetch_rows(shape, rows, min(edge + _AHEAD, last - 1), partial_sums)
 
-        if end < last and item(phrase, end) == final:  # the next tile still needs this phrase's factors
-            for at in range(0, size, WIDTH):
-                store(factors, final * size + at, load(saved, at))
+        # A phrase that spans tiles is summed over them in float64, and keeps its factors until its last.
+        whole = carried + widen(load_row(factors, opening, vectors))
+        store_row(factors, opening, narrow(whole))
+        carried = widen(zeros)
+        if end < last and item(phrase, end) == final:
+            carried = whole if final == opening else widen(running)
+            store_row(factors, final, saved)
+
+        if (end - first) % _FREQUENT_INTERVAL == 0:
+            for row in frequent_rows:
+                _move_sums(shape, row, partial_sums, row_sums)
+
+    for row in range(len(row_sums)):
+        _move_sums(shape, row, partial_sums, row_sums)
+
+
+@inlined
+def _move_sums(shape: Shape, row: int, partial_sums: Floats, row_sums: Floats) -> None:
+    """Add one row's partial sums to its totals, and clear them.
+
+    Each row's totals must start at a power of two above twice their final value. Adding then rounds every term to the
+    same precision, and a term whose last bit is set never ties. So the totals do not depend on the order of the blocks,
+    as with `rounding_constants`.
+    """
+    partial = load_row(partial_sums, row, shape[0])
+    store_row(row_sums, row, load_row(row_sums, row, shape[0]) + odd(widen(partial)))
+    store_row(partial_sums, row, times(partial, 0))
 
 
 @compiled

@@ -1,7 +1,8 @@
 """SIMD values for Numba: eight numbers that load, store and compute as one.
 
 Numba leaves short loops over clusters scalar, and vectorises sums only if it may reorder them. Explicit vectors
-are fast and add in one fixed order. LLVM lowers them for any processor.
+are fast and add in one fixed order. LLVM lowers them for any processor. A whole row of a table can be one vector too,
+for `times`, `total`, `largest`, `maximum`, `widen`, `narrow`, `odd` and the operators.
 
 Each function under `_primitive` emits LLVM instructions. Compiled code calls it with the arguments of the lambda
 above it, which gives the type of its result: `load(array, index)`, `total(value)`. Lanes also have + - * and /.
@@ -10,7 +11,8 @@ Numba's cache does not notice changes to this file: after editing it, delete `__
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -22,11 +24,11 @@ WIDTH = 8
 
 
 class Lanes(types.Type):
-    """The Numba type of `WIDTH` numbers of one dtype."""
+    """The Numba type of `WIDTH` numbers of one dtype, or of a multiple of that."""
 
-    def __init__(self, dtype: types.Type) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: types.Type, width: int = WIDTH) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
 
 
 @register_model(Lanes)
@@ -34,7 +36,7 @@ class _LanesModel(models.PrimitiveModel):
     """The data model that makes Numba hold `Lanes` as an LLVM vector."""
 
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), WIDTH))  # type: ignore[no-untyped-call]
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.width))  # type: ignore[no-untyped-call]
 
 
 def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
@@ -51,9 +53,9 @@ def _primitive(result: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any
     return define
 
 
-def _constant(kind: Any, value: float) -> Any:
+def _constant(kind: Any, value: float, width: int = WIDTH) -> Any:
     """Return an LLVM vector with one constant in every lane."""
-    return ir.Constant(ir.VectorType(kind, WIDTH), [value] * WIDTH)
+    return ir.Constant(ir.VectorType(kind, width), [value] * width)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -77,6 +79,27 @@ def store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
+def _row_address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
+    """Return a pointer to a row of a contiguous table, given the LLVM type of its rows. Bounds are not checked."""
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    row = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(vector.count))]), vector.as_pointer())
+
+
+@_primitive(lambda table, row, vectors: Lanes(table.dtype, WIDTH * len(vectors)))
+def load_row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Load a whole row of a table. The length of the tuple `vectors` is that of a row, in units of `WIDTH`."""
+    vector = context.get_value_type(signature.return_type)
+    return builder.load(_row_address(context, builder, signature, arguments, vector), align=4)
+
+
+@_primitive(lambda table, row, value: types.void)
+def store_row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Write a vector over a whole row of a table."""
+    builder.store(arguments[2], _row_address(context, builder, signature, arguments, arguments[2].type), align=4)
+    return context.get_dummy_value()
+
+
 @_primitive(lambda array, index: array.dtype)
 def item(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Load one number at a flat index, without Numba's test for a negative index."""
@@ -97,18 +120,28 @@ def prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 @_primitive(lambda scalar: Lanes(scalar))
 def broadcast(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Return a vector with one number in every lane."""
-    empty = ir.Constant(context.get_value_type(signature.return_type), None)
-    first = builder.insert_element(empty, arguments[0], cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, _constant(cgutils.int32_t, 0))
+    return _spread(builder, arguments[0], WIDTH)
 
 
-@_primitive(lambda value: Lanes(types.float64))
+def _spread(builder: Any, scalar: Any, width: int) -> Any:
+    first = builder.insert_element(ir.Constant(ir.VectorType(scalar.type, width), None), scalar, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, _constant(cgutils.int32_t, 0, width))
+
+
+@_primitive(lambda value, scalar: value)
+def times(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Return a vector multiplied by one number."""
+    scalar = context.cast(builder, arguments[1], signature.args[1], signature.return_type.dtype)
+    return builder.fmul(arguments[0], _spread(builder, scalar, signature.return_type.width))
+
+
+@_primitive(lambda value: Lanes(types.float64, value.width))
 def widen(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Convert a float32 vector to float64."""
     return builder.fpext(arguments[0], context.get_value_type(signature.return_type))
 
 
-@_primitive(lambda value: Lanes(types.float32))
+@_primitive(lambda value: Lanes(types.float32, value.width))
 def narrow(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Convert a float64 vector to float32."""
     return builder.fptrunc(arguments[0], context.get_value_type(signature.return_type))
@@ -117,16 +150,19 @@ def narrow(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 @_primitive(lambda value: value)
 def odd(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Set the lowest mantissa bit in each lane of a float64 vector."""
-    whole = ir.IntType(64)
-    bits = builder.bitcast(arguments[0], ir.VectorType(whole, WIDTH))
-    return builder.bitcast(builder.or_(bits, _constant(whole, 1)), arguments[0].type)
+    ones = _constant(ir.IntType(64), 1, arguments[0].type.count)
+    return builder.bitcast(builder.or_(builder.bitcast(arguments[0], ones.type), ones), arguments[0].type)
 
 
 def _fold(builder: Any, value: Any, combine: Callable[[Any, Any], Any]) -> Any:
     """Combine all lanes into one number, pairwise and in a fixed order."""
+
+    def chosen(vector: Any, lanes: Iterable[int]) -> Any:
+        return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(cgutils.int32_t, WIDTH), list(lanes)))
+
+    value = reduce(combine, (chosen(value, range(at, at + WIDTH)) for at in range(0, value.type.count, WIDTH)))
     for shift in (4, 2, 1):
-        order = ir.Constant(ir.VectorType(cgutils.int32_t, WIDTH), [lane ^ shift for lane in range(WIDTH)])
-        value = combine(value, builder.shuffle_vector(value, value, order))
+        value = combine(value, chosen(value, (lane ^ shift for lane in range(WIDTH))))
     return builder.extract_element(value, cgutils.int32_t(0))
 
 
