@@ -15,7 +15,6 @@ class TransformerConfig:
     merges: int | None = None
     dropout: float = 0.1
     word_dropout: float = 0.2
-    weight_decay: float = 0.0
     label_smoothing: float = 0.1
     learning_rate: float = 0.005
     batch_size: int | None = None
@@ -34,7 +33,6 @@ class TransformerConfig:
         require_range("transformer.merges", self.merges, 1, 10**6)
         require_range("transformer.dropout", self.dropout, 0, 0.9)
         require_range("transformer.word_dropout", self.word_dropout, 0, 0.9)
-        require_range("transformer.weight_decay", self.weight_decay, 0, 1)
         require_range("transformer.label_smoothing", self.label_smoothing, 0, 0.9)
         require_range("transformer.learning_rate", self.learning_rate, 1e-6, 1)
         require_range("transformer.batch_size", self.batch_size, 16, 10**6)

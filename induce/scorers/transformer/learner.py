@@ -31,7 +31,7 @@ class Learner:
     def __init__(self, network: Network, settings: TransformerConfig, batch_size: int) -> None:
         self.network, self._settings, self._batch_size = network, settings, batch_size
         self._dtype = precision_of(settings, network.device)
-        self._optimiser = Optimiser(network, settings.weight_decay, self._dtype)
+        self._optimiser = Optimiser(network, self._dtype)
         on_gpu = network.device.type == "cuda"
         self._step: Callable[..., Tensor] = Replayed(self._plain_step, network.device) if on_gpu else self._plain_step
 

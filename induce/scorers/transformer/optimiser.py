@@ -19,14 +19,14 @@ _LONGEST_GRADIENT = 1.0
 
 
 class Optimiser:
-    """Updates a network's parameters in place. Weight `decay` and the precision `dtype` are for Muon alone."""
+    """Updates a network's parameters in place. The precision `dtype` is for Muon alone."""
 
-    def __init__(self, network: nn.Module, decay: float, dtype: torch.dtype) -> None:
+    def __init__(self, network: nn.Module, dtype: torch.dtype) -> None:
         matrices = [layer.weight for layer in network.modules() if isinstance(layer, nn.Linear)]
         self._groups = [list(own) for _, own in groupby(sorted(matrices, key=Tensor.size), Tensor.size)]
         self._momenta = [own[0].new_zeros(len(own), *own[0].shape) for own in self._groups]
         self._others: list[Tensor] = [each for each in network.parameters() if not any(each is own for own in matrices)]
-        self._adam, self._decay, self._dtype = Adam(self._others), decay, dtype
+        self._adam, self._dtype = Adam(self._others), dtype
 
     def state(self) -> list[Tensor]:
         """Return the live tensors that the next step depends on."""
@@ -45,7 +45,6 @@ class Optimiser:
                 momentum.lerp_(gradient, 1 - _MOMENTUM)
                 steps = _orthogonalised(gradient.lerp_(momentum, _MOMENTUM).to(self._dtype))
                 size = rate * (_ADAM_STEP * math.sqrt(max(matrices[0].shape)))
-                torch._foreach_mul_(matrices, 1 - rate * self._decay)
                 torch._foreach_sub_(matrices, list(steps.float().contiguous() * size))
 
 
