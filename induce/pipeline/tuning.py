@@ -29,7 +29,7 @@ def tune_stage(job: Job, metrics: dict[str, Any]) -> None:
     """Tune the decoder's weights on the dev set, and write those of the best round."""
     settings, dev = job.config.tune, _tuning_set(job)
     scorer = Scorer(dev.references, job.system.tokenizers.bleu_tokenizer)
-    metric, rounds = scorer.metric(settings.metric), settings.rounds if job.system.reads("tune.rounds") else 0
+    metric, rounds = scorer.metric(settings.metric), _rounds(job)
     latest: list[NBest] | None = None
     best_score = -1.0
 
@@ -79,9 +79,10 @@ def rescoring_stage(job: Job, metrics: dict[str, Any]) -> None:
         lists, tuned = list(reranking.extended(sentences, lists, names)), read_weights(job.run / files.WEIGHTS)
         start = {name: tuned.get(name, 0.0) for name in names} | reranking.starting_weights
         texts, metric = _as_text(job, dev, lists[: len(dev.sources)]), scorer.metric(job.config.tune.metric)
-        reranking = replace(
-            reranking, weights=tune_lists(texts, metric, start, job.config.seed, job.config.tune.method)
+        weights = tune_lists(
+            texts, metric, start, job.config.seed, job.config.tune.method, names if _rounds(job) else ()
         )
+        reranking = replace(reranking, weights=weights)
         write_weights(job.run / files.RERANKING_WEIGHTS, reranking.weights)
 
     known = dict(zip(map(tuple, sentences), lists, strict=True))
@@ -104,6 +105,10 @@ def rescoring_stage(job: Job, metrics: dict[str, Any]) -> None:
     ]
     estimator = QualityEstimator.fit([row[0] for row in rows], [row[1] for row in rows])
     job.run.write_json(files.CONFIDENCE, asdict(estimator), indent=None)
+
+
+def _rounds(job: Job) -> int:
+    return job.config.tune.rounds if job.system.reads("tune.rounds") else 0
 
 
 def _tuning_set(job: Job) -> HeldOut:

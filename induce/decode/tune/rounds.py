@@ -14,7 +14,7 @@ from induce.decode.tune.pool import Lists, Pool, Translate, best_translations
 from induce.decode.tune.risk import Risk, minimise_risk
 from induce.metrics.metric import Metric
 
-_L2_PENALTY, _RERANKING_L2_PENALTY = 3.0, 2.0  # of minimum risk training
+_L2_PENALTY, _RERANKING_L2_PENALTY, _RETUNING_L2_PENALTY = 3.0, 2.0, 30.0  # of minimum risk training
 _LONGEST_STEP = 2.5  # of a round of that method. The lists show little of what very different weights would find
 _WORD_PENALTY_SHARE = 0.01  # of the L2 penalty
 
@@ -83,15 +83,21 @@ def tune(
 
 
 def tune_lists(
-    lists: Lists, metric: Metric, start: Mapping[str, float], seed: int, method: str = "mira"
+    lists: Lists, metric: Metric, start: Mapping[str, float], seed: int, method: str = "mira", tuned: Iterable[str] = ()
 ) -> dict[str, float]:
-    """Tune on fixed k-best lists, as for reranking, and return the weights."""
+    """Tune on fixed k-best lists, as for reranking, and return the weights.
+
+    Minimum risk training holds the weights in `tuned` close to their start. They were fitted to these sentences once,
+    and a second fit from there would undo the first one's regularisation.
+    """
     pool, first = Pool(metric), _vector(start)
     for sentence, (translations, features) in enumerate(lists):
         pool.add(sentence, translations, features)
     if method == "mira":
         return _named(start, optimise(pool.lists(), metric, first, np.random.default_rng(seed)))
-    return _named(start, minimise_risk(pool.lists(), metric, first, first, _penalties(start, _RERANKING_L2_PENALTY)))
+    is_held = np.isin(list(start), [name for name in tuned if name != WORD_PENALTY])
+    penalties = np.where(is_held, _RETUNING_L2_PENALTY, _penalties(start, _RERANKING_L2_PENALTY))
+    return _named(start, minimise_risk(pool.lists(), metric, first, first, penalties))
 
 
 def _penalties(names: Iterable[str], penalty: float) -> Floats:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from induce.decode.tune.rounds import tune
+from induce.decode.tune.rounds import tune, tune_lists
 from induce.metrics.translation import Scorer
 
 
@@ -55,3 +55,14 @@ def test_a_dev_set_with_no_derivation_keeps_them_too(method):
         lambda _: [([], np.zeros((0, 1)))], Scorer([["a"]], "none").metric("bleu"), {"A": 1.0}, 3, 1, method=method
     )
     assert (best.weights, best.translations) == ({"A": 1.0}, [""])
+
+
+def test_reranking_holds_the_weights_that_were_tuned_before_but_not_the_word_penalty():
+    translate, metric = task(8)
+
+    def change(name, tuned):
+        start = {name: 0.0, "Noise": 0.5}
+        return tune_lists(list(translate(start)), metric, start, 1, "risk", tuned)[name]
+
+    assert change("Errors", []) < 1.5 * change("Errors", ["Errors"]) < 0
+    assert change("WordPenalty", []) == change("WordPenalty", ["WordPenalty"])
