@@ -123,8 +123,8 @@ class Extractor:
             for symbol, word in enumerate(instances.layout)
             if word != NONTERMINAL
         }
-        phrases = self.index.phrases
-        symbols, offsets, links = phrases.target_sides(instances.parent[first], instances.gaps[:, first], terminals)
+        phrases, gaps = self.index.phrases, instances.gaps.take(first, axis=1)
+        symbols, offsets, links = phrases.target_sides(instances.parent[first], gaps, terminals)
         grammar = Grammar(
             source_words=phrases.source.vocabulary,
             target_words=phrases.target.vocabulary,

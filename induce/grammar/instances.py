@@ -121,7 +121,7 @@ class PhraseIndex:
             parts = []
             for rows, at in next_words(self.source.room, positions, gapped, max_span):
                 kept = self.row_of(positions[-1, rows] + 1, at) >= 0 if gapped else slice(None)
-                parts.append(np.vstack([positions[:, rows[kept]], at[kept]]))
+                parts.append(np.vstack([positions.take(rows[kept], axis=1), at[kept]]))
             yield longer, np.hstack(parts)
 
     def instances_in(self, sentences: Ints, max_span: int) -> Iterator[tuple[Instances, Ints]]:
@@ -155,23 +155,22 @@ class PhraseIndex:
         for before, after in ((0, 0), (1, 0), (0, 1), (1, 1)):
             if before + after > spare_children:
                 continue
-            match, gaps = usable, inner[:, usable]
+            match, gaps = usable, inner.take(usable, axis=1)
             start, end = positions[0, usable], positions[-1, usable] + 1
             if before:  # any phrase that ends where the skeleton starts
                 kept, places = ranges(self.ending[start], self.ending[start + 1] - self.ending[start])
                 rows = self.by_end[places]
-                match, gaps = match[kept], np.vstack([rows, gaps[:, kept]])
+                match, gaps = match[kept], np.vstack([rows, gaps.take(kept, axis=1)])
                 start, end = source.start[rows], end[kept]
             if after:  # any phrase that starts where the skeleton ends
                 kept, rows = ranges(self.starting[end], self.starting[end + 1] - self.starting[end])
-                match, gaps = match[kept], np.vstack([gaps[:, kept], rows])
+                match, gaps = match[kept], np.vstack([gaps.take(kept, axis=1), rows])
                 start, end = start[kept], source.end[rows]
             # The whole must be a phrase too.
             parent = self.row_of(start, end)
             kept = np.flatnonzero(parent >= 0)
-            yield Instances(
-                (NONTERMINAL,) * before + layout + (NONTERMINAL,) * after, match[kept], parent[kept], gaps[:, kept]
-            )
+            symbols = (NONTERMINAL,) * before + layout + (NONTERMINAL,) * after
+            yield Instances(symbols, match[kept], parent[kept], gaps.take(kept, axis=1))
 
     def _target_pieces(self, parent: Ints, gaps: Ints) -> Iterator[tuple[Ints, Ints, Ints | None]]:
         """Yield, from left to right, the bounds of each run of target words, and the nonterminal after it."""

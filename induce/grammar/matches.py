@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Ints, Mask, find_sorted, pieces, ranges, ranks_in_runs, run_starts, scramble
+from induce.arrays import Ints, find_sorted, pieces, ranges, ranks_in_runs, run_starts, scramble
 from induce.corpus.suffix_array import SuffixArray
 from induce.corpus.text.spans import Spans
 from induce.grammar.skeletons import Shape, Skeletons, next_words, previous_words, stretch_starts
@@ -26,8 +26,8 @@ class Matches:
     skeleton: Ints  # [matches]: equal for matches of the same words
     positions: Ints  # [words, matches]
 
-    def select(self, rows: Ints | Mask) -> "Matches":
-        return Matches(self.skeleton[rows], self.positions[:, rows])
+    def select(self, rows: Ints) -> "Matches":
+        return Matches(self.skeleton.take(rows), self.positions.take(rows, axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,8 @@ class Matcher:
                 kept = kept[longer >= 0]
                 found.append((longer[longer >= 0], rows[kept], at[kept]))
             part, rows, at = map(np.concatenate, zip(*found, strict=True))
-            positions = np.vstack([positions[:, rows], at] if rightwards else [at, positions[:, rows]])
+            positions = positions.take(rows, axis=1)
+            positions = np.vstack([positions, at] if rightwards else [at, positions])
 
         # Whole skeletons are distinct, so `known` is now a permutation of them.
         return Matches(known.argsort()[part], positions)

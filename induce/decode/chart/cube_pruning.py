@@ -95,7 +95,7 @@ class CubePruning:
         looks_ahead: bool,
     ) -> None:
         self._graph, self._rules, self._ranked, self._lm = graph, rules, ranked, lm
-        self._features, self._feature_weights = features, [weights.get(name, 0.0) for name in features.names]
+        self._stateless, self._stateful, self._weights = features.stateless(), features.stateful(), weights
         self._limit = settings.pop_limit or UNLIMITED
         # The hypotheses so far. Those of node v are [_node_offsets[v], _node_offsets[v + 1]), best first.
         no_states = np.zeros((features.state_count, 1), np.int64)
@@ -104,26 +104,29 @@ class CubePruning:
         self._level_offsets = [0]
         self._columns = Columns(self._found)
 
-        stateless = features.stateless() if looks_ahead else None
-        self._ahead = [self._looked_ahead(level, stateless, weights) for level in graph.levels]
+        self._ahead = [self._looked_ahead(each) if looks_ahead else np.zeros(len(each.head)) for each in graph.levels]
         self._widths = None  # [nodes]: of threshold pruning, whose unit is the language model's weight
         if settings.beam and settings.pop_limit and lm and ranked.lm_weight > 0:
             levels = zip(graph.levels, self._ahead, strict=True)
             estimates = [ranked.group_estimates.take(level.group) + ahead for level, ahead in levels]
-            self._widths = np.maximum(
-                settings.beam * ranked.lm_weight - SLACK_WEIGHT * node_slacks(graph, estimates), 0
-            )
+            beam = settings.beam * ranked.lm_weight
+            self._widths = np.maximum(beam - SLACK_WEIGHT * node_slacks(graph, estimates), 0)
 
-    def _looked_ahead(self, level: Level, features: FeatureScorer | None, weights: Mapping[str, float]) -> Floats:
-        """Return the weighted score that the features give to the best rule of each hyperedge."""
-        if features is None:
-            return np.zeros(len(level.head))
-        graph, node = self._graph, level.first_node + level.head
+    def _looked_ahead(self, level: Level) -> Floats:
+        """Return the stateless features' score for the best rule of each hyperedge."""
         rule = self._ranked.rules.take(self._rules.group_offsets.take(level.group))
-        spans, child_spans = graph.spans.take(node, axis=1), graph.spans.take(level.tails, axis=1)
-        sites = Sites(rule, graph.sentence.take(node), spans, child_spans)
-        values = features.scores(sites, np.zeros((0, 2, len(rule)), int))
-        return weighted(values.T, features.names, weights)
+        return self._stateless_score(level.first_node + level.head, rule, level.tails)
+
+    def _stateless_score(self, node: Ints, rule: Ints, tail_nodes: Ints) -> Floats:
+        """Return the weighted score of the features that see no hypothesis, given tails in source order."""
+        if not self._stateless.names:
+            return np.zeros(len(rule))
+        values = self._stateless.scores(self._sites(node, rule, tail_nodes), np.zeros((0, 2, len(rule)), int))
+        return weighted(values.T, self._stateless.names, self._weights)
+
+    def _sites(self, node: Ints, rule: Ints, tail_nodes: Ints) -> Sites:
+        spans = self._graph.spans
+        return Sites(rule, self._graph.sentence.take(node), spans.take(node, axis=1), spans.take(tail_nodes, axis=1))
 
     def search(self) -> Forest:
         """Fill the levels from the bottom up, and return the rescored forest."""
@@ -140,18 +143,20 @@ class CubePruning:
         # Step 1: the best pairs of a hyperedge and a rule.
         beams = Beams(level, self._limit, self._widths)
         hyperedge, rule = self._best_rules(level, ahead, beams)
-        tail_nodes = self._rules.in_source_order(rule, level.tails.take(hyperedge, axis=1))  # now in target order
+        head, tail_nodes = level.head.take(hyperedge), level.tails.take(hyperedge, axis=1)
+        local = self._ranked.scores.take(rule) + self._stateless_score(level.first_node + head, rule, tail_nodes)
+        tail_nodes = self._rules.in_source_order(rule, tail_nodes)  # now in target order
 
         # Step 2: score each with the best hypothesis of each tail. These are the corners of the cubes.
-        corners = self._scored(level, level.head.take(hyperedge), rule, self._node_offsets.take(tail_nodes))
-        if not (self._lm or self._features.names):  # each node has one hypothesis
+        corners = self._scored(level, head, rule, local, self._node_offsets.take(tail_nodes))
+        if not (self._lm or self._stateful.names):  # each node has one hypothesis
             return corners
 
         # Step 3: try the tails' other hypotheses.
         corner, tails = self._best_tails(beams, corners, tail_nodes)
         if not len(corner):
             return corners
-        others = self._scored(level, corners.head.take(corner), rule.take(corner), tails)
+        others = self._scored(level, head.take(corner), rule.take(corner), local.take(corner), tails)
         return _Candidates(*(np.concatenate(pair, axis=-1) for pair in zip(corners, others, strict=True)))
 
     def _best_rules(self, level: Level, ahead: Floats, beams: Beams) -> tuple[Ints, Ints]:
@@ -193,14 +198,16 @@ class CubePruning:
             new = new.take(kept)
         return corner.take(new), tails.take(new, axis=1)
 
-    def _scored(self, level: Level, head: Ints, rule: Ints, tails: Ints) -> _Candidates:
-        """Apply rules to hypotheses, and score the results with every feature."""
-        score = self._ranked.scores.take(rule) + self._found.score.take(tails).sum(axis=0)
+    def _scored(self, level: Level, head: Ints, rule: Ints, local: Floats, tails: Ints) -> _Candidates:
+        """Apply rules to hypotheses, and score the results. `local` is the score that no hypothesis changes."""
+        score = local + self._found.score.take(tails).sum(axis=0)
         feature_states = np.zeros((0, len(rule)), np.int64)
-        if self._features.names:
-            values, feature_states = self._feature_values(level.first_node + head, rule, tails)
-            for weight, row in zip(self._feature_weights, values, strict=True):
-                score += weight * row
+        if self._stateful.names:
+            children = self._rules.in_source_order(rule, tails)
+            sites = self._sites(level.first_node + head, rule, self._found.node.take(children))
+            child_states = self._found.feature_states.take(children, axis=1)
+            values, feature_states = self._stateful.scores_and_states(sites, child_states)
+            score += weighted(values.T, self._stateful.names, self._weights)
         if not self._lm:
             no_state = np.zeros(len(rule), np.int64)
             return _Candidates(head, rule, tails, np.zeros(len(rule)), score, score, no_state, feature_states)
@@ -210,13 +217,6 @@ class CubePruning:
         score += self._ranked.lm_weight * lm_gain
         estimate = score + self._ranked.lm_weight * correction
         return _Candidates(head, rule, tails, lm_gain, score, estimate, lm_state, feature_states)
-
-    def _feature_values(self, node: Ints, rule: Ints, tails: Ints) -> tuple[Floats, Ints]:
-        """Return the decoder features' scores and states for some rule applications."""
-        graph, children = self._graph, self._rules.in_source_order(rule, tails)
-        child_spans = graph.spans.take(self._found.node.take(children), axis=1)
-        sites = Sites(rule, graph.sentence.take(node), graph.spans.take(node, axis=1), child_spans)
-        return self._features.scores_and_states(sites, self._found.feature_states.take(children, axis=1))
 
     def _recombine(self, level: Level, found: _Candidates) -> tuple[Ints, ...]:
         """Recombine: make the candidates with the same node and states the edges of one hypothesis.

@@ -41,9 +41,5 @@ def filled(lm: NgramScorer, words: Ints, tails: Ints) -> tuple[Floats, Ints]:
     # One call joins each tail to the words before it. A second joins the two halves.
     half_gains, halves = lm.join(words[:2].ravel(), tails.ravel())
     gain, state = lm.join(halves[:size], halves[size:])
-    gain += half_gains[:size] + half_gains[size:]
-    ending = (words[2] != EMPTY).nonzero()[0]
-    if len(ending):
-        last_gain, state[ending] = lm.join(state.take(ending), words[2].take(ending))
-        gain[ending] += last_gain
-    return gain, state
+    last_gain, state = lm.join(state, words[2])
+    return gain + (half_gains[:size] + half_gains[size:]) + last_gain, state

@@ -110,6 +110,10 @@ class FeatureScorer:
         """Return a scorer with only the features that have no state."""
         return self.only([not bound.feature.is_stateful for bound in self._features])
 
+    def stateful(self) -> "FeatureScorer":
+        """Return a scorer with only the features that have a state."""
+        return self.only([bound.feature.is_stateful for bound in self._features])
+
     def sentence_data(self, feature: DecoderFeature) -> Any:
         """Return one feature's `Applications.sentence_data`."""
         return next(bound.sentence_data for bound in self._features if bound.feature is feature)

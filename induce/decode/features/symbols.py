@@ -65,7 +65,7 @@ class SourceSides:
 
     def before(self, rule: Ints, symbol: Ints) -> Boundaries:
         """Return the boundary before the given source symbol of each rule."""
-        first, second = self.nonterminals[:, self.pattern[rule]]
+        first, second = self.nonterminals.take(self.pattern.take(rule), axis=1)
         anchor = (symbol > first).astype(np.int8) + (symbol > second)
         return Boundaries(anchor, (symbol - np.choose(anchor, [0, first + 1, second + 1])).astype(np.int8))
 

@@ -56,25 +56,30 @@ class NgramScorer:
 
     def join(self, first: Ints, second: Ints) -> tuple[Floats, Ints]:
         """Concatenate pairs of fragments, given their states. Return the added scores and the new states."""
+        # Most pairs have an empty fragment, and take the other's state.
+        gains, states = np.zeros(len(first)), first + second - EMPTY
+        both = ((first != EMPTY) & (second != EMPTY)).nonzero()[0]
+        if len(both):
+            gains[both], states[both] = self._join(first.take(both), second.take(both))
+        return gains, states
+
+    def _join(self, first: Ints, second: Ints) -> tuple[Floats, Ints]:
+        """Do `join` for fragments that have words."""
         # The boundary lies between `ending` and `opening`. If nothing crosses it, the outer n-grams are the new state.
-        left, ending = first >> 32, (first & _RIGHT_MASK) >> 1
-        opening, right = second >> 32, (second & _RIGHT_MASK) >> 1
-        gains = np.zeros(len(first))
-        states = (first & ~_RIGHT_MASK) | right << 1
-        np.copyto(states, first, where=second == EMPTY)
-        np.copyto(states, second, where=first == EMPTY)
+        ending, opening = (first & _RIGHT_MASK) >> 1, second >> 32
+        gains, states = np.zeros(len(first)), first & ~_RIGHT_MASK | second & (_RIGHT_MASK - 1)
 
         # Nothing crosses a boundary unless a bigram does.
         bigrams = self._joined(self._last_word.take(ending) << 32 | self._first_word.take(opening))
         hits = bigrams.nonzero()[0]
         if not len(hits):
             return gains, states
-        left, ending = left.take(hits), ending.take(hits)
-        opening, right = opening.take(hits), right.take(hits)
+        first, second = first.take(hits), second.take(hits)
+        left, right = first >> 32, (second & _RIGHT_MASK) >> 1
 
         # Look up every longer n-gram that could cross, and add up the gains. One that is unknown is 0, and gains 0.
-        before = self._suffixes.take(ending, axis=1).take(self._before, axis=0)  # [crossings, hits]
-        after = self._prefixes.take(opening, axis=1).take(self._after, axis=0)
+        before = self._suffixes.take(ending.take(hits), axis=1).take(self._before, axis=0)  # [crossings, hits]
+        after = self._prefixes.take(opening.take(hits), axis=1).take(self._after, axis=0)
         crossing = np.zeros(before.shape, np.int64)
         crossing[0] = bigrams.take(hits)
         longer = np.logical_and(before[1:], after[1:]).ravel().nonzero()[0] + len(hits)
@@ -85,7 +90,7 @@ class NgramScorer:
         gains[hits] = total
 
         # A fragment that is one known n-gram can grow into a longer state. Longer n-grams have higher numbers.
-        first_whole, second_whole = first.take(hits) & 1, second.take(hits) & 1
+        first_whole, second_whole = first & 1, second & 1
         short = crossing[: self._short]
         new_left = (short * (before[: self._short] == left * first_whole)).max(axis=0, initial=0)
         new_right = (short * (after[: self._short] == right * second_whole)).max(axis=0, initial=0)
