@@ -12,6 +12,7 @@ import numpy as np
 from induce.arrays import Floats
 
 MAX_PIECE = 100  # words; a longer line is translated in pieces, so time stays linear in its length
+LONGEST_SENTENCE = 2 * MAX_PIECE  # words; a longer one is likelier a pasted list or page, and is handled in parts
 UNLIMITED = 2**62
 PUNCTUATION = (frozenset(".!?。！？۔؟।"), frozenset(",;:、，；：،"))  # full stops, and then commas
 _CACHED_ROWS = 2**13  # rows of features that fit in a processor's cache

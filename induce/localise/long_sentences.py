@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from induce.decode.search import MAX_PIECE, PUNCTUATION, cuts
+from induce.decode.search import LONGEST_SENTENCE, PUNCTUATION, cuts
 from induce.localise.markup import Break, Item, words_with_spaces
-
-_LONGEST = 2 * MAX_PIECE  # tokens of a sentence that stays whole
 
 
 def with_long_sentences_cut(items: list[Item]) -> Iterator[Item]:
@@ -14,7 +12,7 @@ def with_long_sentences_cut(items: list[Item]) -> Iterator[Item]:
     for is_break, group in groupby(items, lambda item: isinstance(item, Break)):
         stretch = list(group)
         tokens = [token for item in stretch for token in _tokens(item)]
-        if is_break or len(tokens) <= _LONGEST:
+        if is_break or len(tokens) <= LONGEST_SENTENCE:
             yield from stretch
             continue
         ends = [end for _, end in cuts(list(map(_ending, tokens)), (*PUNCTUATION, frozenset(" ")))]

@@ -22,7 +22,7 @@ from induce.decode.features.interface import LabelledCorpus
 from induce.decode.features.labels import LabelUse
 from induce.decode.lm.scorer import NgramScorer
 from induce.decode.on_demand import WORDS_AT_ONCE, OnDemandDecoder
-from induce.decode.search import Decoder, SearchSettings
+from induce.decode.search import LONGEST_SENTENCE, Decoder, SearchSettings
 from induce.decode.source_context import Guard
 from induce.formats.storage.archive import prefixed, read_arrays, under, write_arrays
 from induce.formats.text import write_lines
@@ -166,11 +166,13 @@ class Scfg(System):
             return ChartDecoder(rules, lm, search, _words(sentences), use, features, source_context, extra)
 
         def within_memory(sentences: Sentences, extra: ExtraPhrases) -> Decoder:
-            if len(_words(sentences)) <= WORDS_AT_ONCE:
-                return decoder_for(sentences, extra)
-            return OnDemandDecoder(partial(decoder_for, extra=extra))
+            if len(sentences) == 1 and len(sentences[0]) > LONGEST_SENTENCE:
+                return OnDemandDecoder(partial(decoder_for, extra=extra), 1)  # a piece at a time
+            if extractor.matcher.anchors and len(_words(sentences)) > WORDS_AT_ONCE:
+                return OnDemandDecoder(partial(decoder_for, extra=extra), WORDS_AT_ONCE)
+            return decoder_for(sentences, extra)
 
-        return within_memory if extractor.matcher.anchors else decoder_for
+        return within_memory
 
     def whole_grammar(self, min_count: int) -> Iterator[Grammar]:
         """Yield in parts all the rules that `min_count` matches give, with the labels and features of hard labels."""

@@ -14,7 +14,7 @@ from induce.arrays import Floats, Ints, offsets_of
 from induce.decode.batch import Batch, Searchable
 from induce.decode.extra_phrases import MEMORY, NO_EXTRA_PHRASES, ExtraPhrases, FuzzyPhrases
 from induce.decode.features.built_in import LANGUAGE_MODEL
-from induce.decode.search import NBest, OutputRequest
+from induce.decode.search import LONGEST_SENTENCE, NBest, OutputRequest
 from induce.decode.workers import WORDS_PER_WORKER, Workers
 from induce.progress import progress
 from induce.scorers.rerank.reranker import Reranker
@@ -211,13 +211,16 @@ class Search:
             yield from progress(chain.from_iterable(results), "Translating", "sentences", len(sentences))
 
     def _of_share(self, wanted: OutputRequest, sentences: Sequence[Sentence]) -> Generator[Ranked, None, None]:
-        """A sentence with fuzzy-match phrases gets a decoder of its own, so that they reach no other sentence."""
+        """A sentence with fuzzy-match phrases gets a decoder of its own, so that they reach no other sentence.
+
+        So does a very long one, whose decoder may then take it a piece at a time.
+        """
 
         def alone(own: Sequence[Sentence]) -> Generator[Ranked, None, None]:
             return (ranked for sentence in own for ranked in self._of_batch(wanted, [sentence]))
 
-        has_phrases = [bool(sentence.fuzzy_phrases) for sentence in sentences]
-        return _interleaved(sentences, has_phrases, alone, partial(self._of_batch, wanted))
+        is_alone = [bool(each.fuzzy_phrases) or len(each.tokens) > LONGEST_SENTENCE for each in sentences]
+        return _interleaved(sentences, is_alone, alone, partial(self._of_batch, wanted))
 
     def _of_batch(self, wanted: OutputRequest, sentences: Sequence[Sentence]) -> Generator[Ranked, None, None]:
         tokens = [sentence.tokens for sentence in sentences]

@@ -101,7 +101,7 @@ def test_empty_long_and_repetitive_pairs(grammar_of, monkeypatch):
 
 def test_rules_that_are_extracted_on_demand_give_the_same(grammar_of):
     grammar = grammar_of(["[X] ||| a ||| x ||| F=1", "[X] ||| a ||| y ||| F=2"])
-    on_demand = OnDemandDecoder(lambda _: ChartDecoder(grammar, None, SearchSettings(0), "a"))
+    on_demand = OnDemandDecoder(lambda _: ChartDecoder(grammar, None, SearchSettings(0), "a"), 250)
     pairs = [TokenizedPair(["a"] * 90, [word] * 90) for word in "xyzx"]
     found = force(Search(lambda *_: on_demand, {"F": 1}), pairs, workers=1)
     assert [each.best.scores.tolist() for each in found] == [[90], [180], [], [90]]

@@ -9,6 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from induce.api import Run
+from induce.decode.search import MAX_PIECE, OutputRequest
+from induce.grammar.extract import Extractor
+from induce.localise.opening import open_translator
+from induce.run.folder import RunFolder
+from induce.systems import scfg
 
 pytestmark = pytest.mark.slow
 
@@ -95,3 +100,19 @@ def test_the_test_stage_and_the_command_agree_and_lists_hold_whole_lines(trained
     )
     rows = [line.split(" ||| ") for line in listed.splitlines()]
     assert len(rows) == 3 and all(re.fullmatch(r"\|.+\|.+\|", row[1]) and "-6" in row[5] for row in rows)
+
+
+def test_a_very_long_line_has_its_rules_extracted_a_piece_at_a_time_to_the_same_translations(trained, monkeypatch):
+    short = "Open the file and"
+    lines, sizes, extract = [short, " ".join([short] * 120)], [], Extractor.extract
+    monkeypatch.setattr(Extractor, "extract", lambda *given: sizes.append(len(given[1].tokens)) or extract(*given))
+
+    def translations():
+        translator = open_translator(RunFolder(trained("system=scfg")))
+        sizes.clear()
+        return [(found.lines, found.nbest.sources) for found in translator.translate(lines, OutputRequest(3))]
+
+    in_pieces = translations()
+    assert max(sizes) <= MAX_PIECE
+    monkeypatch.setattr(scfg, "LONGEST_SENTENCE", 10**6)
+    assert translations() == in_pieces and max(sizes) > 2 * MAX_PIECE

@@ -8,7 +8,7 @@ import pytest
 
 from induce import piecewise, spill
 from induce.corpus import align
-from induce.decode import on_demand
+from induce.decode.on_demand import OnDemandDecoder
 from induce.errors import InputError
 from induce.pipeline import room
 from induce.run.folder import RunFolder
@@ -61,11 +61,10 @@ def test_a_large_corpus_over_the_budget_is_decoded_on_demand_to_the_same_bytes(
     tmp_path, train_here, write_corpus, monkeypatch, labels
 ):
     keys = [*write_corpus(tmp_path / "corpus", 80, 6), *QUICK, "tune.rounds=1", f"grammar.labels={labels}"]
-    groups, search = [], on_demand.OnDemandDecoder.search
-    monkeypatch.setattr(on_demand.OnDemandDecoder, "search", lambda *given: groups.append(given[1]) or search(*given))
+    groups, search = [], OnDemandDecoder.search_pieces
+    monkeypatch.setattr(OnDemandDecoder, "search_pieces", lambda *given: groups.append(given[1]) or search(*given))
     monkeypatch.setattr(sampling, "EXACT_WORDS", 10)
-    for module in (on_demand, scfg):
-        monkeypatch.setattr(module, "WORDS_AT_ONCE", 12)
+    monkeypatch.setattr(scfg, "WORDS_AT_ONCE", 12)
     whole = train_here(tmp_path / "whole", *keys)
     assert not groups
     assert figures(train_here(tmp_path / "small", *keys, TINY)) == figures(whole)
