@@ -18,20 +18,21 @@ class Cost:
     cpu: float
     wall: float
     gigabytes: float  # the peak resident size, of the largest process or of all together
+    private_gigabytes: float  # the same without mapped files, whose pages the system can take back. It is sampled
     output: str
 
     def __str__(self) -> str:
         return f"{self.cpu:.1f} CPU s, {self.wall:.1f} s, {self.gigabytes:.2f} GB"
 
 
-def resident_bytes(parent: psutil.Process) -> int:
-    """Of a process and its children. They map the same files, so those pages count once."""
+def resident_bytes(parent: psutil.Process) -> tuple[int, int]:
+    """Return the private and the mapped bytes of a process and its children, which map the same files."""
     sizes = [process.memory_info() for process in (parent, *parent.children(recursive=True))]
-    return sum(size.rss - size.shared for size in sizes) + max(size.shared for size in sizes)
+    return sum(size.rss - size.shared for size in sizes), max(size.shared for size in sizes)
 
 
-def sample_memory(pid: int, sizes: list[int], ended: threading.Event) -> None:
-    while not ended.wait(0.25):
+def sample_memory(pid: int, sizes: list[tuple[int, int]], ended: threading.Event) -> None:
+    while not ended.wait(0.05):
         with suppress(psutil.Error):
             sizes.append(resident_bytes(psutil.Process(pid)))
 
@@ -54,8 +55,9 @@ def measure(*command: object, stdin: str = "", folder: str | Path | None = None)
         errors.seek(0)
         if status:
             sys.exit(f"{' '.join(words)} failed:\n{errors.read().decode()[-2000:]}")
-        gigabytes = max([usage.ru_maxrss * 1024, *sizes]) / 2**30
-        return Cost(usage.ru_utime + usage.ru_stime, wall, gigabytes, output.read().decode())
+        gigabytes = max([usage.ru_maxrss * 1024, *map(sum, sizes)]) / 2**30
+        private = max((own for own, _ in sizes), default=0) / 2**30
+        return Cost(usage.ru_utime + usage.ru_stime, wall, gigabytes, private, output.read().decode())
 
 
 def induce(name: str, *overrides: object, stdin: str = "") -> Cost:

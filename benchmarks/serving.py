@@ -71,6 +71,20 @@ class Server:
             time.sleep(0.5)
 
 
+@contextmanager
+def started(run: str | Path, source: str, target: str, checkout: Path | None = None) -> Iterator[Server]:
+    """Serve a run until the end of the block, with the code of a checkout or else with this one."""
+    command = [sys.executable, "-m", "induce.serve", f"run={run}", "port=0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, cwd=checkout) as process:
+        try:
+            port = next(int(found[1]) for said in process.stderr if (found := re.search(r"http://\S+:(\d+)", said)))
+            server = Server(process.pid, port, source, target)
+            server.wait_until_idle()
+            yield server
+        finally:
+            process.kill()
+
+
 def beside_a_long_text(server: Server, name: str, requests: Sequence[Texts], long_text: str) -> float:
     """Time each request alone and beside the long text, so that both meet the same load. Return the worst ratio."""
     alone, beside = [], []
@@ -132,20 +146,13 @@ def main() -> None:
     args = parser.parse_args()
     lines = list(read_lines(Path(args.sources)))
     long_text = " ".join(re.findall(r"[^\W\d_]+", " ".join(lines)))[:LONGEST_TEXT]  # words, and no full stop
-    command = [sys.executable, "-m", "induce.serve", f"run={args.run}", "port=0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            port = next(int(found[1]) for said in process.stderr if (found := re.search(r"http://\S+:(\d+)", said)))
-            server = Server(process.pid, port, args.source, args.target)
-            server.wait_until_idle()
-            cost_of_a_long_text(server, long_text)
-            batches = [lines[start : start + BATCH] for start in range(0, min(len(lines), 3 * BATCH), BATCH)]
-            ratio = beside_a_long_text(server, "A line", lines[: args.lines], long_text)
-            beside_a_long_text(server, f"A batch of {BATCH} lines", batches, long_text)
-            under_load(server, lines, args.clients, args.seconds)
-            print(f"The load over the last five minutes: {psutil.getloadavg()[1]:.1f}, on {psutil.cpu_count()} cores")
-        finally:
-            process.kill()
+    with started(args.run, args.source, args.target) as server:
+        cost_of_a_long_text(server, long_text)
+        batches = [lines[start : start + BATCH] for start in range(0, min(len(lines), 3 * BATCH), BATCH)]
+        ratio = beside_a_long_text(server, "A line", lines[: args.lines], long_text)
+        beside_a_long_text(server, f"A batch of {BATCH} lines", batches, long_text)
+        under_load(server, lines, args.clients, args.seconds)
+    print(f"The load over the last five minutes: {psutil.getloadavg()[1]:.1f}, on {psutil.cpu_count()} cores")
     if ratio > MOST_RATIO:
         sys.exit(f"A line took over {MOST_RATIO} times as long beside the long text")
 
