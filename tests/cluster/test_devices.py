@@ -33,8 +33,10 @@ def assert_same_fit(name, backend, occurrences, iterations):
         assert found.last.figures(restart) == pytest.approx(expected.last.figures(restart), rel=1e-5, abs=1e-5)
 
 
+@NO_GPU
 @every_model
 def test_triton_gives_the_float64_fit(name):
+    """Without a GPU, test_fake_gpu.py makes the same fits in Triton's interpreter."""
     pytest.importorskip("triton")
     assert_same_fit(name, Backend(DEVICE, "triton"), 40, 2)
 
