@@ -1,6 +1,6 @@
 """Translating a request's texts in small steps, each of which may run in another process."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,6 +11,7 @@ from induce.cli.server.service import Service
 from induce.decode.search import MAX_PIECE, OutputRequest, in_groups
 from induce.formats.catalogues.filling import Message
 from induce.formats.html import TaggedHtml
+from induce.localise.markup import words_with_spaces
 from induce.localise.segmenter import Segmenter
 from induce.localise.segments import Layout, Segment
 from induce.localise.translation import Translation
@@ -89,9 +90,27 @@ def _joined(question: Question, texts: list[_SplitText], parts: list[Translation
     for text in texts:
         own = {segment: next(remaining) for segment in text.layout.segments()}
         found = served.translator.whole(text.message, text.layout, own, 1 + question.alternatives)
+        if _is_copy(own):  # LibreTranslate's clients read no confidence and no flags
+            found = _withheld(found, "none of its words could be translated")
         answer = answer_of(_as_html(found, text.page) if text.page else found, question.alternatives)
         results.append(answer | (explanation(served, own) if question.is_explained else {}))
     return results
+
+
+def _is_copy(parts: Mapping[Segment, Translation]) -> bool:
+    """Return whether a text's translation only repeats its words, and most of them are flagged."""
+    words = _words(" ".join(segment.text for segment in parts))
+    flagged = _words(" ".join(word for found in parts.values() for word in found.unknown))
+    is_repeated = all(_words(segment.text) <= _words(found.best) for segment, found in parts.items())
+    return is_repeated and 2 * len(flagged) > len(words)
+
+
+def _words(text: str) -> set[str]:
+    return {word.strip().casefold() for word in words_with_spaces(text) if word[0].isalpha()}
+
+
+def _withheld(found: Translation, fault: str) -> Translation:
+    return replace(found, lines=[], confidence=0.0, faults=(*found.faults, fault))
 
 
 def _as_html(found: Translation, page: TaggedHtml) -> Translation:
@@ -99,4 +118,4 @@ def _as_html(found: Translation, page: TaggedHtml) -> Translation:
     lines = [page.as_html(line) for line in found.lines]
     if not lines or lines[0] is not None:
         return replace(found, lines=[line for line in lines if line is not None])
-    return replace(found, lines=[], confidence=0.0, faults=(*found.faults, "no translation keeps the markup"))
+    return _withheld(found, "no translation keeps the markup")

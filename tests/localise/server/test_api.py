@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 from libretranslatepy import LibreTranslateAPI
 
-from induce.cli.server.translating import _as_html
+from induce.cli.server.translating import _as_html, _is_copy
 from induce.decode.search import NBest
 from induce.formats.html import TaggedHtml
+from induce.localise.segments import Segment
 from induce.localise.translation import Translation
 from tests.localise.server.clients import PAIR
 
@@ -34,6 +35,30 @@ def test_weblates_settings_check_passes_with_no_text_and_no_other_request_does(s
     for change in ({"q": ["Test"]}, {"q": ["test", "test"]}, {"q": "test"}, {"target": "es"}, {"target": "en"}):
         status, answer = server.ask("/translate", WEBLATES_CHECK | change)
         assert status == 400 and "This server translates en into fr, fr into en" in answer["error"]
+
+
+@pytest.mark.parametrize("kind", ["text", "html"])
+def test_a_text_with_no_translated_word_is_not_answered_with_its_copy(server, kind):
+    texts = ["Zyx", "zyx zyx!", "ZYX QUX %s 12", "<b>Zyx</b> qux. Qux?", "Откройте файл.", "打开文件", "เปิดไฟล์"]
+    found = server.post("/translate", q=texts, format=kind, alternatives=2)
+    answers = zip(*(found[name] for name in ("translatedText", "confidence", "faults", "alternatives")), strict=True)
+    assert list(answers) == [("", 0.0, ["none of its words could be translated"], [])] * len(texts)
+    server.post("/suggest", q="Zyx", s="Zyx")
+    found = server.post("/translate", q=["Zyx", "Qux. Open the file.", "%s: 12"], format=kind)
+    assert found["translatedText"] == ["Zyx", "Qux. Ouvrir le fichier.", "%s: 12"]
+
+
+@pytest.mark.parametrize(
+    ("source", "best", "flagged", "is_copy"),
+    [
+        ("Datei in Ordner", "Datei in Ordner", "Datei Ordner", True),
+        ("Zyx configuration", "Configuration Zyx", "Zyx", False),
+        ("colourisation", "colorisation", "colourisation", False),
+    ],
+)
+def test_a_copy_repeats_every_word_and_most_are_flagged(source, best, flagged, is_copy):
+    found = Translation([], [best], NBest.of_nothing(0), [], best, unknown=tuple(flagged.split()))
+    assert _is_copy({Segment(tokens=tuple(source.split()), text=source): found}) == is_copy
 
 
 def test_a_batch_keeps_its_order_and_weblates_placeholders(server):

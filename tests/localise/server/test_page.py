@@ -141,6 +141,13 @@ def test_the_confidence_is_explained_and_follows_a_correction(person):
     assert not person.page.inner_text("#notes")
 
 
+def test_a_text_with_no_translation_says_so_and_can_be_given_one(person, corrections):
+    assert person.translate("Zyx qux") == ""
+    person.sees("#about", "0.00: no translation", "None of its words could be translated", "Zyx, qux")
+    person.correct("Zix")
+    assert stored(corrections) == [("Zyx qux", "Zix")]
+
+
 def test_the_phrases_and_the_closest_entry_come_first_and_the_tree_on_request(person, server):
     server.post("/suggest", q="Now open the red file with `ls -l`.", s="Ouvrez donc le fichier rouge avec `ls -l`.")
     person.translate("Now open the red table with `ls -l`.")

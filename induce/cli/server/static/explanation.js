@@ -26,7 +26,8 @@ export function showExplanation(answer) {
 }
 
 // Returns a verdict in a few words, and what the number means.
-function confidenceOf({ confidence, faults, match, segments, confidenceIsFitted }) {
+function confidenceOf({ confidence, faults, match, segments, confidenceIsFitted, translatedText }) {
+  if (!translatedText) return ["no translation", "Check the languages at the top of the page, or write the translation yourself."];
   if (faults.length) return ["it fails a check", "A translation that fails a check always has 0. Mend it before you use it."];
   if (!segments.length) return ["nothing to translate", "The text has only code, numbers or marks, which stay as they are."];
   if (match === "exact") {
