@@ -3,6 +3,7 @@
 import math
 import statistics
 
+from induce.report.comparability import obstacle
 from induce.report.comparison import Comparison, heading
 from induce.report.plots import DEVIATIONS, Intervals, Plot, Point, Series
 from induce.report.results import set_and_score, training_size
@@ -49,12 +50,16 @@ def trends(comparison: Comparison, part: str = "test") -> dict[str, Plot]:
         scores = comparison.values(row, bleu)
         return Point(statistics.mean(x_values), statistics.mean(scores), _deviation(scores))
 
+    def caveat(rows: list[int], *metrics: str) -> str:
+        reasons = {heading(metric): obstacle(metric, [groups[row] for row in rows]) for metric in metrics}
+        return " ".join(f"The points are not comparable in {title}: {why}." for title, why in reasons.items() if why)
+
     scored = [row for row, group in enumerate(groups) if has(row, bleu) and group[0].seed is not None]
     plots = {}
     for name, (metric, axis) in _ENTROPIES.items():
         if labelled := [row for row in scored if has(row, metric)]:
             series = [Series(names[row], [point(row, comparison.values(row, metric))]) for row in labelled]
-            plots[name] = Plot(axis, f"{part} BLEU", series)
+            plots[name] = Plot(axis, f"{part} BLEU", series, caveat(labelled, metric, bleu))
     if _SIZE in differing(scored_groups := [groups[row] for row in scored]):
         lines: dict[str, list[tuple[Point, str]]] = {}
         for row, settings in zip(scored, by_settings(scored_groups, without=[_SIZE]), strict=True):
@@ -63,7 +68,7 @@ def trends(comparison: Comparison, part: str = "test") -> dict[str, Plot]:
         ordered = list(map(sorted, lines.values()))
         legends = _line_names([[name for _, name in line] for line in ordered])
         series = [Series(name, [each for each, _ in line]) for name, line in zip(legends, ordered, strict=True)]
-        plots["size_bleu"] = Plot("training pairs", f"{part} BLEU", series)
+        plots["size_bleu"] = Plot("training pairs", f"{part} BLEU", series, caveat(scored, bleu))
     return plots
 
 

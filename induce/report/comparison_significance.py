@@ -1,6 +1,6 @@
 """The significance tests and confidence intervals of one column of a comparison."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -40,11 +40,15 @@ class ColumnTests:
         return cls(scorer.exact, np.inf if name == "wer" else 100.0, statistics, seeds)
 
     def against(self, baseline: int) -> dict[int, Difference]:
-        """Return the difference of each other row from the row `baseline`."""
-        return {
+        """Return the difference of each other row from the row `baseline`, with an interval that it could lie in."""
+        found = {
             row: difference(self.score, self.statistics[baseline], own, self.seeds[row] == self.seeds[baseline])
             for row, own in self.statistics.items()
             if row != baseline and baseline in self.statistics
+        }
+        return {
+            row: replace(each, low=max(each.low, -self.highest), high=min(each.high, self.highest))
+            for row, each in found.items()
         }
 
     def intervals(self) -> dict[int, tuple[float, float]]:

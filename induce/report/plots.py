@@ -42,16 +42,18 @@ class Plot(NamedTuple):
     x_title: str
     y_title: str
     series: list[Series]
+    caveat: str = ""  # it is drawn too, since a PDF file has no caption
 
     @property
     def description(self) -> str:
         has_bar = [point.spread > 0 for _, points in self.series for point in points]
-        return _caption(f"{self.y_title} against {self.x_title}", DEVIATIONS, has_bar)
+        return f"{_caption(f'{self.y_title} against {self.x_title}', DEVIATIONS, has_bar)} {self.caveat}".rstrip()
 
     def render(self, kind: str) -> bytes:
         """Return the figure as the bytes of a `png`, `pdf` or `svg` file."""
         with _figure(5.5, 3.6) as figure:
             axes = figure.add_subplot(xlabel=self.x_title, ylabel=self.y_title)
+            axes.set_title(_wrapped(self.caveat, 64), loc="left", fontsize="small")
             lines: list[Line2D] = []
             for number, (_, points) in enumerate(self.series):
                 x, y, _ = zip(*sorted(points), strict=True)

@@ -144,6 +144,13 @@ def test_an_interval_stays_within_the_range_of_its_score(translating):
     assert columns["BLEU low"] + columns["BLEU high"] == ["0.000", "100.000"] and float(columns["WER high"][0]) > 100
 
 
+@pytest.mark.parametrize(("baseline", "end", "bound"), [(0, "low", -100), (1, "high", 100)])
+def test_an_interval_stays_within_the_range_of_its_difference(translating, baseline, end, bound):
+    runs = [translating(name, references=REFERENCES[:10], test=share) for name, share in (("a", 0.0), ("b", 0.9))]
+    (found,) = compared(runs, "test/bleu", baseline=baseline).differences["test/bleu"].values()
+    assert getattr(found, end) == bound and found.low < found.value < found.high
+
+
 def test_files_of_one_name_are_told_apart(result, tmp_path):
     files = [Result(tmp_path / name, {"file": name}, None, {}) for name in ("x/out", "y/out", "y/moses")]
     names = readable_names(grouped([result("a", {}), *files]))
@@ -203,6 +210,24 @@ def test_a_plot_names_its_rows_in_full_and_explains_only_the_bars_that_it_has(re
     for caption, image in drawn(2, 1):
         assert "standard deviations over seeds. A point with no bar" in caption and "LineCollection" in image
     assert all(caption.endswith("over seeds.") for caption, _ in drawn(2, 2))
+
+
+@pytest.mark.parametrize(
+    ("changed", "caveat"),
+    [
+        ({"model.name": "pr"}, ""),
+        (
+            {"train.trees": "other"},
+            " The points are not comparable in H(S|Z): the runs were scored on different treebanks.",
+        ),
+        ({"dev.source": "other"}, " The points are not comparable in dev BLEU: the runs have different dev sets."),
+    ],
+)
+def test_a_plot_says_when_its_points_are_not_comparable(result, changed, caveat):
+    scores = {"dev/bleu": 1.0, "cluster/conditional_entropy": 2.0}
+    plot = plots_of(compared([result("a", scores), result("b", scores, changed)], "dev/bleu"))["entropy_bleu"]
+    assert plot.description == f"dev BLEU against H(S|Z), bits.{caveat}"
+    assert (b"not comparable" in plot.render("svg")) == bool(caveat)
 
 
 def test_a_line_across_sizes_is_named_by_what_its_rows_share(result):
