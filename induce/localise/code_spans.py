@@ -61,6 +61,9 @@ _ABBREVIATION = regex.compile(r"(?:\p{L}{1,2}\.)++\p{L}")
 _OPTIONAL_ENDING = regex.compile(r"(\p{L}{3,})\((?:e?s|e?n|e)\)")
 _JOINED = regex.compile(rf"{_WORD}(?:[-/+:,]{_WORD})++")
 _ACCELERATED = regex.compile(r"(\p{L}*+)[&_~](\p{L}++)")
+_MARKED_LABEL = regex.compile(
+    r"[&_~]\p{Lu}\p{Ll}++|\p{Lu}\p{Ll}*+[&~]\p{Ll}++"
+)  # an inner _ is likelier an identifier's
 _CAMEL_CASE = regex.compile(r"\p{Ll}\p{Lu}")
 _BESIDE_WORDS = regex.compile(
     r"(?P<before>\p{L}{2,}+[-:])?(?P<code>%[A-Z]{3,}+|%\d|%[sd]|\$\d|\$\(\w++\)|\{\w++\}|\p{L}++_\w++)(?P<after>-\p{L}{2,}+|(?:''?|’)s)?"
@@ -99,7 +102,12 @@ def code_spans(text: str, vocabulary: Recaser) -> Iterator[tuple[int, int]]:
 
 
 def may_be_prose(code: str, knows: Callable[[str], bool]) -> bool:
-    """Return whether a copied span is known words and has no syntax that only code has, as "Drag&drop"."""
+    """Return whether a copied span is known words and has no syntax that only code has, as "Drag&drop".
+
+    A capitalised word with an accelerator's mark, as "&Zoom", may be prose even if it is unknown.
+    """
+    if _MARKED_LABEL.fullmatch(code):
+        return True
     words = _LETTERS.findall(_ENDING_IN_BRACKETS.sub("", code))
     return any(len(word) > 1 for word in words) and not _CODE_SYNTAX.search(code) and all(map(knows, words))
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from induce.corpus.text.splitting import whole_words
+from induce.corpus.text.tokens import GLUE
 from induce.decode.search import NBest, OutputRequest, Sources
 from induce.errors import excerpt
 from induce.formats.catalogues.filling import Message
@@ -164,8 +166,13 @@ class Translator:
         features = quality_features(segment.tokens, ranked.nbest, ranked.feature_names, len(found.unknown), unit)
         dropped = float(self.statistics.expected_translations.costs(segment, ranked.nbest.first(1)).max(initial=0))
         # A dev set has no line of unknown words alone, so the fit cannot know how bad one is.
-        confidence = (
-            self.estimator(features) * (1 - _MOST_LOST * min(dropped, 1) ** 2) * (1 - min(features["unknown"], 1) ** 2)
-        )
+        unknown = min(max(features["unknown"], self._flagged_share(segment, found.unknown)), 1)
+        confidence = self.estimator(features) * (1 - _MOST_LOST * min(dropped, 1) ** 2) * (1 - unknown**2)
         confidence += (1 - confidence) * _REPAIRED * max(segment.similarity - _NEAR, 0)
         return replace(found, confidence=confidence, quality_features=features)
+
+    def _flagged_share(self, segment: Segment, flagged: Sequence[str]) -> float:
+        """Return the share of a segment's words that are flagged. Each occurrence counts, and punctuation does not."""
+        words = [word.strip(GLUE) for word in whole_words(segment.tokens)[0]]
+        words = [word for word in words if word[:1].isalpha()] + [word for word in flagged if word not in words]
+        return sum(word in flagged for word in words) / max(len(words), 1)

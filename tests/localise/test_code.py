@@ -179,11 +179,14 @@ def test_unclosed_brackets_are_read_quickly(unit):
 
 
 @pytest.mark.slow
-def test_a_line_that_is_all_copied_words_is_flagged(trained):
-    [found] = open_translator(RunFolder(trained("system=scfg"))).translate(
-        ["file.Open"], OutputRequest(), confidence=True
-    )
-    assert (found.best, found.unknown) == ("file.Open", ("file.Open",))
+@pytest.mark.parametrize(
+    ("line", "word"),
+    [("file.Open",) * 2, ("&Zyx",) * 2, ("_Zyx",) * 2, ("Zy~xe…", "Zy~xe"), ("zyx zyx", "zyx"), ("Zyx, Zyx.", "Zyx")],
+)
+def test_a_line_that_is_all_copied_words_is_flagged_and_has_no_confidence(trained, line, word):
+    translator = open_translator(RunFolder(trained("system=scfg")))
+    [found] = translator.translate([line], OutputRequest(), confidence=True)
+    assert (found.best.count(word), found.unknown, found.confidence) == (line.count(word), (word,), 0)
 
 
 @pytest.mark.slow

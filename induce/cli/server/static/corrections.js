@@ -84,7 +84,11 @@ function viewOf(item, row, status) {
 
 function editorOf(item, row, status) {
   const box = element("textarea", { value: edits.get(keyOf(row)), dir: "auto", lang: row.target, ariaLabel: "Corrected translation" });
-  const save = () => change("suggest", row, box.value, status);
+  const save = async () => {
+    box.readOnly = true; // the editor closes once it is saved, and would take later keys with it
+    await change("suggest", row, box.value, status);
+    box.readOnly = false;
+  };
   const cancel = () => {
     edits.delete(keyOf(row));
     fill(item, row);
