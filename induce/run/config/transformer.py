@@ -20,7 +20,7 @@ class TransformerConfig:
     batch_size: int | None = None
     precision: str = "auto"
     average: int = 4
-    patience: int = 5
+    patience: int = 10
     max_checkpoints: int = 200
     synthetic: float = 1.0
     beam: int = 5
