@@ -173,6 +173,5 @@ class Translator:
 
     def _flagged_share(self, segment: Segment, flagged: Sequence[str]) -> float:
         """Return the share of a segment's words that are flagged. Each occurrence counts, and punctuation does not."""
-        words = [word.strip(GLUE) for word in whole_words(segment.tokens)[0]]
-        words = [word for word in words if word[:1].isalpha()] + [word for word in flagged if word not in words]
-        return sum(word in flagged for word in words) / max(len(words), 1)
+        words = [word.strip(GLUE) for word in whole_words(segment.tokens)[0] if any(map(str.isalnum, word))]
+        return sum(words.count(word) or 1 for word in flagged) / max(len(words), 1)  # a copied span is a placeholder
