@@ -84,8 +84,7 @@ def test_the_fused_kernel_reaches_past_two_to_the_31():
         pytest.skip("the system will not reserve 8 GB")
     factors[far, :2], sums = [1, 3], np.full((2, 8), 32.0)
     edges = np.array([far]), np.array([[0, 1]], np.int32), np.array([8.0])
-    row_factors, partial_sums = np.ones((2, 8), np.float32), np.zeros((2, 8), np.float32)
-    expect_block(((0,), (0, 0)), 0, 1, *edges, np.arange(0), factors, row_factors, partial_sums, sums)
+    expect_block(((0,), (0, 0)), 0, 1, *edges, factors, np.ones((2, 8), np.float32), sums)
     assert factors[far, :2].tolist() == (sums[1, :2] - 32).tolist() == [2, 6]
 
 

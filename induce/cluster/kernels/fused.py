@@ -16,7 +16,6 @@ from induce.cluster.kernels.simd import WIDTH
 from induce.piecewise import converted
 
 _BLOCK_EDGES = 2**14  # fixed, so that the order of sums does not depend on the number of threads
-_FREQUENT_ROWS = 32  # for each slot
 _CACHE_LINE, _HUGE_PAGE = 64, 2**21  # bytes
 
 
@@ -37,21 +36,18 @@ class FusedKernel:
     """A `Kernel` for a CPU, whose threads run the compiled loops of `loops.py` on blocks of edges."""
 
     def __init__(self, edges: Edges, restarts: int, clusters: int, workers: int = 1) -> None:
-        lanes = 1 if clusters <= WIDTH else 2 * math.ceil(clusters / (2 * WIDTH))  # so that rows start cache lines
+        lanes = math.ceil(clusters / WIDTH)
         rows, slots = len(edges.row_values), edges.rows.shape[1]
         self._restarts, self._phrases, self._clusters = restarts, edges.phrases, clusters
         self._width = lanes * WIDTH  # the clusters, padded
         self._shape = ((0,) * lanes, (0,) * slots)  # the lengths of these tuples are constants to the compiler
-        # Each phrase belongs to one block, and so to one thread. A block ends with a pass over all rows.
-        self._blocks = edges.blocks(max(_BLOCK_EDGES, 4 * rows))
+        self._blocks = edges.blocks(_BLOCK_EDGES)  # so each phrase belongs to one thread
         self._edges = (
             converted(edges.phrase, np.int64),  # [edges]
             converted(edges.rows, np.int32),  # [edges, slots]
             converted(edges.count, np.float64),  # [edges]
         )
-        row_counts = edges.row_counts()
-        self._starts = 2 * rounding_constants(row_counts)[:, None]  # [rows, 1]: see `_move_sums` in loops.py
-        self._frequent_rows = (-row_counts).argsort(kind="stable")[: _FREQUENT_ROWS * slots]
+        self._starts = 2 * rounding_constants(edges.row_counts())[:, None]  # [rows, 1]: see `expect_block`
 
         # Each thread has its own row sums. More threads than this would spend longer merging than working.
         self._threads = max(1, min(workers, len(self._blocks), edges.rows.size // (2 * rows)))
@@ -59,7 +55,6 @@ class FusedKernel:
         sums = aligned_table(np.float64, restarts + self._threads - 1, rows, self._width)
         self._row_sums = sums[:restarts]  # the first thread adds to these directly
         self._other_threads_sums = sums[restarts:]
-        self._partial_sums = aligned_table(np.float32, self._threads, rows, self._width).numpy()
         # Denormal numbers are up to a hundred times slower. Each thread has to turn them off for itself.
         self._pool = ThreadPoolExecutor(self._threads, initializer=torch.set_flush_denormal, initargs=(True,))
 
@@ -72,7 +67,7 @@ class FusedKernel:
         def work(restart: int, thread: int, blocks: Iterator[int]) -> None:
             sums = (self._other_threads_sums[thread - 1] if thread else self._row_sums[restart]).numpy()
             sums[:] = self._starts
-            tables = self._frequent_rows, factors[restart], rows[restart], self._partial_sums[thread], sums
+            tables = factors[restart], rows[restart], sums
             for block in blocks:
                 expect_block(self._shape, *self._blocks[block], *self._edges, *tables)
             sums -= self._starts

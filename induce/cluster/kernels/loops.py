@@ -13,7 +13,6 @@ The arguments, with `size` for the padded number of clusters:
     rows                        [edges, slots]
     factors                     F, float32 [phrases, size]
     row_factors                 G, float32 [rows, size]
-    partial_sums                float32 [rows, size]: all 0 between calls
     row_sums                    float64 [rows, size]
     joint, normalisers          float32 [TILE, size] and [TILE]: F prod G for the edges of one tile, and its sums Z
 
@@ -50,7 +49,6 @@ Shape = tuple[tuple[int, ...], tuple[int, ...]]
 
 TILE = 64
 _AHEAD = 16  # the prefetch distance, in edges
-_FREQUENT_INTERVAL = 16 * TILE  # edges
 _CACHE_LINE = 16  # float32 numbers
 _SMALLEST_SAFE, _LARGEST_SAFE = (
     np.float32(1e-20),
@@ -89,7 +87,7 @@ def fill_tile(
             product = product * load_row(row_factors, item(rows, edge * slots + slot), vectors)
         store_row(joint, edge - start, product)
         normalisers[np.uint64(edge - start)] = total(product)
-        _prefetch_rows(shape, rows, min(edge + _AHEAD, len(phrase) - 1), row_factors)
+        _prefetch_rows(shape, rows, min(edge + _AHEAD, len(phrase) - 1), row_factors, _CACHE_LINE)
         for at in range(0, size, _CACHE_LINE):
             prefetch(factors, (item(phrase, edge) + _AHEAD) * size + at)
 
@@ -114,11 +112,11 @@ def fill_tile(
 
 
 @inlined
-def _prefetch_rows(shape: Shape, rows: Ints, edge: int, table: Floats) -> None:
-    """Prefetch an edge's rows of a float32 table."""
+def _prefetch_rows(shape: Shape, rows: Ints, edge: int, table: Floats, line: int) -> None:
+    """Prefetch an edge's rows of a table that has `line` numbers in a cache line."""
     size, slots = len(shape[0]) * WIDTH, len(shape[1])
     for slot in range(slots):
-        for at in range(0, size, _CACHE_LINE):
+        for at in range(0, size, line):
             prefetch(table, item(rows, edge * slots + slot) * size + at)
 
 
@@ -148,71 +146,44 @@ def expect_block(
     phrase: Ints,
     rows: Ints,
     count: Floats,
-    frequent_rows: Ints,
     factors: Floats,
     row_factors: Floats,
-    partial_sums: Floats,
     row_sums: Floats,
 ) -> None:
     """Sum n q for edges [first, last): by phrase over `factors`, and by row into `row_sums`.
 
-    Terms are added in float32, which halves the work and the traffic. Those partial sums join float64 totals before
-    they grow long: a phrase's after each tile, a frequent row's after some tiles, and any other row's after the block.
+    Each row's sums must start at a power of two above twice its total. Adding then rounds every term to the same
+    precision, and a term whose last bit is set never ties. So the sums do not depend on their order, as with
+    `rounding_constants`.
     """
     vectors, size, slots = shape[0], len(shape[0]) * WIDTH, len(shape[1])
-    joint, scales = aligned_zeros(TILE * size, np.float32), aligned_zeros(TILE, np.float32)
-    zeros = load_row(joint, 0, vectors)
-    carried = widen(zeros)  # the sums of the tile's first phrase, from earlier tiles
+    joint, normalisers = aligned_zeros(TILE * size, np.float32), aligned_zeros(TILE, np.float32)
+    running = widen(load_row(joint, 0, vectors))  # the sums of n q for the present phrase
+    previous = -1  # the phrase of the edge before
     for start in range(first, last, TILE):
         end = min(start + TILE, last)
-        fill_tile(shape, start, end, phrase, rows, count, factors, row_factors, joint, scales)
-        for at in range(end - start):
-            scales[np.uint64(at)] = np.float32(item(count, start + at)) / item(scales, at)
+        fill_tile(shape, start, end, phrase, rows, count, factors, row_factors, joint, normalisers)
 
         # Sums are about to overwrite F. Save the factors of the last phrase, which may go on into the next tile.
-        opening, final = item(phrase, start), item(phrase, end - 1)
+        final = item(phrase, end - 1)
         saved = load_row(factors, final, vectors)
 
-        running, previous = zeros, opening
         for edge in range(start, end):
+            _prefetch_rows(shape, rows, min(edge + _AHEAD, last - 1), row_sums, _CACHE_LINE // 2)
+
             # Add n q to its phrase: a running sum that each new phrase resets, as a branch would be hard to predict.
-            own, term = item(phrase, edge), times(load_row(joint, edge - start, vectors), item(scales, edge - start))
-            running, previous = times(running, np.float32(own == previous)) + term, own
-            store_row(factors, own, running)
+            own, scale = item(phrase, edge), item(count, edge) / item(normalisers, edge - start)
+            term = times(widen(load_row(joint, edge - start, vectors)), scale)
+            running, previous = times(running, np.float64(own == previous)) + term, own
+            store_row(factors, own, narrow(running))
 
             # And to its row in each slot.
             for slot in range(slots):
                 row = item(rows, edge * slots + slot)
-                store_row(partial_sums, row, load_row(partial_sums, row, vectors) + term)
-            _prefetch_rows(shape, rows, min(edge + _AHEAD, last - 1), partial_sums)
+                store_row(row_sums, row, load_row(row_sums, row, vectors) + odd(term))
 
-        # A phrase that spans tiles is summed over them in float64, and keeps its factors until its last.
-        whole = carried + widen(load_row(factors, opening, vectors))
-        store_row(factors, opening, narrow(whole))
-        carried = widen(zeros)
-        if end < last and item(phrase, end) == final:
-            carried = whole if final == opening else widen(running)
+        if end < last and item(phrase, end) == final:  # the next tile still needs this phrase's factors
             store_row(factors, final, saved)
-
-        if (end - first) % _FREQUENT_INTERVAL == 0:
-            for row in frequent_rows:
-                _move_sums(shape, row, partial_sums, row_sums)
-
-    for row in range(len(row_sums)):
-        _move_sums(shape, row, partial_sums, row_sums)
-
-
-@inlined
-def _move_sums(shape: Shape, row: int, partial_sums: Floats, row_sums: Floats) -> None:
-    """Add one row's partial sums to its totals, and clear them.
-
-    Each row's totals must start at a power of two above twice their final value. Adding then rounds every term to the
-    same precision, and a term whose last bit is set never ties. So the totals do not depend on the order of the blocks,
-    as with `rounding_constants`.
-    """
-    partial = load_row(partial_sums, row, shape[0])
-    store_row(row_sums, row, load_row(row_sums, row, shape[0]) + odd(widen(partial)))
-    store_row(partial_sums, row, times(partial, 0))
 
 
 @compiled
