@@ -40,10 +40,8 @@ def translating_figures(checkout: Path, run: Path, lines: list[str]) -> dict[str
     def translate(text: str) -> Cost:
         return measure(sys.executable, "-m", "induce.translate", f"run={run}", "workers=1", stdin=text, folder=checkout)
 
-    figures, words = (
-        {f"Translating {len(lines):,} lines, CPU s": translate("\n".join(lines)).cpu},
-        " ".join(lines).split(),
-    )
+    figures = {f"Translating {len(lines):,} lines, CPU s": translate("\n".join(lines)).cpu}
+    words = " ".join(lines).split()
     single_lines = {
         "A short line": min(lines, key=len),
         f"A line of {LONG_WORDS:,} words": " ".join(words[:LONG_WORDS]),

@@ -46,7 +46,7 @@ class Server:
         """Return the time that a translation takes. Any error ends the benchmark."""
         began = time.perf_counter()
         with self.asking(text, alternatives) as connection:
-            assert "translatedText" in json.load(connection.getresponse())
+            assert json.load(connection.getresponse())["translatedText"]
         return time.perf_counter() - began
 
     def usual_seconds_for(self, text: Texts) -> float:

@@ -61,9 +61,7 @@ _ABBREVIATION = regex.compile(r"(?:\p{L}{1,2}\.)++\p{L}")
 _OPTIONAL_ENDING = regex.compile(r"(\p{L}{3,})\((?:e?s|e?n|e)\)")
 _JOINED = regex.compile(rf"{_WORD}(?:[-/+:,]{_WORD})++")
 _ACCELERATED = regex.compile(r"(\p{L}*+)[&_~](\p{L}++)")
-_MARKED_LABEL = regex.compile(
-    r"[&_~]\p{Lu}\p{Ll}++|\p{Lu}\p{Ll}*+[&~]\p{Ll}++"
-)  # an inner _ is likelier an identifier's
+_MARKED_LABEL = regex.compile(r"[&_~]\p{Lu}\p{Ll}++|\p{Lu}\p{Ll}*+[&~]\p{Ll}++")  # an inner _ suggests an identifier
 _CAMEL_CASE = regex.compile(r"\p{Ll}\p{Lu}")
 _BESIDE_WORDS = regex.compile(
     r"(?P<before>\p{L}{2,}+[-:])?(?P<code>%[A-Z]{3,}+|%\d|%[sd]|\$\d|\$\(\w++\)|\{\w++\}|\p{L}++_\w++)(?P<after>-\p{L}{2,}+|(?:''?|’)s)?"

@@ -166,12 +166,13 @@ class Translator:
         features = quality_features(segment.tokens, ranked.nbest, ranked.feature_names, len(found.unknown), unit)
         dropped = float(self.statistics.expected_translations.costs(segment, ranked.nbest.first(1)).max(initial=0))
         # A dev set has no line of unknown words alone, so the fit cannot know how bad one is.
-        unknown = min(max(features["unknown"], self._flagged_share(segment, found.unknown)), 1)
+        unknown = min(_flagged_share(segment, found.unknown), 1)
         confidence = self.estimator(features) * (1 - _MOST_LOST * min(dropped, 1) ** 2) * (1 - unknown**2)
         confidence += (1 - confidence) * _REPAIRED * max(segment.similarity - _NEAR, 0)
         return replace(found, confidence=confidence, quality_features=features)
 
-    def _flagged_share(self, segment: Segment, flagged: Sequence[str]) -> float:
-        """Return the share of a segment's words that are flagged. Each occurrence counts, and punctuation does not."""
-        words = [word.strip(GLUE) for word in whole_words(segment.tokens)[0] if any(map(str.isalnum, word))]
-        return sum(words.count(word) or 1 for word in flagged) / max(len(words), 1)  # a copied span is a placeholder
+
+def _flagged_share(segment: Segment, flagged: Sequence[str]) -> float:
+    """Return the share of a segment's words that are flagged. Each occurrence counts, and punctuation does not."""
+    words = [word.strip(GLUE) for word in whole_words(segment.tokens)[0] if any(map(str.isalnum, word))]
+    return sum(words.count(word) or 1 for word in flagged) / max(len(words), 1)  # a copied span is a placeholder

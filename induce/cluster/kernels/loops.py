@@ -50,10 +50,7 @@ Shape = tuple[tuple[int, ...], tuple[int, ...]]
 TILE = 64
 _AHEAD = 16  # the prefetch distance, in edges
 _CACHE_LINE = 16  # float32 numbers
-_SMALLEST_SAFE, _LARGEST_SAFE = (
-    np.float32(1e-20),
-    np.float32(1e30),
-)  # the range of Z in which a float32 product is trusted
+_SMALLEST_SAFE, _LARGEST_SAFE = np.float32(1e-20), np.float32(1e30)  # the range in which a float32 Z is trusted
 
 
 @compiled
