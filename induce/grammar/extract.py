@@ -58,9 +58,15 @@ class _Groups:
         new_pattern = run_starts(skeleton)
         pattern = new_pattern.cumsum() - 1
         _, target = np.unique(target_keys, return_inverse=True)
-        pair, _ = group_rows([pattern, target])
-        rule, first_of_rule = group_rows([pattern, *labels, target])
+        pair, first_of_pair = group_rows([pattern, target])
+        rule, first_of_rule = group_rows([pattern, *labels, target]) if labels.any() else (pair, first_of_pair)
         return cls(pattern, pair, rule, np.flatnonzero(new_pattern), first_of_rule)
+
+    def least_of_pair(self, costs: Floats) -> Floats:
+        """Return for each rule the least of the instances' `costs`, over all that have its (f, e)."""
+        least = np.full(self.pair.max(initial=-1) + 1, np.inf)
+        np.minimum.at(least, self.pair, costs)
+        return least.take(self.pair.take(self.first_of_rule))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,21 +101,27 @@ class Extractor:
 
     def parts(self, found: Iterable[SampledInstances]) -> Iterator[Grammar]:
         """Yield the grammar that `rules` returns in parts, one for each layout of terminals and nonterminals."""
-        return (self._rules(instances, sampled) for sampled in found for instances in sampled.instances)
+        for sampled in found:
+            source_costs = self.index.source_cost(sampled.drawn.positions)
+            yield from (self._rules(instances, sampled, source_costs) for instances in sampled.instances)
 
-    def _rules(self, instances: Instances, sampled: SampledInstances) -> Grammar:
-        """Count the instances of one layout into scored rules."""
+    def _rules(self, instances: Instances, sampled: SampledInstances, source_costs: Floats) -> Grammar:
+        """Count the instances of one layout into scored rules. `source_costs` has the lexical cost of each match."""
         # Label the instances, and group them.
         rows = np.vstack([instances.parent, instances.gaps])  # [1 + arity, instances]
-        own_labels = self.index.labelling.labels[rows]
+        own_labels = self.index.labelling.labels.take(rows)
         labels = own_labels * self.labelled
-        target_keys, unnumbered_keys = self.index.phrases.target_keys(instances)
+        phrases = self.index.phrases
+        runs = phrases.target_runs(instances.parent, instances.gaps)
+        target_keys, unnumbered_keys = phrases.target_keys(runs)
         groups = _Groups.of(sampled.drawn.skeleton[instances.match], target_keys, labels)
         first = groups.first_of_rule
 
         # Score the rules.
         counts = instances.fractional_counts()
-        values = self._features(instances, sampled, groups, counts, unnumbered_keys[first])
+        values = self._count_features(instances, sampled, groups, counts, unnumbered_keys[first])
+        values["LexEgivenF"] = groups.least_of_pair(self.index.target_cost(runs))
+        values["LexFgivenE"] = groups.least_of_pair(source_costs.take(instances.match))
         features = np.stack([values[name] for name in FEATURES], axis=1).round(4).astype(np.float32)
         preferences = None
         if self.counts_labels:
@@ -123,8 +135,7 @@ class Extractor:
             for symbol, word in enumerate(instances.layout)
             if word != NONTERMINAL
         }
-        phrases, gaps = self.index.phrases, instances.gaps.take(first, axis=1)
-        symbols, offsets, links = phrases.target_sides(instances.parent[first], gaps, terminals)
+        symbols, offsets, links = phrases.target_sides(runs.select(first), terminals)
         grammar = Grammar(
             source_words=phrases.source.vocabulary,
             target_words=phrases.target.vocabulary,
@@ -151,10 +162,10 @@ class Extractor:
         symbols = np.vstack([words, np.full(len(matches), NONTERMINAL)])[list(instances.layout)]
         return list(map(tuple, symbols.T.tolist()))
 
-    def _features(
+    def _count_features(
         self, instances: Instances, sampled: SampledInstances, groups: _Groups, counts: Floats, target_keys: Ints
     ) -> dict[str, Floats]:
-        """Return each of FEATURES as [rules], from the instances' `counts` and the rules' unnumbered `target_keys`."""
+        """Return the FEATURES that come from the instances' `counts`, as [rules]. `target_keys` are unnumbered."""
         first = groups.first_of_rule
         pair = groups.pair[first]
 
@@ -171,20 +182,10 @@ class Extractor:
         lhs = self.index.labelling.labels[instances.parent[first]] * self.labelled
         count_lhs = self.totals.label_counts[lhs].clip(min=scale * count_rule)
 
-        target_costs, source_costs = self.index.lexical_costs(np.vstack([instances.parent, instances.gaps]))
-
-        def best_lexical(costs: Floats) -> Floats:
-            of_terminals = costs[0] - costs[1:].sum(axis=0)
-            best = np.full(pair.max(initial=-1) + 1, np.inf)
-            np.minimum.at(best, groups.pair, of_terminals)
-            return best[pair]
-
         return {
             "EgivenF": np.log10(count_f / count_ef),
             "FgivenE": np.log10((count_e / (scale * count_ef)).clip(min=1)),
             "Coherence": np.log10(matches / count_f),
-            "LexEgivenF": best_lexical(target_costs),
-            "LexFgivenE": best_lexical(source_costs),
             "RuleGivenLHS": np.log10(count_lhs / (scale * count_rule)),
             "LHS": np.log10(self.totals.label_counts.sum() / count_lhs),
             "LabelsGivenEF": np.log10(count_ef / count_rule),

@@ -8,7 +8,7 @@ from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.suffix_array import SuffixArray
 from induce.errors import InputError
 from induce.formats.storage.archive import prefixed, under
-from induce.grammar.instances import PhraseIndex, source_order
+from induce.grammar.instances import PhraseIndex, TargetRuns, source_order
 from induce.grammar.lexical import running_costs
 from induce.grammar.preferences import Preferences
 from induce.grammar.skeletons import MAX_SOURCE_SYMBOLS
@@ -39,13 +39,15 @@ class CorpusIndex:
         phrases, suffixes = PhraseIndex.of(corpus, occurrences), SuffixArray.of(corpus.source, MAX_SOURCE_SYMBOLS)
         return cls(phrases, suffixes, target_costs, source_costs, ordered, Preferences.of_corpus(labelling))
 
-    def lexical_costs(self, rows: Ints) -> tuple[Floats, Floats]:
-        """Return -log10 of some occurrences' lexical weights: of the target given the source, and the reverse."""
-        target, source = self.phrases.target_spans[rows], self.phrases.source_spans[rows]
-        return (
-            self.target_costs[target.end] - self.target_costs[target.start],
-            self.source_costs[source.end] - self.source_costs[source.start],
-        )
+    def target_cost(self, runs: TargetRuns) -> Floats:
+        """Return -log10 of the lexical weight of each target side, given its source."""
+        costs: Floats = (self.target_costs.take(runs.end) - self.target_costs.take(runs.start)).sum(axis=0)
+        return costs
+
+    def source_cost(self, positions: Ints) -> Floats:
+        """Return -log10 of the lexical weight of each match's terminals, whose `positions` are [terminals, matches]."""
+        costs: Floats = (self.source_costs.take(positions + 1) - self.source_costs.take(positions)).sum(axis=0)
+        return costs
 
     def to_arrays(self) -> Arrays:
         arrays: Arrays = {"target_costs": self.target_costs, "source_costs": self.source_costs}

@@ -5,7 +5,8 @@ An instance holds rows of the occurrence table and no labels, so one set of inst
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from itertools import starmap
+from itertools import starmap, zip_longest
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,6 +38,17 @@ class Instances:
         """Return each instance's count. A match counts 1, split evenly among the instances that it gives."""
         counts: Floats = 1 / np.bincount(self.match)[self.match]
         return counts
+
+
+class TargetRuns(NamedTuple):
+    """The target sides of instances: runs of corpus words from left to right, with a nonterminal between each two."""
+
+    start: Ints  # [1 + arity, instances]
+    end: Ints
+    symbols: Ints  # [arity, instances]: the nonterminals, as a grammar's target symbols
+
+    def select(self, rows: Ints) -> "TargetRuns":
+        return TargetRuns(*(each.take(rows, axis=1) for each in self))
 
 
 def source_order(occurrences: Occurrences) -> Ints | slice:
@@ -110,19 +122,17 @@ class PhraseIndex:
 
     def row_of(self, start: Ints, end: Ints) -> Ints:
         """Return the row of each source span, or -1 where the span is not a phrase."""
-        lengths = self.length_bits[start]
+        lengths = self.length_bits.take(start)
         bit = np.int64(1) << np.minimum(end - start, _LAST_BIT)
         shorter = np.bitwise_count(lengths & (bit - 1))
-        return np.where(lengths & bit, self.starting[start] + shorter, -1)
+        return np.where(lengths & bit, self.starting.take(start) + shorter, -1)
 
     def longer_matches(self, shape: Shape, positions: Ints, max_span: int) -> Iterator[tuple[Shape, Ints]]:
         """Yield, by shape, the matches that add one terminal to some others. Only a phrase can be a nonterminal."""
         for longer, gapped in longer_shapes(shape):
-            parts = []
-            for rows, at in next_words(self.source.room, positions, gapped, max_span):
-                kept = self.row_of(positions[-1, rows] + 1, at) >= 0 if gapped else slice(None)
-                parts.append(np.vstack([positions.take(rows[kept], axis=1), at[kept]]))
-            yield longer, np.hstack(parts)
+            rows, at = next_words(self.source.room, positions, gapped, max_span)
+            kept = self.row_of(positions[-1, rows] + 1, at) >= 0 if gapped else slice(None)
+            yield longer, np.vstack([positions.take(rows[kept], axis=1), at[kept]])
 
     def instances_in(self, sentences: Ints, max_span: int) -> Iterator[tuple[Instances, Ints]]:
         """Yield every rule instance of some sentences, by layout, with the positions of the matches."""
@@ -172,41 +182,39 @@ class PhraseIndex:
             symbols = (NONTERMINAL,) * before + layout + (NONTERMINAL,) * after
             yield Instances(symbols, match[kept], parent[kept], gaps.take(kept, axis=1))
 
-    def _target_pieces(self, parent: Ints, gaps: Ints) -> Iterator[tuple[Ints, Ints, Ints | None]]:
-        """Yield, from left to right, the bounds of each run of target words, and the nonterminal after it."""
+    def target_runs(self, parent: Ints, gaps: Ints) -> TargetRuns:
+        """Return the target sides of instances, given the rows of their whole phrases and of their nonterminals."""
         target = self.target_spans
+        starts, ends = target.start.take(gaps), target.end.take(gaps)
         symbols = np.broadcast_to(-1 - np.arange(len(gaps))[:, None], gaps.shape)
         if len(gaps) == 2:
-            swapped = target.start[gaps[1]] < target.start[gaps[0]]
-            gaps = np.where(swapped, gaps[::-1], gaps)
-            symbols = np.where(swapped, symbols[::-1], symbols)
-        start = target.start[parent]
-        for child, symbol in zip(gaps, symbols, strict=True):
-            yield start, target.start[child], symbol
-            start = target.end[child]
-        yield start, target.end[parent], None
+            swapped = starts[1] < starts[0]
+            starts, ends, symbols = (np.where(swapped, each[::-1], each) for each in (starts, ends, symbols))
+        return TargetRuns(
+            np.vstack([target.start.take(parent), ends], dtype=np.int64),
+            np.vstack([starts, target.end.take(parent)], dtype=np.int64),
+            symbols,
+        )
 
-    def target_keys(self, instances: Instances) -> tuple[Ints, Ints]:
+    def target_keys(self, runs: TargetRuns) -> tuple[Ints, Ints]:
         """Return two 64-bit hashes of each target side: with nonterminals numbered, and unnumbered for P(f | e)."""
-        keys, last_child = np.zeros((2, len(instances.parent)), np.uint64)
-        for start, end, symbol in self._target_pieces(instances.parent, instances.gaps):
-            words = (self.prefix_hashes[end] - self.prefix_hashes[start]) * self.inverse_powers[start]
-            keys = scramble(keys) + words
-            if symbol is not None:
-                last_child = symbol.astype(np.uint64)  # of two nonterminals, it gives the order of both
-        return keys + last_child, keys
+        words = self.prefix_hashes.take(runs.end) - self.prefix_hashes.take(runs.start)
+        words *= self.inverse_powers.take(runs.start)
+        keys = np.zeros(1, np.uint64)
+        for own in words:
+            keys = scramble(keys) + own
+        # Of two nonterminals, the last gives the order of both.
+        return keys + runs.symbols[-1].astype(np.uint64) if len(runs.symbols) else keys, keys
 
-    def target_sides(self, parent: Ints, gaps: Ints, terminals: dict[int, Ints]) -> tuple[Ints, Ints, Ints]:
-        """Return the `target_symbols`, `target_offsets` and `target_links` of a grammar with these rules.
+    def target_sides(self, runs: TargetRuns, terminals: dict[int, Ints]) -> tuple[Ints, Ints, Ints]:
+        """Return the `target_symbols`, `target_offsets` and `target_links` of a grammar with these target sides.
 
         `terminals` maps each source symbol that is a word to its position in the corpus, as [rules].
         """
-        pieces = list(self._target_pieces(parent, gaps))
-        words = np.sum([end - start for start, end, _ in pieces], axis=0)
-        offsets = offsets_of(words + len(gaps))
+        offsets = offsets_of((runs.end - runs.start).sum(axis=0) + len(runs.symbols))
         symbols, links = np.empty(offsets[-1], np.int32), np.zeros(offsets[-1], np.uint8)
         cursor = offsets[:-1]  # [rules]: where the next symbol goes
-        for start, end, child_symbol in pieces:
+        for start, end, child_symbol in zip_longest(*runs):
             # Copy a run of words.
             rule, position = ranges(start, end - start)
             places = position + (cursor - start)[rule]

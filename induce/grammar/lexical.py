@@ -14,7 +14,7 @@ _WORD_BITS = 31
 def running_costs(corpus: ParallelCorpus) -> tuple[Floats, Floats]:
     """Return prefix sums of word costs, as [positions + 1]: of the target given the source, and the reverse.
 
-    A cost is -log10 of a lexical weight, so a rule costs what its whole phrase does, less its nonterminals' phrases.
+    A cost is -log10 of a lexical weight, so a rule costs the sum over its words.
     """
     return _costs(corpus, 1), _costs(corpus, 0)
 

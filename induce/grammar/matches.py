@@ -13,10 +13,10 @@ import numpy as np
 from induce.arrays import Ints, find_sorted, pieces, ranges, ranks_in_runs, run_starts, scramble
 from induce.corpus.suffix_array import SuffixArray
 from induce.corpus.text.spans import Spans
-from induce.grammar.skeletons import Shape, Skeletons, next_words, previous_words, stretch_starts
+from induce.grammar.skeletons import Shape, Skeletons, stretch_starts
 
-_ANCHORED_TOGETHER = 2**16  # occurrences; this bounds the matches that are held before sampling
-_LOW_BITS = 2**16 - 1  # of a word's number. A table by these rules out most words before they are looked up
+_ANCHORED_TOGETHER = 2**14  # occurrences; this bounds the matches that are held before sampling
+_SPARSITY = 32  # entries for each key, in a table that filters words
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Matcher:
     def _matches(self, shape: Shape, stretch: int, words: Ints, anchor: Ints, within: Spans) -> Matches:
         """Return the matches of skeletons with these `words`, at the tried occurrences of each one's `anchor`."""
         corpus, starts, tried = self.corpus, stretch_starts(shape), self._tried(within)
-        size = len(corpus.word_offsets)
+        size = len(corpus.word_offsets) | 1  # odd, so that its multiples differ in their low bits
 
         # Start from the anchors. `known` numbers the part of each skeleton that is matched so far, and `part` that of
         # each match.
@@ -85,23 +85,38 @@ class Matcher:
         first, end = starts[stretch], starts[stretch] + shape[stretch]
         for terminal in (*range(end, len(words)), *reversed(range(first))):
             keys, known = np.unique(known * size + words[terminal], return_inverse=True)
-            is_wanted = np.zeros(_LOW_BITS + 1, bool)
-            is_wanted[words[terminal] & _LOW_BITS] = True
             rightwards = terminal >= end
             gapped = (terminal if rightwards else terminal + 1) in starts
-            neighbours, found = next_words if rightwards else previous_words, []
-            for rows, at in neighbours(corpus.room, positions, gapped, self.max_span):
-                word = corpus.tokens[at]
-                kept = is_wanted.take(word & _LOW_BITS).nonzero()[0]
-                longer = find_sorted(keys, part[rows[kept]] * size + word[kept])
-                kept = kept[longer >= 0]
-                found.append((longer[longer >= 0], rows[kept], at[kept]))
-            part, rows, at = map(np.concatenate, zip(*found, strict=True))
+            distances = np.arange(2, self.max_span - len(positions) + 1) if gapped else np.ones(1, np.int64)
+            edge = positions[-1 if rightwards else 0]
+            rows, at, part = self._neighbours(edge, distances if rightwards else -distances, part * size, keys)
             positions = positions.take(rows, axis=1)
             positions = np.vstack([positions, at] if rightwards else [at, positions])
 
+            # A match lies within the span limit, and within one sentence.
+            width = positions[-1] - positions[0]
+            fits = ((width < self.max_span) & (width < corpus.room.take(positions[0]))).nonzero()[0]
+            part, positions = part.take(fits), positions.take(fits, axis=1)
+
         # Whole skeletons are distinct, so `known` is now a permutation of them.
         return Matches(known.argsort()[part], positions)
+
+    def _neighbours(self, edge: Ints, distances: Ints, bases: Ints, keys: Ints) -> tuple[Ints, Ints, Ints]:
+        """Find the words, at some distances from each position in `edge`, whose number plus its base is in `keys`.
+
+        Returns for each such word its index into `edge`, its position in the corpus, and its index into `keys`.
+        """
+        tokens = self.corpus.tokens
+        at = edge[:, None] + distances  # [matches, distances]
+        sought = tokens.take(at, mode="clip") + bases[:, None]
+
+        # A table by the keys' remainders rules out most words before they are looked up.
+        is_wanted = np.zeros(2 ** (_SPARSITY * len(keys)).bit_length(), bool)
+        is_wanted[keys & (len(is_wanted) - 1)] = True
+        likely = np.flatnonzero(is_wanted.take(sought & (len(is_wanted) - 1)))
+        key, at = find_sorted(keys, sought.take(likely)), at.take(likely)
+        kept = ((key >= 0) & (at >= 0) & (at < len(tokens))).nonzero()[0]
+        return likely.take(kept) // max(len(distances), 1), at.take(kept), key.take(kept)
 
 
 def sample(matches: Matches, cap: int, seed: int) -> Matches:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Ints, offsets_of
+from induce.arrays import Ints, offsets_of, ranges
 from induce.corpus.suffix_array import SuffixArray
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
@@ -32,16 +32,16 @@ class Skeletons:
     @classmethod
     def of_words(cls, shape: Shape, words: Ints, corpus: SuffixArray) -> "Skeletons":
         """Look up skeletons of one shape in a corpus, given their words as [terminals, skeletons]."""
-        ranges = []
+        found = []
         for stretch in np.split(words, stretch_starts(shape)[1:]):
             length, size = stretch.shape
             room = np.tile([length] + [1] * (length - 1), size)  # only the phrase from the first word is wanted
-            ranges.append(corpus.ranges(stretch.T.ravel(), room, length)[-1][np.arange(size) * length])
-        return cls(shape, words, _stacked(ranges))
+            found.append(corpus.ranges(stretch.T.ravel(), room, length)[-1][np.arange(size) * length])
+        return cls(shape, words, _stacked(found))
 
 
-def _stacked(ranges: list[Spans]) -> Spans:
-    return Spans(np.stack([each.start for each in ranges]), np.stack([each.end for each in ranges]))
+def _stacked(rows: list[Spans]) -> Spans:
+    return Spans(np.stack([each.start for each in rows]), np.stack([each.end for each in rows]))
 
 
 def symbols_in(shape: Shape) -> int:
@@ -63,30 +63,14 @@ def longer_shapes(shape: Shape) -> Iterator[tuple[Shape, bool]]:
         yield (*shape, 1), True
 
 
-def next_words(room: Ints, positions: Ints, gapped: bool, max_span: int) -> Iterator[tuple[Ints, Ints]]:
-    """Yield, for each distance that the next terminal can lie at, the matches with room for it and its position.
+def next_words(room: Ints, positions: Ints, gapped: bool, max_span: int) -> tuple[Ints, Ints]:
+    """Return each place that the next terminal of some matches can have: the match, and the terminal's position.
 
     `room` is `Text.room`, and `positions` is [terminals, matches]. If `gapped`, a nonterminal lies in between.
     """
     last = positions[-1]
     reach = np.minimum(room[last] - 1, max_span - 1 - (last - positions[0]))
-    rows = np.arange(len(last))
-    farthest = max(2, int(reach.max(initial=0))) if gapped else 1  # never none, so callers have arrays to join
-    for distance in range(2 if gapped else 1, farthest + 1):
-        rows = rows[reach[rows] >= distance]
-        yield rows, last[rows] + distance
-
-
-def previous_words(room: Ints, positions: Ints, gapped: bool, max_span: int) -> Iterator[tuple[Ints, Ints]]:
-    """Yield what `next_words` does, but for a terminal before each match's first."""
-    first = positions[0]
-    reach = np.minimum(first, max_span - 1 - (positions[-1] - first))
-    rows = np.arange(len(first))
-    farthest = max(2, int(reach.max(initial=0))) if gapped else 1
-    for distance in range(2 if gapped else 1, farthest + 1):
-        rows = rows[reach[rows] >= distance]
-        rows = rows[room[first[rows] - distance] > distance]  # in the same sentence
-        yield rows, first[rows] - distance
+    return ranges(last + 2, np.maximum(reach - 1, 0)) if gapped else ranges(last + 1, reach.clip(0, 1))
 
 
 def skeletons_of(query: Text, corpus: SuffixArray, max_span: int) -> Iterator[Skeletons]:
@@ -103,10 +87,10 @@ def skeletons_of(query: Text, corpus: SuffixArray, max_span: int) -> Iterator[Sk
         positions = positions[:, occurs]
         _, first, skeleton = np.unique(keys[occurs], return_index=True, return_inverse=True)
         stretches = zip(shape, positions[:, first][stretch_starts(shape)], strict=True)
-        ranges = [by_length[length - 1][starts] for length, starts in stretches]
-        yield Skeletons(shape, words[positions[:, first]], _stacked(ranges))
+        found = [by_length[length - 1][starts] for length, starts in stretches]
+        yield Skeletons(shape, words[positions[:, first]], _stacked(found))
         for longer, gapped in longer_shapes(shape):
-            rows, at = map(np.concatenate, zip(*next_words(query.room, positions, gapped, max_span), strict=True))
+            rows, at = next_words(query.room, positions, gapped, max_span)
             yield from grow(longer, skeleton[rows] * size + words[at], np.vstack([positions[:, rows], at]))
 
     yield from grow((1,), words, np.arange(len(words))[None])

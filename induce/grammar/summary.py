@@ -121,7 +121,7 @@ class _Layout:
     @classmethod
     def of(cls, index: CorpusIndex, instances: Instances, positions: Ints) -> "_Layout":
         phrases, labels = index.phrases, index.labelling.labels[instances.parent]
-        keys = phrases.target_keys(instances)[0]
+        keys = phrases.target_keys(phrases.target_runs(instances.parent, instances.gaps))[0]
         for column in (labels, *phrases.source.tokens[positions[:, instances.match]]):
             keys = scramble(keys) + column.astype(np.uint64)
         rule, first = group_rows([(scramble(keys) >> np.uint64(2)).astype(np.int64)])
@@ -172,7 +172,8 @@ def _orders(phrases: PhraseIndex, instances: Instances, positions: Ints, rows: I
         return np.full(len(rows), Order.PHRASE_PAIR)
     at = positions[:, instances.match[rows]]
     terminals = {symbol: at[word] for symbol, word in enumerate(instances.layout) if word != NONTERMINAL}
-    symbols, offsets, links = phrases.target_sides(instances.parent[rows], instances.gaps[:, rows], terminals)
+    runs = phrases.target_runs(instances.parent[rows], instances.gaps[:, rows])
+    symbols, offsets, links = phrases.target_sides(runs, terminals)
     places = [np.flatnonzero(symbols == -1 - child) for child in range(len(children))]  # [rows] for each nonterminal
     orders = np.full(len(rows), Order.MONOTONE)
     for symbol, place in zip(children, places, strict=True):

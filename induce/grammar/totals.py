@@ -68,7 +68,7 @@ def tally_instances(index: PhraseIndex, max_span: int, seed: int) -> UnlabelledT
         block = np.sort(sentences[start : start + _BLOCK_SENTENCES])
         for instances, _ in index.instances_in(block, max_span):
             fractional = instances.fractional_counts()
-            keys.append(index.target_keys(instances)[1])
+            keys.append(index.target_keys(index.target_runs(instances.parent, instances.gaps))[1])
             counts.append(fractional.astype(np.float32))
             np.add.at(row_counts, instances.parent, fractional)
         words_seen += int(source.lengths[block].sum())
