@@ -4,4 +4,4 @@ defaults: [best, _self_]
 
 rescoring:
   models: [lexicon, class_lexicon, class_lm, order, context, transformer]
-augment: categories
+augment: random
