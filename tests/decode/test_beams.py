@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from induce.corpus.text.text import Text
-from induce.decode.chart.beams import node_slacks
+from induce.decode.chart.beams import Limits, node_slacks
 from induce.decode.chart.decoder import ChartDecoder
+from induce.decode.chart.parser import side_by_side
 from induce.decode.lm.kneser_ney import estimate
 from induce.decode.lm.scorer import NgramScorer
 from induce.decode.search import OutputRequest, SearchSettings
@@ -56,8 +57,27 @@ def test_a_slack_is_the_loss_of_the_best_derivation_with_the_node(decoder_of, se
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_wide_beam_changes_nothing(decoder_of, seed):
-    assert lists(decoder_of(seed, "X", beam=1e6)) == lists(decoder_of(seed, "X"))
+def test_a_wide_beam_with_room_for_all_prunes_nothing(decoder_of, seed):
+    lines = ["abbab", "ba"]
+    assert lists(decoder_of(seed, "X", beam=1e6, pop_limit=10**12), lines) == lists(
+        decoder_of(seed, "X", pop_limit=0), lines
+    )
+
+
+def test_limits_fall_with_slack_and_glue_has_more():
+    slacks, is_glue = np.array([0, 0, 6, 14, np.inf]), np.array([True, False, False, False, False])
+    limits = Limits.by_slack(slacks, is_glue, pop_limit=200, beam=8, lm_weight=2)
+    assert limits.counts.tolist() == [400, 100, 50, 20, 4]
+    assert limits.widths.tolist() == [16, 16, 10, 4, 4]
+    assert Limits.by_slack(slacks, is_glue, pop_limit=1, beam=8, lm_weight=2).counts.tolist() == [2, 1, 1, 1, 1]
+
+
+def test_the_glue_nodes_are_those_that_glue_rules_build(decoder_of):
+    decoder = decoder_of(0, "XY")
+    graph = side_by_side([decoder.parse(decoder.match(line)[0].prepared) for line in ("abbab", "ba")])
+    glue_groups = range(decoder.rules.first_glue, decoder.rules.last_glue + 1)
+    for level in graph.levels:
+        assert (graph.is_glue[level.first_node + level.head] == np.isin(level.group, glue_groups)).all()
 
 
 @pytest.mark.parametrize("seed", range(8))

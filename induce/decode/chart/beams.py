@@ -1,20 +1,28 @@
 """Pruning in the chart decoder: which candidates of a span stay in the search.
 
-Histogram pruning keeps the `pop_limit` best of each span. Threshold pruning keeps those within some width of the best
-of their node, which itself always stays:
+Histogram pruning keeps the `pop_limit` best of each span. A beam adds threshold pruning, which keeps those within some
+width of the best of their node, and it shares out both kinds of limit by slack:
 
-    width = max(0, beam - 2 * slack)
+    width = max(beam - slack, beam / 4)
+    limit = pop_limit / 2 * 2 ** (-slack / 3), and four times that for a glued prefix of the sentence
 
 A node's slack is how far the best derivation through it falls below the sentence's best, by the Viterbi inside-outside
 algorithm on the rules' own estimates. So search spends little on spans that no good translation is likely to use.
+The constants left the fewest search errors for their time on the dev sets of Kyoto and LibreOffice.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, best_first, ranges, ranks_in_runs, run_starts
+from induce.arrays import Floats, Ints, Mask, best_first, ranges, ranks_in_runs, run_starts
 from induce.decode.chart.parser import NO_NODE, Hypergraph, Level
+from induce.decode.search import UNLIMITED
 
-SLACK_WEIGHT = 2  # on dev sets, this left fewer search errors for the time than 1
+_LEAST_WIDTH = 0.25  # as a share of the beam
+_SPAN_SHARE, _GLUE_SHARE = 0.5, 2.0  # of the pop limit, where there is no slack
+_HALVING_SLACK = 3.0
+_LEAST_LIMIT = 4
 
 
 def node_slacks(graph: Hypergraph, estimates: list[Floats]) -> Floats:
@@ -36,12 +44,32 @@ def node_slacks(graph: Hypergraph, estimates: list[Floats]) -> Floats:
     return slacks
 
 
-class Beams:
-    """The pruning of one level. `widths` has a threshold for each node of the hypergraph, or is None for none."""
+class Limits(NamedTuple):
+    """The limits of pruning, for each node of a hypergraph."""
 
-    def __init__(self, level: Level, limit: int, widths: Floats | None) -> None:
-        self._cell, self._limit = level.cell, limit
-        self._widths = None if widths is None else widths[level.first_node :][: len(level.cell)]
+    counts: Ints  # a candidate stays if fewer than so many of its span are better
+    widths: Floats | None  # of threshold pruning, if there is any
+
+    @classmethod
+    def even(cls, nodes: int, pop_limit: int) -> "Limits":
+        """Return the limits of histogram pruning alone. A `pop_limit` of 0 prunes nothing."""
+        return cls(np.full(nodes, pop_limit or UNLIMITED), None)
+
+    @classmethod
+    def by_slack(cls, slacks: Floats, is_glue: Mask, pop_limit: int, beam: float, lm_weight: float) -> "Limits":
+        """Return the limits under a beam. Its unit, and that of `_HALVING_SLACK`, is the language model's weight."""
+        shares = np.where(is_glue, _GLUE_SHARE, _SPAN_SHARE) * np.exp2(-slacks / (_HALVING_SLACK * lm_weight))
+        counts = np.maximum(pop_limit * shares, min(pop_limit, _LEAST_LIMIT)).round().astype(np.int64)
+        return cls(counts, np.maximum(beam * lm_weight - slacks, _LEAST_WIDTH * beam * lm_weight))
+
+
+class Beams:
+    """The pruning of one level. Heads are nodes, counted from the level's first."""
+
+    def __init__(self, level: Level, limits: Limits) -> None:
+        nodes = slice(level.first_node, level.first_node + len(level.cell))
+        self._cell, self._counts = level.cell, limits.counts[nodes]
+        self._widths = None if limits.widths is None else limits.widths[nodes]
         self._several_labels = not run_starts(level.cell).all()
 
     def best(self, head: Ints, estimates: Floats, keep_nodes: bool = False) -> tuple[Ints, Ints]:
@@ -55,18 +83,19 @@ class Beams:
         return close.take(kept), ranks
 
     def _within_limit(self, head: Ints, estimates: Floats, keep_nodes: bool) -> tuple[Ints, Ints]:
-        cells = self._cell.take(head)
+        cells = self._cell.take(head) if self._several_labels else head
         order = best_first(cells, estimates)
-        ranks = ranks_in_runs(cells.take(order))
-        keep = ranks < self._limit
+        head = head.take(order)
+        ranks = ranks_in_runs(cells.take(order) if self._several_labels else head)
+        keep = ranks < self._counts.take(head)
         if keep_nodes and self._several_labels:
             best_of_node = np.full(len(self._cell), len(order))
-            np.minimum.at(best_of_node, head.take(order), np.arange(len(order)))
+            np.minimum.at(best_of_node, head, np.arange(len(order)))
             keep[best_of_node] = True
         kept = keep.nonzero()[0]
         return order.take(kept), ranks.take(kept)
 
-    def descend(self, starts: Ints, ends: Ints, ranks: Ints) -> tuple[Ints, Ints]:
+    def descend(self, head: Ints, ranks: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
         """Step down one axis of each candidate's cube. Return the candidate of each step, and the index it reaches."""
-        steps = np.maximum(self._limit // (ranks + 1), 1)
+        steps = np.maximum(self._counts.take(head) // (ranks + 1), 1)
         return ranges(starts, np.minimum(ends - starts, steps))

@@ -8,7 +8,7 @@ them from a heap one at a time, which Python does slowly. Here the best corner o
 
 1. take the best hyperedges, and go down their rules;
 2. score those with the language model and the features, each with the best hypotheses of its tails;
-3. from the best of these go down the first tail, then the second, and score the `pop_limit` most promising;
+3. from the best of these go down the first tail, then the second, and score the most promising;
 4. recombine the candidates that no later score can tell apart.
 
 Going down an axis, the candidate of rank r takes at most limit / r steps, since r others are ahead at each one.
@@ -23,14 +23,16 @@ from typing import NamedTuple
 import numpy as np
 
 from induce.arrays import Floats, Ints, best_first, run_starts, scramble
-from induce.decode.chart.beams import SLACK_WEIGHT, Beams, node_slacks
+from induce.decode.chart.beams import Beams, Limits, node_slacks
 from induce.decode.chart.ngrams import filled
 from induce.decode.chart.parser import Hypergraph, Level
 from induce.decode.chart.rule_table import RankedRules, RuleTable
 from induce.decode.columns import Columns
 from induce.decode.features.feature_set import FeatureScorer, Sites
 from induce.decode.lm.scorer import EMPTY, NgramScorer
-from induce.decode.search import UNLIMITED, SearchSettings, weighted
+from induce.decode.search import SearchSettings, weighted
+
+_TAIL_SLACK = 2  # slack counts so many times once the language model has scored the corners
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +98,6 @@ class CubePruning:
     ) -> None:
         self._graph, self._rules, self._ranked, self._lm = graph, rules, ranked, lm
         self._stateless, self._stateful, self._weights = features.stateless(), features.stateful(), weights
-        self._limit = settings.pop_limit or UNLIMITED
         # The hypotheses so far. Those of node v are [_node_offsets[v], _node_offsets[v + 1]), best first.
         no_states = np.zeros((features.state_count, 1), np.int64)
         self._found = _Hypotheses(np.zeros(1, np.int64), np.zeros(1), np.zeros(1), np.full(1, EMPTY), no_states)
@@ -105,12 +106,15 @@ class CubePruning:
         self._columns = Columns(self._found)
 
         self._ahead = [self._looked_ahead(each) if looks_ahead else np.zeros(len(each.head)) for each in graph.levels]
-        self._widths = None  # [nodes]: of threshold pruning, whose unit is the language model's weight
+        self._rule_limits = self._tail_limits = Limits.even(graph.node_count, settings.pop_limit)
         if settings.beam and settings.pop_limit and lm and ranked.lm_weight > 0:
             levels = zip(graph.levels, self._ahead, strict=True)
             estimates = [ranked.group_estimates.take(level.group) + ahead for level, ahead in levels]
-            beam = settings.beam * ranked.lm_weight
-            self._widths = np.maximum(beam - SLACK_WEIGHT * node_slacks(graph, estimates), 0)
+            slacks = node_slacks(graph, estimates)
+            self._rule_limits, self._tail_limits = (
+                Limits.by_slack(times * slacks, graph.is_glue, settings.pop_limit, settings.beam, ranked.lm_weight)
+                for times in (1, _TAIL_SLACK)
+            )
 
     def _looked_ahead(self, level: Level) -> Floats:
         """Return the stateless features' score for the best rule of each hyperedge."""
@@ -141,8 +145,7 @@ class CubePruning:
 
     def _candidates(self, level: Level, ahead: Floats) -> _Candidates:
         # Step 1: the best pairs of a hyperedge and a rule.
-        beams = Beams(level, self._limit, self._widths)
-        hyperedge, rule = self._best_rules(level, ahead, beams)
+        hyperedge, rule = self._best_rules(level, ahead, Beams(level, self._rule_limits))
         head, tail_nodes = level.head.take(hyperedge), level.tails.take(hyperedge, axis=1)
         local = self._ranked.scores.take(rule) + self._stateless_score(level.first_node + head, rule, tail_nodes)
         tail_nodes = self._rules.in_source_order(rule, tail_nodes)  # now in target order
@@ -153,11 +156,16 @@ class CubePruning:
             return corners
 
         # Step 3: try the tails' other hypotheses.
+        beams = Beams(level, self._tail_limits)
         corner, tails = self._best_tails(beams, corners, tail_nodes)
         if not len(corner):
             return corners
         others = self._scored(level, head.take(corner), rule.take(corner), local.take(corner), tails)
-        return _Candidates(*(np.concatenate(pair, axis=-1) for pair in zip(corners, others, strict=True)))
+        found = _Candidates(*(np.concatenate(pair, axis=-1) for pair in zip(corners, others, strict=True)))
+        if self._tail_limits.widths is None:
+            return found
+        kept, _ = beams.best(found.head, found.estimate, keep_nodes=True)
+        return _Candidates(*(column.take(kept, axis=-1) for column in found))
 
     def _best_rules(self, level: Level, ahead: Floats, beams: Beams) -> tuple[Ints, Ints]:
         """Return each span's most promising hyperedges and rules, by the estimates of the rule and of its tails."""
@@ -169,11 +177,11 @@ class CubePruning:
         hyperedge, ranks = beams.best(level.head, estimates, keep_nodes=True)
 
         # Go down the rules of each.
-        group = level.group.take(hyperedge)
-        origin, place = beams.descend(group_offsets.take(group), group_offsets.take(group + 1), ranks)
+        head, group = level.head.take(hyperedge), level.group.take(hyperedge)
+        origin, place = beams.descend(head, ranks, group_offsets.take(group), group_offsets.take(group + 1))
         hyperedge = hyperedge.take(origin)
         estimates = inside.take(hyperedge) + ranked.estimates.take(place)
-        kept, _ = beams.best(level.head.take(hyperedge), estimates, keep_nodes=True)
+        kept, _ = beams.best(head.take(origin), estimates, keep_nodes=True)
         return hyperedge.take(kept), ranked.rules.take(place.take(kept))
 
     def _best_tails(self, beams: Beams, corners: _Candidates, tail_nodes: Ints) -> tuple[Ints, Ints]:
@@ -181,10 +189,11 @@ class CubePruning:
         tail_estimates = self._found.estimate
         corner, estimates, tails = np.arange(len(corners.rule)), corners.estimate, corners.tails
         for axis in range(2):
-            kept, ranks = beams.best(corners.head.take(corner), estimates)
+            head = corners.head.take(corner)
+            kept, ranks = beams.best(head, estimates)
             best_tail = tails[axis].take(kept)
             last_tail = self._node_offsets.take(tail_nodes[axis].take(corner.take(kept)) + 1)
-            origin, tail = beams.descend(best_tail, last_tail, ranks)
+            origin, tail = beams.descend(head.take(kept), ranks, best_tail, last_tail)
             # Estimate each as if only the tail's own score changed.
             without_tail = estimates.take(kept) - tail_estimates.take(best_tail)
             estimates = without_tail.take(origin) + tail_estimates.take(tail)

@@ -140,5 +140,5 @@ def _reaching(goal: int, levels: list[_Edges], node: Ints, graph: Hypergraph) ->
         head = number[edges.head]
         first = int(head.min())
         result.append(Level(first, np.arange(head.max() + 1 - first), head - first, edges.rule, number[edges.tails]))
-    spans = graph.spans[:, np.append(NO_NODE, node[used])]
-    return Hypergraph(result, spans, np.zeros(spans.shape[1], np.int64), [int(number[goal])])
+    nodes = np.append(NO_NODE, node[used])
+    return Hypergraph(result, graph.spans[:, nodes], graph.sentence[nodes], graph.is_glue[nodes], [int(number[goal])])

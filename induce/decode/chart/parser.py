@@ -35,6 +35,7 @@ class Hypergraph:
     levels: list[Level]
     spans: Ints  # [2, nodes]: start and end, within the sentence
     sentence: Ints  # [nodes]
+    is_glue: Mask  # [nodes]: whether it is a glued prefix of its sentence, or the goal
     goals: list[int]  # a node for each sentence
 
     @property
@@ -106,7 +107,8 @@ def parse(matches: SentenceMatches, rules: RuleTable, constraint: LabelConstrain
             node_count += len(cell)
     if glued[length] <= NO_NODE:
         return None
-    return Hypergraph(levels, np.hstack(spans), np.zeros(node_count, np.int64), [node_count - 1])
+    is_glue = np.concatenate([[False], *(level.cell == length for level in levels)])
+    return Hypergraph(levels, np.hstack(spans), np.zeros(node_count, np.int64), is_glue, [node_count - 1])
 
 
 def _glue(end: int, chart: Ints, glued: Ints, rules: RuleTable) -> tuple[Ints, Ints]:
@@ -141,7 +143,8 @@ def side_by_side(graphs: Sequence[Hypergraph]) -> Hypergraph:
         levels.append(Level(first_node, *(np.concatenate(columns, axis=-1) for columns in zip(*parts, strict=True))))
 
     spans, sentence, goals = np.zeros((2, node_count), np.int64), np.zeros(node_count, np.int64), []
+    is_glue = np.zeros(node_count, bool)
     for number, (graph, nodes) in enumerate(zip(graphs, renumbered, strict=True)):
-        spans[:, nodes], sentence[nodes] = graph.spans, number
+        spans[:, nodes], sentence[nodes], is_glue[nodes] = graph.spans, number, graph.is_glue
         goals.append(int(nodes[graph.goals[0]]))
-    return Hypergraph(levels, spans, sentence, goals)
+    return Hypergraph(levels, spans, sentence, is_glue, goals)
