@@ -58,12 +58,18 @@ def _constant(kind: Any, value: float, width: int = WIDTH) -> Any:
     return ir.Constant(ir.VectorType(kind, width), [value] * width)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """Return a pointer to `WIDTH` items of a contiguous array, from a flat index on. Bounds are not checked."""
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, row: Any = None) -> Any:
+    """Return a pointer to `WIDTH` items of a contiguous array, from a flat index on. Bounds are not checked.
+
+    Given the LLVM type of a `row`, the index counts rows, and the pointer is to a whole one.
+    """
     data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    vector = context.get_value_type(Lanes(signature.args[0].dtype))
     index = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
+    if row is None:
+        row = context.get_value_type(Lanes(signature.args[0].dtype))
+    else:
+        index = builder.mul(index, index.type(row.count))
+    return builder.bitcast(builder.gep(data, [index]), row.as_pointer())
 
 
 @_primitive(lambda array, index: Lanes(array.dtype))
@@ -79,24 +85,17 @@ def store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
-def _row_address(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
-    """Return a pointer to a row of a contiguous table, given the LLVM type of its rows. Bounds are not checked."""
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    row = context.cast(builder, arguments[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [builder.mul(row, row.type(vector.count))]), vector.as_pointer())
-
-
 @_primitive(lambda table, row, vectors: Lanes(table.dtype, WIDTH * len(vectors)))
 def load_row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Load a whole row of a table. The length of the tuple `vectors` is that of a row, in units of `WIDTH`."""
     vector = context.get_value_type(signature.return_type)
-    return builder.load(_row_address(context, builder, signature, arguments, vector), align=4)
+    return builder.load(_address(context, builder, signature, arguments, vector), align=4)
 
 
 @_primitive(lambda table, row, value: types.void)
 def store_row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Write a vector over a whole row of a table."""
-    builder.store(arguments[2], _row_address(context, builder, signature, arguments, arguments[2].type), align=4)
+    builder.store(arguments[2], _address(context, builder, signature, arguments, arguments[2].type), align=4)
     return context.get_dummy_value()
 
 
