@@ -16,9 +16,9 @@ QUICK = "tune.rounds=1", "tune.nbest=5", "rescoring.models=[]", "model.iteration
 
 
 @pytest.fixture(scope="session")
-def hostile_sweep(tmp_path_factory, train_here):
-    """Runs of several models and systems, with markup in their corpus and in their names."""
-    corpus, home = tmp_path_factory.mktemp("corpus"), tmp_path_factory.mktemp("sweep")
+def hostile_data(tmp_path_factory):
+    """The keys of a corpus whose words are markup."""
+    corpus = tmp_path_factory.mktemp("corpus")
     for part, rows in sample_corpus().items():
         files = {"xx": "source", "en": "target"} | (
             {"xx-en.align": "links", "en.trees": "tree"} if part == "train" else {}
@@ -30,7 +30,13 @@ def hostile_sweep(tmp_path_factory, train_here):
             for word, markup in HOSTILE.items():
                 text = text.replace(word, markup)
             (corpus / f"{part}.{suffix}").write_text(text.replace("(NP ", "($<b>$ "), encoding="utf-8")
-    data = "data=files", f"data.dir={corpus}", "data.source=xx", "data.target=en", *QUICK
+    return "data=files", f"data.dir={corpus}", "data.source=xx", "data.target=en"
+
+
+@pytest.fixture(scope="session")
+def hostile_sweep(tmp_path_factory, train_here, hostile_data):
+    """Runs of several models and systems, with markup in their corpus and in their names."""
+    home = tmp_path_factory.mktemp("sweep")
     runs = {
         "hiero": "model=hiero",
         "em": "model=em model.restarts=2",
@@ -39,7 +45,7 @@ def hostile_sweep(tmp_path_factory, train_here):
         "ebmt": "system=ebmt",
     }
     for name, keys in runs.items():
-        train_here(home / name, *data, *keys.split())
+        train_here(home / name, *hostile_data, *QUICK, *keys.split())
     return home
 
 

@@ -1,15 +1,18 @@
 """report.html in a real browser."""
 
 import base64
+import json
 import re
 import shutil
 from pathlib import Path
+from unittest import mock
 from xml.etree import ElementTree
 
 import pytest
 
 from induce.report.page import write_report
 from induce.run.folder import RunFolder
+from induce.scorers.transformer import training
 from tests.report.conftest import SCRIPT
 
 pytestmark = pytest.mark.slow
@@ -39,6 +42,23 @@ def test_a_whole_run_can_be_searched_and_its_markup_stays_text(hostile_sweep, vi
     assert page.locator("#drawing path").count() > page.locator("#drawing .context").count() > 1
     page.locator("#drawing .link", has_text="=1+1").first.click()
     assert page.locator("#drawing .phrase").first.inner_text() == page.input_value("#centre") != SCRIPT
+
+
+@pytest.fixture(scope="module")
+def augmented(tmp_path_factory, train_here, hostile_data):
+    sizes = "transformer.width=8", "transformer.layers=1", "transformer.max_checkpoints=1"
+    keys = "system=transformer", "augment=random", "stop_after=grammar"
+    with mock.patch.object(training, "_FEWEST_UPDATES", 1):
+        train_here(run := tmp_path_factory.mktemp("augmented"), *hostile_data, *sizes, *keys)
+    return run
+
+
+def test_synthetic_pairs_show_the_old_and_the_new_phrase_as_text(augmented, visit):
+    page, pairs = visit(augmented / "report.html"), json.loads((augmented / "synthetic.json").read_text())["pairs"]
+    for tag, part in (("del", 1), ("ins", 2)):
+        expected = [" ".join(pair[side][part]) for pair in pairs for side in ("source", "target")]
+        assert page.locator(f"#synthetic td {tag}").all_inner_texts() == expected
+    assert SCRIPT in page.inner_text("#synthetic")
 
 
 @pytest.mark.parametrize("visit", [1280], indirect=True)
