@@ -120,11 +120,12 @@ def test_a_run_obeys_a_glossary_as_it_did(runs, name):
 @pytest.mark.parametrize("name", FINISHED)
 def test_a_run_gives_the_same_features(command, runs, name):
     """A stored model may be lost without changing the best translation, but not without changing its features."""
-    expected = FINISHED[name]["nbest"]
+    without_beam = FINISHED[name].get("nbest_without_beam")
+    expected = without_beam or FINISHED[name]["nbest"]
     output = command(
         "translate",
         f"run={runs / name}",
-        "nbest=2",
+        *(("nbest=4", "decoder.beam=0") if without_beam else ("nbest=2",)),
         f"decoder.safeguards={name.startswith('d434f01')}",
         stdin=expected["line"],
     )
