@@ -29,6 +29,7 @@ def main() -> None:
     parser.add_argument("input", type=Path)
     parser.add_argument("--cdec", required=True)
     parser.add_argument("--pop-limits", nargs="+", type=int, default=[200])
+    parser.add_argument("--beam", type=float, default=8, help="ours, as a run has it by default")
     args = parser.parse_args()
     lines = list(read_lines(args.input))
     grammar_file, lm_file, weights_file = (args.folder / name for name in ("grammar.gz", "lm.arpa.gz", "weights.txt"))
@@ -43,7 +44,7 @@ def main() -> None:
     grammar, lm, weights = read_grammar(grammar_file), NgramScorer(read_arpa(lm_file)), read_weights(weights_file)
     for limit in args.pop_limits:
         began = time.process_time()
-        decoder = ChartDecoder(grammar, lm, SearchSettings(limit), " ".join(lines).split())
+        decoder = ChartDecoder(grammar, lm, SearchSettings(limit, beam=args.beam), " ".join(lines).split())
         with Batch([line.split() for line in lines], decoder) as batch:
             score = statistics.mean(found.scores[0] for found in batch.translate(weights, OutputRequest()))
         seconds = time.process_time() - began

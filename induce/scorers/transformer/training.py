@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 _WARM_UP = 200  # updates
 _FEWEST_UPDATES, _MOST_UPDATES = 50, 1000  # on real pairs, between two checkpoints
 _TIMED_UPDATES = 10
-_USUAL_CHECKPOINTS = 25, 50
+_USUAL_CHECKPOINTS = 40, 80
 
 
 @dataclass(frozen=True)
