@@ -94,3 +94,9 @@ def test_a_beam_needs_pruning_and_a_weighted_language_model(decoder_of):
     assert lists(narrow) != lists(plain)
     assert lists(narrow, weights=without_lm) == lists(plain, weights=without_lm)
     assert lists(decoder_of(0, "X", beam=0.1, pop_limit=0), ["aba"]) == lists(decoder_of(0, "X", pop_limit=0), ["aba"])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_line_with_one_hypothesis_for_each_tail_is_pruned_alone_as_in_a_batch(decoder_of, seed):
+    decoder, lines = decoder_of(seed, "X", beam=3, pop_limit=8), ["abbabaab", "a", "b", "ab", "ba", "aa", "bb", "aba"]
+    assert lists(decoder, lines) == [lists(decoder, [line])[0] for line in lines]

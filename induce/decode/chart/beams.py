@@ -8,7 +8,7 @@ width of the best of their node, and it shares out both kinds of limit by slack:
 
 A node's slack is how far the best derivation through it falls below the sentence's best, by the Viterbi inside-outside
 algorithm on the rules' own estimates. So search spends little on spans that no good translation is likely to use.
-The constants left the fewest search errors for their time on the dev sets of Kyoto and LibreOffice.
+The constants were chosen by model score and work on the dev sets of Kyoto and LibreOffice.
 """
 
 from typing import NamedTuple

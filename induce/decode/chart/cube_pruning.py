@@ -158,11 +158,13 @@ class CubePruning:
         # Step 3: try the tails' other hypotheses.
         beams = Beams(level, self._tail_limits)
         corner, tails = self._best_tails(beams, corners, tail_nodes)
-        if not len(corner):
-            return corners
-        others = self._scored(level, head.take(corner), rule.take(corner), local.take(corner), tails)
-        found = _Candidates(*(np.concatenate(pair, axis=-1) for pair in zip(corners, others, strict=True)))
-        if self._tail_limits.widths is None:
+        found = corners
+        if len(corner):
+            others = self._scored(level, head.take(corner), rule.take(corner), local.take(corner), tails)
+            found = _Candidates(*(np.concatenate(pair, axis=-1) for pair in zip(corners, others, strict=True)))
+
+        # A beam prunes the scored candidates too, but for the translations of single words.
+        if self._tail_limits.widths is None or level is self._graph.levels[0]:
             return found
         kept, _ = beams.best(found.head, found.estimate, keep_nodes=True)
         return _Candidates(*(column.take(kept, axis=-1) for column in found))
