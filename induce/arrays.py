@@ -22,8 +22,9 @@ def offsets_of(sizes: Ints) -> Ints:
 
 def ranges(starts: Ints | int, sizes: Ints) -> tuple[Ints, Ints]:
     """Concatenate `range(start, start + size)` for each item. Return the item of each value, and the values."""
-    items = np.arange(len(sizes)).repeat(sizes)
-    return items, np.arange(len(items)) + (starts + sizes - sizes.cumsum()).take(items)
+    ends = sizes.cumsum(dtype=np.int64)
+    items = np.bincount(ends)[:-1].cumsum()  # how many have ended by each place. `repeat` takes twice as long
+    return items, np.arange(len(items)) + (starts + sizes - ends).take(items)
 
 
 def pieces(sizes: Ints, limit: int) -> Iterator[slice]:
@@ -60,6 +61,18 @@ def ranks_in_runs(keys: Ints) -> Ints:
     return ranks
 
 
+def stable_order(keys: Ints, capacity: int) -> Ints:
+    """Return the indices that sort keys of a size below `capacity`. Ties keep their order."""
+    bits = len(keys).bit_length()
+    if capacity << bits > 2**63:
+        return keys.argsort(kind="stable")
+    # With its index in the low bits, sorting the keys themselves gives the order. No other sort is as fast.
+    packed: Ints = keys.astype(np.int64, copy=False) << bits | np.arange(len(keys))
+    packed.sort()
+    packed &= 2**bits - 1
+    return packed
+
+
 def group_rows(columns: Iterable[Ints]) -> tuple[Ints, Ints]:
     """Number the distinct rows of non-negative columns, in sorted order.
 
@@ -71,24 +84,20 @@ def group_rows(columns: Iterable[Ints]) -> tuple[Ints, Ints]:
     for column in columns:
         size = int(column.max(initial=0)) + 1
         if capacity * size >= 2**63:
-            keys, first = _group_keys(keys, capacity)
+            keys, first = group_keys(keys, capacity)
             capacity = len(first)
         keys = keys * size + column
         capacity *= size
-    return _group_keys(keys, capacity)
+    return group_keys(keys, capacity)
 
 
-def _group_keys(keys: Ints, capacity: int) -> tuple[Ints, Ints]:
-    """Do `group_rows` for one column of keys below `capacity`, without the slow stable sort of `np.unique`."""
-    bits = len(keys).bit_length()
-    if capacity << bits < 2**63:  # with its index in the low bits, sorting the keys themselves gives the order
-        packed = keys << bits | np.arange(len(keys))
-        packed.sort()
-        order, starts = packed & (2**bits - 1), run_starts(packed >> bits)
-    else:
-        order = keys.argsort()
-        starts = run_starts(keys.take(order))
-    groups = np.empty(len(keys), np.int64)
+def group_keys(keys: Ints, capacity: int = 2**64) -> tuple[Ints, Ints]:
+    """Do `group_rows` for one column of keys, without the slow stable sort of `np.unique`.
+
+    It is faster if the keys are known to lie from 0 up to `capacity`.
+    """
+    order = stable_order(keys, capacity) if capacity << len(keys).bit_length() <= 2**63 else keys.argsort()
+    starts, groups = run_starts(keys.take(order)), np.empty(len(keys), np.int64)
     groups[order] = starts.cumsum() - 1
     return groups, np.minimum.reduceat(order, starts.nonzero()[0])
 
@@ -97,8 +106,17 @@ def find_sorted(table: Ints, keys: Ints) -> Ints:
     """Return the index of each key in a sorted table, or -1 for a key that is absent."""
     if not len(table):
         return np.full(keys.shape, -1)
-    indices = table.searchsorted(keys)
-    return np.where(table.take(indices, mode="clip") == keys, indices, -1)
+    order = keys.argsort(axis=None)  # keys that are sought in order are found three times as fast
+    sought, found = keys.take(order), np.empty(keys.shape, np.int64)
+    indices = table.searchsorted(sought)
+    found.put(order, index_or_absent(indices, table.take(indices, mode="clip") == sought))
+    return found
+
+
+def index_or_absent(indices: Ints, is_present: Mask) -> Ints:
+    """Return the indices, with -1 for the absent ones. `np.where` branches on each, and takes five times as long."""
+    result: Ints = (indices + 1) * is_present - 1
+    return result
 
 
 def scramble(values: Ints) -> Ints:
@@ -112,18 +130,10 @@ def scramble(values: Ints) -> Ints:
 
 def best_first(groups: Ints, estimates: Floats) -> Ints:
     """Return the indices that sort items by group, then by descending estimate. Ties keep their order."""
-    # One sort of packed integers is the fastest there is. Floats order as their bits do, but for the sign.
+    # Floats order as their bits do, but for the sign.
     costs = (-estimates).astype(np.float32).view(np.int32)
     costs ^= costs >> 31 & (2**31 - 1)
-    keys: Ints = groups * np.int64(2**32) + costs
-    bits = len(keys).bit_length()
-    if int(groups.max(initial=0)).bit_length() + 32 + bits > 63:
-        return keys.argsort(kind="stable")
-    # With its index in the low bits, sorting the keys themselves gives the order.
-    keys = keys << bits | np.arange(len(keys))
-    keys.sort()
-    order: Ints = keys & (2**bits - 1)
-    return order
+    return stable_order(groups * np.int64(2**32) + costs, int(groups.max(initial=0)) + 1 << 32)
 
 
 def best_of(groups: Ints, estimates: Floats, limit: int) -> tuple[Ints, Ints]:

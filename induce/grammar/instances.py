@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from induce.arrays import Arrays, Floats, Ints, Mask, index_type, offsets_of, ranges, scramble
+from induce.arrays import Arrays, Floats, Ints, Mask, index_or_absent, index_type, offsets_of, ranges, scramble
 from induce.corpus.occurrences import Occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.span_keys import prefix_keys
@@ -125,7 +125,7 @@ class PhraseIndex:
         lengths = self.length_bits.take(start)
         bit = np.int64(1) << np.minimum(end - start, _LAST_BIT)
         shorter = np.bitwise_count(lengths & (bit - 1))
-        return np.where(lengths & bit, self.starting.take(start) + shorter, -1)
+        return index_or_absent(self.starting.take(start) + shorter, (lengths & bit) > 0)
 
     def longer_matches(self, shape: Shape, positions: Ints, max_span: int) -> Iterator[tuple[Shape, Ints]]:
         """Yield, by shape, the matches that add one terminal to some others. Only a phrase can be a nonterminal."""
@@ -173,7 +173,10 @@ class PhraseIndex:
                 match, gaps = match[kept], np.vstack([rows, gaps.take(kept, axis=1)])
                 start, end = source.start[rows], end[kept]
             if after:  # any phrase that starts where the skeleton ends
-                kept, rows = ranges(self.starting[end], self.starting[end + 1] - self.starting[end])
+                # Its length is at most what the longest phrase from `start` leaves.
+                room = np.frexp(self.length_bits.take(start) >> end - start)[1]  # the exponent is the bit length
+                fitting = np.bitwise_count(self.length_bits.take(end) & (np.int64(1) << room) - 1)
+                kept, rows = ranges(self.starting.take(end), fitting)
                 match, gaps = match[kept], np.vstack([gaps.take(kept, axis=1), rows])
                 start, end = start[kept], source.end[rows]
             # The whole must be a phrase too.

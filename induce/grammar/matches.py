@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Ints, find_sorted, pieces, ranges, ranks_in_runs, run_starts, scramble
+from induce.arrays import Ints, find_sorted, pieces, ranges, ranks_in_runs, run_starts, scramble, stable_order
 from induce.corpus.suffix_array import SuffixArray
 from induce.corpus.text.spans import Spans
 from induce.grammar.skeletons import Shape, Skeletons, stretch_starts
@@ -52,7 +52,7 @@ class Matcher:
             kept = sample(found, self.samples, self.seed)
             drawn.append(Matches(rows[kept.skeleton], kept.positions))
         joined = Matches(np.hstack([each.skeleton for each in drawn]), np.hstack([each.positions for each in drawn]))
-        return joined.select(joined.skeleton.argsort(kind="stable")), in_corpus
+        return joined.select(stable_order(joined.skeleton, size)), in_corpus
 
     def _by_anchor(self, skeletons: Skeletons) -> Iterator[tuple[int, Ints, Ints, Spans]]:
         """Yield groups of skeletons: the anchoring stretch, their rows, each one's anchor, and the anchors' ranges."""
@@ -129,9 +129,9 @@ def sample(matches: Matches, cap: int, seed: int) -> Matches:
     for positions in matches.positions:
         draw = scramble(draw + positions.astype(np.uint64))
     # Sorting is the cost, so first drop what is far from being drawn.
-    share = 2 * (cap + 10) / np.bincount(matches.skeleton)[matches.skeleton]
-    candidates = np.flatnonzero(draw / 2.0**64 <= share)
+    share = 2 * (cap + 10) / np.bincount(matches.skeleton).clip(min=1)
+    candidates = np.flatnonzero(draw <= (share * 2.0**64).take(matches.skeleton))
     # Order by skeleton and then by draw, and keep the first of each.
     candidates = candidates[draw[candidates].argsort()]
-    candidates = candidates[matches.skeleton[candidates].argsort(kind="stable")]
+    candidates = candidates[stable_order(matches.skeleton[candidates], len(share))]
     return matches.select(candidates[ranks_in_runs(matches.skeleton[candidates]) < cap])

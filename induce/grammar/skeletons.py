@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from induce.arrays import Ints, offsets_of, ranges
+from induce.arrays import Ints, group_keys, offsets_of, ranges
 from induce.corpus.suffix_array import SuffixArray
 from induce.corpus.text.spans import Spans
 from induce.corpus.text.text import Text
@@ -85,7 +85,7 @@ def skeletons_of(query: Text, corpus: SuffixArray, max_span: int) -> Iterator[Sk
         """Extend skeletons depth first. `positions` is [terminals, matches]; one skeleton's have equal `keys`."""
         occurs = by_length[shape[-1] - 1].lengths[positions[-shape[-1]]] > 0
         positions = positions[:, occurs]
-        _, first, skeleton = np.unique(keys[occurs], return_index=True, return_inverse=True)
+        skeleton, first = group_keys(keys[occurs])
         stretches = zip(shape, positions[:, first][stretch_starts(shape)], strict=True)
         found = [by_length[length - 1][starts] for length, starts in stretches]
         yield Skeletons(shape, words[positions[:, first]], _stacked(found))

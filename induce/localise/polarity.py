@@ -73,6 +73,8 @@ class Negations:
 
     def negating(self, words: Sequence[str]) -> list[bool]:
         """Return which words of a sentence are negators outside an idiom."""
+        if self.negators.isdisjoint(words):
+            return [False] * len(words)
         return [
             word in self.negators and f"{before} {word}" not in self.idioms and f"{word} {after}" not in self.idioms
             for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)
@@ -156,7 +158,7 @@ def _negations(words: Sequence[str], others: Sequence[str], own: Negations) -> l
     """Return the words that need a negation on the other side: negators, and words that it has the opposite of."""
     found = []
     for word, negates in zip(words, own.negating(words), strict=True):
-        opposites, negative = own.negative_words.get(word, Translations())
-        if negates or (not opposites.isdisjoint(others) and negative.isdisjoint(others)):
+        known = own.negative_words.get(word)
+        if negates or (known and not known.opposites.isdisjoint(others) and known.negative.isdisjoint(others)):
             found.append(word)
     return found

@@ -12,6 +12,7 @@ import numpy as np
 
 from induce.arrays import Arrays
 from induce.cluster.stored import load_labeller
+from induce.collector import collector_paused
 from induce.corpus.occurrences import Labelling, Occurrences, find_occurrences
 from induce.corpus.parallel import ParallelCorpus
 from induce.corpus.text.markers import Markers
@@ -161,6 +162,7 @@ class Scfg(System):
         extractor, use, features = self._extractor(), self._label_use(), self.decoder_features()
         source_context = self.source_context(guard)
 
+        @collector_paused()
         def decoder_for(sentences: Sentences, extra: ExtraPhrases) -> ChartDecoder:
             rules = extractor.extract(Text.of(sentences), search.span_limit)
             return ChartDecoder(rules, lm, search, _words(sentences), use, features, source_context, extra)

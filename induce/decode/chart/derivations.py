@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, offsets_of, ranges, scramble
+from induce.arrays import Floats, Ints, group_keys, offsets_of, ranges, scramble
 from induce.decode.chart.cube_pruning import Forest
 from induce.decode.chart.rule_table import RuleTable
 from induce.decode.features.built_in import LANGUAGE_MODEL
@@ -125,7 +125,7 @@ class Steps:
         step, symbol, bounds = self._target
         links = self._rules.links.take(symbol).astype(np.uint64)  # bit s stands for the rule's source symbol s
         keys = scramble(self._edge).take(step) + links
-        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        which, first = group_keys(keys)
         step, links = step.take(first), links.take(first)
 
         # Find where each aligned symbol starts. One that follows a nonterminal is moved by the nonterminal's width.

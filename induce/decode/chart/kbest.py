@@ -21,11 +21,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, best_first, ranges, ranks_in_runs, run_starts, scramble
+from induce.arrays import Floats, Ints, best_first, group_keys, ranges, ranks_in_runs, run_starts, scramble
 from induce.decode.chart.cube_pruning import Forest
 from induce.decode.chart.derivations import Derivations
 from induce.decode.chart.rule_table import RuleTable, RunHashes
 from induce.decode.columns import Columns
+from induce.decode.search import UNLIMITED
 
 _FIRST_SIDETRACKS, _WIDENING = 600, 4
 _LEAST_BUDGET, _BUDGET_PER_WORD = 200_000, 50  # candidates; the second for each word of each translation
@@ -118,6 +119,8 @@ class _Ranking:
         zero, no_children = np.zeros(1, np.int64), np.zeros((2, 1), np.int64)
         self._ranked = _Ranked(zero, np.zeros(1), zero, no_children, np.zeros(1, np.uint64), np.ones(1, np.uint64))
         self._columns = Columns(self._ranked)
+        self._first = np.full(len(forest.sentence), UNLIMITED)  # the best derivation of each hypothesis that has one
+        self._first[0] = 0
 
     def translations(self, places: Ints, goals: Ints) -> Derivations:
         """Return the k-best derivations that use only the given edges. A sentence whose budget runs out has none."""
@@ -164,6 +167,8 @@ class _Ranking:
         enough = (slacks.of_hypothesis.take(head.take(last)) + loss.take(last)) * (1 + _ROUNDING)
         np.minimum.at(self._margins, sentence.take(row.take(last)), enough)
 
+        best = (ranks == 0).nonzero()[0]
+        self._first[head.take(best)] = len(self._columns) + best
         children = np.array([left.take(kept), right.take(kept)])
         new = _Ranked(_order_keys(head, loss), loss, edge.take(row), children, key.take(kept), power.take(kept))
         self._ranked = _Ranked(*self._columns.extended(new))
@@ -175,9 +180,9 @@ class _Ranking:
 
     def _within(self, hypotheses: Ints, room: Floats) -> tuple[Ints, Ints]:
         """Return the first derivation of each hypothesis, and how many of its derivations lose at most `room`."""
-        order = self._ranked.order[: len(self._columns)]
-        first = order.searchsorted(hypotheses << 32)
-        return first, (order.searchsorted(_order_keys(hypotheses, room), "right") - first) * (room >= 0)
+        first = self._first.take(hypotheses)
+        end = self._ranked.order[: len(self._columns)].searchsorted(_order_keys(hypotheses, room), "right")
+        return first, np.maximum(end - first, 0) * (room >= 0)
 
     def _paid_for(self, sentence: Ints, first: Ints, sizes: Ints) -> tuple[Ints, Ints]:
         """Charge ranges of derivations to their sentences' budgets, and expand those of sentences still in budget."""
@@ -195,7 +200,7 @@ def _order_keys(hypotheses: Ints, losses: Floats) -> Ints:
 def _best_distinct(groups: Ints, losses: Floats, keys: Ints, count: int) -> tuple[Ints, Ints]:
     """Return the `count` best items of each group that differ in their keys, in order, and their ranks."""
     order = best_first(groups, -losses)
-    _, first = np.unique((keys + scramble(~groups)).take(order), return_index=True)
+    _, first = group_keys((keys + scramble(~groups)).take(order))
     first.sort()
     order = order.take(first)
     ranks = ranks_in_runs(groups.take(order))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, distinct, offsets_of, ranges, ranks_in_runs, run_starts, scramble
+from induce.arrays import Floats, Ints, best_first, distinct, offsets_of, ranges, ranks_in_runs, run_starts, scramble
 from induce.corpus.text.span_keys import powers
 from induce.decode.chart.ngrams import rule_ngrams
 from induce.decode.extra_phrases import MEMORY, OOV_WEIGHTS, Candidate, ExtraPhrases, FuzzyPhrases, OovCandidates
@@ -172,7 +172,7 @@ class RuleTable:
         lm_weight = weights.get(built_in.LANGUAGE_MODEL, 0.0)
         estimates = scores + lm_weight * self._lm_correction
         group, _ = ranges(0, np.diff(self.group_offsets))
-        rules = np.lexsort((-estimates, group))
+        rules = best_first(group, estimates)
         estimates = estimates[rules]
         return RankedRules(rules, estimates, estimates[self.group_offsets[:-1]], scores, lm_weight)
 

@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from induce.arrays import Floats, Ints, scramble
+from induce.arrays import Floats, Ints, group_keys, scramble
 from induce.cluster.labeller import Labeller
 from induce.corpus.text.markers import Markers
 from induce.decode.features.interface import Applications, BuiltInFeature, Rules
@@ -105,7 +105,7 @@ class SoftLabels(BuiltInFeature):
 
         # Number the distinct ones. The empty row hashes to 0, and so becomes state 0.
         hashes = steps.astype(np.uint64) @ (scramble(np.arange(counts.shape[1])) >> np.uint64(12))
-        _, first_row, state_of_row = np.unique(hashes, return_index=True, return_inverse=True)
+        state_of_row, first_row = group_keys(hashes)
         rounded = steps[first_row] / steps[first_row].sum(axis=1, keepdims=True).clip(1)
 
         scales = np.stack([1 / preferences.prior, np.ones(len(preferences.prior))]).astype(np.float32)

@@ -5,7 +5,7 @@ from itertools import chain
 
 import numpy as np
 
-from induce.arrays import Ints
+from induce.arrays import Ints, find_sorted
 from induce.piecewise import blocks, first_of_each, sorted_pieces, take
 from induce.spill import GrowingArray, joined, zeros
 
@@ -51,10 +51,8 @@ class Lookup:
         values: Ints = entries[:, 1] * (entries[:, 0] == keys)
         shared = (places == _SHARED).nonzero()[0]
         if len(shared):
-            wanted = keys.take(shared)
-            at = self.shared_keys.searchsorted(wanted)
-            found = self.shared_keys.take(at, mode="clip") == wanted
-            values[shared] = self.shared_values.take(at, mode="clip") * found
+            at = find_sorted(self.shared_keys, keys.take(shared))
+            values[shared] = self.shared_values.take(at) * (at >= 0)
         return values
 
 
