@@ -3,6 +3,9 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 
+# Two test processes share the cores, so torch's idle threads must sleep and not spin.
+PYTEST := OMP_WAIT_POLICY=passive $(BIN)/pytest -n 2 --dist worksteal
+
 .PHONY: setup programs demo quick test lint pytest test-gpu bench-gpu
 
 setup: $(VENV)/installed
@@ -26,7 +29,7 @@ programs:
 quick: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/pytest -n 2 --dist worksteal -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test:
 	$(MAKE) -j2 setup programs
@@ -38,7 +41,7 @@ lint: setup
 	$(BIN)/mypy
 
 pytest: setup
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(PYTEST)
 
 # The two GPU targets install nothing: without `make setup`, any $(PYTHON) that has torch, Triton, NumPy and Numba will
 # do, with pytest for the tests.
