@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """Disable garbage collection in a block that makes many lasting or acyclic objects, where it would only waste time."""
+    """Disable garbage collection in a block that makes many lasting or acyclic objects, where it only wastes time."""
     enabled = gc.isenabled()
     gc.disable()
     try:
