@@ -162,10 +162,10 @@ class Scfg(System):
         extractor, use, features = self._extractor(), self._label_use(), self.decoder_features()
         source_context = self.source_context(guard)
 
-        @collector_paused()
         def decoder_for(sentences: Sentences, extra: ExtraPhrases) -> ChartDecoder:
-            rules = extractor.extract(Text.of(sentences), search.span_limit)
-            return ChartDecoder(rules, lm, search, _words(sentences), use, features, source_context, extra)
+            with collector_paused():  # as a decorator, it would keep this function from being sent to a worker
+                rules = extractor.extract(Text.of(sentences), search.span_limit)
+                return ChartDecoder(rules, lm, search, _words(sentences), use, features, source_context, extra)
 
         def within_memory(sentences: Sentences, extra: ExtraPhrases) -> Decoder:
             if len(sentences) == 1 and len(sentences[0]) > LONGEST_SENTENCE:

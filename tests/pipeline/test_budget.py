@@ -8,6 +8,7 @@ import pytest
 
 from induce import piecewise, spill
 from induce.corpus import align
+from induce.decode import batch, workers
 from induce.decode.on_demand import OnDemandDecoder
 from induce.errors import InputError
 from induce.pipeline import room
@@ -72,12 +73,26 @@ def test_a_large_corpus_over_the_budget_is_decoded_on_demand_to_the_same_bytes(
     assert 0 < max(map(len, groups)) < 6
 
 
-@pytest.mark.parametrize(("copies", "workers"), [(0.5, 1), (3.5, 2), (5.5, None)])
-def test_no_more_workers_decode_than_the_budget_has_copies_of_the_rules_for(tmp_path, train_here, copies, workers):
+def test_workers_decode_on_demand_to_the_same_bytes(tmp_path, train_here, write_corpus, monkeypatch):
+    keys = [*write_corpus(tmp_path / "corpus", 80, 6), *QUICK, TINY]
+    sent, pack = [], workers.packed
+    monkeypatch.setattr(workers, "packed", lambda thing: sent.append(type(thing)) or pack(thing))
+    monkeypatch.setattr(batch, "WORDS_PER_WORKER", 1)
+    monkeypatch.setattr(sampling, "EXACT_WORDS", 10)
+    monkeypatch.setattr(scfg, "WORDS_AT_ONCE", 12)
+    monkeypatch.setattr(scfg, "_BYTES_A_PROCESS", 1)
+    train_here(tmp_path / "one", *keys)
+    train_here(tmp_path / "two", *keys, "workers=2")
+    assert OnDemandDecoder in sent
+    assert contents(tmp_path / "two") == contents(tmp_path / "one")
+
+
+@pytest.mark.parametrize(("copies", "most"), [(0.5, 1), (3.5, 2), (5.5, None)])
+def test_no_more_workers_decode_than_the_budget_has_copies_of_the_rules_for(tmp_path, train_here, copies, most):
     rules = train_here(tmp_path, "data.limit=20", *QUICK, "model=hiero", "stop_after=grammar")["grammar/rules"]
     system = system_of(RunFolder(tmp_path))
     system.config.memory_gigabytes = copies * rules * scfg._BYTES_A_RULE / 2**30
-    assert system.most_held_out_decoders(SimpleNamespace(workers=4, sentences=[])) == workers
+    assert system.most_held_out_decoders(SimpleNamespace(workers=4, sentences=[])) == most
 
 
 def test_a_disk_that_fills_with_spilled_tables_is_named_and_the_run_resumes(
