@@ -1,8 +1,6 @@
 """The Hydra wrapper of every command: it finds conf/, quotes values, and reports a user's mistake in one message."""
 
-import atexit
 import errno
-import gc
 import io
 import os
 import re
@@ -62,7 +60,6 @@ def is_sweep() -> bool:
 def run_command(name: str, job: Callable[[DictConfig], Any]) -> None:
     """Run `job` under Hydra with the config `name`. A user's mistake exits with one message and no traceback."""
     register_schemas(name)
-    atexit.register(gc.freeze)  # or Python would spend a second collecting torch's objects on its way out
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     sys.argv[1:] = [quoted(argument, is_sweep()) for argument in sys.argv[1:]]

@@ -204,3 +204,11 @@ def test_a_failed_job_records_its_cause_and_the_sweep_goes_on(command, tmp_path)
 )
 def test_values_need_no_quotes(typed, sweep, expected):
     assert quoted(typed, sweep) == expected
+
+
+def test_a_command_that_has_loaded_triton_ends_in_silence():
+    """Triton's bindings list every object of theirs that Python has not freed by the end."""
+    pytest.importorskip("triton")
+    script = "import runpy, triton.language; runpy.run_module('induce.translate', run_name='__main__')"
+    ended = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True, check=True)
+    assert ended.stderr == ""
