@@ -123,26 +123,27 @@ class Translator:
         """Return the `count` best translations of a segment as text."""
         if self.check_names:
             self.check_names(ranked.feature_names)
-        tokenizers, nbest = self.statistics.tokenizers, ranked.nbest.first(count)
-        if segment.tags and nbest.translations and not any(nbest.sources[0]):
-            nbest = replace(nbest, sources=[self._aligned(segment, nbest.translations[0]), *nbest.sources[1:]])
-        if self.segmenter.statistics:
-            lines = [
-                restored(segment, *each, self.statistics)
-                for each in zip(nbest.translations, nbest.sources, strict=True)
-            ]
-        else:
-            lines = [tokenizers.detokenize(tokens, segment.text) for tokens in nbest.translations]
-        decoder_best = (
-            tokenizers.detokenize(ranked.decoder_best, segment.text)
-            if segment.is_plain and lines
-            else "".join(lines[:1])
-        )
+        nbest = self._with_links(segment, ranked.nbest.first(count))
+        lines = self._lines(segment, nbest)
+        decoder_best = "".join(self._lines(segment, self._with_links(segment, ranked.decoder_best)))
         source, match = (
             list(map(" ".join, segment.source_words())),
             "near" if segment.similarity >= _NEAR else "machine",
         )
         return Translation(source, lines, nbest, ranked.feature_names, decoder_best, match=match)
+
+    def _with_links(self, segment: Segment, nbest: NBest) -> NBest:
+        """Return the list with a word alignment for its best, if tags need one and the search gave none."""
+        if segment.tags and nbest.translations and not any(nbest.sources[0]):
+            return replace(nbest, sources=[self._aligned(segment, nbest.translations[0]), *nbest.sources[1:]])
+        return nbest
+
+    def _lines(self, segment: Segment, nbest: NBest) -> list[str]:
+        """Return the text of each translation in the list."""
+        if not self.segmenter.statistics:
+            return [self.statistics.tokenizers.detokenize(tokens, segment.text) for tokens in nbest.translations]
+        pairs = zip(nbest.translations, nbest.sources, strict=True)
+        return [restored(segment, tokens, links, self.statistics) for tokens, links in pairs]
 
     def _checked(self, segment: Segment, found: Translation) -> Translation:
         """Return a segment's translations with the faults of the best, and its unknown and untranslated words."""

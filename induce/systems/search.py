@@ -65,7 +65,7 @@ class Ranked:
 
     nbest: NBest
     feature_names: list[str]
-    decoder_best: list[str]  # the best translation before reranking
+    decoder_best: NBest  # the best translation before reranking, as a list of one at most
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,7 +184,7 @@ class Search:
             scores = scores + np.einsum("hf,f->h", values, [weights[name] for name in self.untuned.weights])
         order = (-scores).argsort(kind="stable") if self.reranking or self.untuned else np.arange(len(scores))
         best = replace(nbest, features=features, scores=scores).select(order[:count].tolist())
-        return Ranked(best, names, nbest.translations[0] if nbest.translations else [])
+        return Ranked(best, names, nbest.first(1))
 
     def _of_prepared(self, wanted: OutputRequest, sentences: Sequence[Sentence]) -> Generator[Ranked, None, None]:
         assert self.prepared
