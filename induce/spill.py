@@ -37,7 +37,11 @@ class _Budget:
     lock: threading.Lock = field(default_factory=threading.Lock)  # guards `mappings`
 
     def watch(self, ended: threading.Event) -> None:
-        """Release the mapped pages whenever resident memory nears the budget. They are paged in again on use."""
+        """Release the mapped pages whenever resident memory passes half the budget. They are paged in again on use.
+
+        The other half is for what gets mapped between two checks. Linux may map a file in pages of 2 MB, so reading a
+        few thousand scattered rows can map gigabytes in a few milliseconds.
+        """
         import psutil
 
         process, least = psutil.Process(), 0
@@ -46,8 +50,8 @@ class _Budget:
                 continue
             resident = process.memory_info().rss
             least = min(least, resident)
-            # If memory that cannot spill already fills the budget, allow an eighth more for mapped pages in use.
-            if resident > max(self.size * 3 // 4, least + self.size // 8):
+            # If memory that cannot spill already fills that half, allow an eighth more for mapped pages in use.
+            if resident > max(self.size // 2, least + self.size // 8):
                 self._release()
                 least = process.memory_info().rss
 
