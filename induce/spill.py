@@ -21,6 +21,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 _ARRAYS_IN_BUDGET = 64  # an array spills if the budget could not hold so many of its size
+_CAN_RELEASE = hasattr(mmap, "MADV_DONTNEED")  # Windows lacks it
 _WATCH_SECONDS = 0.01
 _ZEROS = 2**24  # bytes written at a time
 
@@ -52,10 +53,10 @@ class _Budget:
             least = min(least, resident)
             # If memory that cannot spill already fills that half, allow an eighth more for mapped pages in use.
             if resident > max(self.size // 2, least + self.size // 8):
-                self._release()
+                self.release()
                 least = process.memory_info().rss
 
-    def _release(self) -> None:
+    def release(self) -> None:
         with self.lock:
             for mapping in self.mappings:
                 mapping.madvise(mmap.MADV_DONTNEED)
@@ -69,7 +70,7 @@ def memory_budget(size: int, folder: Path) -> Iterator[None]:
     """Spill large arrays into `folder`, within this block and this thread, to keep the process to `size` bytes."""
     budget, ended = _Budget(size, folder), threading.Event()
     before = _budget.set(budget)
-    if hasattr(mmap, "MADV_DONTNEED"):  # Windows lacks it
+    if _CAN_RELEASE:
         threading.Thread(target=budget.watch, args=(ended,), daemon=True).start()
     try:
         yield
@@ -82,6 +83,12 @@ def budget_share(processes: int) -> tuple[int, Path] | None:
     """Return the arguments of `memory_budget` for each of `processes` workers, or None if there is no budget."""
     budget = _budget.get()
     return (budget.size // processes, budget.folder) if budget else None
+
+
+def release_mapped_pages() -> None:
+    """Release the mapped pages that count against the budget, if there is one. They are paged in again on use."""
+    if (budget := _budget.get()) and _CAN_RELEASE:
+        budget.release()
 
 
 def spills(size: int) -> bool:

@@ -3,6 +3,8 @@
 import mmap
 import sys
 import time
+from contextlib import closing
+from operator import add
 
 import numpy as np
 import psutil
@@ -12,6 +14,7 @@ from hypothesis import strategies as st
 
 from induce import memory, piecewise, spill
 from induce.arrays import group_rows
+from induce.decode.workers import Workers
 from induce.errors import InputError
 from induce.formats.storage.archive import read_arrays, write_arrays
 from induce.formats.storage.packed import PackedLines
@@ -78,18 +81,30 @@ def test_an_archive_is_read_in_blocks_and_its_damage_still_shows(tight, tmp_path
             read_arrays(each)
 
 
+def mapped(folder):
+    return sum(each.rss for each in psutil.Process().memory_maps() if each.path.startswith(str(folder)))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's count of mapped pages")
+def test_a_process_holds_no_mapped_pages_while_its_workers_have_the_budget(tmp_path, monkeypatch):
+    monkeypatch.setattr(spill, "_ARRAYS_IN_BUDGET", 2**40)
+    with spill.memory_budget(2**40, tmp_path), closing(Workers(10)) as workers:
+        array = spill.zeros(2**18)
+        array[:] = 5
+        assert mapped(tmp_path) == array.nbytes
+        assert [(total, mapped(tmp_path)) for total in workers.map(add, [1, 2], 2)] == [(11, 0), (12, 0)]
+        assert (array == 5).all()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's count of mapped pages")
 def test_pages_over_the_budget_are_released_and_keep_their_content(tmp_path):
-    def mapped():
-        return sum(each.rss for each in psutil.Process().memory_maps() if each.path.startswith(str(tmp_path)))
-
     with spill.memory_budget(2**20, tmp_path):
         array = spill.zeros(2**21)
         array[:] = 5
         deadline = time.monotonic() + 30
-        while mapped() > array.nbytes // 2 and time.monotonic() < deadline:
+        while mapped(tmp_path) > array.nbytes // 2 and time.monotonic() < deadline:
             time.sleep(0.01)
-        assert mapped() <= array.nbytes // 2
+        assert mapped(tmp_path) <= array.nbytes // 2
         assert (array == 5).all()
 
 

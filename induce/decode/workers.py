@@ -23,7 +23,7 @@ from loky.backend import get_context
 
 from induce.collector import collector_paused
 from induce.decode.packing import packed
-from induce.spill import budget_share, memory_budget
+from induce.spill import budget_share, memory_budget, release_mapped_pages
 
 WORDS_PER_WORKER = 500  # a process takes about as long to start as this many words take to translate
 
@@ -106,6 +106,7 @@ class Workers(Generic[Shared]):
         _stop(self._idle)
 
     def _take(self, taken: "deque[_Worker]", count: int) -> None:
+        release_mapped_pages()  # the workers share the whole budget, while this process waits
         with suppress(IndexError):
             while len(taken) < count:
                 if (worker := self._idle.popleft()).process.is_alive():
