@@ -2,8 +2,8 @@
 
 python benchmarks/categories.py RUNS_DIR data=files data.dir=CORPUS data.source=ja data.target=en --seeds 1 2 3
 
-Each run is a folder in RUNS_DIR, and one that is finished is not repeated. `best` and its control run with every seed,
-and the others with the first. `p` is `induce.compare`'s, between those two's means over the seeds.
+Each run is a folder in RUNS_DIR, and one that is finished is not repeated.
+`p` is `induce.compare`'s, between the means over the seeds of `best` and of its control.
 """
 
 import argparse
@@ -37,9 +37,8 @@ def main() -> None:
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
     args = parser.parse_intermixed_args()
     for name in args.systems:
-        seeds = args.seeds if name in ("best", "control") else args.seeds[:1]
         keys = [*SYSTEMS[name], *args.overrides]
-        scores = [bleu_of(args.runs / f"{name}-{seed}", [*keys, f"seed={seed}"]) for seed in seeds]
+        scores = [bleu_of(args.runs / f"{name}-{seed}", [*keys, f"seed={seed}"]) for seed in args.seeds]
         spread = f" ± {statistics.stdev(scores):.2f}" if len(scores) > 1 else ""
         print(f"{name}: {statistics.mean(scores):.2f}{spread}", flush=True)
     if {"best", "control"} <= set(args.systems):
