@@ -19,6 +19,7 @@ EQUAL = [  # the seeds of the baseline and of the system, and the keywords of `s
     ((3, 3), BY_LINE),
     ((3, 3), BY_LINE | {"run": 0.05}),
     ((3, 3), {"line": 0.3, "run": 0.05, "shared": 0.5}),
+    ((3, 3), {"line": 0.3, "run": 0.05, "shared": 0.9}),
     ((5, 5), BY_LINE | {"run": 0.05}),
     ((2, 2), BY_LINE | {"run": 0.05}),
     ((1, 3), BY_LINE | {"run": 0.05}),

@@ -91,6 +91,18 @@ def test_equal_systems_differ_significantly_in_3_to_7_percent_of_trials(seeds, n
     assert all((each.p < 0.05) == (each.low > 1e-9 or each.high < -1e-9) for each in found)
 
 
+@pytest.mark.parametrize("shared", [0, 0.9])
+def test_seeds_whose_scores_tie_by_luck_leave_the_sampling_error_of_the_sentences(shared):
+    generator = np.random.default_rng(0)
+    times_drawn = generator.multinomial(200, np.full(200, 1 / 200), 1000)
+    for _ in range(20):
+        runs = simulated(generator, (3, 3), 200, line=0.3, shared=shared)
+        baseline, system = (bleu(times_drawn @ own).mean(axis=0) for own in runs)
+        found, (low, high) = difference(bleu, *runs, True, 1000), interval(bleu, runs[0])
+        assert (found.high - found.low) / 2 > 1.65 * np.std(system - baseline)  # 1.96, less the resampling's noise
+        assert (high - low) / 2 > 1.65 * np.std(baseline)
+
+
 @pytest.mark.parametrize(("seeds", "run"), [(1, 0), (3, 0.003)])
 def test_a_gap_of_1_bleu_on_2000_lines_is_found(seeds, run):
     generator, keys = np.random.default_rng(0), GAP | {"run": run}
