@@ -3,11 +3,13 @@
 from omegaconf import DictConfig
 
 from induce.cli.command import run_command, typed
+from induce.collector import lasting_imports
 
 
 def job(config: DictConfig) -> None:
     checked = typed(config)
-    from induce.cli.compare import compare  # --help should not wait for sacrebleu
+    with lasting_imports():
+        from induce.cli.compare import compare  # --help should not wait for sacrebleu
 
     compare(checked)
 

@@ -3,11 +3,13 @@
 from omegaconf import DictConfig
 
 from induce.cli.command import run_command, typed
+from induce.collector import lasting_imports
 
 
 def job(config: DictConfig) -> None:
     checked = typed(config)
-    from induce.cli.parse import parse  # --help should not wait for NumPy
+    with lasting_imports():
+        from induce.cli.parse import parse  # --help should not wait for NumPy
 
     parse(checked)
 

@@ -3,13 +3,15 @@
 from omegaconf import DictConfig
 
 from induce.cli.command import run_command, typed
+from induce.collector import lasting_imports
 from induce.errors import InputError
 
 
 def job(config: DictConfig) -> None:
     checked = typed(config)
     try:
-        from induce.cli.server.running import serve  # --help should not wait for the decoder
+        with lasting_imports():
+            from induce.cli.server.running import serve  # --help should not wait for the decoder
     except ModuleNotFoundError as error:
         raise InputError(
             f"serving needs the package {error.name}. Install it with: pip install 'induce[serve]'"

@@ -3,11 +3,13 @@
 from omegaconf import DictConfig
 
 from induce.cli.command import run_command, typed
+from induce.collector import lasting_imports
 
 
 def job(config: DictConfig) -> None:
     checked = typed(config)
-    from induce.cli.translate import translate  # --help should not wait for the decoder
+    with lasting_imports():
+        from induce.cli.translate import translate  # --help should not wait for the decoder
 
     translate(checked)
 

@@ -1,5 +1,6 @@
 """Shared fixtures. Each imports what it needs, since `make test-gpu` runs with few packages installed."""
 
+import gc
 import json
 import os
 import random
@@ -32,6 +33,13 @@ if not find_spec("psutil"):  # which tells a fit how much of the host's memory i
     from induce.cluster import backend
 
     backend.available_bytes = lambda: os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _frozen_heap():
+    """Leave what earlier files' tests loaded out of garbage collections, each of which would trace it all again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -14,7 +14,7 @@ from omegaconf import DictConfig
 
 from induce.cli.command import is_sweep, run_command, typed
 from induce.cli.sweeps import job_name, tell_submitit_of_failure, warn_of_ignored_choices
-from induce.collector import collector_paused
+from induce.collector import lasting_imports
 from induce.errors import InputError
 from induce.pipeline.ranks import is_helper
 from induce.run.files import RECORD
@@ -30,7 +30,7 @@ def job(config: DictConfig) -> float | None:
     try:
         warn_of_ignored_choices()
         checked = typed(config)
-        with collector_paused():
+        with lasting_imports():
             from induce.pipeline.training import train  # torch takes seconds, which --help should not
 
         if not (metrics := train(checked, run.path, job_name())):

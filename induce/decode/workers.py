@@ -21,7 +21,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from loky.backend import get_context
 
-from induce.collector import collector_paused
+from induce.collector import collector_paused, lasting_imports
 from induce.decode.packing import packed
 from induce.spill import budget_share, memory_budget, release_mapped_pages
 
@@ -191,7 +191,8 @@ def _serve(pipe: Connection, parent: int, budget: tuple[int, Path] | None) -> No
             message = pipe.recv_bytes()
             try:
                 if stored:
-                    shared, stored = pickle.loads(stored), b""
+                    with lasting_imports():
+                        shared, stored = pickle.loads(stored), b""
                 work, job = pickle.loads(message)
                 reply = pickle.dumps(work(shared, job), pickle.HIGHEST_PROTOCOL)
             except Exception as error:
