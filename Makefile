@@ -3,8 +3,8 @@ VENV ?= .venv
 TORCH ?= torch==2.13.0
 BIN := $(VENV)/bin
 
-# Two test processes share the cores, so torch's idle threads must sleep and not spin.
-PYTEST := OMP_WAIT_POLICY=passive $(BIN)/pytest -n 2 --dist worksteal
+# Three test processes keep two cores busy while one waits for the disk or a browser. Idle threads must not spin.
+PYTEST := OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist worksteal
 
 .PHONY: setup programs demo quick test lint pytest test-gpu bench-gpu
 
@@ -13,8 +13,8 @@ setup: $(VENV)/installed
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --no-compile "$(TORCH)" -e ".[dev]"
-	@# pip would compile on one core. Some packages ship files that are not meant to compile.
-	$(BIN)/python -m compileall -qq -j 0 $(VENV)/lib induce || true
+	@# pip would compile on one core. Some packages ship files that are not meant to compile, or that we hardly import.
+	$(BIN)/python -m compileall -qq -j 0 -x 'site-packages/(.*/tests|transformers/models)/' $(VENV)/lib induce || true
 	touch $@
 
 demo: setup

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from induce.collector import lasting_imports
 from induce.corpus.sample import sample_corpus
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -33,6 +34,17 @@ if not find_spec("psutil"):  # which tells a fit how much of the host's memory i
     from induce.cluster import backend
 
     backend.available_bytes = lambda: os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with lasting_imports():
+        return (yield)
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the docs' commands. They are the longest tests, and at the end would leave the other core idle."""
+    items.sort(key=lambda item: item.path.name != "test_docs.py")
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -149,9 +161,10 @@ def train_here():
     from induce.cli.schemas import register_schemas
     from induce.pipeline.training import train
 
+    register_schemas("train")
+
     def run(folder, *overrides):
         overrides = ("cache_dir=null", *overrides)
-        register_schemas("train")
         with initialize_config_dir(str(CONF), version_base="1.3"):
             config = typed(compose("train", [quoted(override, False) for override in overrides]))
         folder.mkdir(parents=True, exist_ok=True)

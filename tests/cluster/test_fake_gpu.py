@@ -2,12 +2,13 @@
 
 import tempfile
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pytest
 import torch
 
+from induce.cluster import backend as backend_module
 from induce.cluster import checkpoint as checkpoint_module
 from induce.cluster.backend import HOST, Backend
 from induce.cluster.checkpoint import Checkpoint
@@ -31,6 +32,7 @@ pytestmark = pytest.mark.skipif(torch.cuda.is_available(), reason="the other tes
 
 REFERENCE, TRITON = Backend(GPU, "reference"), Backend(GPU, "triton")
 V100, A100, H100 = (7, 0), (8, 0), (9, 0)
+TRIED_ONCE = cache(backend_module.triton_problem)  # the interpreter takes seconds for a trial
 
 
 def text_of_lengths(lengths):
@@ -69,6 +71,7 @@ def test_the_fake_gpu_refuses_and_counts_as_a_gpu_would():
 )
 def test_every_model_gives_the_float64_fit_and_leaves_the_gpu_empty(name, backend, tmp_path, monkeypatch):
     monkeypatch.setattr(checkpoint_module, "INTERVAL", 0)
+    monkeypatch.setattr(backend_module, "triton_problem", TRIED_ONCE)
     model, data = ALL_MODELS[name], data_for(name, 40)
     with fake_gpu() as gpu:
         found = fit(model, data, backend, 3, 2, 2, checkpoint=Checkpoint(tmp_path / "fit"))

@@ -8,7 +8,6 @@ import huggingface_hub
 import numpy as np
 import pytest
 import torch
-from transformers import BertConfig, BertForMaskedLM, BertTokenizer
 
 from induce.api import PhraseClusterer, PhraseGraph, Run
 from induce.corpus.text.text import Text
@@ -28,6 +27,8 @@ PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *ascii_lowercase
 
 
 def save_bert(folder, seed=0, layers=7):
+    from transformers import BertConfig, BertForMaskedLM, BertTokenizer  # seconds, in each process that collects
+
     torch.manual_seed(seed)
     sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2, "max_position_embeddings": 24}
     config = BertConfig(vocab_size=len(PIECES), num_hidden_layers=layers, **sizes)

@@ -15,6 +15,7 @@ from induce.pipeline.dependencies import _named_files
 from induce.run import cache, record
 from induce.run.config.plugins import load_plugins
 from induce.run.config.user_code import modules_of
+from tests.graph.test_encoder import save_bert
 
 MODEL = """
 from pathlib import Path
@@ -201,8 +202,6 @@ def test_a_shipped_word_list_is_in_every_key(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_an_encoder_is_known_by_its_content(tmp_path, train_here, caplog):
-    from tests.graph.test_encoder import save_bert  # transformers takes seconds to import
-
     save_bert(folder := tmp_path / "bert", layers=1)
     save_bert(tmp_path / "other", seed=1, layers=1)
     keys = f"graph.encoder={folder}", f"cache_dir={tmp_path}/cache", "data.limit=5", "model.clusters=2"
